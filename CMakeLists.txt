@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(verilane VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(VERILANE_WERROR "Treat compiler warnings as errors" OFF)
+option(VERILANE_TESTS "Build the tests" ON)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+include(cmake/tools.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder support codegen sim native cuda verilator_model api cli apps/syllables)
+  add_subdirectory(${folder})
+endforeach()
+
+if(VERILANE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

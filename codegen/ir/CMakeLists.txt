@@ -1,0 +1,11 @@
+verilane_library(ir
+  SOURCES builder.cpp evaluate.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
+  USES verilane_support)
+
+# Cached compiler output must not outlive the compiler that made it.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ../*.cpp ../*.h)
+add_custom_command(OUTPUT compiler_version.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${compiler_sources}" -DOUTPUT=compiler_version.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/compiler_version.cmake
+  DEPENDS ${compiler_sources} VERBATIM)

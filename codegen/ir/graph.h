@@ -1,0 +1,152 @@
+// The word graph: the one IR between the front end and slicing.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/bits.h"
+
+namespace verilane {
+
+enum class NodeId : uint32_t { None = UINT32_MAX };
+[[nodiscard]] constexpr size_t index_of(NodeId id) { return static_cast<size_t>(id); }
+
+/// Values are unsigned and wrap at the node's width. Operands are called a, b and c in order.
+///
+/// A node holds `copies` words, one for each lane of a folded array. The operations from Not to Repeat
+/// work on each copy alone, and an operand with a single copy is shared by all.
+enum class Op : uint8_t {
+  Const,    ///< constants[param], with copy k at bit k * width
+  Input,    ///< inputs[param]
+  State,    ///< registers[param], as the cycle began
+  MemRead,  ///< word a of memories[param], as the cycle began; 0 past its depth
+
+  Not,        ///< ~a
+  And,        ///< a & b
+  Or,         ///< a | b
+  Xor,        ///< a ^ b
+  Add,        ///< a + b
+  Sub,        ///< a - b
+  Mul,        ///< a * b
+  Div,        ///< a / b; 0 if b is 0
+  Rem,        ///< a % b; 0 if b is 0
+  Eq,         ///< a == b
+  Less,       ///< a < b
+  ReduceOr,   ///< a != 0
+  ReduceXor,  ///< the parity of a
+  Mux,        ///< a ? b : c, where a is one bit
+  Shl,        ///< a << b, where b has any width
+  Window,     ///< a[b * param +: width], with zeros above a: a right shift, part-select or wide multiplexer
+  Extract,    ///< a[param +: width], which lies inside a
+  Concat,     ///< its operands side by side, lowest first
+  Repeat,     ///< the one bit a, in every position
+
+  Spread,  ///< copy k is a[k * width +: width], where a has one copy
+  Pack,    ///< the inverse of Spread: the copies of a side by side, lowest first
+  Gather,  ///< copy k is copy lane_maps[param][k] of a
+  Pick,    ///< copy b of a; 0 past the last
+};
+
+[[nodiscard]] constexpr bool works_per_copy(Op op) { return op >= Op::Not && op <= Op::Repeat; }
+[[nodiscard]] std::string_view op_name(Op op);
+
+/// An index into Graph::locations.
+using Location = uint32_t;
+
+struct Node {
+  Op op = Op::Const;
+  uint32_t width = 1;  ///< At least 1.
+  uint32_t copies = 1;
+  uint32_t param = 0;
+  std::vector<NodeId> operands;  ///< Each comes before this node.
+  Location location = 0;
+};
+
+/// A port, or a named net inside the design.
+struct Signal {
+  std::string name;  ///< Hierarchical below the top module, such as `core.regs[3].q`.
+  uint32_t width = 1;
+  bool is_signed = false;
+  NodeId value = NodeId::None;  ///< None for an input.
+};
+
+/// Until clocks are lowered, a register takes `next` when `clock` rises, and follows `load_value` for as
+/// long as `load` is 1. Either pair may be absent: an asynchronous reset is a load, and a latch has no
+/// clock. Afterwards only `next` is left, and is taken at the end of every cycle.
+struct Register {
+  std::string name;
+  uint32_t width = 1;
+  uint32_t copies = 1;
+  Bits initial;    ///< width * copies bits; zero where undefined.
+  Bits undefined;  ///< The bits of `initial` that the source gives no value.
+  NodeId next = NodeId::None;
+  NodeId clock = NodeId::None;
+  NodeId load = NodeId::None;
+  NodeId load_value = NodeId::None;
+  Location location = 0;
+};
+
+/// Sets the bits of word `address` where `mask` is 1; does nothing past the memory's depth. It acts when
+/// `clock` rises or, once clocks are lowered, at the end of every cycle.
+struct WritePort {
+  NodeId address = NodeId::None;
+  NodeId data = NodeId::None;
+  NodeId mask = NodeId::None;
+  NodeId clock = NodeId::None;
+};
+
+struct Memory {
+  std::string name;
+  uint32_t width = 1;
+  uint32_t depth = 1;
+  int64_t first_index = 0;        ///< The source's index of word 0; addresses here count from 0.
+  Bits initial;                   ///< Word i at bit i * width; zero where undefined.
+  Bits undefined;                 ///< One bit a word: the source gives it no value.
+  std::vector<WritePort> writes;  ///< Later ports win.
+  Location location = 0;
+};
+
+/// A condition under which the source yields x and we yield 0, such as an out-of-range read.
+struct Hazard {
+  std::string what;
+  NodeId happens = NodeId::None;
+  Location location = 0;
+};
+
+struct Graph {
+  std::string name;
+  bool clocks_lowered = false;
+  std::vector<Node> nodes;
+  std::vector<Signal> inputs;
+  std::vector<Signal> outputs;
+  std::vector<Signal> nets;     ///< Empty once clocks are lowered: the watched ones become outputs.
+  std::vector<Hazard> hazards;  ///< Likewise.
+  std::vector<Register> registers;
+  std::vector<Memory> memories;
+  std::vector<Bits> constants;
+  std::vector<std::vector<uint32_t>> lane_maps;
+  std::vector<std::string> locations = {""};  ///< "file:line"; the first is for nodes with no source.
+
+  const Node& operator[](NodeId id) const { return nodes[index_of(id)]; }
+  /// The node's value if it is a constant.
+  [[nodiscard]] const Bits* constant(NodeId id) const {
+    return (*this)[id].op == Op::Const ? &constants[(*this)[id].param] : nullptr;
+  }
+};
+
+/// Calls `visit` on each reference to a node from outside `nodes`. Takes a Graph, const or not.
+template <class AnyGraph, class Visit>
+void for_each_root(AnyGraph& graph, Visit visit) {
+  const auto each = [&](auto&... ids) { ((ids != NodeId::None ? visit(ids) : void()), ...); };
+  for (auto& output : graph.outputs) each(output.value);
+  for (auto& net : graph.nets) each(net.value);
+  for (auto& hazard : graph.hazards) each(hazard.happens);
+  for (auto& reg : graph.registers) each(reg.next, reg.clock, reg.load, reg.load_value);
+  for (auto& memory : graph.memories)
+    for (auto& port : memory.writes) each(port.address, port.data, port.mask, port.clock);
+}
+
+/// Marks the nodes that `roots` read within one cycle, themselves included.
+[[nodiscard]] std::vector<bool> cone_of(const Graph& graph, const std::vector<NodeId>& roots);
+
+}  // namespace verilane

@@ -1,0 +1,34 @@
+#pragma once
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace verilane {
+
+struct Setting {
+  std::string name;
+  std::string value;
+};
+
+enum class Reader { Slang, Verilog };
+
+/// A design as the user names it, with file lists already expanded.
+struct DesignSources {
+  std::vector<std::filesystem::path> files;
+  std::string top;  ///< Empty to infer it.
+  std::vector<Setting> parameters;
+  std::vector<Setting> defines;
+  std::vector<std::filesystem::path> include_dirs;
+  std::vector<std::filesystem::path> library_dirs;
+  Reader reader = Reader::Slang;
+  std::vector<std::string> reader_arguments;
+};
+
+/// A file that elaboration read: a source, an include, a library module or a memory image.
+struct SourceFile {
+  std::filesystem::path path;  ///< Absolute.
+  std::string digest;          ///< Of its contents.
+  std::string readmem_name;    ///< For a memory image, its name as the design spells it; otherwise empty.
+};
+
+}  // namespace verilane

@@ -1,0 +1,70 @@
+#include "support/tools.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "support/diagnostic.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace verilane {
+namespace {
+
+struct ToolEntry {
+  const char* name;
+  const char* variable;
+  const char* found_at_build;
+};
+
+const ToolEntry& entry_for(Tool tool) {
+  static constexpr std::array<ToolEntry, 6> kTools = {{{"yosys", "VERILANE_YOSYS", YOSYS_PATH},
+                                                       {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
+                                                       {"vvp", "VERILANE_VVP", VVP_PATH},
+                                                       {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},
+                                                       {"make", "VERILANE_MAKE", ""},
+                                                       {"c++", "VERILANE_CXX", CXX_PATH}}};
+  return kTools.at(static_cast<size_t>(tool));
+}
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<fs::path> runnable(const fs::path& path) {
+  if (access(path.c_str(), X_OK) != 0 || fs::is_directory(path)) return std::nullopt;
+  return fs::absolute(path);
+}
+
+std::optional<fs::path> search(std::string_view program) {
+  if (program.find('/') != std::string_view::npos) return runnable(program);
+  for (const std::string_view folder : split(variable("PATH"), ':'))
+    if (auto path = runnable(fs::path(folder) / program)) return path;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view tool_name(Tool tool) { return entry_for(tool).name; }
+
+std::optional<fs::path> find_tool(Tool tool) {
+  const ToolEntry& entry = entry_for(tool);
+  if (const std::string_view chosen = variable(entry.variable); !chosen.empty()) return search(chosen);
+  if (auto path = runnable(entry.found_at_build)) return path;
+  return search(entry.name);
+}
+
+fs::path require_tool(Tool tool) {
+  if (auto path = find_tool(tool)) return *path;
+  const ToolEntry& entry = entry_for(tool);
+  const std::string_view chosen = variable(entry.variable);
+  throw environment_error(
+      "missing-tool",
+      chosen.empty() ? fmt::format("{} was not found", entry.name)
+                     : fmt::format("{} was not found: {} is '{}'", entry.name, entry.variable, chosen),
+      fmt::format("install it (./dev build does), or set {} to its path", entry.variable));
+}
+
+}  // namespace verilane

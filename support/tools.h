@@ -1,0 +1,18 @@
+#pragma once
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace verilane {
+
+enum class Tool { Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
+
+[[nodiscard]] std::string_view tool_name(Tool tool);
+
+/// The tool's environment variable decides if it is set; otherwise the copy found at build time, then PATH.
+[[nodiscard]] std::optional<std::filesystem::path> find_tool(Tool tool);
+
+/// The same, but throws the environment error `missing-tool`.
+[[nodiscard]] std::filesystem::path require_tool(Tool tool);
+
+}  // namespace verilane

@@ -1,0 +1,27 @@
+find_package(doctest REQUIRED)
+
+verilane_library(testing SOURCES testing.cpp USES verilane_support doctest::doctest)
+target_compile_definitions(verilane_testing PUBLIC VERILANE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# verilane_test(NAME SOURCES file... USES target... [SUITES suite...]) makes the program NAME_tests.
+# Each doctest suite listed is a CTest test of its own, so that one can be skipped without the others.
+function(verilane_test name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES;SUITES" ${ARGN})
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE verilane_testing ${arg_USES})
+  target_compile_options(${name}_tests PRIVATE -O0)
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  list(JOIN arg_SUITES "," listed)
+  add_test(NAME ${name} COMMAND ${name}_tests --test-suite-exclude=none,${listed})
+  set(tests ${name})
+  foreach(suite ${arg_SUITES})
+    add_test(NAME ${name}.${suite} COMMAND ${name}_tests --test-suite=${suite})
+    list(APPEND tests ${name}.${suite})
+  endforeach()
+  set_tests_properties(${tests} PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
+endfunction()
+
+foreach(folder support ir frontend passes sim verilator_model backends cli syllables)
+  add_subdirectory(${folder})
+endforeach()

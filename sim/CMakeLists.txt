@@ -1,1 +1,1 @@
-verilane_library(sim SOURCES random.cpp stimulus.cpp USES verilane_ir)
+verilane_library(sim SOURCES random.cpp recording.cpp stimulus.cpp USES verilane_ir)

@@ -12,7 +12,7 @@ class Cache {
  public:
   /// `$VERILANE_CACHE`, or `verilane` in the XDG cache folder.
   [[nodiscard]] static fs::path default_root();
-  explicit Cache(fs::path root = default_root()) : root_(fs::absolute(root)) {}
+  explicit Cache(const fs::path& root = default_root()) : root_(fs::absolute(root)) {}
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] std::optional<fs::path> find(std::string_view kind, std::string_view key) const;

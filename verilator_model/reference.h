@@ -18,7 +18,12 @@ struct ReferenceDesign {
   std::vector<Signal> watched;  ///< Ports or internal nets, recorded after the outputs.
   std::vector<StopTerm> stop;   ///< Empty to run every cycle.
   std::vector<Memory> loaded;   ///< The memories that the stimulus loads, in its order.
+  bool rise_only = false;       ///< From `acts_on_rise_only`. Spares Verilator one evaluation in three.
 };
+
+/// Whether the driven clocks feed nothing but rising-edge triggers, so that lowering them changes nothing.
+/// Takes a netlist whose clocks are not yet lowered.
+[[nodiscard]] bool acts_on_rise_only(const Graph& netlist, const Clocking& clocking);
 
 [[nodiscard]] std::unique_ptr<Backend> make_verilator_backend(ReferenceDesign design, const Cache& cache);
 [[nodiscard]] std::unique_ptr<Backend> make_icarus_backend(ReferenceDesign design, const Cache& cache);

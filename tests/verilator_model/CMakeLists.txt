@@ -1,0 +1,1 @@
+verilane_test(verilator_model SOURCES reference_test.cpp USES verilane_verilator_model SUITES icarus verilator)

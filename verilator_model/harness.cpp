@@ -1,0 +1,108 @@
+#include "verilator_model/harness.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/diagnostic.h"
+#include "support/stopwatch.h"
+#include "verilator_model/source_links.h"
+#include "verilator_model/wrapper.h"
+
+namespace verilane {
+namespace {
+
+// Short lanes share a process. These bound the files that wait on disk meanwhile.
+constexpr uint64_t kBatchLanes = 256;
+constexpr uint64_t kBatchCycles = uint64_t{1} << 20;
+
+constexpr int kCannotStart = 127;
+constexpr size_t kShownBytes = 4000;
+
+}  // namespace
+
+HarnessBackend::HarnessBackend(std::string name, RowFormat format, ReferenceDesign design, Cache cache)
+    : name_(std::move(name)), format_(format), design_(std::move(design)), cache_(std::move(cache)) {}
+
+RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) {
+  if (stimulus.init_seed)
+    throw input_error("reference-random-init", "",
+                      fmt::format("{} cannot start from the state that --init random makes", name_),
+                      "leave out --init random, or choose another back end");
+  RunStats stats;
+  const Stopwatch compiling;
+  if (program_.empty()) program_ = obtain_program();
+  stats.compile_seconds = compiling.seconds();
+
+  const Stopwatch running;
+  const size_t words = row_words(observed_signals(design_));
+  const uint64_t batch = std::clamp<uint64_t>(kBatchCycles / (stimulus.cycles() + 1), 1, kBatchLanes);
+  for (uint64_t done = 0; done < stimulus.lanes; done += batch) {
+    const TempDir scratch;
+    const fs::path folder = link_memory_files(design_.files_read, scratch.path());
+    std::vector<Job> jobs;
+    for (size_t number = 0; number < std::min(batch, stimulus.lanes - done); ++number) {
+      jobs.push_back({folder, number, stimulus.first_lane + done + number});
+      write_job(jobs.back(), design_, stimulus);
+    }
+    stats.compute_seconds += simulate(program_, jobs);
+    for (const Job& job : jobs) {
+      const JobEnd end = read_job_end(job).value();
+      read_job_rows(job, stimulus, end.cycles, words, format_, sink);
+      stats.lane_cycles += end.cycles;
+      stats.lanes_finished += end.stopped ? 1 : 0;
+      if (progress) progress(end.cycles);
+    }
+  }
+  stats.pipeline_seconds = running.seconds();
+  return stats;
+}
+
+std::string HarnessBackend::read_source_text() const {
+  std::set<fs::path> paths;
+  for (const fs::path& file : design_.sources.files) paths.insert(fs::absolute(file));
+  for (const SourceFile& file : design_.files_read)
+    if (file.readmem_name.empty()) paths.insert(file.path);  // Memory files are read anew by every run.
+  std::string text;
+  for (const fs::path& path : paths) text += fmt::format("// {}\n{}\n", path.string(), read_file(path));
+  return text;
+}
+
+Digest HarnessBackend::source_digest(std::string_view source_text) const {
+  const DesignSources& sources = design_.sources;
+  Digest digest;
+  digest.add(source_text);
+  for (const Setting& define : sources.defines) digest.add(define.name).add(define.value);
+  for (const auto* paths : {&sources.files, &sources.include_dirs, &sources.library_dirs}) {
+    digest.add("");
+    for (const fs::path& path : *paths) digest.add(fs::absolute(path).string());
+  }
+  return digest;
+}
+
+void HarnessBackend::translate(Command command) const {
+  const SourceLinks links(design_.sources, command.directory);
+  command.arguments.insert(command.arguments.end(), links.arguments().begin(), links.arguments().end());
+  const ProcessResult result = run_process(command);
+  if (result.status == 0) return;
+  if (result.status == kCannotStart)
+    throw environment_error("tool-failed", fmt::format("{} cannot be run", name_), "", result.output);
+  throw Error(Fault::Input, {.name = "reference-rejected",
+                             .message = fmt::format("{} does not accept the design", name_),
+                             .detail = links.with_real_names(result.output).substr(0, kShownBytes),
+                             .help = "choose another back end"});
+}
+
+void HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
+  const ProcessResult result = run_process({.arguments = std::move(arguments), .directory = last.folder});
+  if (result.status == 0 && read_job_end(last)) return;
+  const size_t shown = std::min(result.output.size(), kShownBytes);
+  throw environment_error(
+      "reference-stopped",
+      fmt::format("{} ended before the stimulus did, with status {}", name_, result.status),
+      "look for a $finish, $stop or $fatal that is reached with SYNTHESIS defined",
+      result.output.substr(result.output.size() - shown));
+}
+
+}  // namespace verilane

@@ -1,0 +1,40 @@
+// What the two references share: building through the cache, and running lanes as jobs.
+#pragma once
+#include "support/digest.h"
+#include "support/process.h"
+#include "verilator_model/job_files.h"
+#include "verilator_model/reference.h"
+
+namespace verilane {
+
+class HarnessBackend : public Backend {
+ public:
+  HarnessBackend(std::string name, RowFormat format, ReferenceDesign design, Cache cache);
+  RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) final;
+
+ protected:
+  /// Returns the harness program, building it unless it is in the cache.
+  [[nodiscard]] virtual fs::path obtain_program() const = 0;
+  /// Runs the jobs, which share a folder and are numbered from 0. Returns the seconds spent on their cycles.
+  [[nodiscard]] virtual double simulate(const fs::path& program, std::span<const Job> jobs) const = 0;
+
+  [[nodiscard]] const ReferenceDesign& design() const { return design_; }
+  [[nodiscard]] const Cache& cache() const { return cache_; }
+  /// Every Verilog file of the design as it is now, one after another.
+  [[nodiscard]] std::string read_source_text() const;
+  /// The start of a cache key: the design's source, and the options that it is read with.
+  [[nodiscard]] Digest source_digest(std::string_view source_text) const;
+  /// Runs the reference's compiler, with the design's files and options after the command's own arguments.
+  void translate(Command command) const;
+  /// Runs a harness, and checks that it got to the end of the job `last`.
+  void run_harness(std::vector<std::string> arguments, const Job& last) const;
+
+ private:
+  std::string name_;
+  RowFormat format_;
+  ReferenceDesign design_;
+  Cache cache_;
+  fs::path program_;
+};
+
+}  // namespace verilane

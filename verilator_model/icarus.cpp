@@ -1,0 +1,130 @@
+// The Icarus harness: a test bench that runs one job in each process.
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "support/tools.h"
+#include "verilator_model/harness.h"
+#include "verilator_model/wrapper.h"
+
+namespace verilane {
+namespace {
+
+// Inputs are x until the first cycle, so a reset of either polarity that is asserted then has an edge.
+// The design inherits the time scale unless it has its own, and each step outlasts its delays.
+constexpr std::string_view kBench = R"(`timescale 1ns / 1ps
+module verilane_bench;
+  localparam STEP = 1000000;
+{declarations}  reg load = 0;
+  reg [31:0] job;
+  wire stop;
+  verilane_wrapper wrapper (.*);
+
+  integer stimulus, rows, marker, status;
+  reg [63:0] cycle = 0, cycles_left;
+  reg [31:0] recorded;
+  reg stopped = 0;
+
+  task sample;
+    begin
+{write_row}      stopped = stop === 1'b1;
+    end
+  endtask
+
+  initial begin
+    status = $value$plusargs("verilane_job=%d", job);
+    stimulus = $fopen($sformatf("verilane-%0d.stimulus", job), "rb");
+    rows = $fopen($sformatf("verilane-%0d.rows", job), "wb");
+    #STEP load = 1;
+    #STEP marker = $fopen($sformatf("verilane-%0d.start", job), "w");
+    while (!stopped && $fscanf(stimulus, "%u%u", cycles_left, recorded) == 2) begin
+{read_held}      while (!stopped && cycles_left != 0) begin
+{read_varying}        #STEP {sample_before};
+{raise}        #STEP {sample_after};
+{lower}        #STEP cycle = cycle + 1;
+        cycles_left = cycles_left - 1;
+      end
+    end
+    $fclose(rows);
+    marker = $fopen($sformatf("verilane-%0d.end", job), "w");
+    $fdisplay(marker, "%0d %0d", cycle, stopped);
+    $fclose(marker);
+    $finish(0);
+  end
+endmodule
+)";
+
+std::string bench_source(const ReferenceDesign& design) {
+  std::string declarations, raise, lower, read_held, read_varying, write_row;
+  for (size_t i = 0; i < design.clocking.clocks.size(); ++i) {
+    declarations += fmt::format("  reg clock_{} = 0;\n", i);
+    raise += fmt::format("        clock_{} = cycle % 64'd{} == 0;\n", i, design.clocking.clocks[i].period);
+    lower += fmt::format("        clock_{} = 0;\n", i);
+  }
+  for (size_t i = 0; i < design.inputs.size(); ++i) {
+    declarations +=
+        fmt::format("  reg [{1}:0] in_{0};\n  reg [31:0] varies_{0};\n", i, design.inputs[i].width - 1);
+    const std::string read = fmt::format("status = $fscanf(stimulus, \"%u\", in_{});\n", i);
+    read_held += fmt::format("      status = $fscanf(stimulus, \"%u\", varies_{});\n", i);
+    read_held += fmt::format("      if (!varies_{}) {}", i, read);
+    read_varying += fmt::format("        if (varies_{}) {}", i, read);
+  }
+  const std::vector<Signal> observed = observed_signals(design);
+  for (size_t i = 0; i < observed.size(); ++i) {
+    const uint32_t width = observed[i].width;
+    declarations += fmt::format("  wire [{}:0] out_{};\n", width - 1, i);
+    write_row +=
+        fmt::format("      if (recorded) $fwrite(rows, \"%z\", {}'(out_{}));\n", round_up(width, 64), i);
+  }
+  const bool before = design.clocking.sample == SamplePoint::BeforeEdge;
+  return fmt::format(kBench, fmt::arg("declarations", declarations), fmt::arg("write_row", write_row),
+                     fmt::arg("read_held", read_held), fmt::arg("read_varying", read_varying),
+                     fmt::arg("raise", raise), fmt::arg("lower", lower),
+                     fmt::arg("sample_before", before ? "sample" : ""),
+                     fmt::arg("sample_after", before ? "" : "sample"));
+}
+
+class IcarusBackend final : public HarnessBackend {
+ public:
+  IcarusBackend(ReferenceDesign design, const Cache& cache)
+      : HarnessBackend("Icarus", RowFormat::FourState, std::move(design), cache) {}
+
+ private:
+  [[nodiscard]] fs::path obtain_program() const override {
+    const std::string source_text = read_source_text();
+    const std::string bench = bench_source(design()) + wrapper_source(design(), source_text);
+    const std::vector<std::string> arguments = {
+        iverilog_, "-g2012",           "-gno-assertions",  "-grelative-include",
+        "-Y.sv",   "-sverilane_bench", "-o../harness.vvp", "../bench.sv"};
+    Digest key = source_digest(source_text).add(bench).add_program(iverilog_).add_program(vvp_);
+    for (const std::string& argument : arguments) key.add(argument);
+
+    const fs::path entry = cache().obtain("icarus", key.hex(), [&](const fs::path& folder) {
+      write_file(folder / "bench.sv", bench);
+      fs::create_directory(folder / "scratch");
+      translate({.arguments = arguments, .directory = folder / "scratch"});
+    });
+    return entry / "harness.vvp";
+  }
+
+  [[nodiscard]] double simulate(const fs::path& program, std::span<const Job> jobs) const override {
+    std::chrono::duration<double> total{};
+    for (const Job& job : jobs) {
+      run_harness({vvp_, "-n", program, fmt::format("+verilane_job={}", job.number), "-none"}, job);
+      // Verilog cannot read the time of day, but a file's date tells when loading was over.
+      total += fs::file_time_type::clock::now() - fs::last_write_time(job.file("start"));
+    }
+    return total.count();
+  }
+
+  fs::path iverilog_ = require_tool(Tool::Iverilog);
+  fs::path vvp_ = require_tool(Tool::Vvp);
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_icarus_backend(ReferenceDesign design, const Cache& cache) {
+  return std::make_unique<IcarusBackend>(std::move(design), cache);
+}
+
+}  // namespace verilane

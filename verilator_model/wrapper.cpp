@@ -1,0 +1,142 @@
+#include "verilator_model/wrapper.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "support/diagnostic.h"
+
+namespace verilane {
+namespace {
+
+bool is_visible(char c) { return std::isgraph(static_cast<unsigned char>(c)) != 0; }
+
+/// Escaping changes no name's meaning, so every name gets it. Only white space could end it early.
+std::string escaped(std::string_view name) {
+  if (name.empty() || !std::ranges::all_of(name, is_visible))
+    throw input_error("reference-name", "", fmt::format("'{}' cannot be spelled as a Verilog name", name));
+  return fmt::format("\\{} ", name);
+}
+
+bool is_escaped_in(std::string_view source_text, std::string_view name) {
+  const std::string spelling = fmt::format("\\{}", name);
+  for (size_t at = 0; (at = source_text.find(spelling, at)) != std::string_view::npos;) {
+    at += spelling.size();
+    if (at == source_text.size() || !is_visible(source_text[at])) return true;
+  }
+  return false;
+}
+
+/// The length of the identifier that starts a path: the longest that the source escapes, or a plain one.
+size_t identifier_length(std::string_view path, std::string_view source_text) {
+  const size_t plain = std::min(path.find_first_of(".["), path.size());
+  for (size_t end = path.size(); end > plain && end != std::string_view::npos;
+       end = path.find_last_of(".[", end - 1))
+    if (is_escaped_in(source_text, path.substr(0, end))) return end;
+  return plain;
+}
+
+/// Turns `core.regs[3].q` into `dut.\core .\regs [3].\q `.
+std::string hierarchical_reference(std::string_view path, std::string_view source_text) {
+  std::string reference = "dut";
+  while (!path.empty()) {
+    const size_t name_end = identifier_length(path, source_text);
+    const size_t end = std::min(path.find_first_not_of("[]-0123456789", name_end), path.size());
+    reference +=
+        fmt::format(".{}{}", escaped(path.substr(0, name_end)), path.substr(name_end, end - name_end));
+    path.remove_prefix(path.substr(end).starts_with('.') ? end + 1 : end);
+  }
+  return reference;
+}
+
+std::string port_declarations(const ReferenceDesign& design) {
+  std::string text;
+  for (size_t i = 0; i < design.clocking.clocks.size(); ++i)
+    text += fmt::format("    input wire clock_{},\n", i);
+  for (size_t i = 0; i < design.inputs.size(); ++i)
+    text += fmt::format("    input wire [{}:0] in_{},\n", design.inputs[i].width - 1, i);
+  const std::vector<Signal> observed = observed_signals(design);
+  for (size_t i = 0; i < observed.size(); ++i)
+    text += fmt::format("    output wire [{}:0] out_{},\n", observed[i].width - 1, i);
+  return text + "    input wire load,\n    input wire [31:0] job,\n    output wire stop\n";
+}
+
+/// Each port of the design, with the wrapper's port that it is wired to.
+std::vector<Setting> connections(const ReferenceDesign& design) {
+  std::vector<Setting> wires;
+  const auto connect = [&](const auto& ports, std::string_view prefix) {
+    for (size_t i = 0; i < ports.size(); ++i)
+      wires.push_back({ports[i].name, fmt::format("{}_{}", prefix, i)});
+  };
+  connect(design.clocking.clocks, "clock");
+  connect(design.inputs, "in");
+  connect(design.outputs, "out");
+  return wires;
+}
+
+std::string named_list(const std::vector<Setting>& settings) {
+  std::vector<std::string> items(settings.size());
+  std::ranges::transform(settings, items.begin(), [](const Setting& setting) {
+    return fmt::format("\n      .{}({})", escaped(setting.name), setting.value);
+  });
+  return fmt::format("({})", fmt::join(items, ","));
+}
+
+std::string instance(const DesignSources& sources, const std::vector<Setting>& wires) {
+  // As on a command line, the last setting of a parameter wins.
+  std::vector<Setting> parameters;
+  for (const Setting& parameter : sources.parameters) {
+    std::erase_if(parameters, [&](const Setting& earlier) { return earlier.name == parameter.name; });
+    parameters.push_back(parameter);
+  }
+  return fmt::format("  {}{} dut {};\n", escaped(sources.top),
+                     parameters.empty() ? "" : "#" + named_list(parameters), named_list(wires));
+}
+
+/// Not an initial block, whose order among the design's own would be undefined.
+std::string memory_loader(size_t number, const Memory& memory, const std::string& reference) {
+  return fmt::format(R"(  always @(posedge load) begin : load_{0}
+    integer file, index;
+    reg [{1}:0] word;
+    file = $fopen($sformatf("verilane-%0d.image{0}", job), "r");
+    while ($fscanf(file, "%d %h", index, word) == 2) {2}[index] = word;
+    $fclose(file);
+  end
+)",
+                     number, memory.width - 1, reference);
+}
+
+}  // namespace
+
+std::vector<Signal> observed_signals(const ReferenceDesign& design) {
+  std::vector<Signal> observed = design.outputs;
+  observed.insert(observed.end(), design.watched.begin(), design.watched.end());
+  return observed;
+}
+
+std::string wrapper_source(const ReferenceDesign& design, std::string_view source_text) {
+  const std::vector<Setting> wires = connections(design);
+  const auto reference_to = [&](const std::string& name) {
+    const auto port = std::ranges::find(wires, name, &Setting::name);
+    return port != wires.end() ? port->value : hierarchical_reference(name, source_text);
+  };
+
+  std::string text = fmt::format("module verilane_wrapper (\n{});\n", port_declarations(design));
+  text += instance(design.sources, wires);
+  for (size_t i = 0; i < design.watched.size(); ++i)
+    text += fmt::format("  assign out_{} = {};\n", design.outputs.size() + i,
+                        reference_to(design.watched[i].name));
+
+  text += fmt::format("  assign stop = 1'b{:d}", !design.stop.empty());
+  for (const StopTerm& term : design.stop)
+    text += fmt::format(" && {} {} {}'h{}", reference_to(term.signal.name),
+                        term.equal ? "==" : "!=", term.signal.width, term.value.hex());
+  text += ";\n";
+
+  for (size_t i = 0; i < design.loaded.size(); ++i)
+    text += memory_loader(i, design.loaded[i], hierarchical_reference(design.loaded[i].name, source_text));
+  return text + "endmodule\n";
+}
+
+}  // namespace verilane

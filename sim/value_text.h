@@ -9,7 +9,13 @@ namespace verilane {
 [[nodiscard]] Bits parse_value(std::string_view text, uint32_t width, const std::string& where,
                                std::string_view signal);
 
-/// A quick way for the commonest spellings at up to 64 bits. If it gives nothing, ask `parse_value`.
+/// Whether the text is a value at some width.
+[[nodiscard]] bool is_value(std::string_view text);
+
+/// A quick way for plain decimal and `0x` values below 2^64. If it gives nothing, ask `parse_value`.
 [[nodiscard]] std::optional<uint64_t> parse_plain_value(std::string_view text, uint32_t width);
+
+/// Text from a file, in quotes, cut short and made printable for a message.
+[[nodiscard]] std::string excerpt(std::string_view text);
 
 }  // namespace verilane

@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/change_log.h"
+#include "sim/formats/csv_header.h"
+#include "sim/formats/csv_text.h"
+#include "sim/formats/phase_readers.h"
+#include "sim/limits.h"
+#include "sim/value_text.h"
+#include "support/diagnostic.h"
+#include "support/mapped_file.h"
+#include "support/text.h"
+
+namespace verilane {
+namespace {
+
+using Role = CsvColumn::Role;
+
+/// `#` needs its space, or a row that begins with a spreadsheet's `#N/A` would vanish.
+bool is_comment(std::string_view cell) { return cell.starts_with("# ") || cell.starts_with("//"); }
+
+class CsvReader {
+ public:
+  CsvReader(std::string_view text, std::string file, const StimulusTarget& target)
+      : target_(target),
+        file_(std::move(file)),
+        header_(read_csv_header(text, file_, target)),
+        line_(header_.line),
+        lane_column_(position_of(Role::Lane)),
+        cycle_column_(position_of(Role::Cycle)),
+        clock_levels_(header_.columns.size()) {
+    for (const Signal& input : target.inputs) logs_.emplace_back(input.width);
+  }
+
+  Phase read(const PhaseStart& start) {
+    for (std::string_view text = header_.rest; !text.empty();) {
+      ++line_;
+      split_cells(take_line(text), header_.separator, cells_);
+      if (!std::ranges::all_of(cells_, &std::string_view::empty) && !is_comment(cells_[0])) read_row();
+    }
+    Phase phase{.columns = std::vector<ColumnPtr>(target_.inputs.size())};
+    if (lane_ends_.empty()) return phase;
+    check_numbering(start);
+    phase.rows = std::ranges::max(lane_ends_);
+    if (lane_column_) phase.lanes = lane_ends_.size();
+    for (const auto& [role, input, name] : header_.columns)
+      if (role == Role::Input)
+        phase.columns[input] =
+            std::move(logs_[input]).finish(lane_ends_.size(), phase.rows, start.kept[input]);
+    return phase;
+  }
+
+ private:
+  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file_, line_); }
+
+  [[nodiscard]] std::optional<size_t> position_of(Role role) const {
+    for (size_t i = 0; i < header_.columns.size(); ++i)
+      if (header_.columns[i].role == role) return i;
+    return std::nullopt;
+  }
+
+  void read_row() {
+    const size_t columns = header_.columns.size();
+    while (cells_.size() > columns && cells_.back().empty()) cells_.pop_back();
+    if (cells_.size() != columns)
+      throw input_error(
+          "bad-csv", where(),
+          fmt::format("the header has {} columns, but this row has {}", columns, cells_.size()));
+    const uint64_t lane = read_lane();
+    const uint64_t cycle = read_cycle(lane);
+    for (size_t i = 0; i < columns; ++i) {
+      if (cells_[i].empty()) continue;
+      const CsvColumn& column = header_.columns[i];
+      if (column.role == Role::Input) read_value(cells_[i], column.input, lane, cycle);
+      if (column.role == Role::Clock) read_clock(i);
+      if (column.role == Role::Unnamed)
+        throw input_error("bad-csv", where(), fmt::format("column {} has a value but no name", i + 1),
+                          "name or remove it; pandas adds such a column unless given index=False");
+    }
+  }
+
+  [[nodiscard]] uint64_t read_number(size_t column, uint64_t limit) const {
+    const std::string& name = header_.columns[column].name;
+    const std::optional<uint64_t> number = parse_decimal(cells_[column]);
+    if (!number)
+      throw input_error("bad-csv", where(),
+                        fmt::format("the {} {} is not a decimal number", name, excerpt(cells_[column])));
+    if (*number >= limit)
+      throw input_error(fmt::format("too-many-{}s", name), where(),
+                        fmt::format("{0} {1} is past the limit of {2} {0}s", name, *number, limit));
+    return *number;
+  }
+
+  uint64_t read_lane() {
+    const uint64_t lane = lane_column_ ? read_number(*lane_column_, kMaxLanes) : 0;
+    if (lane >= header_.rest.size())  // Known at once, and before room is made for so many lanes.
+      throw missing_lane(where(), fmt::format("the file is too short to hold every lane below {}", lane));
+    if (lane >= lane_ends_.size()) lane_ends_.resize(lane + 1);
+    return lane;
+  }
+
+  uint64_t read_cycle(uint64_t lane) {
+    uint64_t& end = lane_ends_[lane];
+    const uint64_t cycle = cycle_column_ ? read_number(*cycle_column_, kMaxCycles) : end;
+    if (cycle < end)
+      throw input_error("bad-csv", where(), fmt::format("cycle {} comes after cycle {}", cycle, end - 1),
+                        "the cycles of a lane must increase");
+    end = cycle + 1;
+    first_cycle_ = std::min(first_cycle_, cycle);
+    return cycle;
+  }
+
+  void read_value(std::string_view cell, size_t input, uint64_t lane, uint64_t cycle) {
+    const Signal& port = target_.inputs[input];
+    if (const std::optional<uint64_t> plain = parse_plain_value(cell, port.width))
+      logs_[input].set(lane, cycle, {&*plain, 1});
+    else
+      logs_[input].set(lane, cycle, parse_value(cell, port.width, where(), port.name).words());
+  }
+
+  void read_clock(size_t column) {
+    std::string_view& level = clock_levels_[column];
+    if (cells_[column] == level) return;
+    const std::string& name = header_.columns[column].name;
+    const Bits value = parse_value(cells_[column], 1, where(), name);
+    if (!level.empty() && value != parse_value(level, 1, where(), name))
+      throw input_error(
+          "driven-clock", where(),
+          fmt::format("the clock '{}' changes, so a row could be a cycle or half of one", name),
+          "verilane pulses the clock once in each row: remove the column, and keep a row a cycle");
+    level = cells_[column];
+  }
+
+  static Error missing_lane(std::string where, std::string message) {
+    return input_error("missing-lane", std::move(where), std::move(message),
+                       "lanes count from 0, and each needs at least one row");
+  }
+
+  void check_numbering(const PhaseStart& start) const {
+    if (const auto gap = std::ranges::find(lane_ends_, 0); gap != lane_ends_.end())
+      throw missing_lane(file_, fmt::format("lane {} has no rows", gap - lane_ends_.begin()));
+    for (const KeptValue& kept : start.kept)
+      if (lane_column_ && kept.column->per_lane() && kept.column->lanes() != lane_ends_.size())
+        throw input_error("lane-count-mismatch", file_,
+                          fmt::format("this gives a lane count of {}, but an earlier phase gives {}",
+                                      lane_ends_.size(), kept.column->lanes()));
+    if (start.cycle > 0 && first_cycle_ > 0)
+      throw input_error(
+          "bad-csv", file_,
+          fmt::format("its first cycle, {}, could count from the start of the run or of this phase",
+                      first_cycle_),
+          "number each file's cycles from 0; to wait, begin with a row for cycle 0 that has no values");
+  }
+
+  const StimulusTarget& target_;
+  std::string file_;
+  CsvHeader header_;
+  uint64_t line_;
+  std::optional<size_t> lane_column_;
+  std::optional<size_t> cycle_column_;
+  std::vector<std::string_view> clock_levels_;  ///< For each clock's column, its last cell.
+  std::vector<std::string_view> cells_;
+  std::vector<ChangeLog> logs_;
+  std::vector<uint64_t> lane_ends_;  ///< The cycle after each lane's last row.
+  uint64_t first_cycle_ = kMaxCycles;
+};
+
+}  // namespace
+
+Phase read_csv_phase(const fs::path& path, const StimulusTarget& target, const PhaseStart& start) {
+  const MappedFile file(path);
+  return CsvReader(file.bytes(), path.string(), target).read(start);
+}
+
+}  // namespace verilane

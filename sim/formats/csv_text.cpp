@@ -1,0 +1,60 @@
+#include "sim/formats/csv_text.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace verilane {
+namespace {
+
+const char* past_closing_quote(const char* at, const char* end) {
+  while (at != end && *at == '"') {  // A doubled quote closes and opens again.
+    at = std::find(at + 1, end, '"');
+    if (at != end) ++at;
+  }
+  return at;
+}
+
+}  // namespace
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line(text.begin(),
+                              std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  const auto is_blank = [&](char c) { return c == ' ' || (c == '\t' && separator != '\t'); };
+  cells.clear();
+  const char* const end = line.data() + line.size();
+  for (const char* at = line.data();; ++at) {
+    while (at != end && is_blank(*at)) ++at;
+    const char* first = at;
+    at = past_closing_quote(at, end);
+    while (at != end && *at != separator) ++at;
+    const char* last = at;
+    while (last != first && is_blank(last[-1])) --last;
+    if (last - first >= 2 && *first == '"' && last[-1] == '"')
+      cells.push_back(trim({first + 1, last - 1}));
+    else
+      cells.emplace_back(first, last);
+    if (at == end) return;
+  }
+}
+
+std::string cell_text(std::string_view cell) {
+  std::string text;
+  for (size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) text += cell[i];
+  return text;
+}
+
+std::string name_cell(std::string_view name) {
+  std::string cell = name.find_first_of("=+-@\t\r") == 0 ? "\\" : "";
+  for (const char c : name) cell.append(c == '"' ? 2 : 1, c);
+  return name.find_first_of(",;\" \t\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+}  // namespace verilane

@@ -1,0 +1,10 @@
+#pragma once
+#include "sim/stimulus.h"
+
+namespace verilane {
+
+/// Reads each file as ELF if it begins like one, as raw bytes if its name ends in `.bin`, and otherwise as
+/// $readmemh text. An image's pieces are in order and do not overlap. One that does not fit is refused.
+[[nodiscard]] std::vector<Image> read_images(std::span<const std::string> files, const Memory& memory);
+
+}  // namespace verilane

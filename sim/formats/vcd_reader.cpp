@@ -1,0 +1,224 @@
+// A test bench, the design and its wrappers often declare the same names, and a VCD file does not say which
+// scope is the design. So all that match best are read, and must agree.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "sim/change_log.h"
+#include "sim/formats/phase_readers.h"
+#include "sim/formats/vcd_header.h"
+#include "sim/value_text.h"
+#include "support/mapped_file.h"
+#include "support/text.h"
+
+namespace verilane {
+namespace {
+
+using Scopes = std::map<std::string, VcdScope>;
+
+const VcdVariable* find_variable(const VcdScope& scope, const std::string& name, uint32_t width) {
+  const auto found = scope.find(name);
+  return found != scope.end() && found->second.width == width ? &found->second : nullptr;
+}
+
+/// The scope that the user names or else those with most inputs and clocks and, among them, most outputs.
+Scopes choose_scopes(const Scopes& all, std::string_view named, const StimulusTarget& target,
+                     const std::string& file) {
+  if (all.empty()) throw input_error("bad-vcd", file, "the file declares no signals");
+  Scopes best;
+  std::pair<size_t, size_t> best_score;
+  std::vector<std::string> paths;
+  for (const auto& [path, scope] : all) {
+    paths.push_back(path);
+    if (!named.empty() && path != named) continue;
+    std::pair<size_t, size_t> score;
+    for (const DrivenClock& clock : target.clocks) score.first += scope.count(clock.name);
+    for (const Signal& input : target.inputs) score.first += scope.count(input.name);
+    for (const Signal& output : target.outputs) score.second += scope.count(output.name);
+    if (score < best_score) continue;
+    if (score > best_score) best.clear();
+    best_score = score;
+    best.emplace(path, scope);
+  }
+  if (best.empty())
+    throw input_error("vcd-scope", file, fmt::format("there is no scope {}", excerpt(named)),
+                      suggest(named, paths));
+  return best;
+}
+
+/// A variable that we follow.
+struct Wire {
+  Bits now;
+  Bits before;  ///< As the previous time step ended.
+};
+
+/// The wires that stand for one port, each with the path of its scope.
+using Sources = std::vector<std::pair<const Wire*, std::string>>;
+
+class VcdReader {
+ public:
+  VcdReader(std::string_view text, const std::string& file, std::string_view scope,
+            const StimulusTarget& target, const PhaseStart& start)
+      : target_(target), start_(start), scanner_(text, file) {
+    const Scopes scopes = choose_scopes(read_vcd_header(scanner_), scope, target, file);
+    if (!target.clocks.empty()) {
+      clock_name_ = counting_clock().name;
+      clock_ = follow(scopes, clock_name_, 1);
+      if (clock_.empty()) throw missing(scopes, clock_name_, 1, "");
+    }
+    for (size_t i = 0; i < target.inputs.size(); ++i) {
+      const Signal& input = target.inputs[i];
+      inputs_.push_back(follow(scopes, input.name, input.width));
+      logs_.emplace_back(input.width);
+      if (inputs_.back().empty() && !start.pinned[i])
+        throw missing(scopes, input.name, input.width, ", or give it a value with --hold");
+    }
+  }
+
+  Phase read() {
+    for (std::string_view word = scanner_.next(); !word.empty(); word = scanner_.next()) {
+      if (word.starts_with('#'))
+        read_time(word);
+      else if (word.starts_with('$'))
+        read_command(word);
+      else
+        read_change(word);
+    }
+    if (step_has_changes_) end_step();  // A last time with no changes only marks the end.
+    if (rows_ == 0 && !clock_.empty())
+      throw input_error("bad-vcd", scanner_.file(), fmt::format("the clock '{}' never rises", clock_name_));
+    Phase phase{.rows = rows_, .columns = std::vector<ColumnPtr>(inputs_.size())};
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      if (!inputs_[i].empty()) phase.columns[i] = std::move(logs_[i]).finish(1, rows_, start_.kept[i]);
+    return phase;
+  }
+
+ private:
+  [[nodiscard]] const DrivenClock& counting_clock() const {
+    const auto found = std::ranges::find(target_.clocks, 1, &DrivenClock::period);
+    if (found == target_.clocks.end())
+      throw input_error("conflicting-options", scanner_.file(),
+                        "VCD stimulus needs a clock that pulses in every cycle, to count cycles by");
+    return *found;
+  }
+
+  Sources follow(const Scopes& scopes, const std::string& name, uint32_t width) {
+    Sources sources;
+    for (const auto& [path, scope] : scopes) {
+      const VcdVariable* variable = find_variable(scope, name, width);
+      if (variable == nullptr) continue;
+      const Wire& wire = wires_.try_emplace(variable->code, Wire{Bits(width), Bits(width)}).first->second;
+      if (wire.now.width() != width)
+        throw scanner_.error(fmt::format("the code {} is declared with two widths", excerpt(variable->code)));
+      if (std::ranges::count(sources, &wire, &Sources::value_type::first) == 0)
+        sources.emplace_back(&wire, path);
+    }
+    return sources;
+  }
+
+  [[nodiscard]] Error missing(const Scopes& scopes, const std::string& name, uint32_t width,
+                              std::string_view other_way) const {
+    return input_error(
+        "vcd-scope", scanner_.file(),
+        fmt::format("the scope {} has no {}-bit '{}'", excerpt(scopes.begin()->first), width, name),
+        fmt::format("record it, name the right scope as FILE.vcd:SCOPE{}", other_way));
+  }
+
+  void read_time(std::string_view word) {
+    const std::optional<uint64_t> time = parse_decimal(word.substr(1));
+    if (!time) throw scanner_.error(fmt::format("{} is not a time", excerpt(word)));
+    if (time < time_) throw scanner_.error(fmt::format("time goes back from {} to {}", *time_, *time));
+    if (time == time_) return;
+    if (time_ || (step_has_changes_ && *time > 0)) end_step();
+    time_ = time;
+  }
+
+  void read_command(std::string_view word) {
+    if (word == "$dumpon") {
+      if (rows_ > 0)
+        throw scanner_.error("recording was switched off, so cycles before this line are missing");
+      has_past_ = false;
+    } else if (word != "$dumpvars" && word != "$dumpall" && word != "$end") {
+      scanner_.until_end();  // A comment, or the x values of a $dumpoff.
+    }
+  }
+
+  void read_change(std::string_view word) {
+    constexpr std::string_view kLevels = "01xXzZ";
+    const bool is_scalar = kLevels.find(word[0]) != std::string_view::npos;
+    if (!is_scalar && word.find_first_of("bBrRsS") != 0)
+      throw scanner_.error(fmt::format("{} is not a value change", excerpt(word)));
+    const std::string_view digits = is_scalar ? word.substr(0, 1) : word.substr(1);
+    const std::string_view code = is_scalar ? word.substr(1) : scanner_.next();
+    if (code.empty()) throw scanner_.error(fmt::format("the value {} belongs to no signal", excerpt(word)));
+    step_has_changes_ = true;
+    const auto found = wires_.find(code);
+    if (found == wires_.end()) return;
+
+    Bits& value = found->second.now;
+    if (digits.empty() || digits.size() > value.width() ||
+        digits.find_first_not_of(kLevels) != std::string_view::npos)
+      throw scanner_.error(fmt::format("{} is not a {}-bit value", excerpt(word), value.width()));
+    value = Bits(value.width());
+    for (size_t i = 0; i < digits.size(); ++i) value.set_bit(i, digits[digits.size() - 1 - i] == '1');
+    changed_.push_back(&found->second);
+  }
+
+  void end_step() {
+    if (clock_.empty()) {
+      if (has_past_ || step_has_changes_) add_row(&Wire::now);
+    } else if (agreed(clock_, &Wire::now, clock_name_).bit(0) && !clock_[0].first->before.bit(0) &&
+               has_past_) {
+      add_row(&Wire::before);
+    }
+    for (Wire* wire : changed_) wire->before = wire->now;
+    changed_.clear();
+    has_past_ = has_past_ || step_has_changes_;
+    step_has_changes_ = false;
+  }
+
+  void add_row(Bits Wire::*moment) {
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      if (!inputs_[i].empty())
+        logs_[i].set(0, rows_, agreed(inputs_[i], moment, target_.inputs[i].name).words());
+    ++rows_;
+  }
+
+  [[nodiscard]] const Bits& agreed(const Sources& sources, Bits Wire::*moment,
+                                   const std::string& name) const {
+    const auto& [first, first_path] = sources.front();
+    for (const auto& [wire, path] : sources)
+      if (wire->*moment != first->*moment)
+        throw input_error("vcd-scope", scanner_.where(),
+                          fmt::format("{} and {} both have the design's ports, but differ in '{}' at time {}",
+                                      excerpt(first_path), excerpt(path), name, time_.value_or(0)),
+                          "name the design's scope as FILE.vcd:SCOPE");
+    return first->*moment;
+  }
+
+  const StimulusTarget& target_;
+  const PhaseStart& start_;
+  VcdScanner scanner_;
+  std::unordered_map<std::string_view, Wire> wires_;  ///< By code.
+  std::string clock_name_;
+  Sources clock_;  ///< Empty for a design with no clock, which takes a row a time step.
+  std::vector<Sources> inputs_;
+  std::vector<ChangeLog> logs_;
+
+  std::optional<uint64_t> time_;
+  std::vector<Wire*> changed_;
+  bool step_has_changes_ = false;
+  bool has_past_ = false;  ///< A clock that is already high in the first step did not rise.
+  uint64_t rows_ = 0;
+};
+
+}  // namespace
+
+Phase read_vcd_phase(const fs::path& path, std::string_view scope, const StimulusTarget& target,
+                     const PhaseStart& start) {
+  const MappedFile file(path);
+  return VcdReader(file.bytes(), path.string(), scope, target, start).read();
+}
+
+}  // namespace verilane

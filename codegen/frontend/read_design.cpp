@@ -1,0 +1,86 @@
+#include "codegen/frontend/read_design.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/frontend/dependencies.h"
+#include "codegen/frontend/import.h"
+#include "codegen/frontend/rtlil.h"
+#include "codegen/frontend/yosys.h"
+#include "codegen/frontend/yosys_log.h"
+#include "support/text.h"
+
+namespace verilane::frontend {
+namespace {
+
+void check_parameters(const DesignSources& sources, const Outline& outline, const SourceMap& source_map) {
+  for (const Setting& parameter : sources.parameters)
+    if (std::ranges::count(outline.parameters, parameter.name) == 0)
+      throw input_error(
+          "unknown-parameter", source_map.declaration(parameter.name),
+          fmt::format("'{}' has no parameter '{}' that can be set", outline.tops[0], parameter.name),
+          suggest(parameter.name, outline.parameters));
+}
+
+/// The first register with both an asynchronous set and a clear, if slang objects to nothing else.
+std::optional<Diagnostic> older_reader_warning(std::vector<Diagnostic> errors) {
+  std::erase_if(errors, [](const Diagnostic& found) { return found.severity != Severity::Error; });
+  const auto is_set_clear = [](const Diagnostic& error) { return error.name == "async-set-clear"; };
+  if (errors.empty() || !std::ranges::all_of(errors, is_set_clear)) return std::nullopt;
+  return Diagnostic{
+      Severity::Warning,
+      "older-reader",
+      errors[0].where,
+      "a register has both an asynchronous set and a clear, so Yosys's older reader was used",
+      "",
+      "it misreads some Verilog (see docs/verilog.md); confirm the results with 'verilane check'"};
+}
+
+void add_warnings(std::vector<Diagnostic>& warnings, const std::vector<Diagnostic>& more) {
+  std::set<std::string> seen;  // Each instance of a module repeats its warnings.
+  for (const Diagnostic& warning : more)
+    if (seen.insert(warning.where + warning.message).second) warnings.push_back(warning);
+}
+
+}  // namespace
+
+FreshElaboration read_design(const fs::path& yosys_program, const DesignSources& sources) {
+  const Yosys yosys(yosys_program, sources);
+  SourceMap source_map(sources);
+  const bool wants_slang = sources.reader == Reader::Slang;
+  YosysRun run = wants_slang ? yosys.run_slang() : yosys.outline_only();
+  const Outline outline = std::move(run.outline);
+  std::vector<fs::path> files = run.files;
+  source_map.set_design(files, outline.modules);
+
+  const std::optional<Diagnostic> retry = older_reader_warning(diagnostics_in(run.log, source_map));
+  const std::string top = outline.tops.size() == 1 ? outline.tops[0] : sources.top;
+  if (top.empty() && outline.tops.size() > 1)
+    throw input_error("ambiguous-top", "",
+                      fmt::format("the top module could be any of {}", fmt::join(outline.tops, ", ")),
+                      "choose one with --top");
+  if (top.empty() && run.status != 0) throw failure_of(run.status, run.log, source_map);
+  if (top.empty())
+    throw input_error("unknown-top", "", "the design has no top module", "name one with --top");
+
+  Elaboration result;
+  if (!wants_slang || retry) {
+    if (retry) result.warnings.push_back(*retry);
+    run = yosys.run_older_reader(top);
+    files.insert(files.end(), run.files.begin(), run.files.end());
+  }
+  // A memory file that does not fit can crash Yosys, so it is looked at first.
+  Dependencies dependencies = find_dependencies(sources, files, outline, source_map);
+  if (run.status != 0) throw failure_of(run.status, run.log, source_map);
+  if (!outline.tops.empty()) check_parameters(sources, outline, source_map);
+
+  std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
+  result.netlist = import_netlist(parse_rtlil(run.rtlil, source_map), outline, source_map, warnings);
+  result.netlist.name = top;
+  add_warnings(result.warnings, warnings);
+  result.files_read = std::move(dependencies.files_read);
+  return {std::move(result), std::move(dependencies.watched)};
+}
+
+}  // namespace verilane::frontend

@@ -172,10 +172,9 @@ void ZipWriter::begin_member(std::string name) {
 }
 
 void ZipWriter::write(std::string_view bytes) {
-  Entry& entry = entries_.back();
-  entry.checksum = checksum_of(bytes, entry.checksum);
-  entry.size += bytes.size();
-  put(bytes);
+  constexpr size_t kEnough = size_t{1} << 16;
+  pending_ += bytes;
+  if (pending_.size() >= kEnough) flush();
 }
 
 void ZipWriter::commit() {
@@ -199,8 +198,17 @@ void ZipWriter::commit() {
 
 void ZipWriter::end_member() {
   if (entries_.empty()) return;
+  flush();
   const Entry& entry = entries_.back();
   put(packed(kDataDescriptor, {{entry.checksum, 4}, {entry.size, 8}, {entry.size, 8}}));
+}
+
+void ZipWriter::flush() {
+  Entry& entry = entries_.back();
+  entry.checksum = checksum_of(pending_, entry.checksum);
+  entry.size += pending_.size();
+  put(pending_);
+  pending_.clear();
 }
 
 void ZipWriter::put(std::string_view bytes) {

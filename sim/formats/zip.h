@@ -39,11 +39,13 @@ class ZipWriter {
   };
 
   void end_member();
+  void flush();
   void put(std::string_view bytes);
 
   OutputFile file_;
   uint64_t offset_ = 0;
   std::vector<Entry> entries_;
+  std::string pending_;  ///< Small writes gather here, as checksums are slow on a few bytes at a time.
 };
 
 }  // namespace verilane

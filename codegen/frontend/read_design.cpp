@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/frontend/branches.h"
 #include "codegen/frontend/dependencies.h"
 #include "codegen/frontend/import.h"
 #include "codegen/frontend/rtlil.h"
@@ -65,7 +66,8 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
     throw input_error("unknown-top", "", "the design has no top module", "name one with --top");
 
   Elaboration result;
-  if (!wants_slang || retry) {
+  const bool uses_slang = wants_slang && !retry;
+  if (!uses_slang) {
     if (retry) result.warnings.push_back(*retry);
     run = yosys.run_older_reader(top);
     files.insert(files.end(), run.files.begin(), run.files.end());
@@ -76,7 +78,9 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
   if (!outline.tops.empty()) check_parameters(sources, outline, source_map);
 
   std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
-  result.netlist = import_netlist(parse_rtlil(run.rtlil, source_map), outline, source_map, warnings);
+  Netlist netlist = parse_rtlil(run.rtlil, source_map);
+  if (uses_slang) remove_branch_guards(netlist);
+  result.netlist = import_netlist(std::move(netlist), outline, source_map, warnings);
   result.netlist.name = top;
   add_warnings(result.warnings, warnings);
   result.files_read = std::move(dependencies.files_read);

@@ -21,10 +21,11 @@ constexpr std::string_view kSlangOptions =
 
 // The attributes would make a `unique case` with no match undefined. Nothing may optimise, or an array's
 // copies would differ and x would be exploited. slang makes its own flip-flops and latches, so the slow
-// half of `proc` is left out.
+// half of `proc` is left out. It also flattens the design, but for modules with inout ports.
 constexpr std::string_view kAfterSlang = R"(
 attrmap -remove full_case -remove parallel_case
 proc_clean; proc_rmdead; proc_prune; proc_init; proc_rom; proc_mux; proc_clean
+flatten -noscopeinfo
 )";
 
 constexpr std::string_view kAfterOlderReader = R"(

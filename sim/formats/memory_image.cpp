@@ -111,7 +111,7 @@ class ImageReader {
     for (char& c : digits)
       if (!is_address && std::string_view("xXzZ").find(c) != std::string_view::npos) c = '0';
     const std::optional<Bits> value = Bits::from_hex(4 * digits.size(), digits);
-    if (!value)
+    if (!value || token.starts_with("0x"))  // To $readmemh, that x would be a digit.
       throw input_error("bad-image", where(), fmt::format("{} is not a hex word", excerpt(token)),
                         token.starts_with(':') ? "Intel HEX is not read: load the ELF file or a .bin instead"
                                                : "images are $readmemh text, ELF, or raw bytes named *.bin");

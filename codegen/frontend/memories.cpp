@@ -89,7 +89,8 @@ class MemoryImporter {
 
   void fill(Memory& memory, const Cell& port) const {
     const std::optional<uint64_t> first = fixed_address(port);
-    const std::optional<Bits> mask = draft_.literal(port.input("EN"));
+    const std::optional<Bits> mask =
+        port.has("EN") ? draft_.literal(port.input("EN")) : Bits::ones(memory.width);
     const Sig data = draft_.connectivity().nets(port.input("DATA"));
     if (!first || !mask || !std::ranges::all_of(data, is_constant))
       refuse(port, "has an initial value that is not constant");
@@ -102,11 +103,10 @@ class MemoryImporter {
   }
 
   void add_hazard(const Cell& port, NodeId word) {
-    if (!array_.is_named) return;
-    const std::optional<uint64_t> fixed = fixed_address(port);
+    // A constant address is out of range only in a loop's dead branches, such as the i - 1 of i = 0.
+    if (!array_.is_named || fixed_address(port)) return;
     const Bounds given = bounds_of(draft_, port.input("ADDR"), has_signed_address(port));
-    const bool is_inside = given.low >= array_.first_index && given.high < array_.first_index + array_.depth;
-    if (fixed ? *fixed < array_.depth : is_inside) return;
+    if (given.low >= array_.first_index && given.high < array_.first_index + array_.depth) return;
     draft_.graph().hazards.push_back({fmt::format("out-of-range read of '{}'", array_.name),
                                       build_.invert(build_.below(word, array_.depth)),
                                       draft_.locate(port.source)});

@@ -119,8 +119,10 @@ Range first_range(std::string_view type) {
 class OutlineReader {
  public:
   Outline read(const std::vector<Item>& items) {
-    for (const Item& item : items)
-      if (item.size > 1 && item.is("TypeAlias")) aliases_[item["addr"].text] = item["target"].text;
+    for (const Item& item : items) {
+      if (item.is("TypeAlias")) aliases_[item["addr"].text] = item["target"].text;
+      if (item.is("EnumType")) aliases_[item["addr"].text] = item["baseType"].text;
+    }
     for (const Item* member : items.front()["members"].children())
       if (member->is("Instance")) read_top(*member);
     visit(items.front());
@@ -128,25 +130,24 @@ class OutlineReader {
   }
 
  private:
-  /// A typedef is printed as its address and name.
+  /// A typedef or an enumeration is printed as its address and path, then any dimensions.
   [[nodiscard]] std::string resolved(std::string_view type) const {
     const auto alias = aliases_.find(type.substr(0, type.find(' ')));
     if (alias == aliases_.end()) return std::string(type);
-    const size_t name = type.find_last_of(".:", type.find("$["));
-    const size_t dimensions = std::min(type.find("$["), type.find('[', type.ends_with(']') ? 0 : name));
-    return resolved(alias->second) + std::string(type.ends_with(']') ? type.substr(dimensions) : "");
+    const size_t name = type.rfind('.') + 1;
+    const size_t dimensions = std::min({type.find("$[", name), type.find('[', name), type.size()});
+    return resolved(alias->second) + std::string(type.substr(dimensions));
   }
 
   [[nodiscard]] bool is_signed(std::string_view printed) const {
     const std::string type = resolved(printed);
     if (type.find("$[") != kNowhere) return false;
-    if (type.starts_with("enum")) return !type.ends_with(']') && type.find("'s") != kNowhere;
     const std::string head = type.substr(0, type.find_first_of("[{"));
     return head.ends_with(" signed") || head == "byte" || head == "shortint" || head == "int" ||
            head == "longint" || head == "integer";
   }
 
-  /// Empty for a structure or an enumeration.
+  /// Empty for a structure.
   static std::optional<uint64_t> bits_of(std::string_view type) {
     static const std::map<std::string_view, uint64_t> kWidths = {
         {"bit", 1},       {"logic", 1}, {"reg", 1},      {"byte", 8},
@@ -179,12 +180,16 @@ class OutlineReader {
   void visit(const Item& item) {
     const std::string_view kind = item["kind"].text;
     if (item["isUninstantiated"].text == "true") return;
+    if (kind == "Net") read_net(item);
     if (kind == "Instance" || kind == "InstanceArray") read_instance(item);
     if (kind == "Call" && item["subroutine"].text.starts_with("$readmem")) read_image_load(item);
     if (kind == "ElementSelect") read_index(item);
+    const std::string_view outer = module_;
+    if (kind == "InstanceBody") module_ = item["name"].text;
     const std::string_view dead = kind == "Conditional" ? dead_branch(item) : "none";
     for (const Item* child = &item + 1; child < &item + item.size; child += child->size)
       if (child->size > 1 && child->key != dead) visit(*child);
+    module_ = outer;
   }
 
   static std::string_view dead_branch(const Item& conditional) {
@@ -192,6 +197,12 @@ class OutlineReader {
     const std::string_view value = conditions.size() == 1 ? (*conditions[0])["expr"]["constant"].text : "";
     if (value.empty()) return "none";
     return constant_bytes(value).empty() ? "ifTrue" : "ifFalse";
+  }
+
+  void read_net(const Item& net) {
+    const std::string_view type = net["netType"]["name"].text;
+    if (type == "tri0" || type == "tri1" || type == "trireg")
+      outline_.resistive_net = {net.name(), unescape(module_)};
   }
 
   void read_instance(const Item& instance) {
@@ -229,6 +240,7 @@ class OutlineReader {
   }
 
   Outline outline_;
+  std::string_view module_;  ///< The one being visited.
   std::unordered_map<std::string_view, std::string_view> aliases_;
 };
 

@@ -26,11 +26,17 @@ struct Outline {
     bool is_signed = false;
   };
 
+  struct Net {
+    std::string name;
+    std::string module;
+  };
+
   std::vector<std::string> tops;        ///< The modules that nothing instantiates, or the one asked for.
   std::vector<Port> ports;              ///< Of the top, as declared.
   std::vector<std::string> parameters;  ///< Of the top: those that may be overridden.
   std::map<std::string, std::string> modules;  ///< By instance name, without its path.
   std::set<ImageLoad> image_loads;
+  std::optional<Net> resistive_net;  ///< A tri0, tri1 or trireg, on which Yosys aborts.
   /// By an array's name, without its path, and the width of an index: whether all such indices are signed.
   std::map<std::pair<std::string, uint64_t>, bool> signed_indices;
 };

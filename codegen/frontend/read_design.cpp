@@ -15,9 +15,28 @@
 namespace verilane::frontend {
 namespace {
 
-void check_parameters(const DesignSources& sources, const Outline& outline, const SourceMap& source_map) {
+/// The top module's name, given slang's run. Its other errors can wait, as the older reader may be next.
+std::string choose_top(const DesignSources& sources, const YosysRun& run, const SourceMap& source_map) {
+  const std::vector<std::string>& tops = run.outline.tops;
+  if (tops.size() > 1)
+    throw input_error("ambiguous-top", "",
+                      fmt::format("the top module could be any of {}", fmt::join(tops, ", ")),
+                      "choose one with --top");
+  if (tops.size() == 1) return tops[0];
+  if (run.status == 0)
+    throw input_error("unknown-top", "", "the design has no top module", "name one with --top");
+  const Error failure = failure_of(run.status, run.log, source_map);
+  if (sources.top.empty() || failure.diagnostic().name == "unknown-top") throw Error(failure);
+  return sources.top;
+}
+
+void check_outline(const DesignSources& sources, const Outline& outline, const SourceMap& source_map) {
+  if (const auto& net = outline.resistive_net)
+    throw input_error("unsupported-net", source_map.first_mention(net->name, net->module),
+                      fmt::format("'{}' is a tri0, tri1 or trireg net", net->name),
+                      "make it a wire, and drive it at all times");
   for (const Setting& parameter : sources.parameters)
-    if (std::ranges::count(outline.parameters, parameter.name) == 0)
+    if (!outline.tops.empty() && std::ranges::count(outline.parameters, parameter.name) == 0)
       throw input_error(
           "unknown-parameter", source_map.declaration(parameter.name),
           fmt::format("'{}' has no parameter '{}' that can be set", outline.tops[0], parameter.name),
@@ -40,8 +59,11 @@ std::optional<Diagnostic> older_reader_warning(std::vector<Diagnostic> errors) {
 
 void add_warnings(std::vector<Diagnostic>& warnings, const std::vector<Diagnostic>& more) {
   std::set<std::string> seen;  // Each instance of a module repeats its warnings.
-  for (const Diagnostic& warning : more)
-    if (seen.insert(warning.where + warning.message).second) warnings.push_back(warning);
+  for (const Diagnostic& warning : more) {
+    const bool is_said_once = warning.name == "sensitivity-list";  // slang warns of complete lists too.
+    if (seen.insert(is_said_once ? warning.name : warning.where + warning.message).second)
+      warnings.push_back(warning);
+  }
 }
 
 }  // namespace
@@ -51,20 +73,14 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
   SourceMap source_map(sources);
   const bool wants_slang = sources.reader == Reader::Slang;
   YosysRun run = wants_slang ? yosys.run_slang() : yosys.outline_only();
-  const Outline outline = std::move(run.outline);
+  const Outline outline = run.outline;
   std::vector<fs::path> files = run.files;
   source_map.set_design(files, outline.modules);
+  const std::string top = choose_top(sources, run, source_map);
+  check_outline(sources, outline, source_map);
 
-  const std::optional<Diagnostic> retry = older_reader_warning(diagnostics_in(run.log, source_map));
-  const std::string top = outline.tops.size() == 1 ? outline.tops[0] : sources.top;
-  if (top.empty() && outline.tops.size() > 1)
-    throw input_error("ambiguous-top", "",
-                      fmt::format("the top module could be any of {}", fmt::join(outline.tops, ", ")),
-                      "choose one with --top");
-  if (top.empty() && run.status != 0) throw failure_of(run.status, run.log, source_map);
-  if (top.empty())
-    throw input_error("unknown-top", "", "the design has no top module", "name one with --top");
-
+  const std::optional<Diagnostic> retry =
+      wants_slang ? older_reader_warning(diagnostics_in(run.log, source_map)) : std::nullopt;
   Elaboration result;
   const bool uses_slang = wants_slang && !retry;
   if (!uses_slang) {
@@ -75,7 +91,6 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
   // A memory file that does not fit can crash Yosys, so it is looked at first.
   Dependencies dependencies = find_dependencies(sources, files, outline, source_map);
   if (run.status != 0) throw failure_of(run.status, run.log, source_map);
-  if (!outline.tops.empty()) check_parameters(sources, outline, source_map);
 
   std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
   Netlist netlist = parse_rtlil(run.rtlil, source_map);

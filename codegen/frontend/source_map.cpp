@@ -116,12 +116,15 @@ std::string SourceMap::declaration(std::string_view name) const {
   auto module = modules_.find("");
   for (const std::string_view part : std::span(parts).first(parts.size() - 1))
     if (const auto inner = modules_.find(std::string(part)); inner != modules_.end()) module = inner;
-  if (module == modules_.end()) return "";
+  return module == modules_.end() ? "" : first_mention(parts.back(), module->second);
+}
+
+std::string SourceMap::first_mention(std::string_view word, std::string_view module) const {
   for (const fs::path& file : files_) {
     const std::string text = without_comments(read_file(file));
-    const size_t start = find_module(text, module->second);
+    const size_t start = find_module(text, module);
     if (start == kNowhere) continue;
-    const size_t mention = parts.back().empty() ? kNowhere : find_word(text, parts.back(), start);
+    const size_t mention = word.empty() ? kNowhere : find_word(text, word, start);
     const std::string_view before = std::string_view(text).substr(0, mention == kNowhere ? start : mention);
     return fmt::format("{}:{}", spelling(file), std::ranges::count(before, '\n') + 1);
   }

@@ -26,6 +26,7 @@ class SourceMap {
   /// slang records no place for a net, so this is the first mention of a hierarchical name's last part in
   /// the text of its module.
   [[nodiscard]] std::string declaration(std::string_view name) const;
+  [[nodiscard]] std::string first_mention(std::string_view word, std::string_view module) const;
 
  private:
   const DesignSources& sources_;

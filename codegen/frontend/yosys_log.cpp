@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "support/text.h"
 
@@ -24,8 +25,9 @@ constexpr std::array kMarkers = {
 
 /// Messages about things that we go on to handle, or that only repeat an earlier one.
 constexpr std::array<std::string_view, 8> kNoise = {
-    "high-impedance state",      "limited support for tri-state", "with list of registers",
-    "Complex async reset",       "Design elaboration failed",     "Compilation failed",
+    "high-impedance state",      "limited support for tri-state",
+    "with list of registers",    "Complex async reset",
+    "Design elaboration failed", "Compilation failed",
     "Latch inferred for signal", "load value missing",
 };
 
@@ -35,10 +37,12 @@ struct Advice {
   std::string_view help;
 };
 
-constexpr std::string_view kIgnoreAssertions = "pass --frontend-arg=--ignore-assertions to drop assertions";
+constexpr std::string_view kIgnoreAssertions = "pass --frontend-arg=--ignore-assertions to drop them";
 constexpr std::array kAdvice = {
     Advice{"multiple asynchronous loads", "async-set-clear", "try --frontend verilog"},
-    Advice{"SVA", "assertion", kIgnoreAssertions},
+    Advice{"non-edge sensitivity", "sensitivity-list",
+           "every such list is read as @*; where one is incomplete, other simulators will differ"},
+    Advice{"unsupported SVA", "assertion", kIgnoreAssertions},
     Advice{"unknown module", "unknown-module", "name its file, or its folder with -y"},
     Advice{"is not part of the design", "unknown-module", "name its file, or its folder with -y"},
     Advice{"not a valid top-level module", "unknown-top", ""},
@@ -91,7 +95,7 @@ std::vector<Diagnostic> diagnostics_in(std::string_view log, const SourceMap& so
     const auto mentions = [&](std::string_view text) { return diagnostic->message.find(text) != kNowhere; };
     if (std::ranges::any_of(kNoise, mentions)) continue;
     const auto* advice = std::ranges::find_if(kAdvice, mentions, &Advice::mention);
-    if (advice != kAdvice.end() && diagnostic->severity == Severity::Error) {
+    if (advice != kAdvice.end()) {
       diagnostic->name = advice->name;
       diagnostic->help = advice->help;
     }
@@ -105,8 +109,12 @@ Error failure_of(int status, std::string_view log, const SourceMap& source_map) 
   std::erase_if(errors, [](const Diagnostic& found) { return found.severity != Severity::Error; });
   if (errors.empty()) {
     constexpr size_t kTail = 1000;
-    return environment_error("tool-failed", fmt::format("Yosys ended with status {}", status), "",
-                             std::string(log.substr(log.size() - std::min(log.size(), kTail))));
+    return environment_error(
+        "tool-failed", fmt::format("Yosys ended with status {}", status),
+        status == 128 + SIGSEGV
+            ? "an enum declared inside a struct or a port list can crash it; use a typedef"
+            : "",
+        std::string(log.substr(log.size() - std::min(log.size(), kTail))));
   }
   Diagnostic first = errors.front();
   for (Diagnostic& other : std::span(errors).subspan(1)) {

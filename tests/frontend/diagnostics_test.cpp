@@ -1,0 +1,113 @@
+#include "tests/frontend/workbench.h"
+
+using namespace verilane;
+using namespace verilane::testing;
+
+TEST_CASE("a construct that cannot be simulated is refused by name and line") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const auto refusal = [&](const std::string& body) {
+    return bench.refusal("module top(input clk, a, b, output logic y);\n" + body + "\nendmodule");
+  };
+  CHECK(refusal("assign y = ;") == "verilog-error at top.sv:2:12");
+  CHECK(refusal("absent u(a, y);") == "unknown-module at top.sv:2:1");
+  CHECK(refusal("always @(posedge clk) assert(a);") == "assertion at top.sv:2");
+  CHECK(refusal("assert property (@(posedge clk) a |-> b);") == "assertion at top.sv:2:33");
+  CHECK(refusal("always @(posedge clk, posedge a) if (a) y <= b; else y <= 0;") == "async-load at top.sv:2");
+  CHECK(refusal(
+            "always @(posedge clk, posedge a, posedge b) if (a) y <= 0; else if (b) y <= ~y; else y <= 1;") ==
+        "async-load at top.sv:2");
+  CHECK(refusal("wire w;\nassign w = a;\nassign w = b;\nassign y = w;") == "conflicting-drivers at top.sv:2");
+  CHECK(refusal("always @(posedge clk) y <= a;\nalways @(posedge clk) y <= b;") ==
+        "conflicting-drivers at top.sv:3");
+  CHECK(refusal("// w is pulled up.\ntri1 w; assign y = w;") == "unsupported-net at top.sv:3");
+  CHECK(refusal("reg [63:0] m [100000000]; assign y = m[a];") == "too-large at top.sv:2");
+  CHECK(bench.refusal("module top(input a,\ninout pin);\nendmodule") == "inout-port at top.sv:2");
+  CHECK(bench.refusal(
+            "(* blackbox *) module box(output y); endmodule\nmodule top(output y); box u(y); endmodule") ==
+        "black-box at top.sv:2");
+}
+
+TEST_CASE("a true loop is reported with its nets") {
+  if (!have(Tool::Yosys)) return;
+  const Diagnostic error = diagnostic_of([] {
+    (void)Workbench().design(R"(module top(input [1:0] a, output [1:0] grant);
+        wire busy;
+        assign grant = a & {busy, 1'b1};
+        assign busy = ~grant[1];
+      endmodule)");
+  });
+  CHECK(error.name == "comb-loop");
+  CHECK(error.where == "top.sv:3");
+  CHECK(error.detail == "note: 'grant[1]' reads 'busy' reads 'grant[1]'");
+}
+
+TEST_CASE("a loop counter that two blocks share is no conflict, and is not offered as a net") {
+  if (!have(Tool::Yosys)) return;
+  const Graph graph = Workbench()
+                          .design(R"(
+    module top(input clk, a, output reg [1:0] y, z);
+      integer i;
+      always @(posedge clk) if (a) for (i = 0; i < 2; i = i + 1) y[i] <= a;
+      always @(posedge clk) for (i = 0; i < 2; i = i + 1) z[i] <= a;
+    endmodule)")
+                          .netlist;
+  CHECK(names_of(graph.registers) == "y z");
+  CHECK(graph.nets.empty());
+}
+
+TEST_CASE("assertions can be dropped, and $display is dropped with a warning") {
+  if (!have(Tool::Yosys)) return;
+  const Elaboration result = Workbench().design(R"(module top(input clk, a);
+      always @(posedge clk) begin assert(a); $display("tick"); end
+    endmodule)",
+                                                {"--frontend-arg=--ignore-assertions"});
+  REQUIRE(names_of(result.warnings) == "display-ignored");
+  CHECK(result.warnings[0].where == "top.sv:2");
+}
+
+TEST_CASE("the top module and its parameters must exist") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const std::string two = "module a #(parameter W = 1, localparam L = 2)(); endmodule\nmodule b; endmodule";
+  for (const std::string reader : {"--frontend=slang", "--frontend=verilog"}) {
+    CHECK(bench.refusal(two, {reader}) == "ambiguous-top");
+    CHECK(bench.refusal(two, {reader, "--top", "c"}) == "unknown-top");
+    CHECK(bench.refusal("", {reader}) == "unknown-top");
+    CHECK(bench.refusal(two, {reader, "--top", "a", "-GV=1"}) == "unknown-parameter at top.sv:1");
+    CHECK(bench.refusal(two, {reader, "--top", "a", "-GL=1"}) == "unknown-parameter at top.sv:1");
+    CHECK(bench.design(two, {reader, "--top", "b"}).netlist.name == "b");
+  }
+  CHECK(diagnostic_of([&] { (void)bench.elaborate({"absent.v"}); }).name == "unreadable-file");
+  CHECK(diagnostic_of([&] { (void)bench.elaborate({}); }).name == "no-design");
+}
+
+TEST_CASE("a memory file that does not fit or has bad digits is refused at its line") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const std::string design = R"(module top(input [1:0] a, output [5:0] y);
+      reg [5:0] m [1:3];
+      initial $readmemh("m.hex", m);
+      assign y = m[a];
+    endmodule)";
+  const auto refusal = [&](std::string_view image) {
+    bench.write("m.hex", image);
+    return bench.refusal(design);
+  };
+  CHECK(bench.refusal(design) == "verilog-error at top.sv:3:25");
+  CHECK(refusal("1 2\n3\n4\n") == "memory-file-too-large at m.hex:3");
+  CHECK(refusal("/* one\ntwo */ 40") == "memory-file-too-large at m.hex:2");
+  CHECK(refusal("@0 1") == "memory-file-too-large at m.hex:1");
+  CHECK(refusal("1\n2g") == "bad-memory-file at m.hex:2");
+  CHECK(refusal("1//face") == "bad-memory-file at m.hex:1");
+  bench.write("m.hex", "@2 03_F // the last is left out\r\n");
+  CHECK(outputs_of(bench.design(design).netlist, {2}) == Values{0x3f});
+}
+
+TEST_CASE("a Yosys without read_slang is refused") {
+  const Workbench bench;
+  bench.write("yosys", "#!/bin/sh\necho 'ERROR: No such command: read_slang (type help)'\nexit 1\n");
+  fs::permissions("yosys", fs::perms::owner_exec, fs::perm_options::add);
+  const YosysOverride old(fs::absolute("yosys"));
+  CHECK(bench.refusal("module top; endmodule") == "yosys-too-old");
+}

@@ -13,6 +13,11 @@ struct Assignment {
   Bit value = kUndefined;
 };
 
+/// A `$bwmux` is an assignment to a variable position.
+bool is_assignment(const Cell* cell) {
+  return cell != nullptr && (cell->type == "$bwmux" || (cell->is_multiplexer() && cell->is_branch()));
+}
+
 class FeedbackTracer {
  public:
   FeedbackTracer(Netlist& netlist, const Connectivity& connectivity, Bit variable)
@@ -22,7 +27,7 @@ class FeedbackTracer {
     const Bit net = connectivity_.net(bit);
     if (net == variable_) return {kZero, kUndefined};
     const auto [cell, offset] = connectivity_.driver(net);
-    if (cell == nullptr || !cell->is_multiplexer() || !cell->is_branch()) return {kOne, bit};
+    if (!is_assignment(cell)) return {kOne, bit};
     if (const auto [known, is_new] = traced_.emplace(net, Assignment{kOne, bit}); !is_new)
       return known->second;
 
@@ -34,18 +39,19 @@ class FeedbackTracer {
       values.push_back(assignment.value);
     }
     if (std::ranges::all_of(happens, [](Bit arm) { return arm == kOne; })) return {kOne, bit};
-    return traced_[net] = {choose(*cell, happens), choose(*cell, values)};
+    const Sig selects = cell->type == "$bwmux" ? Sig{cell->input("S")[offset]} : cell->input("S");
+    return traced_[net] = {choose(selects, happens, cell->source), choose(selects, values, cell->source)};
   }
 
  private:
-  /// A one-bit copy of `multiplexer` over other arms.
-  Bit choose(const Cell& multiplexer, const Sig& arms) {
+  /// Adds a one-bit multiplexer whose first arm is the default.
+  Bit choose(const Sig& selects, const Sig& arms, std::string_view source) {
     const Bit output = netlist_.add_bit();
     netlist_.cells.push_back(
         {.type = "$pmux",
-         .source = multiplexer.source,
+         .source = source,
          .output = {output},
-         .inputs = {{"A", {arms[0]}}, {"B", {arms.begin() + 1, arms.end()}}, {"S", multiplexer.input("S")}}});
+         .inputs = {{"A", {arms[0]}}, {"B", {arms.begin() + 1, arms.end()}}, {"S", selects}}});
     return output;
   }
 
@@ -64,7 +70,7 @@ void restore_latches(Netlist& netlist, SourceMap& source_map, std::vector<Diagno
     for (size_t i = 0; buffer.type == "$buf" && i < buffer.output.size(); ++i) {
       const Bit variable = buffer.output[i];
       const Cell* last_branch = connectivity.driver(buffer.input("A")[i]).cell;
-      if (last_branch == nullptr || !last_branch->is_branch()) continue;
+      if (!is_assignment(last_branch)) continue;
       const auto [happens, value] =
           FeedbackTracer(netlist, connectivity, variable).trace(buffer.input("A")[i]);
       if (happens == kOne) continue;
@@ -76,7 +82,7 @@ void restore_latches(Netlist& netlist, SourceMap& source_map, std::vector<Diagno
                                .parameters = {{"EN_POLARITY", 1}}});
       const std::string_view name = netlist.wire_of(variable).name;
       warnings.push_back({Severity::Warning, "comb-latch", source_map.location(last_branch->source, name),
-                          fmt::format("'{}' is not assigned on every path of always_comb, so it is a latch",
+                          fmt::format("'{}' is not assigned on every path, so it is a latch",
                                       name.substr(name.rfind('.') + 1)),
                           "", "give it a value at the top of the block"});
     }

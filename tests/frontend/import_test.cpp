@@ -110,6 +110,21 @@ TEST_CASE("an x literal reads as 0, but === and case items never match it") {
   CHECK(outputs_of(graph, {3}) == Values{0, 1, 0, 3});
 }
 
+TEST_CASE("an arm that assigns x gives 0 and not its neighbour's value") {
+  if (!have(Tool::Yosys)) return;
+  const Graph graph = Workbench()
+                          .design(R"(
+    module top(input [1:0] s, input [3:0] d, output reg [3:0] first, held);
+      always @* casez (s) 2'b?1: first = 'x; 2'b1?: first = d; default: first = ~d; endcase
+      always @* if (s[0]) held = 'x; else if (s[1]) held = d;
+    endmodule)")
+                          .netlist;
+  const NodeId first = graph.outputs[0].value;
+  const NodeId held = graph.registers.at(0).load_value;
+  CHECK(probe(graph, {first, held}, {3, 5}) == Values{0, 0});
+  CHECK(probe(graph, {first, held}, {2, 5}) == Values{5, 5});
+}
+
 TEST_CASE("ports keep their declared order and signs") {
   if (!have(Tool::Yosys)) return;
   const Graph graph = Workbench()
@@ -195,6 +210,17 @@ TEST_CASE("a variable that always_comb does not always assign is a latch") {
   CHECK(probe(result.netlist, {latch.load, latch.load_value}, {1, 3}) == Values{1, 12});
   CHECK(probe(result.netlist, {latch.load}, {1, 2}) == Values{0});
   CHECK(probe(result.netlist, {latch.load}, {2, 3}) == Values{0});
+}
+
+TEST_CASE("a vector that is assigned only at a variable position is a latch for each bit") {
+  if (!have(Tool::Yosys)) return;
+  const Graph graph =
+      Workbench()
+          .design("module top(input i, d, output logic [1:0] y); always_comb y[i] = d; endmodule")
+          .netlist;
+  REQUIRE(names_of(graph.registers) == "y[0] y[1]");
+  const Register& high = graph.registers[1];
+  CHECK(probe(graph, {graph.registers[0].load, high.load, high.load_value}, {1, 1}) == Values{0, 1, 1});
 }
 
 TEST_CASE("a register with asynchronous set and clear falls back to the older reader") {

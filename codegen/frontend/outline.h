@@ -16,7 +16,7 @@ struct ImageLoad {
   int64_t start = 0;  ///< The first address that it fills.
   int64_t finish = 0;
 
-  auto operator<=>(const ImageLoad&) const = default;
+  auto operator<=>(const ImageLoad&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// What slang knows of a design and leaves out of the netlist.

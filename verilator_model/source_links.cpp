@@ -18,23 +18,24 @@ bool is_plain(const std::string& name) {
 SourceLinks::SourceLinks(const DesignSources& sources, fs::path scratch) : scratch_(std::move(scratch)) {
   arguments_.emplace_back("-DSYNTHESIS=1");
   for (const Setting& define : sources.defines)
-    arguments_.push_back(fmt::format("-D{}={}", define.name, define.value.empty() ? "1" : define.value));
+    arguments_.push_back(fmt::format("-D{}={}", define.name, define.value));
 
   std::vector<std::string> files;
-  for (const fs::path& file : sources.files) {
+  for (const fs::path& given : sources.files) {
+    const fs::path file = fs::canonical(given);
     if (is_plain(file.filename())) {
       // Linking the folder keeps the includes beside the file in reach.
-      files.push_back(
-          fmt::format("{}/{}", link(fs::absolute(file).parent_path(), "d"), file.filename().string()));
+      files.push_back(fmt::format("{}/{}", link(file.parent_path(), "d"), file.filename().string()));
     } else {
       files.push_back(link(file, "sv"));
-      arguments_.push_back("-I" + link(fs::absolute(file).parent_path(), "d"));
+      arguments_.push_back("-I" + link(file.parent_path(), "d"));
     }
   }
   for (const fs::path& folder : sources.include_dirs) arguments_.push_back("-I" + link(folder, "d"));
-  arguments_.push_back("-I" + link(fs::current_path(), "d"));
   for (const fs::path& folder : sources.library_dirs)
     arguments_.insert(arguments_.end(), {"-y", link(folder, "d")});
+  // Last, because Verilator looks for modules in include folders too.
+  arguments_.push_back("-I" + link(fs::current_path(), "d"));
   arguments_.insert(arguments_.end(), files.begin(), files.end());
 }
 

@@ -104,6 +104,7 @@ struct Bench {
 };
 
 // One body, run in the suite of each reference.
+// NOLINTBEGIN(bugprone-macro-parentheses): `id` is a name, not an expression.
 #define REFERENCE_TEST(name, id)                                      \
   template <class Reference>                                          \
   void id();                                                          \
@@ -115,6 +116,7 @@ struct Bench {
   }                                                                   \
   template <class Reference>                                          \
   void id()
+// NOLINTEND(bugprone-macro-parentheses)
 
 REFERENCE_TEST("clocks pulse with their periods, fall after the sample and have no edge at time 0", clocks) {
   Bench<Reference> bench;
@@ -239,7 +241,7 @@ REFERENCE_TEST("options, includes, libraries and memory files are followed, unde
       reg [7:0] rom [0:1];
       initial $readmemh(FILE, rom);
     `ifdef SYNTHESIS
-      assign y = {`BESIDE, `FAR, `PAIR};
+      assign y = {`BESIDE, `FAR, `PAIR} `EMPTY;
     `endif
       assign z = rom[1];
       from_library unit(w);
@@ -252,7 +254,7 @@ REFERENCE_TEST("options, includes, libraries and memory files are followed, unde
   bench.add_file(odd / "image", "11 22\n", "../data/r om.hex");
   DesignSources& sources = bench.design.sources;
   sources.parameters = {{"W", "2"}, {"W", "16"}, {"FILE", "\"../data/r om.hex\""}};
-  sources.defines = {{"PAIR", "{4'd3, 4'd4}"}};
+  sources.defines = {{"PAIR", "{4'd3, 4'd4}"}, {"EMPTY", ""}};
   sources.include_dirs = {bench.folder / odd / "in c"};
   sources.library_dirs = {bench.folder / odd / "l ib"};
   bench.design.outputs = {{"y", 16}, {"z", 8}, {"w", 8}};

@@ -1,9 +1,10 @@
 verilane_library(support SOURCES
   bits.cpp cache.cpp diagnostic.cpp digest.cpp files.cpp mapped_file.cpp
-  process.cpp text.cpp threads.cpp tools.cpp)
+  process.cpp shared_library.cpp text.cpp threads.cpp tools.cpp)
 
 set(found CXX_PATH="${CMAKE_CXX_COMPILER}")
 foreach(tool YOSYS IVERILOG VVP VERILATOR)
   list(APPEND found ${tool}_PATH="${VERILANE_${tool}}")
 endforeach()
 set_source_files_properties(tools.cpp PROPERTIES COMPILE_DEFINITIONS "${found}")
+target_link_libraries(verilane_support PUBLIC ${CMAKE_DL_LIBS})

@@ -1,0 +1,7 @@
+verilane_library(emit
+  SOURCES array_source.cpp code.cpp places.cpp state_layout.cpp steps.cpp stream_source.cpp
+  USES verilane_passes)
+
+foreach(header cpu cuda words cycles_cpu cycles_cuda stream_cpu stream_cuda)
+  verilane_embed(verilane_emit runtime_${header} runtime/${header}.h)
+endforeach()

@@ -1,5 +1,5 @@
 verilane_library(ir
-  SOURCES builder.cpp evaluate.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp
+  SOURCES builder.cpp evaluate.cpp gates.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
   USES verilane_support)
 

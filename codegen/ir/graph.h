@@ -84,6 +84,7 @@ struct Register {
   NodeId load = NodeId::None;
   NodeId load_value = NodeId::None;
   Location location = 0;
+  std::vector<std::string> copy_names;  ///< If folded, the source's name for each copy.
 };
 
 /// Sets the bits of word `address` where `mask` is 1; does nothing past the memory's depth. It acts when

@@ -3,18 +3,23 @@
 
 namespace verilane {
 
+/// The contents of a graph's registers and memories, laid out as their `initial` fields are.
+struct StateValues {
+  std::vector<Bits> registers;
+  std::vector<Bits> memories;
+
+  [[nodiscard]] static StateValues initial(const Graph& graph);
+};
+
 /// Runs a graph whose clocks are lowered, a node at a time. This is what the graph means: every pass and
 /// back end is tested against it.
 class Interpreter {
  public:
-  explicit Interpreter(const Graph& graph);
+  explicit Interpreter(const Graph& graph) : Interpreter(graph, StateValues::initial(graph)) {}
+  Interpreter(const Graph& graph, StateValues state);
 
   /// Runs one cycle and returns its outputs.
   std::vector<Bits> step(const std::vector<Bits>& inputs);
-
-  Bits& register_value(size_t index) { return registers_[index]; }
-  /// Word i is at bit i * width.
-  Bits& memory_contents(size_t index) { return memories_[index]; }
 
  private:
   void settle(const std::vector<Bits>& inputs);
@@ -22,8 +27,7 @@ class Interpreter {
 
   const Graph& graph_;
   std::vector<Bits> values_;
-  std::vector<Bits> registers_;
-  std::vector<Bits> memories_;
+  StateValues state_;
 };
 
 }  // namespace verilane

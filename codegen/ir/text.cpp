@@ -36,6 +36,12 @@ std::string shape(uint32_t width, uint32_t copies) {
 
 std::string place(Location location) { return location == 0 ? "\n" : fmt::format(" @ {}\n", location); }
 
+std::string copy_names(const Register& reg) {
+  std::string text = reg.copy_names.empty() ? "" : " names";
+  for (const std::string& name : reg.copy_names) text += " " + quote(name);
+  return text;
+}
+
 bool has_number(Op op) {
   return op == Op::Input || op == Op::State || op == Op::MemRead || op == Op::Window || op == Op::Extract;
 }
@@ -178,6 +184,8 @@ class Parser {
     reg.clock = node_field("clock");
     reg.load = node_field("load");
     reg.load_value = node_field("value");
+    if (accept("names"))
+      while (reg.copy_names.size() < reg.copies) reg.copy_names.push_back(quoted());
     reg.location = location();
   }
 
@@ -210,10 +218,10 @@ std::string to_text(const Graph& graph) {
   write_signals("input", graph.inputs);
   for (size_t i = 0; i < graph.nodes.size(); ++i) text += node_line(graph, i);
   for (const Register& reg : graph.registers)
-    text += fmt::format("register {} {}{}{}{}{}{}{}{}", quote(reg.name), shape(reg.width, reg.copies),
+    text += fmt::format("register {} {}{}{}{}{}{}{}{}{}", quote(reg.name), shape(reg.width, reg.copies),
                         field(" initial", reg.initial), field(" undefined", reg.undefined),
                         field(" next", reg.next), field(" clock", reg.clock), field(" load", reg.load),
-                        field(" value", reg.load_value), place(reg.location));
+                        field(" value", reg.load_value), copy_names(reg), place(reg.location));
   for (const Memory& memory : graph.memories) {
     text += fmt::format("memory {} {} from {}{}{}{}", quote(memory.name), shape(memory.width, memory.depth),
                         memory.first_index, field(" initial", memory.initial),
@@ -227,6 +235,10 @@ std::string to_text(const Graph& graph) {
   for (const Hazard& hazard : graph.hazards)
     text += "hazard " + quote(hazard.what) + field("", hazard.happens) + place(hazard.location);
   return text;
+}
+
+Graph parse_graph(std::string_view text, const std::string& file_name) {
+  return Parser(file_name).parse(text);
 }
 
 }  // namespace verilane

@@ -1,0 +1,5 @@
+verilane_library(passes
+  SOURCES array_kernel.cpp carry_save.cpp expand_memories.cpp families.cpp find_clock.cpp fold.cpp
+          loop_order.cpp lower_clocks.cpp map_luts.cpp prune_muxes.cpp rewrite.cpp schedule.cpp
+          simplifier.cpp slice.cpp specialise.cpp target.cpp time_facts.cpp
+  USES verilane_ir)

@@ -1,0 +1,42 @@
+#pragma once
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "codegen/ir/gates.h"
+#include "codegen/passes/target.h"
+
+namespace verilane {
+
+/// Indented lines of C++.
+class Code {
+ public:
+  /// A line that ends in `{` indents those after it, until one that begins with `}`.
+  void add(std::string_view line, std::string_view comment = {});
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    add(fmt::format(format, std::forward<Arguments>(arguments)...));
+  }
+  void append(const Code& other);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+  size_t depth_ = 0;
+};
+
+/// A user's text, with whatever could end a comment or a line replaced.
+[[nodiscard]] std::string as_comment(std::string_view text);
+/// The letters and digits of a user's name, as the tail of an identifier.
+[[nodiscard]] std::string as_identifier(std::string_view name);
+
+/// A kernel's first comment, and the runtime headers that all kernels of the target need.
+[[nodiscard]] std::string preamble(const Graph& graph, const Target& target, std::string_view summary);
+
+/// Declares each lookup as a constant of type `P`, and each input just before its first reader.
+/// Returns the names of the outputs.
+std::vector<std::string> write_logic(Code& code, const LutNetwork& network, const Graph& graph, Logic logic,
+                                     const std::function<std::string(size_t input)>& read);
+
+}  // namespace verilane

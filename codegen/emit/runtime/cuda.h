@@ -1,0 +1,69 @@
+// What kernels need of a GPU. No header is included, so NVRTC needs no toolkit beside it.
+#define VL_INLINE __device__ __forceinline__
+#define VL_OUTLINE __device__ __noinline__
+#define VL_TABLE __device__ __align__(64) const
+#define VL_EXPORT extern "C" __global__
+/// A loop that the threads running one stimulus share: those of a block. Words of up to 64 bits are
+/// instead computed by every thread for itself.
+#define VL_EACH(i, count) for (unsigned i = threadIdx.x; i < (count); i += blockDim.x)
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+namespace vl {
+
+typedef u32 Plane;
+
+VL_INLINE void sync() { __syncthreads(); }
+VL_INLINE bool leader() { return threadIdx.x == 0; }
+VL_INLINE u64 parity(u64 word) { return __popcll(word) & 1; }
+VL_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+template <int Table>
+VL_INLINE u32 lut3(u32 a, u32 b, u32 c) {
+  u32 result;
+  asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(Table));
+  return result;
+}
+
+/// 128 lanes a thread: one 16-byte load serves four words of logic.
+template <int Table>
+VL_INLINE uint4 lut3(uint4 a, uint4 b, uint4 c) {
+  return {lut3<Table>(a.x, b.x, c.x), lut3<Table>(a.y, b.y, c.y), lut3<Table>(a.z, b.z, c.z),
+          lut3<Table>(a.w, b.w, c.w)};
+}
+
+/// Every 32 lanes take `mask`.
+template <class P>
+VL_INLINE P fill(u32 mask) {
+  if constexpr (sizeof(P) == sizeof(u32)) {
+    return mask;
+  } else {
+    return {mask, mask, mask, mask};
+  }
+}
+
+template <class P>
+VL_INLINE P load_window(const char* bytes) {
+  return *reinterpret_cast<const P*>(bytes);
+}
+
+/// One cycle's inputs. The columns lie one after another, each with room for `rows` elements.
+struct Inputs {
+  const char* columns;
+  u32 rows;
+  u32 cycle;
+
+  template <class T>
+  VL_INLINE const T* wide(unsigned /*column*/, unsigned bytes_before, unsigned elements) const {
+    return reinterpret_cast<const T*>(columns + u64{bytes_before} * rows) + u64{cycle} * elements;
+  }
+  template <class T>
+  VL_INLINE u64 get(unsigned column, unsigned bytes_before) const {
+    return *wide<T>(column, bytes_before, 1);
+  }
+};
+
+}  // namespace vl

@@ -1,0 +1,56 @@
+// The entry points of a stream kernel. `Kernel` is generated above. For a block of cycles, the word-level
+// logic runs ahead and leaves its feeds in scratch memory; each vector of lanes then runs the whole block.
+namespace vl {
+
+constexpr u64 kBlock = (1 << Kernel::kTallyPlanes) - Kernel::kUnroll;
+
+/// One cycle's feeds.
+struct Fed {
+  const u32* first;
+  VL_INLINE u32 operator[](unsigned feed) const { return first[feed * kBlock]; }
+};
+
+struct FeedReader {
+  const u32* cursor;
+  VL_INLINE Fed next() { return {cursor++}; }
+};
+
+VL_OUTLINE void make_feeds(u64* state, u64* fixed, u32* __restrict feeds, const void* const* columns,
+                           u64 first, u64 cycles) {
+  Kernel::Registers registers;
+  load_registers<Kernel>(registers, state);
+  for (u64 cycle = 0; cycle < cycles; ++cycle)
+    Kernel::feed(state, fixed, registers, Inputs{columns, first + cycle},
+                 [&](unsigned feed, u32 value) { feeds[feed * kBlock + cycle] = value; });
+  store_registers<Kernel>(registers, state);
+}
+
+VL_OUTLINE void run_vector(u64* state, const u64* fixed, FeedReader feeds, u64 cycles, unsigned at) {
+  Plane lane[Kernel::kLanePlanes + 1];
+  Plane tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
+  const char* banks = reinterpret_cast<const char*>(fixed + Kernel::kBankOffset) + at * sizeof(Plane);
+  Kernel::each_lane_plane(lane,
+                          [&](Plane& value, unsigned offset) { value = vectors<Plane>(state + offset)[at]; });
+  for (u64 i = cycles / Kernel::kUnroll; i > 0; --i)
+    Kernel::many_cycles(lane, tally, feeds, state, fixed, banks, at);
+  for (u64 i = cycles % Kernel::kUnroll; i > 0; --i)
+    Kernel::one_cycle(lane, tally, feeds, state, fixed, banks, at);
+  Kernel::each_lane_plane(lane,
+                          [&](Plane& value, unsigned offset) { vectors<Plane>(state + offset)[at] = value; });
+  Kernel::flush(tally, state, at);
+}
+
+}  // namespace vl
+
+VL_EXPORT void vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
+
+VL_EXPORT void vl_run(u64* state, u64* fixed, u64* scratch, const void* const* columns, u64* /*rows*/,
+                      u64 cycles) {
+  u32* feeds = reinterpret_cast<u32*>(scratch);
+  for (u64 first = 0; first < cycles; first += vl::kBlock) {
+    const u64 count = cycles - first < vl::kBlock ? cycles - first : vl::kBlock;
+    vl::make_feeds(state, fixed, feeds, columns, first, count);
+    for (unsigned at = 0; at * VL_VECTOR_BITS < Kernel::kLanes; ++at)
+      vl::run_vector(state, fixed, {feeds}, count, at);
+  }
+}

@@ -1,0 +1,187 @@
+// The entry points of a stream kernel. `Kernel` is generated above. A thread runs one vector of lanes
+// through one chunk of cycles; a block is kRows chunks of kColumns vectors. Each block sums its tallies
+// while they are still sliced, the host sums the blocks with CUB, and vl_finish adds that to the counters.
+namespace vl {
+
+typedef Kernel::Vector Vector;
+constexpr unsigned kVectorLanes = sizeof(Vector) * 8;
+constexpr unsigned kVectors = (Kernel::kLanes + kVectorLanes - 1) / kVectorLanes;
+
+/// Inputs at a compile-time distance from an aligned cycle, so that one 16-byte load serves several cycles.
+struct PackedInputs {
+  Inputs first;
+  unsigned later;
+
+  template <class T>
+  VL_INLINE u64 get(unsigned column, unsigned bytes_before) const {
+    const T* elements = first.wide<T>(column, bytes_before, 1);
+    if constexpr (sizeof(T) == 8 || Kernel::kUnroll % 16 != 0) {
+      return elements[later];
+    } else {
+      const unsigned byte = later * sizeof(T);
+      u32 word[4];
+      asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+          : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
+          : "l"(reinterpret_cast<const uint4*>(elements) + byte / 16));
+      return static_cast<T>(word[byte % 16 / 4] >> byte % 4 * 8);
+    }
+  }
+};
+
+struct Fed {
+  u32 values[Kernel::kFeeds + 1];
+  VL_INLINE u32 operator[](unsigned feed) const { return values[feed]; }
+};
+
+/// Runs the word-level logic in step with the lanes.
+template <bool Packed>
+struct FeedMaker {
+  u64* state;
+  u64* fixed;
+  Kernel::Registers& registers;
+  Inputs first;
+  unsigned later = 0;
+
+  VL_INLINE Fed next() {
+    Fed fed;
+    const auto keep = [&](unsigned feed, u32 value) { fed.values[feed] = value; };
+    if constexpr (Packed) {
+      Kernel::feed(state, fixed, registers, PackedInputs{first, later++}, keep);
+    } else {
+      Kernel::feed(state, fixed, registers, first, keep);
+    }
+    return fed;
+  }
+};
+
+/// Sums one tally over the block's rows, and writes each lane's total to `totals[lane * gridDim.x]`.
+VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
+  constexpr unsigned kPitch = (Kernel::kRows + 1) / 2 * Kernel::kColumns;
+  const unsigned row = threadIdx.x / Kernel::kColumns;
+  Vector sum[Kernel::kSumPlanes];
+#pragma unroll
+  for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
+    sum[p] = p < Kernel::kTallyPlanes ? tally[p] : fill<Vector>(0);
+#pragma unroll 1
+  for (unsigned live = Kernel::kRows; live > 1; live = (live + 1) / 2) {
+    const unsigned half = (live + 1) / 2;
+    sync();
+    if (row >= half && row < live) {
+#pragma unroll
+      for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
+        buffer[p * kPitch + threadIdx.x - half * Kernel::kColumns] = sum[p];
+    }
+    sync();
+    if (row < live - half) {
+      Vector carry = fill<Vector>(0);
+#pragma unroll
+      for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) {
+        const Vector a = sum[p];
+        const Vector b = buffer[p * kPitch + threadIdx.x];
+        sum[p] = lut3<0x96>(a, b, carry);
+        carry = lut3<0xe8>(a, b, carry);
+      }
+    }
+  }
+  sync();
+  if (row == 0) {
+#pragma unroll
+    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) buffer[p * kPitch + threadIdx.x] = sum[p];
+  }
+  sync();
+  const unsigned first_lane = blockIdx.y * Kernel::kColumns * kVectorLanes;
+  VL_EACH(k, min(Kernel::kColumns * kVectorLanes, Kernel::kLanes - first_lane)) {
+    u32 total = 0;
+#pragma unroll
+    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
+      total |= (reinterpret_cast<const u32*>(buffer + p * kPitch)[k / 32] >> k % 32 & 1) << p;
+    totals[u64{first_lane + k} * gridDim.x] = total;
+  }
+}
+
+}  // namespace vl
+
+VL_EXPORT void __launch_bounds__(512) vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
+
+/// Leaves `state` alone, since every chunk reads it. The last chunk's state, and the sums of word-level
+/// counters, go to `after`. `partial` is indexed by tally, lane and block.
+VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
+    vl_run(u64* state, u64* fixed, u64* after, const char* columns, u32 column_rows, u32* partial, u32 cycles,
+           u32 chunk) {
+  using vl::Vector;
+  extern __shared__ uint4 on_chip[];
+  const uint4* banks = reinterpret_cast<const uint4*>(fixed + Kernel::kBankOffset);
+  if constexpr (Kernel::kBanksOnChip) {
+    VL_EACH(i, Kernel::kBankWords / 2) on_chip[i] = banks[i];
+    vl::sync();
+    banks = on_chip;
+  }
+  const unsigned column = blockIdx.y * Kernel::kColumns + threadIdx.x % Kernel::kColumns;
+  const unsigned at = min(column, vl::kVectors - 1);
+  const char* window = reinterpret_cast<const char*>(banks) + at * sizeof(Vector);
+  const u64 start = (u64{blockIdx.x} * Kernel::kRows + threadIdx.x / Kernel::kColumns) * chunk;
+
+  Vector tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
+  if (start < cycles) {
+    Vector lane[Kernel::kLanePlanes + 1];
+    Kernel::Registers registers;
+    vl::load_registers<Kernel>(registers, state);
+    Kernel::each_lane_plane(
+        lane, [&](Vector& value, unsigned offset) { value = vl::vectors<Vector>(state + offset)[at]; });
+    const u32 end = min(start + chunk, u64{cycles});
+    u32 cycle = start == 0 ? 0 : start - Kernel::kWarmUp;
+    for (; cycle < start; ++cycle) {
+      Vector discarded[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
+      vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
+      Kernel::one_cycle(lane, discarded, feeds, state, fixed, window, at);
+    }
+    Kernel::each_register(registers, [](u64& value, unsigned, u64 counter_mask) { value &= ~counter_mask; });
+    for (; cycle + Kernel::kUnroll <= end; cycle += Kernel::kUnroll) {
+      vl::FeedMaker<true> feeds{state, fixed, registers, {columns, column_rows, cycle}};
+      Kernel::many_cycles(lane, tally, feeds, state, fixed, window, at);
+    }
+#pragma unroll 1
+    for (; cycle < end; ++cycle) {
+      vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
+      Kernel::one_cycle(lane, tally, feeds, state, fixed, window, at);
+    }
+
+    if (end == cycles && at == column)
+      Kernel::each_lane_plane(
+          lane, [&](Vector& value, unsigned offset) { vl::vectors<Vector>(after + offset)[at] = value; });
+    if (column == 0)
+      Kernel::each_register(registers, [&](u64& value, unsigned offset, u64 counter_mask) {
+        if (counter_mask != 0) atomicAdd(after + offset, value);
+        if (counter_mask == 0 && end == cycles) after[offset] = value;
+      });
+  }
+#pragma unroll
+  for (int i = 0; i < int{Kernel::kTallies}; ++i)
+    vl::sum_rows(tally + i * Kernel::kTallyPlanes, reinterpret_cast<Vector*>(on_chip),
+                 partial + u64{Kernel::kLanes} * i * gridDim.x + blockIdx.x);
+}
+
+/// A block is one warp, which slices 32 lanes' totals by voting. `totals` is indexed by tally and lane.
+VL_EXPORT void __launch_bounds__(32) vl_finish(u64* state, u64* after, const u32* totals) {
+  const unsigned at = blockIdx.x;
+  const unsigned k = at * 32 + threadIdx.x;
+  u32 tally[Kernel::kTallies * 32 + 1];
+#pragma unroll
+  for (int i = 0; i < int{Kernel::kTallies}; ++i) {
+    const u32 total = k < Kernel::kLanes ? totals[i * Kernel::kLanes + k] : 0;
+#pragma unroll
+    for (unsigned p = 0; p < 32; ++p) tally[i * 32 + p] = __ballot_sync(~0U, total >> p & 1);
+  }
+  if (!vl::leader()) return;
+  Kernel::flush(tally, state, at);
+  u32 lane[Kernel::kLanePlanes + 1];
+  Kernel::each_lane_plane(lane, [&](u32&, unsigned offset) {
+    vl::vectors<u32>(state + offset)[at] = vl::vectors<u32>(after + offset)[at];
+  });
+  Kernel::Registers registers;
+  if (at == 0)
+    Kernel::each_register(registers, [&](u64&, unsigned offset, u64 counter_mask) {
+      state[offset] = counter_mask != 0 ? (state[offset] + after[offset]) & counter_mask : after[offset];
+      after[offset] = 0;
+    });
+}

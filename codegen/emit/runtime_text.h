@@ -1,0 +1,15 @@
+// The text of the headers that every generated kernel carries, embedded at build time.
+#pragma once
+#include <string_view>
+
+namespace verilane {
+
+std::string_view runtime_cpu();
+std::string_view runtime_cuda();
+std::string_view runtime_words();
+std::string_view runtime_cycles_cpu();
+std::string_view runtime_cycles_cuda();
+std::string_view runtime_stream_cpu();
+std::string_view runtime_stream_cuda();
+
+}  // namespace verilane

@@ -1,0 +1,60 @@
+#include "codegen/passes/find_clock.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/diagnostic.h"
+
+namespace verilane {
+namespace {
+
+/// The one-bit inputs that reach `root` through logic alone.
+std::set<uint32_t> inputs_behind(const Graph& netlist, NodeId root) {
+  std::set<uint32_t> inputs;
+  std::set<NodeId> seen;
+  for (std::vector<NodeId> pending = {root}; !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (!seen.insert(id).second) continue;
+    const Node& node = netlist[id];
+    if (node.op == Op::Input && node.width == 1) inputs.insert(node.param);
+    pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<NodeId> clock_nodes(const Graph& netlist) {
+  std::set<NodeId> clocks;
+  for (const Register& reg : netlist.registers) clocks.insert(reg.clock);
+  for (const Memory& memory : netlist.memories)
+    for (const WritePort& port : memory.writes) clocks.insert(port.clock);
+  clocks.erase(NodeId::None);
+  return {clocks.begin(), clocks.end()};
+}
+
+std::vector<DrivenClock> find_clock(const Graph& netlist) {
+  // The clock is behind every edge that an input makes; a gate's enable is behind only some.
+  std::set<uint32_t> behind_any;
+  std::set<uint32_t> behind_all;
+  for (const NodeId clock : clock_nodes(netlist)) {
+    const std::set<uint32_t> inputs = inputs_behind(netlist, clock);
+    if (inputs.empty()) continue;
+    if (behind_any.empty()) behind_all = inputs;
+    std::erase_if(behind_all, [&](uint32_t input) { return !inputs.contains(input); });
+    behind_any.insert(inputs.begin(), inputs.end());
+  }
+  if (behind_any.empty()) return {};
+  if (behind_all.size() == 1) return {{netlist.inputs[*behind_all.begin()].name}};
+  std::vector<std::string> names;
+  names.reserve(behind_any.size());
+  for (const uint32_t input : behind_any) names.push_back(netlist.inputs[input].name);
+  throw input_error("several-clocks", "",
+                    fmt::format("several inputs clock registers: {}", fmt::join(names, ", ")),
+                    "name the one to drive with --clock NAME, or each with --clock NAME:PERIOD");
+}
+
+}  // namespace verilane

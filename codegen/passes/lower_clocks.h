@@ -1,0 +1,13 @@
+#pragma once
+#include "codegen/ir/clocking.h"
+#include "codegen/ir/graph.h"
+
+namespace verilane {
+
+/// Turns a whole cycle (settle, rise, sample, fall) into next-state logic, so that later passes see no
+/// clocks, latches or asynchronous resets. The driven clocks leave the inputs. Only logic that reads a clock
+/// is simplified, so an array's copies stay alike. Feedback that cannot be ordered is an input error.
+/// Recurses as deep as the logic: call it on a large stack.
+[[nodiscard]] Graph lower_clocks(const Graph& netlist, const Clocking& clocking);
+
+}  // namespace verilane

@@ -1,0 +1,107 @@
+#include "codegen/passes/rewrite.h"
+
+namespace verilane {
+namespace {
+
+constexpr uint32_t kDead = UINT32_MAX;
+
+/// The live registers and memories, renumbered in their old order.
+struct Survivors {
+  std::vector<uint32_t> registers;
+  std::vector<uint32_t> memories;
+};
+
+Survivors find_survivors(const Graph& graph) {
+  Survivors live{std::vector(graph.registers.size(), kDead), std::vector(graph.memories.size(), kDead)};
+  std::vector<bool> seen(graph.nodes.size());
+  std::vector<NodeId> pending;
+  pending.reserve(graph.outputs.size());
+  for (const Signal& output : graph.outputs) pending.push_back(output.value);
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (seen[index_of(id)]) continue;
+    seen[index_of(id)] = true;
+    const Node& node = graph[id];
+    pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+    if (node.op == Op::State) {
+      live.registers[node.param] = 0;
+      pending.push_back(graph.registers[node.param].next);
+    } else if (node.op == Op::MemRead && live.memories[node.param] == kDead) {
+      live.memories[node.param] = 0;
+      for (const WritePort& port : graph.memories[node.param].writes)
+        pending.insert(pending.end(), {port.address, port.data, port.mask});
+    }
+  }
+  return live;
+}
+
+template <class Item>
+void compact(std::vector<Item>& items, std::vector<uint32_t>& numbers) {
+  std::vector<Item> kept;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (numbers[i] == kDead) continue;
+    numbers[i] = kept.size();
+    kept.push_back(std::move(items[i]));
+  }
+  items = std::move(kept);
+}
+
+}  // namespace
+
+Graph without_nodes(const Graph& graph) {
+  return {.name = graph.name,
+          .clocks_lowered = graph.clocks_lowered,
+          .inputs = graph.inputs,
+          .outputs = graph.outputs,
+          .nets = graph.nets,
+          .hazards = graph.hazards,
+          .registers = graph.registers,
+          .memories = graph.memories,
+          .locations = graph.locations};
+}
+
+Graph rewrite(const Graph& graph, Simplify simplify, const Replace& replace) {
+  std::vector<NodeId> roots;
+  for_each_root(graph, [&](NodeId root) { roots.push_back(root); });
+  const std::vector<bool> read = cone_of(graph, roots);
+
+  Graph result = without_nodes(graph);
+  Simplifier builder(result);
+  builder.enable(simplify == Simplify::Yes);
+  std::vector<NodeId> became(graph.nodes.size(), NodeId::None);
+  for (uint32_t i = 0; i < graph.nodes.size(); ++i) {
+    if (!read[i]) continue;
+    const Node& node = graph.nodes[i];
+    std::vector<NodeId> operands = node.operands;
+    for (NodeId& operand : operands) operand = became[index_of(operand)];
+    builder.set_location(node.location);
+    if (replace) became[i] = replace(builder, NodeId{i}, operands);
+    if (became[i] == NodeId::None) became[i] = builder.add_like(graph, node, std::move(operands));
+  }
+  for_each_root(result, [&](NodeId& root) { root = became[index_of(root)]; });
+  return result;
+}
+
+Graph simplify(const Graph& graph) {
+  Graph result = rewrite(graph, Simplify::Yes);
+  for (Memory& memory : result.memories)
+    std::erase_if(memory.writes, [&](const WritePort& port) {
+      return result.constant(port.mask) != nullptr && result.constant(port.mask)->is_zero();
+    });
+  return rewrite(result, Simplify::No);
+}
+
+Graph sweep(const Graph& graph) {
+  Survivors live = find_survivors(graph);
+  Graph result = graph;
+  compact(result.registers, live.registers);
+  compact(result.memories, live.memories);
+  for (Node& node : result.nodes) {
+    if (node.op == Op::State) node.param = live.registers[node.param];
+    if (node.op == Op::MemRead) node.param = live.memories[node.param];
+  }
+  return rewrite(result, Simplify::No);
+}
+
+}  // namespace verilane

@@ -1,0 +1,51 @@
+#include "codegen/pipeline.h"
+
+#include <fmt/core.h>
+
+#include "codegen/ir/verify.h"
+#include "codegen/passes/expand_memories.h"
+#include "codegen/passes/fold.h"
+#include "codegen/passes/lower_clocks.h"
+#include "codegen/passes/prune_muxes.h"
+#include "codegen/passes/rewrite.h"
+#include "codegen/passes/specialise.h"
+#include "support/diagnostic.h"
+#include "support/stopwatch.h"
+#include "support/threads.h"
+
+namespace verilane {
+
+Graph PassLog::run(const std::string& pass, const std::function<Graph()>& transform) {
+  const Stopwatch watch;
+  Graph graph;
+  on_large_stack([&] { graph = transform(); });
+  if (const auto defect = find_defect(graph))
+    throw internal_error(fmt::format("after {}: {}", pass, *defect));
+  entries.push_back({pass, watch.seconds(), graph.nodes.size()});
+  if (after_each) after_each(pass, graph);
+  return graph;
+}
+
+Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log) {
+  return log.run("lower-clocks", [&] { return sweep(lower_clocks(netlist, clocking)); });
+}
+
+Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log) {
+  Graph graph = log.run("expand-memories",
+                        [&] { return expand_memories(cycle_graph, lane_memories(cycle_graph, kept)); });
+  graph = log.run("fold", [&] { return fold(graph); });  // Before simplifying, which makes copies differ.
+  graph = log.run("simplify", [&] { return simplify(graph); });
+  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph)); });
+}
+
+ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape, const Target& target,
+                                 PassLog& log) {
+  Graph graph = log.run("specialise", [&] { return specialise(array_graph, shape); });
+  ArrayPlan plan;
+  on_large_stack([&] { plan = plan_array_kernel(std::move(graph), target, log.remarks); });
+  log.remarks.push_back({"map", fmt::format("{:.1f} vector instructions a cycle for each {} lanes",
+                                            plan.instructions_per_cycle(), target.vector_bits)});
+  return emit_array_kernel(plan, target);
+}
+
+}  // namespace verilane

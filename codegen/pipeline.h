@@ -1,0 +1,38 @@
+// The order of the passes, from a netlist to a kernel's source.
+#pragma once
+#include <functional>
+
+#include "codegen/emit/array_source.h"
+#include "codegen/ir/clocking.h"
+#include "codegen/ir/segment_shape.h"
+
+namespace verilane {
+
+/// Runs passes: verifies what each leaves, times it, and keeps its remarks.
+class PassLog {
+ public:
+  struct Entry {
+    std::string pass;
+    double seconds = 0;
+    size_t nodes = 0;
+  };
+
+  Graph run(const std::string& pass, const std::function<Graph()>& transform);
+
+  std::vector<Entry> entries;
+  Remarks remarks;
+  std::function<void(const std::string& pass, const Graph&)> after_each;
+};
+
+/// The next-state logic of the netlist's outputs. The interpreter runs this, and all kernels start from it.
+[[nodiscard]] Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log);
+
+/// Folds a cycle graph for kernels that run one stimulus. The memories named in `kept` stay memories, since
+/// a run may fill them.
+[[nodiscard]] Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
+                                   PassLog& log);
+
+[[nodiscard]] ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape,
+                                               const Target& target, PassLog& log);
+
+}  // namespace verilane

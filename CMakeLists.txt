@@ -24,7 +24,7 @@ find_package(ZLIB REQUIRED)
 include(cmake/tools.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder support codegen sim native cuda verilator_model api cli apps/syllables)
+foreach(folder support codegen sim engine native cuda verilator_model api cli apps/syllables)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,0 +1,1 @@
+verilane_library(native SOURCES array_machine.cpp cpu.cpp USES verilane_engine)

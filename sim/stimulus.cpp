@@ -37,6 +37,13 @@ Bits element_value(const std::byte* elements, size_t index, uint32_t width) {
   return Bits(width, word);
 }
 
+std::vector<std::string> loaded_memories(const Stimulus& stimulus) {
+  std::vector<std::string> names;
+  names.reserve(stimulus.loads.size());
+  for (const MemoryLoad& load : stimulus.loads) names.push_back(load.memory);
+  return names;
+}
+
 Stimulus restrict_stimulus(const Stimulus& stimulus, uint64_t first_lane, uint64_t lanes, uint64_t cycles) {
   Stimulus part = stimulus;
   part.first_lane = first_lane;

@@ -89,6 +89,8 @@ const std::byte* read_drive(const Segment& segment, size_t input, uint32_t width
 
 [[nodiscard]] Bits element_value(const std::byte* elements, size_t index, uint32_t width);
 
+[[nodiscard]] std::vector<std::string> loaded_memories(const Stimulus& stimulus);
+
 /// Some of the lanes of a run, for at most its first `cycles` cycles.
 [[nodiscard]] Stimulus restrict_stimulus(const Stimulus& stimulus, uint64_t first_lane, uint64_t lanes,
                                          uint64_t cycles);

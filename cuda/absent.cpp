@@ -1,0 +1,19 @@
+// Stands in for the back end where the CUDA toolkit was not found.
+#include "cuda/gpu.h"
+#include "support/diagnostic.h"
+
+namespace verilane::cuda {
+namespace {
+
+Error absent() {
+  return environment_error("no-gpu", "this verilane was built without the CUDA toolkit",
+                           "put nvcc on PATH and build again, or choose a CPU back end");
+}
+
+}  // namespace
+
+std::vector<GpuInfo> find_gpus() { throw absent(); }
+std::optional<Toolchain> toolchain(int /*architecture*/) { return std::nullopt; }
+RunStats run_arrays(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
+
+}  // namespace verilane::cuda

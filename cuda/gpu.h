@@ -1,0 +1,31 @@
+// The CUDA back end as the rest of the project sees it, with or without the toolkit.
+#pragma once
+#include "codegen/passes/target.h"
+#include "engine/kernel_store.h"
+
+namespace verilane::cuda {
+
+struct GpuInfo {
+  std::string name;
+  int architecture = 0;  ///< 90 for sm_90.
+  uint32_t multiprocessors = 0;
+  uint32_t shared_bytes = 0;  ///< The most that one block may use.
+  uint64_t memory_bytes = 0;
+};
+
+/// At least one; otherwise throws the environment error `no-gpu`, which says what is missing.
+[[nodiscard]] std::vector<GpuInfo> find_gpus();
+
+/// Compiles kernels to cubins with NVRTC, which needs no GPU. Empty if NVRTC is absent.
+[[nodiscard]] std::optional<Toolchain> toolchain(int architecture);
+
+[[nodiscard]] inline Target target_for(const GpuInfo& gpu) {
+  Target target = Target::of(Isa::Cuda);
+  target.shared_bytes = gpu.shared_bytes;
+  return target;
+}
+
+/// Runs a job on an array graph, a lane at a time.
+RunStats run_arrays(const Job& job, const EngineOptions& options);
+
+}  // namespace verilane::cuda

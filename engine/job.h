@@ -1,0 +1,37 @@
+#pragma once
+#include "sim/backend.h"
+#include "support/cache.h"
+#include "support/threads.h"
+
+namespace verilane {
+
+/// Which kernels run a job: those that take one stimulus at a time, or one in each bit of a vector.
+enum class KernelForm { Auto, Array, Batch };
+
+/// How our own back ends go about a run. None of it changes a result.
+struct EngineOptions {
+  Cache cache;
+  unsigned threads = available_threads();
+  KernelForm form = KernelForm::Auto;
+  fs::path prebuilt;                     ///< A folder of compiled kernels to look in before the cache.
+  uint64_t specialise_from = 1024;       ///< Segments of this many cycles get a kernel of their own.
+  int device = 0;                        ///< Which GPU.
+  std::optional<uint32_t> shared_limit;  ///< Bytes of a GPU's shared memory to use, if fewer than it has.
+  std::optional<uint64_t> memory_limit;  ///< Likewise of its device memory.
+};
+
+/// One run of a graph whose clocks are lowered.
+struct Job {
+  const Graph& graph;
+  bool has_stop;  ///< The graph's last output is no result: it is 1 in the cycle that ends a lane.
+  const Stimulus& stimulus;
+  TraceSink& sink;
+  const Progress& progress;
+
+  [[nodiscard]] size_t result_count() const { return graph.outputs.size() - (has_stop ? 1 : 0); }
+  [[nodiscard]] std::span<const Signal> results() const {
+    return std::span(graph.outputs).first(result_count());
+  }
+};
+
+}  // namespace verilane

@@ -1,0 +1,23 @@
+#pragma once
+#include "engine/job.h"
+#include "support/digest.h"
+
+namespace verilane {
+
+/// A way from a kernel's source to a file that can be loaded.
+struct Toolchain {
+  std::string machine;    ///< What the file runs on, such as "avx2" or "sm_90".
+  std::string extension;  ///< Of the source file.
+  /// Adds all that affects the result besides the source: the compiler and its flags.
+  std::function<void(Digest&)> identify;
+  std::function<void(const fs::path& source, const fs::path& binary)> compile;
+};
+
+/// The compiled kernel: prebuilt, cached, or compiled now. In the cache its source lies beside it.
+[[nodiscard]] fs::path compiled_kernel(const std::string& source, const Toolchain& toolchain,
+                                       const EngineOptions& options);
+
+/// Compiles a kernel into `options.prebuilt`, where it is found with no compiler present.
+void prebuild_kernel(const std::string& source, const Toolchain& toolchain, const EngineOptions& options);
+
+}  // namespace verilane

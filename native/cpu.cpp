@@ -1,0 +1,61 @@
+#include "native/cpu.h"
+
+#include <fmt/core.h>
+
+#include "support/diagnostic.h"
+#include "support/process.h"
+#include "support/tools.h"
+
+namespace verilane::native {
+namespace {
+
+/// Never -march=native: a kernel must run wherever `supports` says so, even from a shared cache.
+std::vector<std::string> flags_for(Isa isa) {
+  std::vector<std::string> flags = {
+      "-std=c++17",      "-O2",       "-ftree-vectorize", "-fPIC", "-shared", "-pipe", "-fvisibility=hidden",
+      "-fno-exceptions", "-fno-rtti", "-Wl,--as-needed"};
+  if (isa != Isa::Portable) flags.insert(flags.end(), {"-mavx2", "-mbmi2", "-mpopcnt"});
+  if (isa == Isa::Avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"});
+  return flags;
+}
+
+}  // namespace
+
+#ifdef __x86_64__
+std::vector<Isa> compilable_isas() { return {Isa::Portable, Isa::Avx2, Isa::Avx512}; }
+
+bool supports(Isa isa) {
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  return isa == Isa::Portable || (isa == Isa::Avx2 && avx2) || (isa == Isa::Avx512 && avx2 && avx512);
+}
+#else
+std::vector<Isa> compilable_isas() { return {Isa::Portable}; }
+bool supports(Isa isa) { return isa == Isa::Portable; }
+#endif
+
+Isa best_isa() {
+  return supports(Isa::Avx512) ? Isa::Avx512 : supports(Isa::Avx2) ? Isa::Avx2 : Isa::Portable;
+}
+
+Toolchain toolchain(Isa isa) {
+  const auto identify = [isa](Digest& key) {
+    key.add_program(require_tool(Tool::Cxx));
+    for (const std::string& flag : flags_for(isa)) key.add(flag);
+  };
+  const auto compile = [isa](const fs::path& source, const fs::path& binary) {
+    Command command{flags_for(isa), source.parent_path()};
+    command.arguments.insert(command.arguments.begin(), require_tool(Tool::Cxx));
+    command.arguments.insert(command.arguments.end(), {source.filename(), "-o", binary});
+    const ProcessResult result = run_process(command);
+    if (result.status != 0)
+      throw environment_error(
+          "compiler-failed",
+          fmt::format("'{}' failed on a kernel, with status {}", command.arguments[0], result.status),
+          "set VERILANE_CXX to a working g++ or clang++", result.output.substr(0, 4000));
+  };
+  return {std::string(isa_name(isa)), ".cpp", identify, compile};
+}
+
+}  // namespace verilane::native

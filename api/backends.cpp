@@ -1,0 +1,137 @@
+#include "api/backends.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cuda/gpu.h"
+#include "engine/interpret.h"
+#include "native/array_machine.h"
+#include "native/cpu.h"
+#include "sim/value_text.h"
+#include "support/stopwatch.h"
+#include "support/text.h"
+#include "support/tools.h"
+#include "verilator_model/reference.h"
+
+namespace verilane {
+namespace {
+
+class OwnBackend final : public Backend {
+ public:
+  OwnBackend(Model model, std::optional<Isa> isa, EngineOptions options)
+      : model_(std::move(model)), isa_(isa), options_(std::move(options)) {}
+
+  RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
+    const bool has_stop = !model_.stop().empty();
+    if (!isa_) return interpret({model_.cycle_graph(), has_stop, stimulus, sink, progress});
+    const Stopwatch watch;
+    PassLog log;
+    const Graph graph = to_array_graph(model_.cycle_graph(), loaded_memories(stimulus), log);
+    const double fold_seconds = watch.seconds();
+    const Job job{graph, has_stop, stimulus, sink, progress};
+    RunStats stats =
+        isa_ == Isa::Cuda ? cuda::run_arrays(job, options_) : native::run_arrays(job, *isa_, options_);
+    stats.compile_seconds += fold_seconds;
+    return stats;
+  }
+
+ private:
+  Model model_;
+  std::optional<Isa> isa_;
+  EngineOptions options_;
+};
+
+/// A harness depends on which memories are loaded, so it is made for each run.
+class ReferenceBackend final : public Backend {
+ public:
+  ReferenceBackend(Model model, DesignSources sources, BackendKind kind, Cache cache)
+      : model_(std::move(model)), sources_(std::move(sources)), kind_(kind), cache_(std::move(cache)) {}
+
+  RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
+    const Graph& netlist = model_.design().netlist();
+    ReferenceDesign design{sources_,          model_.design().files_read(),
+                           model_.clocking(), model_.cycle_graph().inputs,
+                           netlist.outputs,   model_.watched(),
+                           model_.stop()};
+    for (const MemoryLoad& load : stimulus.loads)
+      design.loaded.push_back(*std::ranges::find(netlist.memories, load.memory, &Memory::name));
+    design.rise_only = acts_on_rise_only(netlist, model_.clocking());
+    const auto make = kind_ == BackendKind::Icarus ? make_icarus_backend : make_verilator_backend;
+    return make(std::move(design), cache_)->run(stimulus, sink, progress);
+  }
+
+ private:
+  Model model_;
+  DesignSources sources_;
+  BackendKind kind_;
+  Cache cache_;
+};
+
+void require_available(BackendKind kind) {
+  const std::optional<Isa> isa = isa_of(kind);
+  if (isa == Isa::Cuda) {
+    std::ignore = cuda::find_gpus();
+  } else if (isa && !native::supports(*isa)) {
+    throw environment_error("no-instruction-set",
+                            fmt::format("this processor cannot run {}", backend_name(kind)),
+                            fmt::format("use --backend {}", isa_name(native::best_isa())));
+  } else if (kind == BackendKind::Icarus) {
+    for (const Tool tool : {Tool::Iverilog, Tool::Vvp}) std::ignore = require_tool(tool);
+  } else if (kind == BackendKind::Verilator) {
+    for (const Tool tool : {Tool::Verilator, Tool::Cxx}) std::ignore = require_tool(tool);
+  }
+}
+
+}  // namespace
+
+std::string_view backend_name(BackendKind kind) {
+  constexpr std::array kNames = {"interp", "portable", "avx2", "avx512", "cuda", "icarus", "verilator"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::optional<BackendKind> parse_backend(std::string_view name) {
+  const std::string wanted = to_lower(trim(name));
+  if (wanted == "auto") return std::nullopt;
+  std::string names = "auto";
+  for (const BackendKind kind : kBackendKinds) {
+    if (backend_name(kind) == wanted) return kind;
+    names += fmt::format(", {}", backend_name(kind));
+  }
+  throw input_error("unknown-backend", "", fmt::format("there is no back end {}", excerpt(name)),
+                    "choose from " + names);
+}
+
+std::optional<Isa> isa_of(BackendKind kind) {
+  for (const Isa isa : {Isa::Portable, Isa::Avx2, Isa::Avx512, Isa::Cuda})
+    if (backend_of(isa) == kind) return isa;
+  return std::nullopt;
+}
+
+BackendKind backend_of(Isa isa) {
+  constexpr std::array kKinds = {BackendKind::Portable, BackendKind::Avx2, BackendKind::Avx512,
+                                 BackendKind::Cuda};
+  return kKinds.at(static_cast<size_t>(isa));
+}
+
+std::optional<Diagnostic> why_unavailable(BackendKind kind) {
+  try {
+    require_available(kind);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.diagnostic();
+  }
+}
+
+std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, const EngineOptions& options) {
+  const bool is_reference = kind == BackendKind::Icarus || kind == BackendKind::Verilator;
+  const std::optional<DesignSources>& sources = model.design().sources();
+  if (is_reference && !sources)
+    throw input_error("no-source", "",
+                      fmt::format("{} needs the Verilog source, not a compiled design", backend_name(kind)));
+  require_available(kind);
+  if (is_reference) return std::make_unique<ReferenceBackend>(model, *sources, kind, options.cache);
+  return std::make_unique<OwnBackend>(model, isa_of(kind), options);
+}
+
+}  // namespace verilane

@@ -1,0 +1,34 @@
+#pragma once
+#include <memory>
+#include <span>
+
+#include "codegen/frontend/elaborate.h"
+
+namespace verilane {
+
+/// An elaborated design. Copies share it.
+class Design {
+ public:
+  [[nodiscard]] static Design elaborate(const DesignSources& sources, const Cache& cache = Cache());
+  /// Reads a `.vlane` file, which needs no Yosys.
+  [[nodiscard]] static Design load(const fs::path& path);
+  /// Takes DESIGN as the commands do: one `.vlane` file, or sources with their options.
+  [[nodiscard]] static Design open(std::span<const std::string> arguments, const Cache& cache = Cache());
+
+  void save(const fs::path& path) const;
+
+  [[nodiscard]] const Graph& netlist() const { return elaboration_->netlist; }
+  [[nodiscard]] const std::vector<Diagnostic>& warnings() const { return elaboration_->warnings; }
+  [[nodiscard]] const std::vector<SourceFile>& files_read() const { return elaboration_->files_read; }
+  /// With `top` filled in. A loaded design has none, and so cannot run on Icarus or Verilator.
+  [[nodiscard]] const std::optional<DesignSources>& sources() const { return sources_; }
+
+ private:
+  Design(Elaboration elaboration, std::optional<DesignSources> sources)
+      : elaboration_(std::make_shared<Elaboration>(std::move(elaboration))), sources_(std::move(sources)) {}
+
+  std::shared_ptr<const Elaboration> elaboration_;
+  std::optional<DesignSources> sources_;
+};
+
+}  // namespace verilane

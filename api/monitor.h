@@ -1,0 +1,19 @@
+#pragma once
+#include "sim/backend.h"
+#include "support/diagnostic.h"
+
+namespace verilane {
+
+/// Hears how a workflow is going. This one ignores it all.
+class Monitor {
+ public:
+  virtual ~Monitor() = default;
+  virtual void note(const Diagnostic& /*diagnostic*/) {}
+  /// A run of at most that many lane-cycles begins. The result must be callable.
+  virtual Progress begin_run(std::string_view /*backend*/, double /*lane_cycles*/) {
+    return [](uint64_t) {};
+  }
+  virtual void end_run() {}
+};
+
+}  // namespace verilane

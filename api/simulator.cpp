@@ -1,0 +1,23 @@
+#include "api/simulator.h"
+
+namespace verilane {
+
+BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
+                           Monitor& monitor) {
+  if (setup.backend) return *setup.backend;
+  const BackendChoice choice = choose_backend(model, stimulus, setup.engine);
+  if (choice.note) monitor.note(*choice.note);
+  return choice.kind;
+}
+
+Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
+                const EngineOptions& options, TraceSink& sink, Monitor& monitor) {
+  const std::unique_ptr<Backend> simulator = make_backend(backend, model, options);
+  const Progress progress = monitor.begin_run(
+      backend_name(backend), static_cast<double>(stimulus.lanes) * static_cast<double>(stimulus.cycles()));
+  const RunStats stats = simulator->run(stimulus, sink, progress);
+  monitor.end_run();
+  return {backend, stimulus.lanes, stimulus.cycles(), stats};
+}
+
+}  // namespace verilane

@@ -1,0 +1,32 @@
+#pragma once
+#include "api/choose_backend.h"
+#include "api/monitor.h"
+#include "sim/stimulus_options.h"
+
+namespace verilane {
+
+/// What every workflow is told besides its design.
+struct Setup {
+  ModelOptions model;
+  StimulusOptions stimulus;
+  std::optional<BackendKind> backend;  ///< Empty for `auto`.
+  EngineOptions engine;
+};
+
+/// What a workflow ran, and how long that took.
+struct Effort {
+  BackendKind backend = BackendKind::Interp;
+  uint64_t lanes = 0;
+  uint64_t cycles = 0;
+  RunStats stats;
+};
+
+/// The back end that the setup names, or else the one that `auto` picks, whose note goes to the monitor.
+[[nodiscard]] BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
+                                         Monitor& monitor);
+
+/// One run on one back end. The sink is not finished.
+Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
+                const EngineOptions& options, TraceSink& sink, Monitor& monitor);
+
+}  // namespace verilane

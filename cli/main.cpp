@@ -1,0 +1,73 @@
+#include <array>
+
+#include "cli/commands.h"
+#include "support/text.h"
+
+namespace verilane::cli {
+
+Design Invocation::open_design() {
+  if (arguments.design.empty())
+    throw input_error("bad-usage", "", "no design was given", "name its Verilog files, or a .vlane file");
+  if (!arguments.report.empty()) report_.emplace(arguments.report);
+  const Stopwatch watch;
+  Design design = Design::open(arguments.design, arguments.setup.engine.cache);
+  elaborate_seconds_ = watch.seconds();
+  for (const Diagnostic& warning : design.warnings()) terminal.note(warning);
+  return design;
+}
+
+Status compile_command(Invocation& call) {
+  const fs::path& path = call.arguments.compiled;
+  if (to_lower(path.extension().string()) != ".vlane")
+    throw input_error("bad-usage", "", "compile needs -o and a file name that ends in .vlane");
+  call.open_design().save(path);
+  return Status::Success;
+}
+
+namespace {
+
+struct Command {
+  CommandSyntax (*syntax)(Arguments&);
+  Status (*perform)(Invocation&);
+};
+
+constexpr std::array kCommands = {Command{run_syntax, run_command}, Command{compile_syntax, compile_command}};
+
+Status dispatch(Invocation& call) {
+  std::vector<CommandSyntax> syntaxes;
+  syntaxes.reserve(kCommands.size());
+  for (const Command& command : kCommands) syntaxes.push_back(command.syntax(call.arguments));
+  const std::optional<ParsedCommand> parsed = parse_options(syntaxes, call.arguments.words);
+  if (!parsed) return Status::Success;
+  call.arguments.design = parsed->design;
+  return kCommands.at(parsed->index).perform(call);
+}
+
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return environment_error("out-of-memory", "there is not enough memory for this job");
+  } catch (const fs::filesystem_error& error) {
+    return environment_error("file-system", error.what());
+  } catch (const std::exception& error) {
+    return internal_error(error.what());
+  }
+}
+
+}  // namespace
+}  // namespace verilane::cli
+
+int main(int argc, char** argv) {
+  try {
+    verilane::cli::Invocation call;
+    call.arguments.words.assign(argv + 1, argv + argc);
+    return static_cast<int>(verilane::cli::dispatch(call));
+  } catch (...) {
+    const verilane::Error error = verilane::cli::current_error();
+    verilane::cli::Terminal().note(error.diagnostic());
+    return static_cast<int>(error.fault());
+  }
+}

@@ -1,0 +1,113 @@
+#include "cli/option_parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include "support/diagnostic.h"
+#include "support/text.h"
+
+namespace verilane::cli {
+namespace {
+
+constexpr const char* kDesignHelp =
+    R"(DESIGN is one .vlane file, or Verilog files with these, as Verilator spells them:
+  --top NAME                        The top module, if there are several candidates
+  -G NAME=VALUE                     Set a parameter of the top module
+  -D NAME[=VALUE], +define+NAME     Define a macro
+  -I DIR, +incdir+DIR               Look for includes there
+  -y DIR                            Look for modules there
+  -f FILE, -F FILE                  Read more arguments; -F takes paths from the file's folder
+  --frontend slang|verilog          Which of Yosys's readers to use
+  --frontend-arg=ARG                Pass an argument to that reader
+
+)";
+
+/// CLI11 knows nothing of the design's words, so the usage lines are our own.
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(36); }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: verilane " + usage_ + "\n";
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return " " + option->get_type_name();
+  }
+
+ private:
+  std::string usage_;
+};
+
+void add_option(CLI::App& command, const Option& option, const std::string& group) {
+  if (option.value.empty()) {
+    command
+        .add_flag_callback(
+            option.names, [&option] { option.take(""); }, option.help)
+        ->group(group);
+    return;
+  }
+  const CLI::callback_t take_each = [&option](const CLI::results_t& values) {
+    for (const std::string& value : values) option.take(value);
+    return true;
+  };
+  CLI::Option* added = command.add_option(option.names, take_each, option.help);
+  added->type_name(option.value)->group(group);
+  if (option.repeatable) added->take_all();
+}
+
+void add_command(CLI::App& app, const CommandSyntax& syntax) {
+  CLI::App* command = app.add_subcommand(syntax.name, syntax.purpose)->group("Commands");
+  command->allow_extras(!syntax.operands.empty());
+  command->formatter(std::make_shared<HelpFormatter>(syntax.name + " " + syntax.operands));
+  command->footer(std::string(syntax.operands.empty() ? "" : kDesignHelp) + "Example:\n  " + syntax.example);
+  for (const OptionGroup& group : syntax.groups)
+    for (const Option& option : group.options) add_option(*command, option, group.title);
+}
+
+/// A misspelt option would otherwise be taken for part of the design.
+void refuse_unknown_options(const CLI::App& command, const std::vector<std::string>& words) {
+  std::vector<std::string> known = {"--top", "--top-module", "--frontend", "--frontend-arg"};
+  for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
+  for (size_t i = 0; i < words.size(); i += words[i] == "--frontend-arg" ? 2 : 1) {
+    const std::string name = words[i].substr(0, words[i].find('='));
+    if (!name.starts_with("--") || std::ranges::count(known, name) != 0) continue;
+    const std::string nearest = suggest(name, known);
+    throw input_error("unknown-option", "", command.get_name() + " has no option '" + name + "'",
+                      nearest.empty() ? "see verilane " + command.get_name() + " --help" : nearest);
+  }
+}
+
+}  // namespace
+
+std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> commands,
+                                           std::span<const std::string> words) {
+  CLI::App app("Simulates Verilog in many lanes at once, on CPU vectors and GPUs.", "verilane");
+  app.set_version_flag("--version", "verilane " VERILANE_VERSION);
+  app.formatter(std::make_shared<HelpFormatter>("COMMAND ..."));
+  app.require_subcommand(1);
+  std::vector<std::string> names;
+  for (const CommandSyntax& command : commands) {
+    add_command(app, command);
+    names.push_back(command.name);
+  }
+  app.footer("verilane COMMAND --help lists a command's options, with an example.");
+
+  if (words.empty() || (!words[0].starts_with('-') && std::ranges::count(names, words[0]) == 0)) {
+    const std::string nearest = words.empty() ? "" : suggest(words[0], names);
+    throw input_error("bad-usage", "",
+                      words.empty() ? "no command was given" : "there is no command '" + words[0] + "'",
+                      nearest.empty() ? "choose from " + CLI::detail::join(names, ", ") : nearest);
+  }
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw input_error("bad-usage", "", error.what(), "see verilane --help");
+  }
+  const CLI::App& chosen = *app.get_subcommands().front();
+  refuse_unknown_options(chosen, chosen.remaining());
+  return ParsedCommand{static_cast<size_t>(std::ranges::find(names, chosen.get_name()) - names.begin()),
+                       chosen.remaining()};
+}
+
+}  // namespace verilane::cli

@@ -1,0 +1,15 @@
+// The JSON of `--report`. docs/commands.md describes it.
+#pragma once
+#include "api/run.h"
+
+namespace verilane::cli {
+
+/// The times that only the program knows.
+struct ProgramTimes {
+  double elaborate = 0;
+  double program = 0;
+};
+
+[[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);
+
+}  // namespace verilane::cli

@@ -1,0 +1,59 @@
+#include "cli/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "support/files.h"
+
+namespace verilane::cli {
+namespace {
+
+constexpr double kQuietSeconds = 1;
+constexpr double kRedrawSeconds = 0.2;
+constexpr const char* kClearLine = "\r\033[K";
+
+}  // namespace
+
+void Terminal::note(const Diagnostic& diagnostic) {
+  end_run();
+  std::fputs((to_string(diagnostic) + "\n").c_str(), stderr);
+}
+
+Progress Terminal::begin_run(std::string_view backend, double lane_cycles) {
+  if (isatty(STDERR_FILENO) == 0) return Monitor::begin_run(backend, lane_cycles);
+  watch_ = {};
+  backend_ = backend;
+  total_ = lane_cycles;
+  done_ = 0;
+  next_draw_ = kQuietSeconds;
+  return [this](uint64_t more) { advance(more); };
+}
+
+void Terminal::end_run() {
+  if (std::exchange(drawn_, false)) std::fputs(kClearLine, stderr);
+}
+
+void Terminal::advance(uint64_t lane_cycles) {
+  const std::scoped_lock lock(mutex_);
+  done_ += static_cast<double>(lane_cycles);
+  const double seconds = watch_.seconds();
+  if (seconds < next_draw_) return;
+  next_draw_ = seconds + kRedrawSeconds;
+  drawn_ = true;
+  // The cursor goes back to the margin, so that rows on the same terminal overwrite the line.
+  fmt::print(stderr, "{}{}: {:.0f}% after {:.0f} s\r", kClearLine, backend_, 100 * done_ / total_, seconds);
+}
+
+void print(std::string_view text) {
+  OutputFile out;
+  out.write(text);
+  out.commit();
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace verilane::cli

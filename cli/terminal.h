@@ -1,0 +1,36 @@
+#pragma once
+#include <mutex>
+
+#include "api/monitor.h"
+#include "support/stopwatch.h"
+
+namespace verilane::cli {
+
+/// Standard error: diagnostics and, if it is a terminal, a progress line for long runs.
+class Terminal final : public Monitor {
+ public:
+  ~Terminal() override { Terminal::end_run(); }
+
+  void note(const Diagnostic& diagnostic) override;
+  Progress begin_run(std::string_view backend, double lane_cycles) override;
+  void end_run() override;
+
+ private:
+  void advance(uint64_t lane_cycles);
+
+  std::mutex mutex_;
+  Stopwatch watch_;
+  std::string backend_;
+  double total_ = 0;
+  double done_ = 0;
+  double next_draw_ = 0;
+  bool drawn_ = false;
+};
+
+/// Writes to standard output, and fails if that does.
+void print(std::string_view text);
+
+/// "1 lane" or "2 lanes".
+[[nodiscard]] std::string counted(uint64_t count, std::string_view noun);
+
+}  // namespace verilane::cli

@@ -31,24 +31,26 @@ struct Formula {
 };
 
 /// Without NOT, only tables that give 0 for all zeros have a formula; the others are stored inverted.
-const std::array<Formula, 256>& formulas() {
-  static const std::array<Formula, 256> table = [] {
-    constexpr std::array<uint8_t, 4> kInstructions = {0xc0, 0xfc, 0x3c, 0x0c};
-    std::array<Formula, 256> best{};
-    for (const uint8_t operand : kOperand) best[operand].cost = 0;
-    for (bool improved = true; std::exchange(improved, false);)
-      for (unsigned left = 0; left < 256; left += 2)
-        for (unsigned right = 0; right < 256; right += 2)
-          for (const uint8_t instruction : kInstructions) {
-            Formula& known = best[apply_table(instruction, left, right, 0) & 0xff];
-            const int cost = best[left].cost + best[right].cost + 1;
-            if (cost >= known.cost) continue;
-            known = {static_cast<uint8_t>(cost), instruction, static_cast<uint8_t>(left),
-                     static_cast<uint8_t>(right)};
-            improved = true;
-          }
-    return best;
-  }();
+std::vector<Formula> find_formulas() {
+  constexpr std::array<uint8_t, 4> kInstructions = {0xc0, 0xfc, 0x3c, 0x0c};
+  std::vector<Formula> best(256);
+  for (const uint8_t operand : kOperand) best[operand].cost = 0;
+  for (bool improved = true; std::exchange(improved, false);)
+    for (unsigned left = 0; left < 256; left += 2)
+      for (unsigned right = 0; right < 256; right += 2)
+        for (const uint8_t instruction : kInstructions) {
+          Formula& known = best[apply_table(instruction, left, right, 0) & 0xff];
+          const int cost = best[left].cost + best[right].cost + 1;
+          if (cost >= known.cost) continue;
+          known = {static_cast<uint8_t>(cost), instruction, static_cast<uint8_t>(left),
+                   static_cast<uint8_t>(right)};
+          improved = true;
+        }
+  return best;
+}
+
+const std::vector<Formula>& formulas() {
+  static const std::vector<Formula> table = find_formulas();
   return table;
 }
 

@@ -44,7 +44,7 @@ Design Design::load(const fs::path& path) {
   if (digest_of(body) != header[2]) throw refuse("the file is damaged or cut short");
   Graph netlist = parse_graph(body, path.string());
   if (netlist.clocks_lowered) throw refuse("the file holds no netlist");
-  return {{std::move(netlist)}, std::nullopt};
+  return of(std::move(netlist));
 }
 
 Design Design::open(std::span<const std::string> arguments, const Cache& cache) {

@@ -12,6 +12,8 @@ class Design {
   [[nodiscard]] static Design elaborate(const DesignSources& sources, const Cache& cache = Cache());
   /// Reads a `.vlane` file, which needs no Yosys.
   [[nodiscard]] static Design load(const fs::path& path);
+  /// A netlist that a program has built. It must pass `find_defect`.
+  [[nodiscard]] static Design of(Graph netlist) { return {{std::move(netlist)}, std::nullopt}; }
   /// Takes DESIGN as the commands do: one `.vlane` file, or sources with their options.
   [[nodiscard]] static Design open(std::span<const std::string> arguments, const Cache& cache = Cache());
 

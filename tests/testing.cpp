@@ -16,7 +16,8 @@ std::set<std::string>& skip_reasons() {
 }  // namespace
 
 std::filesystem::path source_path(const std::string& relative) {
-  return std::filesystem::path(VERILANE_SOURCE_DIR) / relative;
+  const char* moved = std::getenv("VERILANE_SOURCE_DIR");
+  return std::filesystem::path(moved != nullptr ? moved : VERILANE_SOURCE_DIR) / relative;
 }
 
 void skip(const std::string& reason) { skip_reasons().insert(reason); }

@@ -1,0 +1,66 @@
+#include "sim/random.h"
+#include "tests/backends/workbench.h"
+#include "tests/random/campaign.h"
+#include "tests/random/random_netlist.h"
+
+namespace verilane::testing {
+namespace {
+
+Model random_model(Flavour flavour, uint64_t seed, size_t parts) {
+  const SamplePoint sample = seed % 2 == 0 ? SamplePoint::AfterEdge : SamplePoint::BeforeEdge;
+  return Model(Design::of(random_netlist(flavour, seed, parts)), {.clocks = {"clk"}, .sample = sample});
+}
+
+/// Adds cycles in which `load` and `valid` may be held, and all else is random.
+void extend(Stimulus& stimulus, const Model& model, uint64_t cycles, bool recorded,
+            const std::map<std::string, uint64_t>& held = {}) {
+  Segment segment{stimulus.cycles(), cycles, {}, recorded};
+  for (const Signal& input : model.cycle_graph().inputs) {
+    Drive& drive =
+        segment.drives.emplace_back(Random{random_key(0, input.name), RandomShape::uniform(input.width)});
+    if (held.contains(input.name)) drive = Held{Bits(input.width, held.at(input.name))};
+  }
+  stimulus.segments.push_back(std::move(segment));
+}
+
+void check_random_graphs(const Subject& subject, Flavour flavour, size_t parts, uint64_t lanes) {
+  for (const uint64_t seed : campaign_seeds(2)) {
+    CAPTURE(seed);
+    const Model model = random_model(flavour, seed, parts);
+    Stimulus stimulus{.lanes = lanes, .init_seed = seed};
+    extend(stimulus, model, 24, true);
+    subject.check(model, stimulus);
+  }
+}
+
+KERNEL_TEST(words, "random logic and memories agree with the interpreter") {
+  check_random_graphs(subject, Flavour::Words, 6, 67);
+}
+
+KERNEL_TEST(clocks, "random clockings agree with the interpreter") {
+  check_random_graphs(subject, Flavour::Clocks, 2, 35);
+}
+
+KERNEL_TEST(arrays, "random arrays agree with the interpreter") {
+  check_random_graphs(subject, Flavour::Arrays, subject.options.form == KernelForm::Array ? 2 : 1, 3);
+}
+
+ARRAY_TEST(streams, "random counters, and near misses of them, agree with the interpreter") {
+  subject.options.specialise_from = 100;
+  for (const uint64_t seed : campaign_seeds(4)) {
+    CAPTURE(seed);
+    const Model model = random_model(Flavour::Streams, seed, 1);
+    std::map<std::string, uint64_t> running = {{"load", 0}};
+    if (seed % 4 != 3) running["valid"] = 1;
+    Stimulus stimulus;
+    extend(stimulus, model, 1, false, {{"load", 1}});
+    extend(stimulus, model, 333, false, running);
+    extend(stimulus, model, 2, false, {{"load", 0}});
+    extend(stimulus, model, 128, false, running);
+    extend(stimulus, model, 4, true, running);
+    subject.check(model, stimulus);
+  }
+}
+
+}  // namespace
+}  // namespace verilane::testing

@@ -1,0 +1,1 @@
+verilane_test(ir SOURCES interpreter_test.cpp text_test.cpp USES verilane_random_graphs)

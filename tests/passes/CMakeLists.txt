@@ -1,0 +1,3 @@
+verilane_test(passes
+  SOURCES lower_clocks_test.cpp simplify_test.cpp slice_test.cpp workbench.cpp
+  USES verilane_codegen verilane_random_graphs)

@@ -77,7 +77,8 @@ class DriverResolver {
     for (const auto& [port, bits] : cell.inputs) {
       const std::optional<Bit> conflict = conflict_in(bits);
       if (!conflict) continue;
-      if (cell.type.starts_with("$memwr")) refuse(*conflict);
+      if (cell.type.starts_with("$memwr") || cell.type == "$check" || cell.type == "$print")
+        refuse(*conflict);
       for (size_t i = 0; i < cell.output.size(); ++i)
         if (cell.type != "$buf" || conflict_in({&bits[i], 1}))
           spoilt_.emplace(connectivity_.net(cell.output[i]), *conflict);

@@ -10,14 +10,15 @@
 #include "codegen/frontend/memories.h"
 #include "codegen/frontend/operators.h"
 #include "codegen/frontend/registers.h"
+#include "codegen/frontend/statements.h"
 #include "codegen/frontend/untangle.h"
 #include "codegen/ir/verify.h"
 
 namespace verilane::frontend {
 namespace {
 
-/// Refuses or warns of whatever has no place in the graph.
-void screen(const Netlist& netlist, SourceMap& source_map, std::vector<Diagnostic>& warnings) {
+/// Refuses whatever has no place in the graph.
+void screen(const Netlist& netlist, SourceMap& source_map) {
   for (const Wire& wire : netlist.wires)
     if (wire.direction == Direction::Inout)
       throw input_error("inout-port", source_map.location(wire.source, wire.name),
@@ -28,12 +29,6 @@ void screen(const Netlist& netlist, SourceMap& source_map, std::vector<Diagnosti
       throw input_error("black-box", source_map.location(cell.source, cell.name.substr(1)),
                         fmt::format("'{}' is a black box", cell.type.substr(cell.type.find('\\') + 1)),
                         "give the module a body that can be synthesized");
-    if (cell.type == "$check")
-      throw input_error("assertion", source_map.location(cell.source, ""), "assertions are not supported",
-                        "pass --frontend-arg=--ignore-assertions to drop them");
-    if (cell.type == "$print")
-      warnings.push_back({Severity::Warning, "display-ignored", source_map.location(cell.source),
-                          "$display and $write print nothing"});
   }
 }
 
@@ -74,6 +69,8 @@ void complete_locations(Graph& graph, Location top) {
     for (const NodeId operand : graph.nodes[i].operands) offer(operand, graph.nodes[i].location);
   for (Node& node : graph.nodes)
     if (node.location == 0) node.location = top;
+  for (Statement& statement : graph.statements)
+    if (statement.location == 0) statement.location = top;
   for (Hazard& hazard : graph.hazards)
     if (hazard.location == 0) hazard.location = graph[hazard.happens].location;
 }
@@ -82,7 +79,7 @@ void complete_locations(Graph& graph, Location top) {
 
 Graph import_netlist(Netlist netlist, const Outline& outline, SourceMap& source_map,
                      std::vector<Diagnostic>& warnings) {
-  screen(netlist, source_map, warnings);
+  screen(netlist, source_map);
   restore_latches(netlist, source_map, warnings);
   resolve_drivers(netlist, source_map);
 
@@ -108,6 +105,7 @@ Graph import_netlist(Netlist netlist, const Outline& outline, SourceMap& source_
   import_memories(draft, outline);
   registers.connect();
   add_operator_hazards(draft);
+  import_statements(draft);
 
   draft.locate("");
   for (const Wire& port : ports)

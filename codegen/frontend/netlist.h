@@ -47,7 +47,8 @@ struct Cell {
   std::vector<std::pair<std::string_view, Sig>>
       inputs;  ///< With ARST_VALUE, which may be too wide for a number.
   std::vector<std::pair<std::string_view, int64_t>> parameters;
-  std::string array;  ///< For a memory port, the array's name.
+  std::string array;      ///< For a memory port, the array's name.
+  std::string_view text;  ///< The FLAVOR of a `$check` or the FORMAT of a `$print`, with its escapes.
 
   [[nodiscard]] bool has(std::string_view port) const;
   /// Empty if there is no such port.

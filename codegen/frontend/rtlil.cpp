@@ -169,6 +169,8 @@ class Parser {
       name = plain_name(name);
       if (keyword == "parameter" && name == "MEMID") {
         cell.array = plain_name(unescape(unquoted(line_)));
+      } else if (keyword == "parameter" && name == (cell.type == "$check" ? "FLAVOR" : "FORMAT")) {
+        cell.text = unquoted(line_);
       } else if (keyword == "parameter" && name != "ARST_VALUE") {
         cell.parameters.emplace_back(name, parse_parameter(line_));
       } else if (name == "Y" || name == "Q" || (name == "DATA" && cell.type.starts_with("$memrd"))) {

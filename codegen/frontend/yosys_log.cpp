@@ -37,16 +37,19 @@ struct Advice {
   std::string_view help;
 };
 
-constexpr std::string_view kIgnoreAssertions = "pass --frontend-arg=--ignore-assertions to drop them";
 constexpr std::array kAdvice = {
     Advice{"multiple asynchronous loads", "async-set-clear", "try --frontend verilog"},
     Advice{"non-edge sensitivity", "sensitivity-list",
            "every such list is read as @*; where one is incomplete, other simulators will differ"},
-    Advice{"unsupported SVA", "assertion", kIgnoreAssertions},
+    Advice{"unsupported SVA", "assertion",
+           "write it with $past and no sequence operators, or drop all assertions with "
+           "--frontend-arg=--ignore-assertions"},
     Advice{"unknown module", "unknown-module", "name its file, or its folder with -y"},
     Advice{"is not part of the design", "unknown-module", "name its file, or its folder with -y"},
     Advice{"not a valid top-level module", "unknown-top", ""},
-    Advice{"unsupported system task", "verilog-error", "put it inside `ifndef SYNTHESIS"},
+    Advice{"unsupported system task", "verilog-error",
+           "put it inside `ifndef SYNTHESIS; --until replaces $finish, assert or --fail-on replaces $error "
+           "and $fatal, and --vcd replaces $dumpvars"},
 };
 
 /// "FILE:LINE" or "FILE:LINE:COLUMN", with the user's name for the file; empty for any other text.

@@ -114,14 +114,29 @@ struct Hazard {
   Location location = 0;
 };
 
+/// An `assert`, `assume`, `cover` or `$display`. It acts if `fires` is 1 when `clock` rises or, with no
+/// clock, whenever the design has settled. Once clocks are lowered, `fires` says whether it acted in the
+/// cycle.
+struct Statement {
+  enum class Kind : uint8_t { Assert, Assume, Cover, Print };
+  Kind kind = Kind::Assert;
+  std::string text;             ///< The label, if any; for a Print, the format in Yosys's notation.
+  NodeId fires = NodeId::None;  ///< For an Assert or Assume, 1 is a violation.
+  NodeId clock = NodeId::None;
+  NodeId arguments = NodeId::None;  ///< Of a Print that has any: side by side, the first lowest.
+  bool once = false;                ///< It is in an `initial` block, and so acts in cycle 0 alone.
+  Location location = 0;
+};
+
 struct Graph {
   std::string name;
   bool clocks_lowered = false;
   std::vector<Node> nodes;
   std::vector<Signal> inputs;
   std::vector<Signal> outputs;
-  std::vector<Signal> nets;     ///< Empty once clocks are lowered: the watched ones become outputs.
-  std::vector<Hazard> hazards;  ///< Likewise.
+  std::vector<Signal> nets;           ///< Empty once clocks are lowered: the watched ones become outputs.
+  std::vector<Hazard> hazards;        ///< Likewise.
+  std::vector<Statement> statements;  ///< Empty once swept.
   std::vector<Register> registers;
   std::vector<Memory> memories;
   std::vector<Bits> constants;
@@ -142,6 +157,7 @@ void for_each_root(AnyGraph& graph, Visit visit) {
   for (auto& output : graph.outputs) each(output.value);
   for (auto& net : graph.nets) each(net.value);
   for (auto& hazard : graph.hazards) each(hazard.happens);
+  for (auto& statement : graph.statements) each(statement.fires, statement.clock, statement.arguments);
   for (auto& reg : graph.registers) each(reg.next, reg.clock, reg.load, reg.load_value);
   for (auto& memory : graph.memories)
     for (auto& port : memory.writes) each(port.address, port.data, port.mask, port.clock);

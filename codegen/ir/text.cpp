@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <charconv>
 
 #include "codegen/ir/verify.h"
@@ -10,6 +11,8 @@
 
 namespace verilane {
 namespace {
+
+constexpr std::array<std::string_view, 4> kStatementKinds = {"assert", "assume", "cover", "print"};
 
 /// Quotes, percent signs and control characters are written as %XX.
 std::string quote(std::string_view text) {
@@ -143,6 +146,11 @@ class Parser {
     if (accept("output")) return graph_.outputs.push_back(signal());
     if (accept("net")) return graph_.nets.push_back(signal());
     if (accept("hazard")) return graph_.hazards.push_back({quoted(), node_id(), location()});
+    for (size_t kind = 0; kind < kStatementKinds.size(); ++kind)
+      if (accept(kStatementKinds.at(kind)))
+        return graph_.statements.push_back({static_cast<Statement::Kind>(kind), quoted(), node_id(),
+                                            node_field("clock"), node_field("arguments"), accept("once"),
+                                            location()});
     if (accept("location")) return graph_.locations.push_back(quoted());
     if (!graph_.memories.empty() && accept("write"))
       return graph_.memories.back().writes.push_back({node_id(), node_id(), node_id(), node_field("clock")});
@@ -234,6 +242,11 @@ std::string to_text(const Graph& graph) {
   write_signals("net", graph.nets);
   for (const Hazard& hazard : graph.hazards)
     text += "hazard " + quote(hazard.what) + field("", hazard.happens) + place(hazard.location);
+  for (const Statement& statement : graph.statements)
+    text += fmt::format("{} {}{}{}{}{}{}", kStatementKinds.at(static_cast<size_t>(statement.kind)),
+                        quote(statement.text), field("", statement.fires), field(" clock", statement.clock),
+                        field(" arguments", statement.arguments), statement.once ? " once" : "",
+                        place(statement.location));
   return text;
 }
 

@@ -26,6 +26,8 @@ class Verifier {
         if (!holds(signal.value, signal.width)) return fmt::format("signal '{}' is malformed", signal.name);
     for (const Hazard& hazard : graph_.hazards)
       if (!holds(hazard.happens, 1) || !located(hazard)) return "a hazard is malformed";
+    for (const Statement& statement : graph_.statements)
+      if (!well_formed(statement)) return "a statement is malformed";
     for (const Register& reg : graph_.registers)
       if (!well_formed(reg)) return fmt::format("register '{}' is malformed", reg.name);
     for (const Memory& memory : graph_.memories)
@@ -43,6 +45,11 @@ class Verifier {
   [[nodiscard]] bool holds(NodeId id, uint32_t width, uint32_t copies = 1) const {
     return index_of(id) < graph_.nodes.size() && (width == 0 || graph_[id].width == width) &&
            (graph_[id].copies == 1 || graph_[id].copies == copies);
+  }
+
+  [[nodiscard]] bool well_formed(const Statement& statement) const {
+    return holds(statement.fires, 1) && (statement.clock == NodeId::None || holds(statement.clock, 1)) &&
+           (statement.arguments == NodeId::None || holds(statement.arguments, 0)) && located(statement);
   }
 
   [[nodiscard]] bool takes(const Node& node, std::initializer_list<uint32_t> widths) const {

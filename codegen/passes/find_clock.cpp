@@ -32,6 +32,7 @@ std::vector<NodeId> clock_nodes(const Graph& netlist) {
   for (const Register& reg : netlist.registers) clocks.insert(reg.clock);
   for (const Memory& memory : netlist.memories)
     for (const WritePort& port : memory.writes) clocks.insert(port.clock);
+  for (const Statement& statement : netlist.statements) clocks.insert(statement.clock);
   clocks.erase(NodeId::None);
   return {clocks.begin(), clocks.end()};
 }

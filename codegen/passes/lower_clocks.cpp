@@ -165,6 +165,10 @@ class Lowering {
     moment_.writes.resize(netlist_.memories.size());
     power_on.writes = moment_.writes;
     recall_clock_levels(power_on);
+    for (Statement& statement : result_.statements) {
+      statement.fires = builder_.constant(1, 0);
+      statement.clock = statement.arguments = NodeId::None;
+    }
   }
 
   /// A clock that no data input reaches is as the last cycle left it. Any other needs a register to say.
@@ -202,7 +206,7 @@ class Lowering {
   void settle() {
     // A ripple counter takes a step for each clock; more can only be a loop.
     for (size_t steps = 0; steps <= clocks_.size() + 1; ++steps)
-      if (!step()) return;
+      if (!step()) return run_unclocked_statements();
     const auto reg = std::ranges::find(netlist_.registers, last_risen_, &Register::clock);
     const bool named = reg != netlist_.registers.end();
     throw input_error(
@@ -240,8 +244,42 @@ class Lowering {
             {data(port.address), data(port.data), builder_.mux(rose[port.clock], data(port.mask), none)});
       }
     }
+    for (size_t i = 0; i < netlist_.statements.size(); ++i)
+      if (const auto edge = rose.find(netlist_.statements[i].clock); edge != rose.end())
+        run_statement(i, edge->second, data);
     moment_ = std::move(next);
     return !rose.empty();
+  }
+
+  /// If a statement acts several times in a cycle, it keeps its first arguments.
+  void run_statement(size_t index, NodeId enable, View& view) {
+    const Statement& source = netlist_.statements[index];
+    Statement& lowered = result_.statements[index];
+    if (source.arguments != NodeId::None) {
+      const NodeId now = view(source.arguments);
+      lowered.arguments =
+          lowered.arguments == NodeId::None ? now : builder_.mux(lowered.fires, lowered.arguments, now);
+    }
+    const NodeId fires = builder_.binary(Op::And, enable, view(source.fires));
+    lowered.fires = builder_.binary(Op::Or, lowered.fires, fires);
+  }
+
+  void run_unclocked_statements() {
+    if (netlist_.statements.empty()) return;
+    View now(netlist_, builder_, moment_, Loads::Act);
+    for (size_t i = 0; i < netlist_.statements.size(); ++i) {
+      const Statement& statement = netlist_.statements[i];
+      if (statement.clock == NodeId::None)
+        run_statement(i, statement.once ? in_first_cycle() : builder_.constant(1, 1), now);
+    }
+  }
+
+  NodeId in_first_cycle() {
+    if (first_cycle_ == NodeId::None) {
+      first_cycle_ = builder_.state(add_register("$first", Bits(1, 1)));
+      result_.registers.back().next = builder_.constant(1, 0);
+    }
+    return first_cycle_;
   }
 
   void sample() {
@@ -272,6 +310,7 @@ class Lowering {
   std::map<NodeId, NodeId> levels_;                ///< Each clock as the last step saw it.
   std::vector<std::pair<size_t, NodeId>> level_registers_;
   std::map<NodeId, NodeId> folded_;
+  NodeId first_cycle_ = NodeId::None;
   NodeId last_risen_ = NodeId::None;
 };
 

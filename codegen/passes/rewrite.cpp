@@ -56,6 +56,7 @@ Graph without_nodes(const Graph& graph) {
           .outputs = graph.outputs,
           .nets = graph.nets,
           .hazards = graph.hazards,
+          .statements = graph.statements,
           .registers = graph.registers,
           .memories = graph.memories,
           .locations = graph.locations};
@@ -95,6 +96,7 @@ Graph simplify(const Graph& graph) {
 Graph sweep(const Graph& graph) {
   Survivors live = find_survivors(graph);
   Graph result = graph;
+  result.statements.clear();
   compact(result.registers, live.registers);
   compact(result.memories, live.memories);
   for (Node& node : result.nodes) {

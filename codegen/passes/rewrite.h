@@ -20,7 +20,8 @@ enum class Simplify { No, Yes };
 /// Folds constants and applies local identities throughout, and drops the nodes that this leaves unread.
 [[nodiscard]] Graph simplify(const Graph& graph);
 
-/// Drops the nodes, registers and memories that no output depends on in any cycle. Needs lowered clocks.
+/// Drops the statements, and the nodes, registers and memories that no output depends on in any cycle. Needs
+/// lowered clocks.
 [[nodiscard]] Graph sweep(const Graph& graph);
 
 }  // namespace verilane

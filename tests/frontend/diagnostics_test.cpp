@@ -11,7 +11,6 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
   };
   CHECK(refusal("assign y = ;") == "verilog-error at top.sv:2:12");
   CHECK(refusal("absent u(a, y);") == "unknown-module at top.sv:2:1");
-  CHECK(refusal("always @(posedge clk) assert(a);") == "assertion at top.sv:2");
   CHECK(refusal("assert property (@(posedge clk) a |-> b);") == "assertion at top.sv:2:33");
   CHECK(refusal("always @(posedge clk, posedge a) if (a) y <= b; else y <= 0;") == "async-load at top.sv:2");
   CHECK(refusal(
@@ -56,14 +55,15 @@ TEST_CASE("a loop counter that two blocks share is no conflict, and is not offer
   CHECK(graph.nets.empty());
 }
 
-TEST_CASE("assertions can be dropped, and $display is dropped with a warning") {
+TEST_CASE("assertions can be dropped, which leaves $display") {
   if (!have(Tool::Yosys)) return;
   const Elaboration result = Workbench().design(R"(module top(input clk, a);
       always @(posedge clk) begin assert(a); $display("tick"); end
     endmodule)",
                                                 {"--frontend-arg=--ignore-assertions"});
-  REQUIRE(names_of(result.warnings) == "display-ignored");
-  CHECK(result.warnings[0].where == "top.sv:2");
+  REQUIRE(result.netlist.statements.size() == 1);
+  CHECK(result.netlist.statements[0].text == "tick\n");
+  CHECK(result.netlist.locations[result.netlist.statements[0].location] == "top.sv:2");
 }
 
 TEST_CASE("the top module and its parameters must exist") {

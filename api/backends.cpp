@@ -23,7 +23,7 @@ class OwnBackend final : public Backend {
       : model_(std::move(model)), isa_(isa), options_(std::move(options)) {}
 
   RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
-    const bool has_stop = !model_.stop().empty();
+    const bool has_stop = model_.has_stop();
     if (!isa_) return interpret({model_.cycle_graph(), has_stop, stimulus, sink, progress});
     const Stopwatch watch;
     PassLog log;
@@ -124,13 +124,17 @@ std::optional<Diagnostic> why_unavailable(BackendKind kind) {
 }
 
 std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, const EngineOptions& options) {
-  const bool is_reference = kind == BackendKind::Icarus || kind == BackendKind::Verilator;
   const std::optional<DesignSources>& sources = model.design().sources();
-  if (is_reference && !sources)
+  if (is_reference(kind) && model.is_altered())
+    throw input_error(
+        "own-backends-only", "",
+        fmt::format("{} runs the source as it is, and this job changes its logic", backend_name(kind)),
+        "leave out --backend");
+  if (is_reference(kind) && !sources)
     throw input_error("no-source", "",
                       fmt::format("{} needs the Verilog source, not a compiled design", backend_name(kind)));
   require_available(kind);
-  if (is_reference) return std::make_unique<ReferenceBackend>(model, *sources, kind, options.cache);
+  if (is_reference(kind)) return std::make_unique<ReferenceBackend>(model, *sources, kind, options.cache);
   return std::make_unique<OwnBackend>(model, isa_of(kind), options);
 }
 

@@ -17,6 +17,10 @@ inline constexpr std::array kBackendKinds = {
 /// Empty for the back ends that run no generated kernels.
 [[nodiscard]] std::optional<Isa> isa_of(BackendKind kind);
 [[nodiscard]] BackendKind backend_of(Isa isa);
+/// Whether it is another simulator, which reads the design's source.
+[[nodiscard]] inline bool is_reference(BackendKind kind) {
+  return kind == BackendKind::Icarus || kind == BackendKind::Verilator;
+}
 
 /// Why the back end cannot run on this machine, if it cannot.
 [[nodiscard]] std::optional<Diagnostic> why_unavailable(BackendKind kind);

@@ -9,6 +9,7 @@ Model::Model(Design design, const ModelOptions& options)
       clocking_{parse_clocks(design_.netlist(), options.clocks), options.sample},
       watched_(match_signals(design_.netlist(), clocking_.clocks, options.watches)) {
   if (!options.until.empty()) stop_ = parse_condition(design_.netlist(), options.until, "--until");
+  has_stop_ = !stop_.empty();
   std::optional<Graph> observed;  // Copied only if it changes, which spares a large design's start.
   if (!watched_.empty() || !stop_.empty() || options.hazards) {
     Graph& netlist = observed.emplace(design_.netlist());
@@ -25,7 +26,15 @@ Model::Model(Design design, const ModelOptions& options)
 
 std::vector<Signal> Model::results() const {
   const std::vector<Signal>& outputs = cycle_graph_->outputs;
-  return {outputs.begin(), outputs.end() - (stop_.empty() ? 0 : 1)};
+  return {outputs.begin(), outputs.end() - (has_stop_ ? 1 : 0)};
+}
+
+Model Model::with_graph(Graph cycle_graph, bool has_stop) const {
+  Model model = *this;
+  model.cycle_graph_ = std::make_shared<Graph>(std::move(cycle_graph));
+  model.has_stop_ = has_stop;
+  model.is_altered_ = true;
+  return model;
 }
 
 StimulusTarget Model::stimulus_target() const {

@@ -31,8 +31,13 @@ class Model {
 
   /// Its outputs are the results, then the stop condition if there is one.
   [[nodiscard]] const Graph& cycle_graph() const { return *cycle_graph_; }
+  [[nodiscard]] bool has_stop() const { return has_stop_; }
   /// The passes that made the cycle graph.
   [[nodiscard]] const PassLog& log() const { return log_; }
+
+  /// This model with other logic, which only our own back ends can run.
+  [[nodiscard]] Model with_graph(Graph cycle_graph, bool has_stop) const;
+  [[nodiscard]] bool is_altered() const { return is_altered_; }
 
  private:
   Design design_;
@@ -41,6 +46,8 @@ class Model {
   std::vector<StopTerm> stop_;
   PassLog log_;
   std::shared_ptr<const Graph> cycle_graph_;
+  bool has_stop_ = false;
+  bool is_altered_ = false;
 };
 
 }  // namespace verilane

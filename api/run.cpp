@@ -54,6 +54,11 @@ class Waveform {
 }  // namespace
 
 RunResult run(const Design& design, const Setup& setup, const RunFiles& files, Monitor& monitor) {
+  for (const Statement& statement : design.netlist().statements)
+    if (statement.kind == Statement::Kind::Assert || statement.kind == Statement::Kind::Assume)
+      throw input_error("assertion", design.netlist().locations[statement.location],
+                        "assertions are not supported",
+                        "pass --frontend-arg=--ignore-assertions to drop them");
   const Model model(design, setup.model);
   const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
   std::optional<Waveform> waveform;

@@ -2,6 +2,14 @@
 
 namespace verilane {
 
+void add(RunStats& total, const RunStats& part) {
+  total.compile_seconds += part.compile_seconds;
+  total.compute_seconds += part.compute_seconds;
+  total.pipeline_seconds += part.pipeline_seconds;
+  total.lanes_finished += part.lanes_finished;
+  total.lane_cycles += part.lane_cycles;
+}
+
 BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
                            Monitor& monitor) {
   if (setup.backend) return *setup.backend;

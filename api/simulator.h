@@ -21,6 +21,8 @@ struct Effort {
   RunStats stats;
 };
 
+void add(RunStats& total, const RunStats& part);
+
 /// The back end that the setup names, or else the one that `auto` picks, whose note goes to the monitor.
 [[nodiscard]] BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
                                          Monitor& monitor);

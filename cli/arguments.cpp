@@ -94,6 +94,18 @@ Option backend_option(Setup& setup) {
           [&setup](const std::string& name) { setup.backend = parse_backend(name); }};
 }
 
+Option backends_option(std::vector<BackendKind>& backends) {
+  return {"--backends", "A,B,...", "Which to compare (default: all that are available)",
+          [&backends](const std::string& names) {
+            for (const std::string_view name : split(names, ',')) {
+              const std::optional<BackendKind> kind = parse_backend(name);
+              if (!kind) throw input_error("bad-option", "--backends", "'auto' is no back end of its own");
+              backends.push_back(*kind);
+            }
+          },
+          true};
+}
+
 OptionGroup engine_options(Option backend, EngineOptions& options) {
   constexpr uint64_t kMostThreads = 4096;
   return {
@@ -126,6 +138,41 @@ CommandSyntax run_syntax(Arguments& arguments) {
              text("--vcd", "FILE", arguments.files.vcd, "Write one lane's waveform, with internal signals"),
              report_option(arguments)}},
            engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax check_syntax(Arguments& arguments) {
+  Setup& setup = arguments.setup;
+  return {"check",
+          "DESIGN STIMULUS [OPTIONS]",
+          "Simulate on several back ends, and report the first difference",
+          "verilane check counter.v --reset rst --random --lanes 100 --cycles 100 --backends avx2,icarus",
+          {stimulus_options(setup.stimulus),
+           cycle_options(setup),
+           {"Comparison",
+            {number("--budget", "SECONDS", arguments.check.budget_seconds,
+                    "About how long each slow back end may simulate (default 5)"),
+             flag("--full", arguments.check.full, "Run the whole job on the slow back ends too"),
+             report_option(arguments)}},
+           engine_options(backends_option(arguments.check.backends), setup.engine)}};
+}
+
+CommandSyntax explain_syntax(Arguments& arguments) {
+  Setup& setup = arguments.setup;
+  return {
+      "explain",
+      "DESIGN [STIMULUS] [OPTIONS]",
+      "Show the lanes found, the gate counts, and the optimisations made or declined",
+      "verilane explain counter.v --hold en=1 --cycles 100000 --backend avx512",
+      {stimulus_options(setup.stimulus),
+       cycle_options(setup),
+       {"Instead of the account",
+        {text("--graph", "PASS", arguments.graph, "Print the graph after that pass, or the 'netlist'"),
+         number("--source", "KERNEL", arguments.source, "Print that kernel's source; they count from 0")}},
+       engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax doctor_syntax(Arguments& /*arguments*/) {
+  return {"doctor", "", "List the tools, instruction sets and GPUs found", "verilane doctor"};
 }
 
 CommandSyntax compile_syntax(Arguments& arguments) {

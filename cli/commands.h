@@ -17,6 +17,9 @@ class Invocation {
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
 
+  /// A random or exhaustive run records rows only if it is asked to.
+  void record_as_run_does();
+
   template <class Result>
   void report(const Result& result) {
     if (!report_) return;
@@ -31,6 +34,9 @@ class Invocation {
 };
 
 Status run_command(Invocation& call);
+Status check_command(Invocation& call);
+Status explain_command(Invocation& call);
 Status compile_command(Invocation& call);
+Status doctor_command(Invocation& call);
 
 }  // namespace verilane::cli

@@ -16,6 +16,12 @@ Design Invocation::open_design() {
   return design;
 }
 
+void Invocation::record_as_run_does() {
+  StimulusOptions& options = arguments.setup.stimulus;
+  options.record =
+      !(options.random || options.exhaustive) || !arguments.files.rows.empty() || options.record_from;
+}
+
 Status compile_command(Invocation& call) {
   const fs::path& path = call.arguments.compiled;
   if (to_lower(path.extension().string()) != ".vlane")
@@ -31,7 +37,10 @@ struct Command {
   Status (*perform)(Invocation&);
 };
 
-constexpr std::array kCommands = {Command{run_syntax, run_command}, Command{compile_syntax, compile_command}};
+constexpr std::array kCommands = {Command{run_syntax, run_command}, Command{check_syntax, check_command},
+                                  Command{explain_syntax, explain_command},
+                                  Command{compile_syntax, compile_command},
+                                  Command{doctor_syntax, doctor_command}};
 
 Status dispatch(Invocation& call) {
   std::vector<CommandSyntax> syntaxes;

@@ -36,4 +36,23 @@ std::string to_json(const RunResult& result, const ProgramTimes& times) {
   return finish("run", result.effort, times, {{"timed_out", result.timed_out}});
 }
 
+std::string to_json(const CheckResult& result, const ProgramTimes& times) {
+  Json backends = Json::array();
+  for (const Contender& contender : result.contenders) {
+    Json entry =
+        describe({contender.kind, contender.sample.lanes(), contender.sample.cycles, contender.stats});
+    entry["rows_compared"] = contender.rows;
+    entry["x_bits"] = contender.unknown_bits;
+    if (contender.dropped) entry["skipped"] = contender.dropped->message;
+    backends.push_back(entry);
+  }
+  Json mismatch;
+  if (const std::optional<Mismatch>& found = result.mismatch) {
+    mismatch = {{"lane", found->lane}, {"cycle", found->cycle}, {"signal", found->signal}};
+    for (const auto& [backend, value] : found->values)
+      mismatch["values"][std::string(backend_name(backend))] = value;
+  }
+  return finish("check", result.effort, times, {{"backends", backends}, {"mismatch", mismatch}});
+}
+
 }  // namespace verilane::cli

@@ -1,5 +1,6 @@
 // The JSON of `--report`. docs/commands.md describes it.
 #pragma once
+#include "api/check.h"
 #include "api/run.h"
 
 namespace verilane::cli {
@@ -11,5 +12,6 @@ struct ProgramTimes {
 };
 
 [[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const CheckResult& result, const ProgramTimes& times);
 
 }  // namespace verilane::cli

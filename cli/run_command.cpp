@@ -15,10 +15,10 @@ std::string summary(const RunResult& result) {
 }  // namespace
 
 Status run_command(Invocation& call) {
-  Setup& setup = call.arguments.setup;
+  const Setup& setup = call.arguments.setup;
   const RunFiles& files = call.arguments.files;
   const bool generated = setup.stimulus.random || setup.stimulus.exhaustive;
-  setup.stimulus.record = !generated || !files.rows.empty() || setup.stimulus.record_from;
+  call.record_as_run_does();
   const RunResult result = run(call.open_design(), setup, files, call.terminal);
   call.report(result);
   if (generated && setup.stimulus.record) std::fputs(summary(result).c_str(), stderr);

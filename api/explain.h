@@ -1,0 +1,26 @@
+#pragma once
+#include "api/simulator.h"
+
+namespace verilane {
+
+struct KernelAccount {
+  std::string title;  ///< Which cycles it runs.
+  Remarks remarks;
+  std::string source;
+};
+
+/// What the compiler makes of a job. Nothing is compiled to machine code, and nothing runs.
+struct Explanation {
+  Remarks design;  ///< Its size and clocks, the arrays found, and the back end.
+  std::vector<PassLog::Entry> passes;
+  std::vector<KernelAccount> kernels;
+};
+
+/// With no stimulus, it explains the general kernel, which assumes nothing of the inputs. Any of our
+/// instruction sets may be named, whether or not this machine has it.
+[[nodiscard]] Explanation explain(const Design& design, const Setup& setup);
+
+/// The text form of the graph that a pass leaves, or of the "netlist" that the first one takes.
+[[nodiscard]] std::string graph_after(const Design& design, const Setup& setup, const std::string& pass);
+
+}  // namespace verilane

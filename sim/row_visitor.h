@@ -1,0 +1,45 @@
+#pragma once
+#include <functional>
+
+#include "sim/trace.h"
+
+namespace verilane {
+
+/// One cycle of one lane.
+struct Row {
+  uint64_t lane = 0;
+  uint64_t cycle = 0;
+  std::span<const uint64_t> words;
+  std::span<const std::pair<size_t, uint32_t>> fields;  ///< Each signal's first word and width.
+
+  [[nodiscard]] Bits value(size_t signal) const {
+    return Bits::from_words(fields[signal].second, words.subspan(fields[signal].first));
+  }
+  /// The lowest 64 bits.
+  [[nodiscard]] uint64_t word(size_t signal) const { return words[fields[signal].first]; }
+};
+
+/// A sink for code that thinks a row at a time. Unknown bits read as 0.
+class RowVisitor final : public TraceSink {
+ public:
+  using Visit = std::function<void(const Row&)>;
+
+  RowVisitor(std::span<const Signal> signals, Visit visit) : visit_(std::move(visit)) {
+    for (const Signal& signal : signals) {
+      fields_.emplace_back(row_words_, signal.width);
+      row_words_ += words_for(signal.width);
+    }
+  }
+
+  void write(const RowBlock& block) override {
+    for (size_t i = 0; i < block.cycles; ++i)
+      visit_({block.lane, block.first_cycle + i, block.words.subspan(i * row_words_, row_words_), fields_});
+  }
+
+ private:
+  Visit visit_;
+  std::vector<std::pair<size_t, uint32_t>> fields_;
+  size_t row_words_ = 0;
+};
+
+}  // namespace verilane

@@ -6,16 +6,20 @@
 
 namespace verilane {
 
+Bits initial_register(const Register& reg, const Stimulus& stimulus, uint64_t lane) {
+  if (!stimulus.init_seed) return reg.initial;
+  Bits noise(reg.initial.width());
+  for (const Origin& origin : reg.all_origins()) {
+    const Bits value = random_initial(*stimulus.init_seed, origin.name, lane, origin.word, origin.width);
+    for (size_t i = 0; i < origin.width; ++i) noise.set_bit(origin.first + i * origin.step, value.bit(i));
+  }
+  return reg.initial | (noise & reg.undefined);
+}
+
 StateValues initial_state(const Graph& graph, const Stimulus& stimulus, uint64_t lane) {
   StateValues state;
-  for (const Register& reg : graph.registers) {
-    Bits noise(reg.initial.width());
-    for (size_t k = 0; k < reg.copies && stimulus.init_seed; ++k)
-      noise.insert(k * reg.width,
-                   random_initial(*stimulus.init_seed, reg.copy_names.empty() ? reg.name : reg.copy_names[k],
-                                  lane, 0, reg.width));
-    state.registers.push_back(reg.initial | (noise & reg.undefined));
-  }
+  for (const Register& reg : graph.registers)
+    state.registers.push_back(initial_register(reg, stimulus, lane));
   for (const Memory& memory : graph.memories)
     state.memories.push_back(initial_memory(memory, stimulus, lane));
   return state;

@@ -7,6 +7,7 @@ namespace verilane {
 /// A lane's state before its first cycle: the source's initial values, `--init random`, then loaded images.
 [[nodiscard]] StateValues initial_state(const Graph& graph, const Stimulus& stimulus, uint64_t lane);
 
+[[nodiscard]] Bits initial_register(const Register& reg, const Stimulus& stimulus, uint64_t lane);
 [[nodiscard]] Bits initial_memory(const Memory& memory, const Stimulus& stimulus, uint64_t lane);
 
 /// Whether `initial_memory` depends on the lane.

@@ -142,7 +142,13 @@ NodeId Builder::spread(NodeId a, uint32_t copies) {
 NodeId Builder::pack(NodeId a) { return copies(a) == 1 ? a : make(Op::Pack, width(a) * copies(a), {a}); }
 
 NodeId Builder::gather(NodeId a, const std::vector<uint32_t>& lane_map) {
-  if (copies(a) == 1) return a;
+  if (copies(a) == 1) {
+    Bits taken(lane_map.size());
+    for (size_t k = 0; k < lane_map.size(); ++k) taken.set_bit(k, lane_map[k] != kNoCopy);
+    if (taken.is_ones()) return a;
+    const NodeId select = constant(taken, lane_map.size());
+    return mux(select, a, constant(width(a), 0));
+  }
   if (lane_map.size() == 1) return pick(a, constant(32, lane_map[0]));
   const auto [entry, is_new] = lane_maps_.emplace(lane_map, graph_.lane_maps.size());
   if (is_new) graph_.lane_maps.push_back(lane_map);

@@ -43,9 +43,11 @@ enum class Op : uint8_t {
 
   Spread,  ///< copy k is a[k * width +: width], where a has one copy
   Pack,    ///< the inverse of Spread: the copies of a side by side, lowest first
-  Gather,  ///< copy k is copy lane_maps[param][k] of a
+  Gather,  ///< copy k is copy lane_maps[param][k] of a; 0 where that is kNoCopy
   Pick,    ///< copy b of a; 0 past the last
 };
+
+inline constexpr uint32_t kNoCopy = UINT32_MAX;
 
 [[nodiscard]] constexpr bool works_per_copy(Op op) { return op >= Op::Not && op <= Op::Repeat; }
 [[nodiscard]] std::string_view op_name(Op op);
@@ -70,6 +72,16 @@ struct Signal {
   NodeId value = NodeId::None;  ///< None for an input.
 };
 
+/// A register or memory word of the source, inside a register that a pass made: its bit i is bit
+/// `first + i * step` there. Random initial values go by the source's names, so that no pass changes them.
+struct Origin {
+  std::string name;
+  uint32_t word = 0;
+  uint32_t width = 1;
+  uint32_t first = 0;
+  uint32_t step = 1;
+};
+
 /// Until clocks are lowered, a register takes `next` when `clock` rises, and follows `load_value` for as
 /// long as `load` is 1. Either pair may be absent: an asynchronous reset is a load, and a latch has no
 /// clock. Afterwards only `next` is left, and is taken at the end of every cycle.
@@ -84,7 +96,11 @@ struct Register {
   NodeId load = NodeId::None;
   NodeId load_value = NodeId::None;
   Location location = 0;
-  std::vector<std::string> copy_names;  ///< If folded, the source's name for each copy.
+  std::vector<Origin> origins;  ///< Empty if the register is the source's own.
+
+  [[nodiscard]] std::vector<Origin> all_origins() const {
+    return origins.empty() ? std::vector<Origin>{{name, 0, width * copies}} : origins;
+  }
 };
 
 /// Sets the bits of word `address` where `mask` is 1; does nothing past the memory's depth. It acts when

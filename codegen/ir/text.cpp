@@ -39,9 +39,11 @@ std::string shape(uint32_t width, uint32_t copies) {
 
 std::string place(Location location) { return location == 0 ? "\n" : fmt::format(" @ {}\n", location); }
 
-std::string copy_names(const Register& reg) {
-  std::string text = reg.copy_names.empty() ? "" : " names";
-  for (const std::string& name : reg.copy_names) text += " " + quote(name);
+std::string origins(const Register& reg) {
+  std::string text;
+  for (const Origin& origin : reg.origins)
+    text += fmt::format(" from {} {} {} {} {}", quote(origin.name), origin.word, origin.width, origin.first,
+                        origin.step);
   return text;
 }
 
@@ -192,8 +194,8 @@ class Parser {
     reg.clock = node_field("clock");
     reg.load = node_field("load");
     reg.load_value = node_field("value");
-    if (accept("names"))
-      while (reg.copy_names.size() < reg.copies) reg.copy_names.push_back(quoted());
+    while (accept("from"))
+      reg.origins.push_back({quoted(), number(word()), number(word()), number(word()), number(word())});
     reg.location = location();
   }
 
@@ -229,7 +231,7 @@ std::string to_text(const Graph& graph) {
     text += fmt::format("register {} {}{}{}{}{}{}{}{}{}", quote(reg.name), shape(reg.width, reg.copies),
                         field(" initial", reg.initial), field(" undefined", reg.undefined),
                         field(" next", reg.next), field(" clock", reg.clock), field(" load", reg.load),
-                        field(" value", reg.load_value), copy_names(reg), place(reg.location));
+                        field(" value", reg.load_value), origins(reg), place(reg.location));
   for (const Memory& memory : graph.memories) {
     text += fmt::format("memory {} {} from {}{}{}{}", quote(memory.name), shape(memory.width, memory.depth),
                         memory.first_index, field(" initial", memory.initial),

@@ -111,7 +111,8 @@ class Verifier {
       case Op::Gather:
         return takes(node, {width}) && param < graph_.lane_maps.size() &&
                graph_.lane_maps[param].size() == node.copies &&
-               std::ranges::max(graph_.lane_maps[param]) < a.copies;
+               std::ranges::all_of(graph_.lane_maps[param],
+                                   [&](uint32_t copy) { return copy < a.copies || copy == kNoCopy; });
       default: return takes(node, {width, width});
     }
   }
@@ -121,6 +122,8 @@ class Verifier {
     if (!sized(reg.width, reg.copies) || !located(reg) || reg.initial.width() != bits ||
         reg.undefined.width() != bits)
       return false;
+    for (const Origin& origin : reg.origins)
+      if (origin.first + (uint64_t{origin.width} - 1) * origin.step >= bits) return false;
     const bool unclocked = reg.clock == NodeId::None;
     const bool unloaded = reg.load == NodeId::None && reg.load_value == NodeId::None;
     if (graph_.clocks_lowered) return unclocked && unloaded && holds(reg.next, reg.width, reg.copies);

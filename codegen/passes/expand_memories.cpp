@@ -18,7 +18,8 @@ void add_registers(Graph& graph, Builder& builder, Memory& memory) {
          .width = memory.width,
          .initial = memory.initial.extract(uint64_t{i} * memory.width, memory.width),
          .undefined = memory.undefined.bit(i) ? Bits::ones(memory.width) : Bits(memory.width),
-         .location = memory.location});
+         .location = memory.location,
+         .origins = {{memory.name, i, memory.width}}});
     NodeId value = builder.state(graph.registers.size() - 1);
     for (const WritePort& port : memory.writes) {
       // The address joins the mask bit by bit, so that slicing shares one enable among the bits of a byte.

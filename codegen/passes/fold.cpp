@@ -85,13 +85,17 @@ class Folder {
       Register merged = graph_.registers[family.members[0]];
       merged.name = family.name;
       merged.next = NodeId::None;
+      merged.origins.clear();
       merged.copies = family.members.size();
       merged.initial = merged.undefined = Bits(size_t{merged.width} * merged.copies);
       for (uint32_t k = 0; k < merged.copies; ++k) {
         const uint32_t member = family.members[k];
         merged.initial.insert(size_t{k} * merged.width, graph_.registers[member].initial);
         merged.undefined.insert(size_t{k} * merged.width, graph_.registers[member].undefined);
-        merged.copy_names.push_back(graph_.registers[member].name);
+        for (Origin origin : graph_.registers[member].all_origins()) {
+          origin.first += k * merged.width;
+          merged.origins.push_back(std::move(origin));
+        }
         new_register_[member] = result_.registers.size();
         copy_of[member] = k;
       }

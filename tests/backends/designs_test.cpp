@@ -52,6 +52,11 @@ TEST_CASE("the conformance designs compile with NVRTC" * doctest::test_suite("nv
   }
 }
 
+KERNEL_TEST(random_start, "folding and expanding memories leave a random initial state as it was") {
+  const std::optional<Design> design = test_design("lane_state");
+  if (design) subject.check(Model(*design), {.cycles = 8, .lanes = 3, .random = true, .init_random = true});
+}
+
 std::vector<ModelOptions> clockings() {
   return {{.clocks = {"fast", "slow:3"}},
           {.clocks = {"fast:2", "slow:5"}, .sample = SamplePoint::BeforeEdge},

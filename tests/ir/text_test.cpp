@@ -21,7 +21,7 @@ input "in" 8 signed
 %6 = memread 8 %5 0
 %7 = const 1 1
 %8 = window 3 %6 %5 2
-register "r[*]" 2x3 initial 2d undefined 2 next %4 names "r[0]" "r[1]" "r[2]" @ 1
+register "r[*]" 2x3 initial 2d undefined 2 next %4 from "low" 0 3 0 2 from "m" 1 3 1 2 @ 1
 memory "m" 8x3 from -1 initial ones undefined 4 @ 1
 write %5 %0 %6
 output "out" 3 = %8
@@ -74,6 +74,7 @@ TEST_CASE("the verifier names what breaks a rule") {
       {"%6 %5 2", "%6 %5 0", "%8 is a malformed window"},
       {"window 3 %6 %5 2", "extract 3 %6 6", "%8 is a malformed extract"},
       {"%0 @ 1", "%0 @ 2", "%1 is a malformed spread"},
+      {"3 1 2", "3 2 2", "register 'r[*]' is malformed"},
       {"next %4", "next %1", "register 'r[*]' is malformed"},
       {"next %4", "next %4 clock %7", "register 'r[*]' is malformed"},
       {"write %5 %0 %6", "write %5 %0 %7", "memory 'm' is malformed"},

@@ -23,6 +23,7 @@ find_package(ZLIB REQUIRED)
 
 include(cmake/tools.cmake)
 include(cmake/targets.cmake)
+include(cmake/cuda.cmake)
 
 foreach(folder support codegen sim engine native cuda verilator_model api cli apps/syllables)
   add_subdirectory(${folder})

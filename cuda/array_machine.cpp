@@ -3,6 +3,7 @@
 
 #include "codegen/emit/state_layout.h"
 #include "cuda/device.h"
+#include "cuda/device_column.h"
 #include "cuda/nvrtc.h"
 #include "cuda/reduce.h"
 #include "engine/array_run.h"
@@ -99,12 +100,32 @@ class Machine final : public ArrayMachine {
                     uint64_t{stream_blocks(*info.stream)} * info.stream->rows * info.stream->longest_chunk);
   }
 
-  /// Returns the rows that each column has room for. The host fills one buffer while the other is copied.
-  uint32_t upload_columns(const Stretch& stretch) {
-    constexpr uint64_t kPiece = 1 << 16;
+  /// Returns the rows that each column has room for.
+  uint32_t load_columns(const Stretch& stretch) {
     const auto column_rows = static_cast<uint32_t>(round_up(stretch.cycles, 16));
-    const size_t bytes = bytes_per_cycle() * column_rows;
-    columns_.reserve(bytes);
+    columns_.reserve(bytes_per_cycle() * column_rows);
+    std::vector<std::pair<uint32_t, size_t>> from_host;  // Inputs, and their columns' offsets.
+    size_t offset = 0;
+    for (const uint32_t input : kernel_->info.columns) {
+      const auto* rows = std::get_if<Rows>(&stretch.segment.drives[input]);
+      const auto* column =
+          rows != nullptr && !rows->frozen ? dynamic_cast<const DeviceColumn*>(rows->column.get()) : nullptr;
+      if (column != nullptr) {
+        column->make_on_device(stretch.lane, rows->first_row + stretch.offset, stretch.cycles,
+                               columns_.as<std::byte>() + offset, stream_);
+      } else {
+        from_host.emplace_back(input, offset);
+      }
+      offset += column_rows * element_bytes(graph_.inputs[input].width);
+    }
+    if (!from_host.empty()) upload_columns(stretch, from_host, offset);
+    return column_rows;
+  }
+
+  /// The host fills one buffer while the other is copied.
+  void upload_columns(const Stretch& stretch, std::span<const std::pair<uint32_t, size_t>> columns,
+                      size_t bytes) {
+    constexpr uint64_t kPiece = 1 << 16;
     auto& [buffer, copied] = staging_[turn_++ % staging_.size()];
     copied.wait();
     std::byte* const host = buffer.reserve(bytes);
@@ -112,19 +133,18 @@ class Machine final : public ArrayMachine {
       const uint64_t first = piece * kPiece;
       const uint64_t count = std::min(kPiece, stretch.cycles - first);
       ByteBuffer made;
-      std::byte* column = host;
-      for (const uint32_t input : kernel_->info.columns) {
+      for (const auto& [input, offset] : columns) {
         const uint32_t width = graph_.inputs[input].width;
         std::memcpy(
-            column + first * element_bytes(width),
+            host + offset + first * element_bytes(width),
             read_drive(stretch.segment, input, width, stretch.lane, stretch.offset + first, count, made),
             count * element_bytes(width));
-        column += column_rows * element_bytes(width);
       }
     });
-    stream_.upload(columns_.address(), host, bytes);
+    for (const auto& [input, offset] : columns)
+      stream_.upload(columns_.address() + offset, host + offset,
+                     stretch.cycles * element_bytes(graph_.inputs[input].width));
     stream_.record(copied);
-    return column_rows;
   }
 
   void launch_setup() {
@@ -138,7 +158,7 @@ class Machine final : public ArrayMachine {
     const Grid grid{.blocks = info.changes_state ? 1 : std::min(cycles, 16 * gpu_.multiprocessors),
                     .threads = std::clamp<uint32_t>(round_up(info.widest_step, 32), 32, 256)};
     scratch_.reserve(grid.blocks * info.scratch_words * 8);
-    const uint32_t column_rows = upload_columns(stretch);
+    const uint32_t column_rows = load_columns(stretch);
     stream_.timed([&] {
       launch_setup();
       stream_.launch(kernel_->run, grid, state_.address(), fixed_.address(), scratch_.address(),
@@ -155,7 +175,7 @@ class Machine final : public ArrayMachine {
     const uint32_t sums = geometry.tallies * geometry.lanes;
     partial_.reserve(size_t{sums} * blocks * 4);
     totals_.reserve(size_t{sums} * 4);
-    const uint32_t column_rows = upload_columns(stretch);
+    const uint32_t column_rows = load_columns(stretch);
     stream_.timed([&] {
       launch_setup();
       stream_.launch(kernel_->run,

@@ -1,0 +1,31 @@
+#include "apps/syllables/designs.h"
+
+#include "support/digest.h"
+
+namespace verilane {
+std::string_view syllables_rtl();
+}
+
+namespace verilane::syllables {
+namespace {
+
+Model model_of(const std::string& name, std::string_view text, uint32_t alphabet_size, const Cache& cache) {
+  const fs::path folder =
+      cache.obtain("rtl", digest_of(text), [&](const fs::path& entry) { write_file(entry / name, text); });
+  return Model(Design::elaborate(
+      {.files = {folder / name}, .parameters = {{"K", std::to_string(alphabet_size)}}}, cache));
+}
+
+}  // namespace
+
+std::optional<fs::path> built_in_folder() {
+  std::error_code no_proc;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", no_proc).parent_path() / "../lib/syllables";
+  return fs::exists(folder / kBuiltInGraph) ? std::optional(folder) : std::nullopt;
+}
+
+Model direct_model(uint32_t alphabet_size, const Cache& cache) {
+  return model_of("syllables.v", syllables_rtl(), alphabet_size, cache);
+}
+
+}  // namespace verilane::syllables

@@ -1,0 +1,94 @@
+// A design with more lanes than the alphabet has symbols still serves it. Its ring is loaded with the vowels
+// over and over, and a lane is right if its window never reaches the ring's end, where the pattern breaks.
+// Starting the pattern further on in each pass gives those lanes the next shifts.
+#include "apps/syllables/direct.h"
+
+#include <algorithm>
+
+#include "apps/syllables/columns.h"
+#include "apps/syllables/designs.h"
+#include "codegen/ir/text.h"
+#include "cuda/gpu.h"
+#include "native/array_machine.h"
+#include "support/stopwatch.h"
+#include "support/tools.h"
+
+namespace verilane::syllables {
+namespace {
+
+uint32_t shifts_per_pass(uint32_t alphabet_size, uint32_t lanes) {
+  return lanes == alphabet_size ? lanes : std::min(alphabet_size, lanes - alphabet_size + 1);
+}
+
+/// Whether the extra passes of the built-in design would take longer than compiling one of the right size.
+bool worth_compiling(const Problem& problem, Isa isa, const EngineOptions& options) {
+  constexpr double kCompileSeconds = 10;
+  const double cycles_per_second = isa == Isa::Cuda ? 5e10 : 2.5e8 * options.threads;
+  const double extra_passes = passes_needed(problem.alphabet_size(), kLargestAlphabet) - 1;
+  return extra_passes * static_cast<double>(problem.length) / cycles_per_second > kCompileSeconds &&
+         find_tool(Tool::Yosys) && (isa == Isa::Cuda || find_tool(Tool::Cxx));
+}
+
+Solution run_built_in(const Problem& problem, const fs::path& folder, Isa isa, EngineOptions options) {
+  const Stopwatch watch;
+  const Graph graph = parse_graph(read_file(folder / kBuiltInGraph), folder / kBuiltInGraph);
+  const double load_seconds = watch.seconds();
+  options.prebuilt = folder;
+  const Stimulus stimulus = direct_stimulus(problem, graph.inputs);
+  RowCollector answers;
+  const Progress silent;
+  const Job job{graph, false, stimulus, answers, silent};
+  RunStats stats = isa == Isa::Cuda ? cuda::run_arrays(job, options) : native::run_arrays(job, isa, options);
+  stats.compile_seconds += load_seconds;
+  return {std::move(answers.words), stats};
+}
+
+Solution run_elaborated(const Problem& problem, BackendKind backend, const EngineOptions& options) {
+  const Stopwatch watch;
+  const Model model = direct_model(problem.alphabet_size(), options.cache);
+  const double elaborate_seconds = watch.seconds();
+  RowCollector answers;
+  RunStats stats = make_backend(backend, model, options)
+                       ->run(direct_stimulus(problem, model.cycle_graph().inputs), answers, {});
+  stats.compile_seconds += elaborate_seconds;
+  return {std::move(answers.words), stats};
+}
+
+}  // namespace
+
+Solution solve_directly(const Problem& problem, BackendKind backend, const EngineOptions& options) {
+  const std::optional<Isa> isa = isa_of(backend);
+  const std::optional<fs::path> folder = built_in_folder();
+  if (isa && folder && !worth_compiling(problem, *isa, options))
+    return run_built_in(problem, *folder, *isa, direct_options(options));
+  return run_elaborated(problem, backend, direct_options(options));
+}
+
+uint32_t passes_needed(uint32_t alphabet_size, uint32_t lanes) {
+  return ceil_div(alphabet_size, shifts_per_pass(alphabet_size, lanes));
+}
+
+Stimulus direct_stimulus(const Problem& problem, std::span<const Signal> inputs) {
+  const uint32_t size = problem.alphabet_size();
+  const uint32_t lanes = std::ranges::find(inputs, "vowels", &Signal::name)->width;
+  const uint32_t step = shifts_per_pass(size, lanes);
+  const Held on{Bits(1, 1)};
+  const Rows symbols = symbol_rows(problem);
+  const Rows shifts = counting_rows(step);
+  Stimulus stimulus;
+  for (uint32_t first_shift = 0; first_shift < size; first_shift += step) {
+    Bits ring(lanes);
+    for (uint32_t i = 0; i < lanes; ++i) ring.set_bit(i, problem.vowels.bit((first_shift + i) % size));
+    add_segment(stimulus, inputs, 1, false, {{"load", on}, {"vowels", frozen_rows(ring)}});
+    add_segment(stimulus, inputs, problem.length, false, {{"valid", on}, {"symbol", symbols}});
+    add_segment(stimulus, inputs, std::min(step, size - first_shift), true, {{"shift", shifts}});
+  }
+  return stimulus;
+}
+
+EngineOptions direct_options(EngineOptions options) {
+  options.specialise_from = 1;
+  return options;
+}
+
+}  // namespace verilane::syllables

@@ -1,0 +1,18 @@
+# Sets VERILANE_HAS_CUDA, and enables the language if the toolkit is present and wanted.
+include(CheckLanguage)
+option(VERILANE_CUDA "Build the CUDA back end if the toolkit is present" ON)
+if(VERILANE_CUDA)
+  check_language(CUDA)
+endif()
+if(NOT VERILANE_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without the CUDA back end")
+  set(VERILANE_HAS_CUDA OFF)
+  return()
+endif()
+
+set(VERILANE_HAS_CUDA ON)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)

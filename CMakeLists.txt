@@ -25,7 +25,7 @@ include(cmake/tools.cmake)
 include(cmake/targets.cmake)
 include(cmake/cuda.cmake)
 
-foreach(folder support codegen sim engine native cuda verilator_model api cli apps/syllables)
+foreach(folder support codegen sim engine native cuda verilator_model api cli apps/syllables bench)
   add_subdirectory(${folder})
 endforeach()
 

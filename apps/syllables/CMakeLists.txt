@@ -1,10 +1,12 @@
 verilane_library(syllables
   SOURCES columns.cpp designs.cpp direct.cpp problem.cpp solve.cpp word.cpp
+          ntt/cpu.cpp ntt/rtl.cpp ntt/tables.cpp
   USES verilane_api)
 verilane_embed(verilane_syllables syllables_rtl ${PROJECT_SOURCE_DIR}/rtl/syllables.v)
-set_source_files_properties(word.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For the vectoriser.
+verilane_embed(verilane_syllables syllables_ntt_rtl ${PROJECT_SOURCE_DIR}/rtl/syllables_ntt.v)
+set_source_files_properties(word.cpp ntt/cpu.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For the vectoriser.
 if(VERILANE_HAS_CUDA)
-  target_sources(verilane_syllables PRIVATE gpu/generate.cu gpu/gpu.cpp)
+  target_sources(verilane_syllables PRIVATE gpu/generate.cu gpu/gpu.cpp gpu/ntt.cu)
   target_link_libraries(verilane_syllables PRIVATE CUDA::cudart_static)
   set_target_properties(verilane_syllables PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None)
 else()
@@ -12,8 +14,9 @@ else()
 endif()
 
 add_executable(syllables main.cpp)
+add_executable(syllables-demo demo.cpp)
 add_executable(syllables-prebuild prebuild.cpp)
-foreach(program syllables syllables-prebuild)
+foreach(program syllables syllables-demo syllables-prebuild)
   target_link_libraries(${program} PRIVATE verilane_syllables)
 endforeach()
 set_target_properties(syllables-prebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -22,6 +25,7 @@ set_target_properties(syllables-prebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 set(VERILANE_FLAGSHIP "" CACHE FILEPATH "rtl/syllables.v as a .vlane file, for a machine without Yosys")
 add_custom_target(syllables-kernels)
 add_dependencies(syllables syllables-kernels)
+add_dependencies(syllables-demo syllables-kernels)
 if(VERILANE_FLAGSHIP OR VERILANE_YOSYS)
   set(design rtl/syllables.v)
   if(VERILANE_FLAGSHIP)

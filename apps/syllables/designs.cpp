@@ -4,7 +4,8 @@
 
 namespace verilane {
 std::string_view syllables_rtl();
-}
+std::string_view syllables_ntt_rtl();
+}  // namespace verilane
 
 namespace verilane::syllables {
 namespace {
@@ -26,6 +27,10 @@ std::optional<fs::path> built_in_folder() {
 
 Model direct_model(uint32_t alphabet_size, const Cache& cache) {
   return model_of("syllables.v", syllables_rtl(), alphabet_size, cache);
+}
+
+Model ntt_model(uint32_t alphabet_size, const Cache& cache) {
+  return model_of("syllables_ntt.v", syllables_ntt_rtl(), alphabet_size, cache);
 }
 
 }  // namespace verilane::syllables

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "apps/syllables/failure.h"
 #include "apps/syllables/solve.h"
 #include "support/stopwatch.h"
 
@@ -22,8 +23,10 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   CLI::App app("Counts a word's syllables under every shift of its alphabet (\"Caeser Syllables\").",
                "syllables");
   app.option_defaults()->always_capture_default();
-  app.add_option("--method", arguments.method, "direct simulates rtl/syllables.v")
-      ->check(CLI::IsMember({"direct", "auto"}));
+  app.add_option(
+         "--method", arguments.method,
+         "direct simulates rtl/syllables.v; ntt convolves a histogram of pairs; auto takes the faster")
+      ->check(CLI::IsMember({"direct", "ntt", "auto"}));
   app.add_option("--backend", arguments.backend,
                  "auto, interp, portable, avx2, avx512, cuda, icarus or verilator");
   app.add_option("--threads", arguments.threads, "CPU threads")->check(CLI::Range(1U, kMostThreads));
@@ -41,7 +44,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
 }
 
 std::optional<Method> parse_method(std::string_view name) {
-  for (const Method method : {Method::Direct})
+  for (const Method method : {Method::Direct, Method::Ntt})
     if (name == method_name(method)) return method;
   return std::nullopt;
 }
@@ -75,7 +78,7 @@ void run(int argc, char** argv) {
 
   const Problem problem = read_problem(arguments->input);
   const Plan plan = choose_plan(problem, parse_method(arguments->method), backend, arguments->threads);
-  const Solution solution = solve(problem, plan, {.threads = arguments->threads});
+  const Solution solution = solve(problem, plan, {.cache = Cache(), .threads = arguments->threads});
   OutputFile out;
   for (const uint32_t answer : solution.answers) out.write(fmt::format("{}\n", answer));
   out.commit();
@@ -87,12 +90,6 @@ void run(int argc, char** argv) {
 }  // namespace
 }  // namespace verilane::syllables
 
-int main(int argc, char** argv) try {
-  verilane::syllables::run(argc, argv);
-} catch (const verilane::Error& error) {
-  fmt::print(stderr, "{}\n", error.what());
-  return static_cast<int>(error.fault());
-} catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", verilane::internal_error(error.what()).what());
-  return static_cast<int>(verilane::Fault::Environment);
+int main(int argc, char** argv) try { verilane::syllables::run(argc, argv); } catch (...) {
+  return verilane::syllables::report_failure();
 }

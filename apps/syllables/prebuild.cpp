@@ -5,6 +5,7 @@
 
 #include "apps/syllables/designs.h"
 #include "apps/syllables/direct.h"
+#include "apps/syllables/failure.h"
 #include "codegen/ir/text.h"
 #include "cuda/gpu.h"
 #include "engine/array_run.h"
@@ -64,7 +65,6 @@ int main(int argc, char** argv) try {
   if (argc != 4)
     throw verilane::input_error("bad-option", "", "usage: syllables-prebuild DESIGN FOLDER CACHE");
   verilane::syllables::prebuild(argv[1], argv[2], verilane::Cache(argv[3]));
-} catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", error.what());
-  return 1;
+} catch (...) {
+  return verilane::syllables::report_failure();
 }

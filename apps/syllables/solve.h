@@ -5,7 +5,7 @@
 
 namespace verilane::syllables {
 
-enum class Method { Direct };
+enum class Method { Direct, Ntt };
 
 [[nodiscard]] std::string_view method_name(Method method);
 
@@ -18,7 +18,8 @@ struct Plan {
 [[nodiscard]] Plan choose_plan(const Problem& problem, std::optional<Method> method,
                                std::optional<BackendKind> backend, unsigned threads);
 
-/// Throws an environment error if the plan's back end cannot run here.
+/// The NTT method runs hand-written code on portable, avx2, avx512 and cuda, and its RTL on the others.
+/// Throws `word-too-long` past its limit, and an environment error if the back end cannot run here.
 [[nodiscard]] Solution solve(const Problem& problem, const Plan& plan, const EngineOptions& options);
 
 }  // namespace verilane::syllables

@@ -10,7 +10,7 @@ namespace verilane::syllables::testing {
 namespace {
 
 Answers directly(const Problem& problem, BackendKind backend, unsigned threads = 2) {
-  return solve(problem, {Method::Direct, backend}, {.threads = threads}).answers;
+  return solve(problem, {Method::Direct, backend}, {.cache = Cache(), .threads = threads}).answers;
 }
 
 bool have_built_in() {
@@ -63,7 +63,7 @@ void awkward_lane_counts(BackendKind backend) {
     if (!model) return;
     const Problem problem = random_problem(50001, size);
     RowCollector answers;
-    make_backend(backend, *model, {.threads = 3})
+    make_backend(backend, *model, {.cache = Cache(), .threads = 3})
         ->run(direct_stimulus(problem, model->cycle_graph().inputs), answers, {});
     CHECK(answers.words == count_plainly(problem));
   }

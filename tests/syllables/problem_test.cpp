@@ -10,7 +10,9 @@ std::vector<uint16_t> symbols_of(const Word& word, uint64_t first, size_t count)
 }
 
 TEST_CASE("any whitespace separates numbers, and a byte-order mark is passed over") {
-  for (const std::string text : {"9 4 5 4\n1 2 0 3\n1 0 0 1\n", "\xef\xbb\xbf" "9 4 5 4\r\n1 2 0 3\r\n1 0 0 1\r\n",
+  for (const std::string text : {"9 4 5 4\n1 2 0 3\n1 0 0 1\n",
+                                 "\xef\xbb\xbf"
+                                 "9 4 5 4\r\n1 2 0 3\r\n1 0 0 1\r\n",
                                  "\xef\xbb\xbf\n 9\t4\v5\f4\r1 2\n\n0 03 1 0 0 1"}) {
     CAPTURE(text);
     const Problem problem = parse_problem(text);
@@ -57,7 +59,8 @@ TEST_CASE("a file that cannot be read is refused") {
 
 TEST_CASE("the remainder is exact for the largest values") {
   for (uint32_t size = 1; size <= kLargestAlphabet; ++size)
-    for (const uint32_t value : {UINT32_MAX, UINT32_MAX / size * size, UINT32_MAX / size * size - 1, size, 0U}) {
+    for (const uint32_t value :
+         {UINT32_MAX, UINT32_MAX / size * size, UINT32_MAX / size * size - 1, size, 0U}) {
       const uint64_t shifted = uint64_t{value} << 27;  // Then undo the generator's own mixing.
       REQUIRE(Alphabet{size}.symbol(shifted ^ shifted >> 18 ^ shifted >> 36 ^ shifted >> 54) == value % size);
     }
@@ -72,7 +75,8 @@ TEST_CASE("a word reads the same from any place, in memory, on disk or generated
   for (size_t i = 0; i < whole.size(); ++i) {
     CHECK(whole[i] == (i < 200 ? (kGiven - 200 + i) % 2300 : word.alphabet().symbol(state)));
     if (i >= 200) state = Jump::over(1)(state);
-    CHECK(symbols_of(word, kGiven - 200 + i, whole.size() - i) == std::vector(whole.begin() + i, whole.end()));
+    CHECK(symbols_of(word, kGiven - 200 + i, whole.size() - i) ==
+          std::vector(whole.begin() + i, whole.end()));
   }
 }
 

@@ -1,4 +1,5 @@
 // rtl/syllables.v under stimulus that the program never gives it, against the interpreter.
+#include <algorithm>
 #include <random>
 
 #include "apps/syllables/columns.h"
@@ -31,7 +32,9 @@ class Script {
   void stream(uint64_t cycles, uint32_t symbols = kLanes) {
     run(cycles, {{"valid", on}, {"symbol", below(12, symbols, cycles)}});
   }
-  void read_out() { add_segment(stimulus_, inputs_, kLanes + 2, true, {{"shift", counting_rows(kLanes + 2)}}); }
+  void read_out() {
+    add_segment(stimulus_, inputs_, kLanes + 2, true, {{"shift", counting_rows(kLanes + 2)}});
+  }
 
   void check_against_interpreter(BackendKind backend) const {
     const Answers expected = answers(BackendKind::Interp);
@@ -53,7 +56,7 @@ class Script {
 
   [[nodiscard]] Answers answers(BackendKind backend) const {
     RowCollector rows;
-    make_backend(backend, model_, {.threads = 2})->run(stimulus_, rows, {});
+    make_backend(backend, model_, {.cache = Cache(), .threads = 2})->run(stimulus_, rows, {});
     return rows.words;
   }
 

@@ -13,7 +13,9 @@ bool can_run(BackendKind backend) {
   return !reason;
 }
 
-Problem sample(const std::string& name) { return read_problem(source_path("tests/data/syllables/" + name + ".in")); }
+Problem sample(const std::string& name) {
+  return read_problem(source_path("tests/data/syllables/" + name + ".in"));
+}
 
 Answers sample_answers(const std::string& name) {
   std::ifstream file(source_path("tests/data/syllables/" + name + ".out"));

@@ -2,8 +2,8 @@
 #include "apps/syllables/solve.h"
 #include "tests/testing.h"
 
-#define ON_BACKEND(kind, suite, name, body)                \
-  TEST_CASE(name* doctest::test_suite(suite)) {            \
+#define ON_BACKEND(kind, suite, name, body)                  \
+  TEST_CASE(name* doctest::test_suite(suite)) {              \
     if (can_run(BackendKind::kind)) body(BackendKind::kind); \
   }
 
@@ -30,7 +30,8 @@ using Answers = std::vector<uint32_t>;
 [[nodiscard]] Problem random_problem(uint64_t length, uint32_t alphabet_size);
 
 /// The answers for each of the rising `lengths` of the word, by the problem's own definition.
-[[nodiscard]] std::vector<Answers> count_plainly(const Problem& problem, const std::vector<uint64_t>& lengths);
+[[nodiscard]] std::vector<Answers> count_plainly(const Problem& problem,
+                                                 const std::vector<uint64_t>& lengths);
 [[nodiscard]] Answers count_plainly(const Problem& problem);
 
 /// The folder of the running test program.

@@ -1,6 +1,6 @@
 // Hand-tuned "Caeser Syllables" on a GPU: the speed that generated kernels are measured against.
 //
-//   nvcc -std=c++20 -O3 -arch=sm_90 syllables_gpu.cu -o gpu
+//   nvcc -std=c++17 -O3 -arch=sm_90 syllables_gpu.cu -o gpu
 //   ./gpu < input.txt         answers on stdout; median compute and pipeline times on stderr
 #include <algorithm>
 #include <cstdio>

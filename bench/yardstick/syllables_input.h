@@ -1,6 +1,5 @@
 // Reads a well-formed "Caeser Syllables" input (K <= 2304) from stdin; see docs/syllables.md.
 #pragma once
-#include <bit>
 #include <cstdint>
 #include <iostream>
 #include <vector>
@@ -22,7 +21,8 @@ inline Input read_input() {
   for (int& v : in.vowel) std::cin >> v;
   for (size_t i = given; i < n; ++i) {
     const auto mixed = static_cast<uint32_t>((state ^ state >> 18) >> 27);
-    in.symbols[i] = std::rotr(mixed, static_cast<int>(state >> 59)) % in.k;
+    const auto turn = static_cast<uint32_t>(state >> 59);
+    in.symbols[i] = (mixed >> turn | mixed << (-turn & 31)) % in.k;
     state = state * 6364136223846793005ULL + 2026081520260815ULL;
   }
   return in;

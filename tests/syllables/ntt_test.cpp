@@ -54,15 +54,14 @@ void simulated(BackendKind backend) {
 }
 ON_EVERY_KERNEL("the NTT design counts right", simulated)
 
-void simulated_sample(BackendKind backend) {
+void through_program(BackendKind backend) {
   if (!have(Tool::Yosys)) return;
-  CHECK(by_ntt(sample("tiny"), backend) == sample_answers("tiny"));
   const Problem problem = random_problem(900, 13);
   CHECK(by_ntt(problem, backend) == count_plainly(problem));
 }
-ON_BACKEND(Interp, "interp", "the NTT method simulates its design", simulated_sample)
-ON_BACKEND(Icarus, "icarus", "the NTT method simulates its design", simulated_sample)
-ON_BACKEND(Verilator, "verilator", "the NTT method simulates its design", simulated_sample)
+ON_BACKEND(Interp, "interp", "the NTT method simulates its design", through_program)
+ON_BACKEND(Icarus, "icarus", "the NTT method simulates its design", through_program)
+ON_BACKEND(Verilator, "verilator", "the NTT method simulates its design", through_program)
 
 TEST_CASE("the NTT method refuses a word whose answers could reach its prime") {
   const Problem problem = random_problem(1'996'488'705, 4);

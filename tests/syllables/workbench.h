@@ -2,9 +2,10 @@
 #include "apps/syllables/solve.h"
 #include "tests/testing.h"
 
-#define ON_BACKEND(kind, suite, name, body)                  \
-  TEST_CASE(name* doctest::test_suite(suite)) {              \
-    if (can_run(BackendKind::kind)) body(BackendKind::kind); \
+/// The suite goes in the name too, or doctest would take the cases from one line for one case.
+#define ON_BACKEND(kind, suite, name, body)                     \
+  TEST_CASE(name " (" suite ")" * doctest::test_suite(suite)) { \
+    if (can_run(BackendKind::kind)) body(BackendKind::kind);    \
   }
 
 /// Runs `body(backend)` in the suite of each back end that has generated kernels.

@@ -61,7 +61,9 @@ class Comparison:
         self.keep(" ".join(["syllables", *options]), run.output.split(), run)
 
     def verilane(self, arguments: Command) -> None:
-        run = reported([self.build / "bin/verilane", "run", *arguments, "--backend", self.backend, "--threads=1"])
+        run = reported(
+            [self.build / "bin/verilane", "run", *arguments, "--backend", self.backend, "--threads=1"]
+        )
         answers = [str(int(row.split(",")[1], 16)) for row in run.output.split()[1:]]
         self.keep("verilane run --threads=1", answers, run)
 

@@ -6,7 +6,10 @@
 
 #include "cuda/gpu.h"
 #include "engine/interpret.h"
+#include "engine/kernel_graph.h"
+#include "engine/share_lanes.h"
 #include "native/array_machine.h"
+#include "native/batch_machine.h"
 #include "native/cpu.h"
 #include "sim/value_text.h"
 #include "support/stopwatch.h"
@@ -17,6 +20,13 @@
 namespace verilane {
 namespace {
 
+RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options) {
+  if (isa == Isa::Cuda)
+    return form == KernelForm::Batch ? cuda::run_batch(job, options) : cuda::run_arrays(job, options);
+  return form == KernelForm::Batch ? native::run_batch(job, isa, options)
+                                   : native::run_arrays(job, isa, options);
+}
+
 class OwnBackend final : public Backend {
  public:
   OwnBackend(Model model, std::optional<Isa> isa, EngineOptions options)
@@ -24,15 +34,16 @@ class OwnBackend final : public Backend {
 
   RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
     const bool has_stop = model_.has_stop();
-    if (!isa_) return interpret({model_.cycle_graph(), has_stop, stimulus, sink, progress});
+    if (!isa_)
+      return share_lanes({model_.cycle_graph(), has_stop, stimulus, sink, progress}, options_.threads,
+                         interpret);
     const Stopwatch watch;
     PassLog log;
-    const Graph graph = to_array_graph(model_.cycle_graph(), loaded_memories(stimulus), log);
-    const double fold_seconds = watch.seconds();
-    const Job job{graph, has_stop, stimulus, sink, progress};
-    RunStats stats =
-        isa_ == Isa::Cuda ? cuda::run_arrays(job, options_) : native::run_arrays(job, *isa_, options_);
-    stats.compile_seconds += fold_seconds;
+    const auto [form, graph] =
+        to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_.form, log);
+    const double graph_seconds = watch.seconds();
+    RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_, options_);
+    stats.compile_seconds += graph_seconds;
     return stats;
   }
 

@@ -7,6 +7,8 @@
 
 #include "codegen/ir/text.h"
 #include "engine/array_run.h"
+#include "engine/batch/prepare.h"
+#include "engine/kernel_graph.h"
 #include "native/cpu.h"
 #include "sim/build_stimulus.h"
 #include "sim/value_text.h"
@@ -71,34 +73,39 @@ void describe_arrays(const Graph& folded, Remarks& remarks) {
   remarks.push_back({"shared", fmt::format("{} word operations lie outside any array", operations[1])});
 }
 
-/// The instruction set to explain. For a back end with no kernels, it is the one that a longer run would get.
-Isa describe_backend(const Model& model, const Setup& setup, const Stimulus& stimulus, Remarks& remarks) {
-  const BackendChoice choice = setup.backend ? BackendChoice{*setup.backend, "it was asked for"}
-                                             : choose_backend(model, stimulus, setup.engine);
-  if (setup.backend || has_stimulus(setup.stimulus))
-    remarks.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
-  const Isa isa = isa_of(choice.kind).value_or(native::best_isa());
-  remarks.push_back({"target", std::string(isa_name(isa))});
-  return isa;
+BackendChoice choice_for(const Model& model, const Setup& setup, const Stimulus& stimulus) {
+  return setup.backend ? BackendChoice{*setup.backend, "it was asked for"} : choose_backend(model, stimulus, setup.engine);
 }
 
-std::vector<KernelAccount> array_kernels(const Graph& folded, const Model& model, const Stimulus& stimulus,
-                                         Isa isa, const EngineOptions& options) {
-  Target target = Target::of(isa);
+/// The instruction set to explain. For a back end with no kernels, it is the one that a longer run would get.
+Target target_of(BackendKind kind, const EngineOptions& options) {
+  Target target = Target::of(isa_of(kind).value_or(native::best_isa()));
   target.shared_bytes = options.shared_limit.value_or(target.shared_bytes);
-  SegmentKernels made = generate_kernels(folded, model.has_stop(), stimulus, target, options);
-  std::vector<std::vector<std::string>> stretches(made.kernels.size());
+  return target;
+}
+
+std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<size_t>& of_segment,
+                                    const std::vector<Remarks>& remarks, const std::vector<std::string>& sources) {
+  std::vector<std::vector<std::string>> stretches(sources.size());
   for (size_t i = 0; i < stimulus.segments.size(); ++i) {
     const Segment& segment = stimulus.segments[i];
-    stretches[made.of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
-                                                        segment.first_cycle + segment.cycles - 1,
-                                                        segment.recorded ? "" : " (not recorded)"));
+    stretches[of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
+                                                   segment.first_cycle + segment.cycles - 1,
+                                                   segment.recorded ? "" : " (not recorded)"));
   }
-  std::vector<KernelAccount> accounts;
-  for (size_t i = 0; i < made.kernels.size(); ++i)
-    accounts.push_back(
-        {"cycles " + listed(stretches[i]), std::move(made.remarks[i]), std::move(made.kernels[i].source)});
-  return accounts;
+  std::vector<KernelAccount> result;
+  for (size_t i = 0; i < sources.size(); ++i) result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i]});
+  return result;
+}
+
+std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has_stop, const Stimulus& stimulus,
+                                            const Target& target, const EngineOptions& options) {
+  if (kernels.form == KernelForm::Batch) {
+    const batch::PreparedRun run = batch::prepare_run(kernels.graph, has_stop, stimulus, target, options);
+    return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels));
+  }
+  const SegmentKernels made = generate_kernels(kernels.graph, has_stop, stimulus, target, options);
+  return accounts(stimulus, made.of_segment, made.remarks, sources_of(made.kernels));
 }
 
 }  // namespace
@@ -107,14 +114,22 @@ Explanation explain(const Design& design, const Setup& setup) {
   const Model model(design, setup.model);
   const Stimulus stimulus = stimulus_for(model, setup.stimulus);
   PassLog log = model.log();
-  const Graph folded = to_array_graph(model.cycle_graph(), loaded_memories(stimulus), log);
+  const BackendChoice choice = choice_for(model, setup, stimulus);
+  const Target target = target_of(choice.kind, setup.engine);
+  const KernelGraph kernels = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
 
   Explanation result{.passes = log.entries};
   describe_netlist(model, result.design);
-  describe_arrays(folded, result.design);
+  if (kernels.form == KernelForm::Batch) {
+    result.design.push_back({"batch", fmt::format("{} lanes, one in each bit of a vector; arrays are not folded", stimulus.lanes)});
+  } else {
+    describe_arrays(kernels.graph, result.design);
+  }
   result.design.insert(result.design.end(), log.remarks.begin(), log.remarks.end());
-  const Isa isa = describe_backend(model, setup, stimulus, result.design);
-  result.kernels = array_kernels(folded, model, stimulus, isa, setup.engine);
+  if (setup.backend || has_stimulus(setup.stimulus))
+    result.design.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
+  result.design.push_back({"target", std::string(isa_name(target.isa))});
+  result.kernels = describe_kernels(kernels, model.has_stop(), stimulus, target, setup.engine);
   if (!has_stimulus(setup.stimulus)) result.kernels[0].title = "any cycle";
   return result;
 }
@@ -128,8 +143,9 @@ std::string graph_after(const Design& design, const Setup& setup, const std::str
   log.after_each = [&](const std::string& name, const Graph& graph) {
     if (name == pass) text = to_text(graph);
   };
-  std::ignore =
-      to_array_graph(model.cycle_graph(), loaded_memories(stimulus_for(model, setup.stimulus)), log);
+  const Stimulus stimulus = stimulus_for(model, setup.stimulus);
+  const Target target = target_of(choice_for(model, setup, stimulus).kind, setup.engine);
+  std::ignore = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
   if (!text.empty()) return text;
   std::string names = "netlist";
   for (const PassLog::Entry& entry : log.entries) names += ", " + entry.pass;

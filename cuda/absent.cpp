@@ -15,5 +15,6 @@ Error absent() {
 std::vector<GpuInfo> find_gpus() { throw absent(); }
 std::optional<Toolchain> toolchain(int /*architecture*/) { return std::nullopt; }
 RunStats run_arrays(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
+RunStats run_batch(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
 
 }  // namespace verilane::cuda

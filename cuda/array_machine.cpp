@@ -30,10 +30,8 @@ class Machine final : public ArrayMachine {
         gpu_(std::move(gpu)),
         threads_(options.threads),
         state_bytes_(StateLayout(graph).words * 8) {
-    std::vector<fs::path> cubins(kernels.size());
-    parallel_for(kernels.size(), available_threads(), [&](size_t i) {
-      cubins[i] = compiled_kernel(kernels[i].source, nvrtc_toolchain(gpu_.architecture), options);
-    });
+    const std::vector<fs::path> cubins =
+        compiled_kernels(sources_of(kernels), nvrtc_toolchain(gpu_.architecture), options);
     state_.reserve(state_bytes_);
     for (size_t i = 0; i < kernels.size(); ++i) {
       kernels_.push_back({kernels[i], Module(cubins[i])});

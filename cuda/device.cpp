@@ -80,18 +80,22 @@ std::vector<GpuInfo> find_gpus() {
   return gpus;
 }
 
+void use_device(int index) {
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  VERILANE_CALL(cuDeviceGet, &device, index);
+  // The primary context is the one CUB's runtime uses too. It is kept to the end: starting it is slow.
+  VERILANE_CALL(cuDevicePrimaryCtxRetain, &context, device);
+  VERILANE_CALL(cuCtxSetCurrent, context);
+}
+
 GpuInfo open_device(const EngineOptions& options) {
   const std::vector<GpuInfo> gpus = find_gpus();
   if (options.device < 0 || options.device >= std::ssize(gpus))
     throw environment_error(
         "no-gpu", fmt::format("there is no GPU {}; this machine has {}", options.device, gpus.size()),
         "verilane doctor lists them");
-  CUdevice device = 0;
-  CUcontext context = nullptr;
-  VERILANE_CALL(cuDeviceGet, &device, options.device);
-  // The primary context is the one CUB's runtime uses too. It is kept to the end: starting it is slow.
-  VERILANE_CALL(cuDevicePrimaryCtxRetain, &context, device);
-  VERILANE_CALL(cuCtxSetCurrent, context);
+  use_device(options.device);
   GpuInfo gpu = gpus[options.device];
   size_t free_bytes = 0;
   size_t total_bytes = 0;

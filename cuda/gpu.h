@@ -28,4 +28,7 @@ struct GpuInfo {
 /// Runs a job on an array graph, a lane at a time.
 RunStats run_arrays(const Job& job, const EngineOptions& options);
 
+/// Runs a job on a batch graph, a frame of 1024 lanes in each block.
+RunStats run_batch(const Job& job, const EngineOptions& options);
+
 }  // namespace verilane::cuda

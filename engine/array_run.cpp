@@ -11,8 +11,8 @@
 namespace verilane {
 namespace {
 
-SegmentShape shape_of(const Segment& segment, size_t results) {
-  SegmentShape shape{.first_output = segment.recorded ? 0 : results};
+SegmentShape shape_of(const Segment& segment, size_t results, LastRows last_rows) {
+  SegmentShape shape{.first_output = segment.recorded || last_rows != LastRows::None ? 0 : results};
   for (const Drive& drive : segment.drives) {
     const auto* held = std::get_if<Held>(&drive);
     shape.held.push_back(held != nullptr ? std::optional(held->value) : std::nullopt);
@@ -40,7 +40,7 @@ SegmentKernels generate_kernels(const Graph& graph, bool has_stop, const Stimulu
   SegmentKernels result{.of_segment = std::vector<size_t>(segments.size())};
   std::vector<std::pair<SegmentShape, size_t>> known;
   for (const size_t i : longest_first) {
-    SegmentShape shape = shape_of(segments[i], graph.outputs.size() - (has_stop ? 1 : 0));
+    SegmentShape shape = shape_of(segments[i], graph.outputs.size() - (has_stop ? 1 : 0), stimulus.last_rows);
     const auto find = [&] {
       return std::ranges::find_if(known, [&](const auto& entry) { return entry.first == shape; });
     };

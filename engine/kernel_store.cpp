@@ -22,6 +22,14 @@ fs::path compiled_kernel(const std::string& source, const Toolchain& toolchain,
   }) / binary;
 }
 
+std::vector<fs::path> compiled_kernels(const std::vector<std::string>& sources, const Toolchain& toolchain,
+                                       const EngineOptions& options) {
+  std::vector<fs::path> binaries(sources.size());
+  parallel_for(sources.size(), available_threads(),
+               [&](size_t i) { binaries[i] = compiled_kernel(sources[i], toolchain, options); });
+  return binaries;
+}
+
 void prebuild_kernel(const std::string& source, const Toolchain& toolchain, const EngineOptions& options) {
   write_file(prebuilt_path(source, toolchain, options),
              read_file(compiled_kernel(source, toolchain, options)));

@@ -17,6 +17,18 @@ struct Toolchain {
 [[nodiscard]] fs::path compiled_kernel(const std::string& source, const Toolchain& toolchain,
                                        const EngineOptions& options);
 
+/// The same for several, compiled side by side.
+[[nodiscard]] std::vector<fs::path> compiled_kernels(const std::vector<std::string>& sources,
+                                                     const Toolchain& toolchain,
+                                                     const EngineOptions& options);
+
+template <class Kernel>
+[[nodiscard]] std::vector<std::string> sources_of(const std::vector<Kernel>& kernels) {
+  std::vector<std::string> sources(kernels.size());
+  std::ranges::transform(kernels, sources.begin(), &Kernel::source);
+  return sources;
+}
+
 /// Compiles a kernel into `options.prebuilt`, where it is found with no compiler present.
 void prebuild_kernel(const std::string& source, const Toolchain& toolchain, const EngineOptions& options);
 

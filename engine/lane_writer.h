@@ -10,7 +10,7 @@ class LaneWriter {
   LaneWriter(const Job& job, uint64_t lane, RunStats& stats) : job_(job), lane_(lane), stats_(stats) {}
 
   /// Accounts for `cycles` more cycles. If the job has a stop, each row ends in its word. Rows of a segment
-  /// that is not recorded need hold nothing else.
+  /// that is not recorded need hold nothing else, unless the stimulus keeps last rows.
   void add(const Segment& segment, size_t cycles, std::span<const uint64_t> rows);
   [[nodiscard]] bool stopped() const { return stopped_; }
 

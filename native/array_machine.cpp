@@ -4,6 +4,7 @@
 
 #include "codegen/emit/state_layout.h"
 #include "engine/array_run.h"
+#include "engine/share_lanes.h"
 #include "native/aligned_words.h"
 #include "native/cpu.h"
 #include "support/shared_library.h"
@@ -47,17 +48,13 @@ void add_counter(const Register& reg, uint64_t* sum, const uint64_t* part) {
 
 class Machine final : public ArrayMachine {
  public:
-  Machine(const Graph& graph, const std::vector<ArrayKernel>& kernels, Isa isa, const EngineOptions& options)
-      : graph_(graph), layout_(graph), kernels_(kernels), threads_(options.threads) {
-    std::vector<fs::path> binaries(kernels.size());
-    parallel_for(kernels.size(), available_threads(), [&](size_t i) {
-      binaries[i] = compiled_kernel(kernels[i].source, toolchain(isa), options);
-    });
+  Machine(const Graph& graph, const std::vector<ArrayKernel>& kernels,
+          const std::vector<SharedLibrary>& libraries, unsigned threads)
+      : graph_(graph), layout_(graph), kernels_(kernels), threads_(threads), libraries_(libraries) {
     size_t fixed_words = 0;
-    for (size_t i = 0; i < kernels.size(); ++i) {
-      libraries_.emplace_back(binaries[i]);
-      fixed_words = std::max(fixed_words, kernels[i].fixed_words);
-      scratch_words_ = std::max(scratch_words_, kernels[i].scratch_words);
+    for (const ArrayKernel& kernel : kernels) {
+      fixed_words = std::max(fixed_words, kernel.fixed_words);
+      scratch_words_ = std::max(scratch_words_, kernel.scratch_words);
     }
     fixed_ = AlignedWords(fixed_words);
     hire(1);
@@ -143,7 +140,7 @@ class Machine final : public ArrayMachine {
   StateLayout layout_;
   const std::vector<ArrayKernel>& kernels_;
   unsigned threads_;
-  std::vector<SharedLibrary> libraries_;
+  const std::vector<SharedLibrary>& libraries_;
   size_t scratch_words_ = 0;
   AlignedWords fixed_;
   std::vector<Worker> workers_;  ///< The first holds the real state.
@@ -158,9 +155,14 @@ RunStats run_arrays(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
   const SegmentKernels kernels =
       generate_kernels(job.graph, job.has_stop, job.stimulus, Target::of(isa), options);
-  Machine machine(job.graph, kernels.kernels, isa, options);
+  const std::vector<SharedLibrary> libraries = load_kernels(sources_of(kernels.kernels), isa, options);
   const double compile_seconds = watch.seconds();
-  RunStats stats = run_on(machine, kernels, job);
+  // Threads take lanes if there are enough, and otherwise share each lane's cycles.
+  const unsigned lane_threads = std::min<uint64_t>(options.threads, job.stimulus.lanes);
+  RunStats stats = share_lanes(job, lane_threads, [&](const Job& part) {
+    Machine machine(job.graph, kernels.kernels, libraries, options.threads / lane_threads);
+    return run_on(machine, kernels, part);
+  });
   stats.compile_seconds = compile_seconds;
   return stats;
 }

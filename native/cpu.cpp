@@ -58,4 +58,10 @@ Toolchain toolchain(Isa isa) {
   return {std::string(isa_name(isa)), ".cpp", identify, compile};
 }
 
+std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
+                                        const EngineOptions& options) {
+  const std::vector<fs::path> binaries = compiled_kernels(sources, toolchain(isa), options);
+  return {binaries.begin(), binaries.end()};
+}
+
 }  // namespace verilane::native

@@ -1,6 +1,7 @@
 #pragma once
 #include "codegen/passes/target.h"
 #include "engine/kernel_store.h"
+#include "support/shared_library.h"
 
 namespace verilane::native {
 
@@ -12,5 +13,8 @@ namespace verilane::native {
 
 /// Compiles kernels to shared libraries with the C++ compiler.
 [[nodiscard]] Toolchain toolchain(Isa isa);
+
+[[nodiscard]] std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
+                                                      const EngineOptions& options);
 
 }  // namespace verilane::native

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <functional>
 
 #include "sim/stimulus.h"
@@ -12,6 +13,21 @@ struct RunStats {
   double pipeline_seconds = 0;  ///< Compute, and making, moving and transposing its data.
   uint64_t lanes_finished = 0;  ///< Those that met the stop condition.
   uint64_t lane_cycles = 0;     ///< Cycles run, summed over lanes, each to its own end.
+
+  /// Adds work that was done after this.
+  void append(const RunStats& later) {
+    compute_seconds += later.compute_seconds;
+    pipeline_seconds += later.pipeline_seconds;
+    lanes_finished += later.lanes_finished;
+    lane_cycles += later.lane_cycles;
+  }
+
+  /// Adds work that another thread did meanwhile.
+  void overlap(RunStats other) {
+    other.compute_seconds = std::max(other.compute_seconds - compute_seconds, 0.0);
+    other.pipeline_seconds = std::max(other.pipeline_seconds - pipeline_seconds, 0.0);
+    append(other);
+  }
 };
 
 /// Told how many more lane-cycles are done, from any thread.

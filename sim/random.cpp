@@ -25,7 +25,7 @@ Bits random_value(const Random& drive, uint64_t lane, uint64_t cycle) {
 }
 
 Bits random_initial(uint64_t seed, std::string_view name, uint64_t lane, uint64_t index, uint32_t width) {
-  return raw_random(random_key(~seed, name), lane, index, width);
+  return raw_random(initial_key(seed, name), lane, index, width);
 }
 
 }  // namespace verilane

@@ -13,6 +13,10 @@ namespace verilane {
 /// A bounded or weighted value, shaped from raw bits as codegen/ir/random_shape.h lays down.
 [[nodiscard]] Bits random_value(const Random& drive, uint64_t lane, uint64_t cycle);
 
+[[nodiscard]] inline uint64_t initial_key(uint64_t seed, std::string_view name) {
+  return random_key(~seed, name);
+}
+
 /// The starting value of a register, or of word `index` of a memory, under `--init random`.
 [[nodiscard]] Bits random_initial(uint64_t seed, std::string_view name, uint64_t lane, uint64_t index,
                                   uint32_t width);

@@ -70,6 +70,10 @@ struct MemoryLoad {
   std::vector<std::string> file_names;
 };
 
+/// The lanes whose last row is recorded, even if its segment is not. A lane's last cycle is the one in which
+/// it stops, or else the run's last.
+enum class LastRows { None, Stopped, All };
+
 struct Stimulus {
   uint64_t first_lane = 0;  ///< Lanes keep the numbers, and so the values, that they have in the full run.
   uint64_t lanes = 1;
@@ -77,6 +81,7 @@ struct Stimulus {
   std::vector<MemoryLoad> loads;
   /// If set, state with no initial value starts at `random_initial` of this seed instead of 0.
   std::optional<uint64_t> init_seed;
+  LastRows last_rows = LastRows::None;
 
   [[nodiscard]] uint64_t cycles() const {
     return segments.empty() ? 0 : segments.back().first_cycle + segments.back().cycles;

@@ -5,3 +5,5 @@ verilane_library(emit
 foreach(header cpu cuda words cycles_cpu cycles_cuda stream_cpu stream_cuda)
   verilane_embed(verilane_emit runtime_${header} runtime/${header}.h)
 endforeach()
+
+add_subdirectory(batch)

@@ -12,4 +12,14 @@ std::string_view runtime_cycles_cuda();
 std::string_view runtime_stream_cpu();
 std::string_view runtime_stream_cuda();
 
+std::string_view runtime_noise();
+std::string_view runtime_batch_launch();
+std::string_view runtime_batch_frame_cpu();
+std::string_view runtime_batch_frame_cuda();
+std::string_view runtime_batch_calls();
+std::string_view runtime_batch_memory_cpu();
+std::string_view runtime_batch_memory_cuda();
+std::string_view runtime_batch_entry_cpu();
+std::string_view runtime_batch_entry_cuda();
+
 }  // namespace verilane

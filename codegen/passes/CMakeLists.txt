@@ -3,3 +3,5 @@ verilane_library(passes
           loop_order.cpp lower_clocks.cpp map_luts.cpp prune_muxes.cpp rewrite.cpp schedule.cpp
           simplifier.cpp slice.cpp specialise.cpp target.cpp time_facts.cpp
   USES verilane_ir)
+
+add_subdirectory(batch)

@@ -17,6 +17,9 @@ struct Target {
   uint32_t bank_alignment = 8;    ///< In bits: one bank for each offset below it.
   uint32_t shared_bytes = 49152;  ///< CUDA only: the shared memory that a block may use.
 
+  /// The lanes that a batch kernel runs together: a vector, or 32 for each thread of a warp.
+  [[nodiscard]] uint32_t frame_lanes() const { return isa == Isa::Cuda ? 1024 : vector_bits; }
+
   [[nodiscard]] static Target of(Isa isa);
 };
 

@@ -2,6 +2,7 @@
 #define VL_INLINE __device__ __forceinline__
 #define VL_OUTLINE __device__ __noinline__
 #define VL_TABLE __device__ __align__(64) const
+#define VL_UNROLL _Pragma("unroll")
 #define VL_EXPORT extern "C" __global__
 /// A loop that the threads running one stimulus share: those of a block. Words of up to 64 bits are
 /// instead computed by every thread for itself.

@@ -1,0 +1,70 @@
+#include "codegen/batch_pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/passes/batch/live_state.h"
+#include "codegen/passes/expand_memories.h"
+#include "codegen/passes/prune_muxes.h"
+#include "codegen/passes/rewrite.h"
+#include "support/threads.h"
+
+namespace verilane::batch {
+namespace {
+
+Remarks describe(const Graph& graph, const TaskGraph& tasks, const Plan& plan, const Kernel& kernel,
+                 const Target& target) {
+  Remarks remarks;
+  const auto calls = [&](auto... kinds) {
+    return std::ranges::count_if(tasks.calls,
+                                 [&](const Call<uint32_t>& call) { return ((call.kind == kinds) || ...); });
+  };
+  remarks.push_back({"live-state", fmt::format("{} of {} register bits can change and are observed",
+                                               tasks.planes - 1, StatePlanes::all_of(graph).bits.size())});
+  for (const Memory& memory : graph.memories)
+    remarks.push_back(
+        {"memories", fmt::format("'{}' ({} x {}) stays words", memory.name, memory.depth, memory.width)});
+  remarks.push_back(
+      {"map",
+       fmt::format("{} {}, {} memory ports, {} multipliers and dividers as words", tasks.logic.luts.size(),
+                   target.logic == Logic::Lut3 ? "three-input lookups" : "two-input gates",
+                   calls(CallKind::Read, CallKind::Write),
+                   calls(CallKind::Multiply, CallKind::Divide, CallKind::Remainder))});
+  remarks.push_back({"schedule", fmt::format("about {} instructions a cycle for each {} lanes, on {} planes",
+                                             kernel.instructions, target.frame_lanes(), plan.slots)});
+  if (target.isa == Isa::Cuda)
+    remarks.push_back(
+        {"warps", fmt::format("{} warps share a frame in {} phases; {} planes are in shared memory",
+                              plan.warps, plan.phases.size(), kernel.shared_slots)});
+  return remarks;
+}
+
+}  // namespace
+
+Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log) {
+  Graph graph = log.run("simplify", [&] { return simplify(cycle_graph); });
+  graph = log.run("expand-memories", [&] { return expand_memories(graph, small_memories(graph, kept)); });
+  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph)); });
+}
+
+Program compile_program(const Graph& graph, const RunShape& run, const Target& target) {
+  Program program{.kernels = std::vector<Kernel>(run.kernels.size()),
+                  .remarks = std::vector<Remarks>(run.kernels.size())};
+  on_large_stack([&] {
+    program.state = find_live_state(graph, run, target);
+    for (size_t i = 0; i < run.kernels.size(); ++i) {
+      const TaskGraph tasks =
+          map_circuit(slice_circuit(graph, run, run.kernels[i], program.state, target), target.logic);
+      const std::vector<uint32_t> order = order_tasks(tasks);
+      Plan plan = target.isa == Isa::Cuda ? share_among_warps(tasks, order, target)
+                                          : allocate_registers(tasks, order, target);
+      place_slots(plan, target);
+      program.kernels[i] = emit_kernel(plan, graph, run, run.kernels[i], target);
+      program.remarks[i] = describe(graph, tasks, plan, program.kernels[i], target);
+    }
+  });
+  return program;
+}
+
+}  // namespace verilane::batch

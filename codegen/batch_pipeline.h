@@ -1,0 +1,20 @@
+// The order of the passes that make batch kernels, which run one stimulus in each bit of a vector.
+#pragma once
+#include "codegen/emit/batch/kernel_source.h"
+#include "codegen/pipeline.h"
+
+namespace verilane::batch {
+
+/// Simplifies a cycle graph. The memories named in `kept` stay memories, since a run may fill them.
+[[nodiscard]] Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
+                                   PassLog& log);
+
+struct Program {
+  StatePlanes state;
+  std::vector<Kernel> kernels;   ///< One for each kernel of the run's shape.
+  std::vector<Remarks> remarks;  ///< Likewise.
+};
+
+[[nodiscard]] Program compile_program(const Graph& batch_graph, const RunShape& run, const Target& target);
+
+}  // namespace verilane::batch

@@ -1,0 +1,193 @@
+#include "codegen/emit/batch/kernel_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/emit/batch/pieces.h"
+#include "codegen/emit/runtime_text.h"
+
+namespace verilane::batch {
+namespace {
+
+class KernelWriter {
+ public:
+  KernelWriter(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
+               const Target& target)
+      : plan_(plan),
+        graph_(graph),
+        run_(run),
+        shape_(shape),
+        target_(target),
+        memories_(graph, run.starts_by_lane, target.frame_lanes()) {
+    kernel_.warps = plan.warps;
+    kernel_.shared_slots = gpu_ ? std::min(plan.slots, target.shared_bytes / kGpuSlotBytes) : 0;
+    kernel_.other_slots = plan.slots - kernel_.shared_slots;
+  }
+
+  Kernel run() {
+    const Code cycle = write_cycle();
+    Code tables;
+    // Constant memory is the fastest for a GPU to read, but holds only 64 KiB.
+    write_table(tables, gpu_ && call_slots_.size() < 12'000 ? "__constant__ const" : "VL_TABLE", "kCallSlots",
+                call_slots_);
+    write_table(tables, "VL_TABLE", "kStateSlots", plan_.state_slots);
+    const std::string summary = fmt::format("batch kernel, {} lanes a frame, {} state planes",
+                                            target_.frame_lanes(), plan_.state_slots.size());
+    kernel_.source = fmt::format(
+        "{}",
+        fmt::join(
+            std::initializer_list<std::string_view>{
+                preamble(graph_, target_, summary), sizes().text(), runtime_noise(), runtime_batch_launch(),
+                gpu_ ? runtime_batch_frame_cuda() : runtime_batch_frame_cpu(), runtime_batch_calls(),
+                gpu_ ? runtime_batch_memory_cuda() : runtime_batch_memory_cpu(), tables.text(),
+                pieces_.text(), cycle.text(), gpu_ ? runtime_batch_entry_cuda() : runtime_batch_entry_cpu()},
+            "\n"));
+    return std::move(kernel_);
+  }
+
+ private:
+  static constexpr uint32_t kGpuSlotBytes = 128;
+
+  [[nodiscard]] Code sizes() const {
+    Code code;
+    const auto constant = [&](std::string_view name, uint64_t value) {
+      code.line("constexpr u32 {} = {};", name, value);
+    };
+    constant("kFrameLanes", target_.frame_lanes());
+    constant("kPlanes", plan_.state_slots.size());
+    constant("kRunningSlot", plan_.state_slots[0]);
+    constant("kColumns", memories_.columns.size());
+    constant("kLaneWords", input_offsets(graph_, shape_, InputShape::Kind::PerLane).back());
+    constant("kResultWords", words32(result_bits(graph_, run_)));
+    code.line("constexpr bool kHasStop = {};", run_.has_stop);
+    if (!gpu_) return code;
+    constant("kSlots", plan_.slots);
+    constant("kSharedSlots", kernel_.shared_slots);
+    constant("kWarps", plan_.warps);
+    constant("kResidentBlocks", resident_frames(kernel_, target_));
+    return code;
+  }
+
+  static void write_table(Code& code, std::string_view storage, std::string_view name,
+                          std::span<const uint32_t> values) {
+    constexpr size_t kPerLine = 16;
+    code.line("{} u32 {}[{}] = {{", storage, name, values.size() + 1);
+    for (size_t i = 0; i < values.size(); i += kPerLine)
+      code.line("{},", fmt::join(values.subspan(i, std::min(kPerLine, values.size() - i)), ", "));
+    code.add("};");
+  }
+
+  Code write_cycle() {
+    Code code;
+    code.line("static VL_INLINE void cycle(const vl::Frame& frame{}) {{", gpu_ ? ", unsigned warp" : "");
+    if (gpu_) {
+      code.add("const u32 on_chip = frame.on_chip();");
+      code.add("u32* const off_chip = frame.off_chip();");
+      code.add("switch (warp) {");
+    }
+    for (uint32_t warp = 0; warp < plan_.warps; ++warp) {
+      if (gpu_) code.line("case {}: {{", warp);
+      for (const Phase& phase : plan_.phases) {
+        for (const Piece& piece : phase)
+          if (piece.warp == warp) std::visit([&](const auto& work) { write_piece(code, work); }, piece.work);
+        if (gpu_) code.add("vl::barrier();");
+      }
+      if (gpu_) code.add("break;");
+      if (gpu_) code.add("}");
+    }
+    if (gpu_) code.add("}");
+    code.add("}");
+    return code;
+  }
+
+  void write_piece(Code& cycle, const std::vector<Instruction>& instructions) {
+    const PieceText text{fmt::format("vl_logic{}", piece_count_++), instructions, graph_};
+    kernel_.instructions += instructions.size();
+    if (gpu_) {
+      write_ptx_piece(pieces_, text, kernel_.shared_slots, plan_.warps);
+    } else if (target_.isa == Isa::Portable) {
+      write_portable_piece(pieces_, text);
+    } else {
+      write_x86_piece(pieces_, text, target_.isa);
+    }
+    pieces_.add("");
+    cycle.line("{}({});", text.name, gpu_ ? "on_chip, off_chip" : "frame.slots");
+  }
+
+  void write_piece(Code& cycle, const Call<uint32_t>& call) {
+    const std::string arguments = fmt::format("frame, kCallSlots + {}", call_slots_.size());
+    for (const std::vector<uint32_t>& group : call.operands)
+      call_slots_.insert(call_slots_.end(), group.begin(), group.end());
+    call_slots_.insert(call_slots_.end(), call.results.begin(), call.results.end());
+    kernel_.instructions += cost_of(call);
+    cycle.add(fmt::format("vl::{};", spell(call, arguments)), comment(call));
+  }
+
+  [[nodiscard]] std::string spell(const Call<uint32_t>& call, const std::string& arguments) const {
+    const size_t results = call.results.size();
+    const auto size = [&](size_t group) { return call.operands[group].size(); };
+    const auto arithmetic = [&](std::string_view name) {
+      return fmt::format("arithmetic<vl::Arithmetic::{}, {}>({})", name, results, arguments);
+    };
+    const auto column = [&] {
+      const MemoryColumn& at = memories_.columns[call.index];
+      return fmt::format("{{{}, {}, {}, {}, {}}}", call.index, at.depth, at.page_shift, at.image_offset,
+                         at.rows_offset);
+    };
+    switch (call.kind) {
+      case CallKind::Noise:
+        return fmt::format("noise({}, {}, {}, {})", arguments, results, call.index, call.first_bit);
+      case CallKind::LaneNumber:
+        return fmt::format("lane_number({}, {}, {})", arguments, results, call.first_bit);
+      case CallKind::SharedInput:
+        return fmt::format("shared_input({}, {}, {})", arguments, results, call.index);
+      case CallKind::LaneInput: return fmt::format("lane_input<{}>({}, {})", results, arguments, call.index);
+      case CallKind::Read: return fmt::format("read<{}, {}>({}, {})", size(1), results, arguments, column());
+      case CallKind::Multiply: return arithmetic("Multiply");
+      case CallKind::Divide: return arithmetic("Divide");
+      case CallKind::Remainder: return arithmetic("Remainder");
+      case CallKind::Write:
+        return fmt::format("write<{}, {}, {}>({}, {})", size(1), size(2), size(3), arguments, column());
+      case CallKind::Record: return fmt::format("record<{}>({}, {})", size(0), arguments, call.index);
+      default: return fmt::format("finish({}, {})", arguments, size(1));
+    }
+  }
+
+  [[nodiscard]] std::string comment(const Call<uint32_t>& call) const {
+    if (call.kind == CallKind::Noise) return graph_.inputs[call.index].name;
+    const bool is_port = call.kind == CallKind::Read || call.kind == CallKind::Write;
+    return (is_port ? graph_.memories[memories_.columns[call.index].memory].name + " " : "") +
+           graph_.locations[call.location];
+  }
+
+  const Plan& plan_;
+  const Graph& graph_;
+  const RunShape& run_;
+  const KernelShape& shape_;
+  const Target& target_;
+  const bool gpu_ = target_.isa == Isa::Cuda;
+  const MemoryLayout memories_;
+  Kernel kernel_;
+  Code pieces_;
+  size_t piece_count_ = 0;
+  std::vector<uint32_t> call_slots_;
+};
+
+}  // namespace
+
+uint32_t resident_frames(const Kernel& kernel, const Target& target) {
+  // Memory ports need 128 registers a thread, which a multiprocessor has for 16 warps.
+  constexpr uint32_t kMostWarps = 16;
+  constexpr uint32_t kReservedBytes = 1024;
+  const uint32_t by_memory =
+      (target.shared_bytes + kReservedBytes) / (kernel.shared_slots * 128 + kReservedBytes);
+  return std::max(std::min(by_memory, kMostWarps / kernel.warps), 1U);
+}
+
+Kernel emit_kernel(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
+                   const Target& target) {
+  return KernelWriter(plan, graph, run, shape, target).run();
+}
+
+}  // namespace verilane::batch

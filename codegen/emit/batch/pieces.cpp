@@ -1,0 +1,199 @@
+// Assembly, because compilers take minutes on the logic of a processor and gain nothing: it has no loops or
+// branches, and its registers are already allocated.
+#include "codegen/emit/batch/pieces.h"
+
+#include <algorithm>
+#include <map>
+
+namespace verilane::batch {
+namespace {
+
+using Kind = Instruction::Kind;
+
+constexpr uint8_t kAnd = 0xc0;
+constexpr uint8_t kOr = 0xfc;
+constexpr uint8_t kXor = 0x3c;
+constexpr uint8_t kAndNot = 0x0c;
+
+uint32_t registers_used(std::span<const Instruction> instructions) {
+  uint32_t count = 1;
+  for (const Instruction& instruction : instructions)
+    if (!instruction.target.is_slot) count = std::max(count, instruction.target.index + 1);
+  return count;
+}
+
+/// A comment for each change of source line. It must also be inert inside an assembly string.
+class SourceLines {
+ public:
+  SourceLines(const Graph& graph, std::string_view mark) : graph_(graph), mark_(mark) {}
+
+  std::string after(const Instruction& instruction) {
+    if (instruction.location == 0 || instruction.location == last_) return "";
+    last_ = instruction.location;
+    std::string place = graph_.locations[last_];
+    for (char& c : place)
+      if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '/' && c != ':' && c != '-')
+        c = '_';
+    return fmt::format("  {} {}", mark_, place);
+  }
+
+ private:
+  const Graph& graph_;
+  std::string_view mark_;
+  Location last_ = 0;
+};
+
+/// Names slots by one-byte displacements where it can. Instructions stream from the second-level cache, so
+/// their length is what limits a large kernel.
+class SlotAddresses {
+ public:
+  SlotAddresses(Code& code, std::span<const Instruction> instructions, Isa isa)
+      : code_(code), slot_bytes_(isa == Isa::Avx512 ? 64 : 32), reach_(isa == Isa::Avx512 ? 256 : 8) {
+    for (size_t i = instructions.size(); i-- > 0;)
+      if (const Place* slot = slot_of(instructions[i])) uses_[slot->index / reach_].push_back(i);
+    bases_.assign(kBases.size(), kNoWindow);
+  }
+
+  /// May first write an instruction that moves a base register.
+  std::string of(uint32_t slot) {
+    const uint32_t window = slot / reach_;
+    std::vector<uint32_t>& uses = uses_[window];
+    auto base = std::ranges::find(bases_, window);
+    if (base == bases_.end()) {
+      // Moving a base takes 7 bytes and an issue slot; each use then saves 3.
+      static const size_t kFewestUses = getenv("T_B") ? atoi(getenv("T_B")) : 5;
+      const auto idlest = std::ranges::max_element(bases_, {}, [&](uint32_t held) { return next_use(held); });
+      if (uses.size() >= kFewestUses && uses[uses.size() - kFewestUses] < next_use(*idlest)) {
+        base = idlest;
+        *base = window;
+        code_.line("lea {}(%rdi), {}", offset_of(window * reach_ + reach_ / 2),
+                   kBases[base - bases_.begin()]);
+      }
+    }
+    uses.pop_back();
+    if (base == bases_.end()) return fmt::format("{}(%rdi)", offset_of(slot));
+    return fmt::format("{}({})", offset_of(int64_t{slot % reach_} - reach_ / 2),
+                       kBases[base - bases_.begin()]);
+  }
+
+ private:
+  static constexpr uint32_t kNoWindow = UINT32_MAX;
+  static constexpr std::array kBases = {"%rax", "%rcx", "%rdx", "%rsi", "%r8", "%r9", "%r10", "%r11"};
+
+  static const Place* slot_of(const Instruction& instruction) {
+    if (instruction.target.is_slot) return &instruction.target;
+    const auto* last = &instruction.operands[std::max<size_t>(instruction.size, 1) - 1];
+    return last->is_slot ? last : nullptr;
+  }
+
+  [[nodiscard]] int64_t offset_of(int64_t slot) const { return slot * slot_bytes_; }
+  uint32_t next_use(uint32_t window) { return uses_[window].empty() ? UINT32_MAX : uses_[window].back(); }
+
+  Code& code_;
+  int64_t slot_bytes_;
+  uint32_t reach_;                                            ///< The slots that one base covers.
+  std::unordered_map<uint32_t, std::vector<uint32_t>> uses_;  ///< For each window, the next last.
+  std::vector<uint32_t> bases_;                               ///< The window of each.
+};
+
+std::string x86_lookup(const Instruction& lut, const std::string& target,
+                       const std::array<std::string, 3>& operands, bool wide) {
+  static const std::map<uint8_t, std::string_view> plain = {
+      {kAnd, "vpand"}, {kOr, "vpor"}, {kXor, "vpxor"}, {kAndNot, "vpandn"}};
+  if (lut.size == 2 && plain.contains(lut.table))
+    return fmt::format("{}{} {}, {}, {}", plain.at(lut.table), wide ? "d" : "", operands[1], operands[0],
+                       target);
+  if (lut.size == 0 && lut.table == 0) return fmt::format("vpxor{0} {1}, {1}, {1}", wide ? "d" : "", target);
+  if (!wide)
+    return lut.size == 0 ? fmt::format("vmovdqa %ymm15, {}", target)
+                         : fmt::format("vpxor {}, %ymm15, {}", operands[0], target);
+  // With fewer than three operands, they take the last places and the target's old value is ignored.
+  const auto& [first, second, third] = Lut::kOperandTables;
+  const auto table = static_cast<uint8_t>(
+      lut.size == 3 ? lut.table : apply_table(lut.table, lut.size == 2 ? second : third, third, first));
+  return fmt::format("vpternlogd ${:#04x}, {}, {}, {}", table, lut.size > 0 ? operands[lut.size - 1] : target,
+                     lut.size > 1 ? operands[lut.size - 2] : target, target);
+}
+
+}  // namespace
+
+void write_portable_piece(Code& code, const PieceText& piece) {
+  static const std::map<uint8_t, std::string_view> infix = {
+      {kAnd, "&"}, {kOr, "|"}, {kXor, "^"}, {kAndNot, "&"}};
+  const auto name = [](Place place) {
+    return place.is_slot ? fmt::format("slots[{}]", place.index) : fmt::format("r{}", place.index);
+  };
+  code.line("static VL_OUTLINE void {}(vl::Plane* slots) {{", piece.name);
+  std::string registers = "r0";
+  for (uint32_t i = 1; i < registers_used(piece.instructions); ++i) registers += fmt::format(", r{}", i);
+  code.line("vl::Plane {};", registers);
+  SourceLines lines(piece.graph, "//");
+  for (const Instruction& instruction : piece.instructions) {
+    std::string value = name(instruction.operands[0]);
+    if (instruction.kind == Kind::Lut) {
+      if (instruction.size == 1 || instruction.table == kAndNot) value.insert(0, "~");
+      if (instruction.size == 2)
+        value += fmt::format(" {} {}", infix.at(instruction.table), name(instruction.operands[1]));
+      if (instruction.size == 0) value = instruction.table == 0 ? "vl::Plane{}" : "~vl::Plane{}";
+    }
+    code.line("{} = {};{}", name(instruction.target), value, lines.after(instruction));
+  }
+  code.add("}");
+}
+
+void write_x86_piece(Code& code, const PieceText& piece, Isa isa) {
+  const bool wide = isa == Isa::Avx512;
+  SlotAddresses addresses(code, piece.instructions, isa);
+  const auto name = [&](Place place) {
+    return place.is_slot ? addresses.of(place.index) : fmt::format("%{}mm{}", wide ? 'z' : 'y', place.index);
+  };
+  code.line("extern \"C\" __attribute__((visibility(\"hidden\"))) void {}(vl::Plane* slots);", piece.name);
+  code.line("asm(R\"(.pushsection .text; .p2align 6; .globl {0}; .hidden {0}; .type {0}, @function; {0}:",
+            piece.name);
+  if (!wide) code.add("vpcmpeqd %ymm15, %ymm15, %ymm15");
+  SourceLines lines(piece.graph, "#");
+  for (const Instruction& instruction : piece.instructions) {
+    std::array<std::string, 3> operands;
+    for (size_t i = 0; i < instruction.size; ++i) operands[i] = name(instruction.operands[i]);
+    const std::string target = name(instruction.target);
+    code.add((instruction.kind == Kind::Copy
+                  ? fmt::format("vmovdqa{} {}, {}", wide ? "32" : "", operands[0], target)
+                  : x86_lookup(instruction, target, operands, wide)) +
+             lines.after(instruction));
+  }
+  code.line("ret; .size {0}, . - {0}; .popsection)\");", piece.name);
+}
+
+void write_ptx_piece(Code& code, const PieceText& piece, uint32_t shared_slots, uint32_t warps) {
+  constexpr uint64_t kSlotBytes = 128;
+  const auto space = [&](Place slot) { return slot.index < shared_slots ? "shared" : "global"; };
+  const auto address = [&](Place slot) {
+    const bool on_chip = slot.index < shared_slots;
+    return fmt::format("[%{}+{}]", on_chip ? 0 : 1, (slot.index - (on_chip ? 0 : shared_slots)) * kSlotBytes);
+  };
+  code.line("static VL_OUTLINE void {}(u32 on_chip, u32* off_chip) {{", piece.name);
+  code.add("asm volatile(R\"({");
+  code.line(".reg .b32 p<{}>;", registers_used(piece.instructions));
+  SourceLines lines(piece.graph, "//");
+  for (const Instruction& instruction : piece.instructions) {
+    const Place target = instruction.target;
+    const Place first = instruction.operands[0];
+    const auto operand = [&](size_t i) {
+      return i < instruction.size ? fmt::format("p{}", instruction.operands[i].index) : "0";
+    };
+    if (instruction.kind == Kind::Barrier) {
+      if (warps > 1) code.add("barrier.sync 0;");
+    } else if (instruction.kind == Kind::Lut) {
+      code.line("lop3.b32 p{}, {}, {}, {}, {:#04x};{}", target.index, operand(0), operand(1), operand(2),
+                instruction.table, lines.after(instruction));
+    } else if (target.is_slot) {
+      code.line("st.{}.b32 {}, p{};", space(target), address(target), first.index);
+    } else {
+      code.line("ld.{}.b32 p{}, {};", space(first), target.index, address(first));
+    }
+  }
+  code.add(R"text(})" :: "r"(on_chip), "l"(off_chip) : "memory");)text");
+  code.add("}");
+}
+
+}  // namespace verilane::batch

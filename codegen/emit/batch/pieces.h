@@ -1,0 +1,21 @@
+// Straight-line code, in each target's language. All define a function `name` over the frame's slots.
+#pragma once
+#include <span>
+
+#include "codegen/emit/code.h"
+#include "codegen/passes/batch/plan.h"
+
+namespace verilane::batch {
+
+struct PieceText {
+  std::string name;
+  std::span<const Instruction> instructions;
+  const Graph& graph;  ///< For the source lines.
+};
+
+void write_portable_piece(Code& code, const PieceText& piece);
+void write_x86_piece(Code& code, const PieceText& piece, Isa isa);
+/// Slots from `shared_slots` up are in device memory.
+void write_ptx_piece(Code& code, const PieceText& piece, uint32_t shared_slots, uint32_t warps);
+
+}  // namespace verilane::batch

@@ -1,0 +1,76 @@
+// A frame of a batch kernel on a CPU: a plane is one vector.
+
+// Rows of words stay in the cache, so their loops and transposes need not be spelled out for each port.
+#define VL_EACH_VECTOR _Pragma("GCC unroll 2")
+#define VL_WORDS_FUNCTION VL_OUTLINE
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
+namespace vl {
+
+struct Frame {
+  const Launch* launch;
+  Plane* slots;
+  u32 index;
+  u32 step;  ///< The cycle, counted from the launch's first.
+
+  VL_INLINE Plane& operator[](u32 slot) const { return slots[slot]; }
+};
+
+typedef u64 Chunks __attribute__((vector_size(VL_VECTOR_BITS / 8), may_alias));
+
+/// Plane or row-vector `index` of an array in memory.
+VL_INLINE Plane& plane_at(const void* array, u64 index) {
+  return static_cast<Plane*>(const_cast<void*>(array))[index];
+}
+
+/// Each 32 lanes take `value(their number within the frame)`.
+template <class Value>
+VL_INLINE Plane by_group(Value value) {
+  Plane plane{};
+  for (unsigned group = 0; group < kFrameLanes / 32; ++group) plane[group] = value(group);
+  return plane;
+}
+
+VL_INLINE bool any_lane(Plane plane) {
+#if VL_VECTOR_BITS == 512
+  u16 groups;
+  asm("vptestmd %1, %1, %0" : "=k"(groups) : "v"(plane));
+  return groups != 0;
+#elif VL_VECTOR_BITS == 256
+  typedef long long Signed __attribute__((vector_size(32)));
+  return !__builtin_ia32_ptestz256(Signed(plane), Signed(plane));
+#else
+  return (Chunks(plane)[0] | Chunks(plane)[1]) != 0;
+#endif
+}
+
+VL_INLINE u32 count_lanes(Plane plane) {
+  u32 count = 0;
+  for (unsigned i = 0; i < kFrameLanes / 64; ++i) count += __builtin_popcountll(Chunks(plane)[i]);
+  return count;
+}
+
+VL_INLINE bool first_of_warp() { return true; }
+
+/// Swaps the bits of `low` that `Mask << Shift` selects with those of `high` that `Mask` does.
+template <unsigned Shift, u32 Mask>
+VL_INLINE void swap_bits(Plane& low, Plane& high) {
+#if VL_VECTOR_BITS == 512
+  const Plane down = low >> Shift;
+  low = lut3<0xd8>(high << Shift, low, fill<Plane>(Mask));
+  high = lut3<0xe4>(down, high, fill<Plane>(Mask));
+#else
+  const Plane change = (low >> Shift ^ high) & Mask;
+  high ^= change;
+  low ^= change << Shift;
+#endif
+}
+
+/// Calls `visit` with the index of each lane that one thread holds, among as many 32-bit words.
+template <class Visit>
+VL_INLINE void each_element(Visit visit) {
+  for (unsigned i = 0; i < kFrameLanes; ++i) visit(i);
+}
+
+}  // namespace vl

@@ -1,0 +1,137 @@
+// Memory ports on a CPU. Few lanes use a port in any one cycle, so most of the work is a loop over those.
+namespace vl {
+
+template <class Visit>
+VL_INLINE void each_lane(Plane lanes, Visit visit) {
+  for (unsigned i = 0; i < kFrameLanes / 64; ++i)
+    for (u64 rest = Chunks(lanes)[i]; rest != 0; rest &= rest - 1) visit(64 * i + __builtin_ctzll(rest));
+}
+
+template <unsigned Bits>
+VL_INLINE auto& element(Words<Bits>& words, unsigned lane) {
+  constexpr unsigned kSize = Words<Bits>::kSize;
+  return reinterpret_cast<typename ElementOf<kSize>::Type*>(
+      words.vectors)[position(lane, kSize, kFrameLanes)];
+}
+
+/// Whether all of `lanes` have one address, as they do until they diverge.
+VL_INLINE bool agree(const Frame& frame, const u32* slots, u32 bits, Plane lanes, u32& address) {
+  address = 0;
+  for (u32 i = 0; i < bits; ++i) {
+    const bool high = any_lane(frame[slots[i]] & lanes);
+    if (high && any_lane(~frame[slots[i]] & lanes)) return false;
+    address |= u32{high} << i;
+  }
+  return true;
+}
+
+#if VL_VECTOR_BITS == 512
+/// Replaces the values of the groups in which `chosen` has bit `bit` set.
+template <unsigned Scale>
+VL_INLINE void gather(Plane& values, const char* base, Plane index, Plane chosen, unsigned bit) {
+  u16 groups;
+  asm volatile(
+      "vptestmd %[bit], %[chosen], %[groups]\n vpgatherdd (%[base], %[index], %c[scale]), "
+      "%[values]%{%[groups]%}"
+      : [values] "+&v"(values), [groups] "=&Yk"(groups)
+      : [base] "r"(base), [index] "v"(index), [chosen] "v"(chosen), [bit] "v"(fill<Plane>(1U << bit)),
+        [scale] "n"(Scale)
+      : "memory");
+}
+
+template <unsigned AddressBits, unsigned Bits>
+VL_INLINE void gather_lanes(const Frame& frame, const Column& column, Plane enable,
+                            const Words<AddressBits>& addresses, Words<Bits>& data) {
+  constexpr unsigned kSize = Words<Bits>::kSize;
+  const u32 pages = column.own_pages(frame);
+  const char* const image = column.image(frame);
+  const char* const rows = column.rows(frame);
+  const Plane first_positions =
+      by_group([](unsigned group) { return position(32 * group, kSize, kFrameLanes); });
+  for (unsigned bit = 0; bit < 32; ++bit) {
+    const Plane address = addresses.get(bit);
+    const Plane own = fill<Plane>(pages) >> (address >> column.page_shift & 31) << bit;
+    Plane values{};
+    if (pages != column.all_pages()) gather<kSize / 8>(values, image, address, enable & ~own, bit);
+    if (pages != 0)
+      gather<kSize / 8>(values, rows,
+                        address * kFrameLanes + first_positions + position(bit, kSize, kFrameLanes),
+                        enable & own, bit);
+    data.put(bit, values & ~0U >> (32 - kSize));
+  }
+}
+#endif
+
+template <unsigned AddressBits, unsigned Bits>
+VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
+  typedef typename ElementOf<Words<Bits>::kSize>::Type Element;
+  const Plane enable = frame[slots[0]];
+  const u32* const results = slots + 1 + AddressBits;
+  const u32 pages = column.own_pages(frame);
+  const auto* image = reinterpret_cast<const Element*>(column.image(frame));
+  const auto* rows = reinterpret_cast<const Element*>(column.rows(frame));
+  u32 common = 0;
+  if (agree(frame, slots + 1, AddressBits, enable, common) &&
+      (!any_lane(enable) || (pages >> (common >> column.page_shift) & 1) == 0)) {
+    for (unsigned i = 0; i < Bits; ++i) frame[results[i]] = splat<Plane>(image[common] >> i) & enable;
+    return;
+  }
+
+  Words<AddressBits> addresses;
+  addresses.load(frame, slots + 1);
+  Words<Bits> data;
+  data.clear();
+  const auto in_rows = [&](unsigned lane) {
+    return rows + u64{element(addresses, lane)} * kFrameLanes + position(lane, data.kSize, kFrameLanes);
+  };
+#if VL_VECTOR_BITS == 512
+  // A gather's index is a signed 32-bit number.
+  if (AddressBits <= 22 && count_lanes(enable) > kFrameLanes / 4) {
+    gather_lanes(frame, column, enable, addresses, data);
+  } else
+#endif
+      if (pages == column.all_pages()) {
+    each_lane(enable, [&](unsigned lane) { element(data, lane) = *in_rows(lane); });
+  } else {
+    each_lane(enable, [&](unsigned lane) {
+      const u32 address = element(addresses, lane);
+      // Without a branch, which could not be predicted.
+      const u64 own = 0 - u64{pages >> (address >> column.page_shift) & 1};
+      element(data, lane) =
+          *reinterpret_cast<const Element*>((u64(in_rows(lane)) & own) | (u64(image + address) & ~own));
+    });
+  }
+  data.store(frame, results);
+}
+
+/// MaskBits is 0, or one for each byte, or one for each bit.
+template <unsigned AddressBits, unsigned Bits, unsigned MaskBits>
+VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) {
+  constexpr unsigned kSize = Words<Bits>::kSize;
+  const Plane enable = frame[slots[0]];
+  if (!any_lane(enable)) return;
+  Words<AddressBits> addresses;
+  Words<Bits> data;
+  Words<MaskBits> masks;
+  addresses.load(frame, slots + 1);
+  data.load(frame, slots + 1 + AddressBits);
+  if constexpr (MaskBits != 0) masks.load(frame, slots + 1 + AddressBits + Bits);
+  u32 pages = column.own_pages(frame);
+  auto* const rows = reinterpret_cast<typename ElementOf<kSize>::Type*>(column.rows(frame));
+  each_lane(enable, [&](unsigned lane) {
+    const u32 address = element(addresses, lane);
+    if (const u32 page = address >> column.page_shift; __builtin_expect((pages >> page & 1) == 0, 0)) {
+      take_page<kSize>(frame, column, page);
+      column.own_pages(frame) = pages |= 1U << page;
+    }
+    auto& word = rows[u64{address} * kFrameLanes + position(lane, kSize, kFrameLanes)];
+    if constexpr (MaskBits == 0) {
+      word = element(data, lane);
+    } else {
+      word ^= (word ^ element(data, lane)) &
+              (MaskBits == Bits ? element(masks, lane) : byte_mask<u32>(element(masks, lane)));
+    }
+  });
+}
+
+}  // namespace vl

@@ -1,0 +1,10 @@
+#pragma once
+#include "codegen/passes/target.h"
+#include "engine/job.h"
+
+namespace verilane::native {
+
+/// Runs a job on a batch graph. Each thread takes whole waves of lanes.
+RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options);
+
+}  // namespace verilane::native

@@ -74,7 +74,8 @@ void describe_arrays(const Graph& folded, Remarks& remarks) {
 }
 
 BackendChoice choice_for(const Model& model, const Setup& setup, const Stimulus& stimulus) {
-  return setup.backend ? BackendChoice{*setup.backend, "it was asked for"} : choose_backend(model, stimulus, setup.engine);
+  return setup.backend ? BackendChoice{*setup.backend, "it was asked for"}
+                       : choose_backend(model, stimulus, setup.engine);
 }
 
 /// The instruction set to explain. For a back end with no kernels, it is the one that a longer run would get.
@@ -85,7 +86,8 @@ Target target_of(BackendKind kind, const EngineOptions& options) {
 }
 
 std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<size_t>& of_segment,
-                                    const std::vector<Remarks>& remarks, const std::vector<std::string>& sources) {
+                                    const std::vector<Remarks>& remarks,
+                                    const std::vector<std::string>& sources) {
   std::vector<std::vector<std::string>> stretches(sources.size());
   for (size_t i = 0; i < stimulus.segments.size(); ++i) {
     const Segment& segment = stimulus.segments[i];
@@ -94,12 +96,14 @@ std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<
                                                    segment.recorded ? "" : " (not recorded)"));
   }
   std::vector<KernelAccount> result;
-  for (size_t i = 0; i < sources.size(); ++i) result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i]});
+  for (size_t i = 0; i < sources.size(); ++i)
+    result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i]});
   return result;
 }
 
-std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has_stop, const Stimulus& stimulus,
-                                            const Target& target, const EngineOptions& options) {
+std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has_stop,
+                                            const Stimulus& stimulus, const Target& target,
+                                            const EngineOptions& options) {
   if (kernels.form == KernelForm::Batch) {
     const batch::PreparedRun run = batch::prepare_run(kernels.graph, has_stop, stimulus, target, options);
     return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels));
@@ -121,7 +125,9 @@ Explanation explain(const Design& design, const Setup& setup) {
   Explanation result{.passes = log.entries};
   describe_netlist(model, result.design);
   if (kernels.form == KernelForm::Batch) {
-    result.design.push_back({"batch", fmt::format("{} lanes, one in each bit of a vector; arrays are not folded", stimulus.lanes)});
+    result.design.push_back(
+        {"batch",
+         fmt::format("{} lanes, one in each bit of a vector; arrays are not folded", stimulus.lanes)});
   } else {
     describe_arrays(kernels.graph, result.design);
   }

@@ -5,10 +5,12 @@
 #include "codegen/ir/verify.h"
 #include "codegen/passes/expand_memories.h"
 #include "codegen/passes/fold.h"
+#include "codegen/passes/join_counters.h"
 #include "codegen/passes/lower_clocks.h"
 #include "codegen/passes/prune_muxes.h"
 #include "codegen/passes/rewrite.h"
 #include "codegen/passes/specialise.h"
+#include "codegen/passes/spread_vectors.h"
 #include "support/diagnostic.h"
 #include "support/stopwatch.h"
 #include "support/threads.h"
@@ -27,15 +29,17 @@ Graph PassLog::run(const std::string& pass, const std::function<Graph()>& transf
 }
 
 Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log) {
-  return log.run("lower-clocks", [&] { return sweep(lower_clocks(netlist, clocking)); });
+  return log.run("lower-clocks", [&] { return sweep(lower_clocks(netlist, clocking), KeepEdges::Yes); });
 }
 
 Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log) {
   Graph graph = log.run("expand-memories",
                         [&] { return expand_memories(cycle_graph, lane_memories(cycle_graph, kept)); });
+  graph = log.run("spread-vectors", [&] { return spread_vectors(graph); });
   graph = log.run("fold", [&] { return fold(graph); });  // Before simplifying, which makes copies differ.
   graph = log.run("simplify", [&] { return simplify(graph); });
-  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph)); });
+  graph = log.run("prune-muxes", [&] { return prune_muxes(graph); });
+  return log.run("join-counters", [&] { return sweep(join_counters(graph)); });
 }
 
 ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape, const Target& target,

@@ -36,8 +36,8 @@ class KernelWriter {
                     plan_.instructions_per_cycle());
     const std::string_view entry_points = plan_.stream ? (gpu ? runtime_stream_cuda() : runtime_stream_cpu())
                                                        : (gpu ? runtime_cycles_cuda() : runtime_cycles_cpu());
-    kernel_.source = fmt::format("{}{}\n{}\n{}", preamble(graph_, target_, summary), places_.tables().text(),
-                                 code_.text(), entry_points);
+    kernel_.source = fmt::format("{}{}\n{}\n{}\n{}", preamble(graph_, target_, summary), runtime_wiring(),
+                                 places_.tables().text(), code_.text(), entry_points);
     describe();
     return std::move(kernel_);
   }

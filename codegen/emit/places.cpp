@@ -10,7 +10,9 @@ namespace verilane {
 
 std::string literal(uint64_t value) { return fmt::format("{:#x}ULL", value); }
 
-Places::Places(const ArrayPlan& plan) : plan_(plan), layout_(plan.graph) {}
+Places::Places(const ArrayPlan& plan) : plan_(plan), layout_(plan.graph) {
+  if (std::ranges::count(graph().nodes, Op::Gather, &Node::op) != 0) fixed_ = scratch_ = Arena(kGuardWords);
+}
 
 bool Places::is_local(NodeId id) const { return is_narrow(id) && !plan_.facts.invariant[index_of(id)]; }
 

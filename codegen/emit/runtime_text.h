@@ -6,6 +6,7 @@ namespace verilane {
 
 std::string_view runtime_cpu();
 std::string_view runtime_cuda();
+std::string_view runtime_wiring();
 std::string_view runtime_words();
 std::string_view runtime_cycles_cpu();
 std::string_view runtime_cycles_cuda();

@@ -15,13 +15,15 @@ std::vector<uint64_t> to_storage(const Bits& value, uint32_t copies) {
 }
 
 size_t Arena::allocate(size_t words) {
-  const size_t offset = words >= 8 ? this->words() : used_;
+  const size_t offset = words >= 8 ? round_up(used_, 8) : used_;
   used_ = offset + words;
   return offset;
 }
 
 StateLayout::StateLayout(const Graph& graph) {
-  Arena arena;
+  const bool has_arrays =
+      std::ranges::any_of(graph.registers, [](const Register& reg) { return reg.copies > 1; });
+  Arena arena(has_arrays ? kGuardWords : 0);
   for (const Register& reg : graph.registers)
     registers.push_back(arena.allocate(storage_words(reg.width, reg.copies)));
   for (const Memory& memory : graph.memories)

@@ -13,14 +13,20 @@ namespace verilane {
 /// A value as kernels keep it: a word's bits in order, or an array plane by plane.
 [[nodiscard]] std::vector<uint64_t> to_storage(const Bits& value, uint32_t copies);
 
-/// Hands out offsets, in words, into a buffer that is aligned to a cache line.
+/// A gather's shifted loads may read this far past either end of a plane, and ignore what they find.
+inline constexpr size_t kGuardWords = 16;
+
+/// Hands out offsets, in words, into a buffer that is aligned to a cache line and has a guard at each end.
 class Arena {
  public:
+  explicit Arena(size_t guard = 0) : guard_(guard), used_(guard) {}
+
   size_t allocate(size_t words);
-  [[nodiscard]] size_t words() const { return round_up(used_, 8); }
+  [[nodiscard]] size_t words() const { return round_up(used_, 8) + guard_; }
 
  private:
-  size_t used_ = 0;
+  size_t guard_;
+  size_t used_;
 };
 
 /// Where one stimulus's registers and memories lie. All kernels of a design share it, on every target.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "codegen/emit/gather.h"
+
 namespace verilane {
 namespace {
 
@@ -106,39 +108,17 @@ class NodeWriter {
                            graph_.memories[node_.param].depth, places_.layout().memories[node_.param],
                            address, words_for(node_.width), i);
       }
-      case Op::Spread: return node_.width == 1 ? field(0, first_bit) : wiring("spread", node_, i);
-      case Op::Pack: return node(0).width == 1 ? of(0) : wiring("pack", node(0), i);
-      case Op::Pick: return wiring("pick", node(0), saturated(places_, id(1)) + ", " + i);
-      default: return gather(i);
+      case Op::Spread: return field(0, first_bit);
+      case Op::Pack:
+        return node(0).width == 1 ? of(0) : fmt::format("vl::pack_narrow({}, {})", words(0), shape(node(0)));
+      default:
+        return fmt::format("vl::pick({}, {}, {}, {})", words(0), shape(node(0)), saturated(places_, id(1)),
+                           i);
     }
   }
 
-  std::string wiring(std::string_view name, const Node& array, const std::string& rest) {
-    return fmt::format("vl::{}({}, {}, {}, {}, {})", name, words(0), array.width, array.copies,
-                       plane_pitch(array.copies), rest);
-  }
-
-  /// Neighbours, rings and grids need few distinct shifts, each a masked move of whole words.
-  std::string gather(const std::string& i) {
-    constexpr size_t kMostShifts = 16;
-    const std::vector<uint32_t>& map = graph_.lane_maps[node_.param];
-    const size_t pitch = plane_pitch(node_.copies);
-    const size_t source_pitch = plane_pitch(node(0).copies);
-    std::map<int64_t, std::vector<uint64_t>> lanes_by_shift;
-    for (int64_t k = 0; k < std::ssize(map) && lanes_by_shift.size() <= kMostShifts; ++k)
-      lanes_by_shift.try_emplace(map[k] - k, pitch).first->second[k / 64] |= uint64_t{1} << k % 64;
-
-    const std::string plane = fmt::format("{} + {} / {} * {}", words(0), i, pitch, source_pitch);
-    const std::string at = fmt::format("{} % {}", i, pitch);
-    if (lanes_by_shift.size() > kMostShifts)
-      return fmt::format("vl::gather({}, {}, {}, {})", plane, places_.table("u32", {map.begin(), map.end()}),
-                         node_.copies, at);
-    std::vector<std::string> parts;
-    parts.reserve(lanes_by_shift.size());
-    for (const auto& [shift, lanes] : lanes_by_shift)
-      parts.push_back(fmt::format("(vl::field({}, {}, {} * 64LL + {}) & {}[{}])", plane, source_pitch, at,
-                                  shift, places_.table("u64", lanes), at));
-    return fmt::format("{}", fmt::join(parts, " | "));
+  static std::string shape(const Node& array) {
+    return fmt::format("{}, {}, {}", array.width, array.copies, plane_pitch(array.copies));
   }
 
   void write_to_memory() {
@@ -151,6 +131,9 @@ class NodeWriter {
     };
     if (places_.is_narrow(id_))
       return statement(fmt::format("if (vl::leader()) {}[0] = {};", target, narrow()));
+    if (const Node& array = node_.op == Op::Pack ? node(0) : node_; array.copies > 1 && array.width > 1)
+      return statement(fmt::format("VL_EACH(i, {}) vl::{}<{}>({}, {}, i);", words_for(array.copies),
+                                   op_name(node_.op), shape(array), target, words(0)));
     if (node_.op == Op::Add) return serial("add", target, ", 0");
     if (node_.op == Op::Sub) return serial("add", target, ", ~0ULL");
     if (node_.op == Op::Mul) return serial("multiply", target);
@@ -209,6 +192,9 @@ void write_step(Code& code, const Step& step, Places& places, const Target& targ
     // Other threads of a GPU block may still be reading the registers that this loop overwrites.
     if (!loop->registers.empty()) code.add("vl::sync();");
     write_loop(code, *loop, places, target);
+  } else if (places.graph()[std::get<NodeId>(step)].op == Op::Gather) {
+    write_gather(code, std::get<NodeId>(step), places, target);
+    code.add("vl::sync();");
   } else {
     NodeWriter(code, std::get<NodeId>(step), places).write();
   }

@@ -67,7 +67,7 @@ std::vector<bool> lane_memories(const Graph& graph, const std::vector<std::strin
     names.push_back({memory.name, uint64_t{memory.depth} << 32 | memory.width});
   std::vector<bool> chosen(graph.memories.size());
   for (const Family& family : find_families(names))
-    for (const uint32_t i : family.members)
+    for (const auto& [i, lane] : family.members)
       chosen[i] = graph.memories[i].initial.width() <= kMostBits &&
                   std::ranges::count(kept, graph.memories[i].name) == 0;
   return chosen;

@@ -1,4 +1,5 @@
 #pragma once
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,16 @@ inline constexpr size_t kFewestCopies = 24;
 
 /// Items whose names differ only in their numbers, such as `rows[3].cells[7].q`.
 struct Family {
-  std::string name;               ///< With `*` for each number that varies.
-  std::vector<uint32_t> members;  ///< In numeric order.
+  struct Member {
+    uint32_t item = 0;
+    uint32_t lane = 0;
+  };
+
+  std::string name;  ///< With `*` for each number that varies.
+  /// May exceed the members: those at an array's edge are often unread and gone, and their lanes stay
+  /// empty so that the array's families still line up.
+  uint32_t lanes = 0;
+  std::vector<Member> members;  ///< In numeric order.
 };
 
 struct NamedItem {
@@ -18,7 +27,7 @@ struct NamedItem {
   uint64_t shape = 0;  ///< Only items of one shape are related.
 };
 
-/// The families of at least kFewestCopies items, as indices into `items`.
+/// The families of at least kFewestCopies of the items.
 [[nodiscard]] std::vector<Family> find_families(const std::vector<NamedItem>& items);
 
 }  // namespace verilane

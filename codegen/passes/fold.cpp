@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "codegen/passes/families.h"
+#include "codegen/passes/reduce_lanes.h"
 #include "codegen/passes/rewrite.h"
 
 namespace verilane {
@@ -22,17 +23,37 @@ bool is_uniform(const Row& row) {
       row, [first = first_of(row)](NodeId id) { return id == first || id == NodeId::None; });
 }
 
-/// A lane map that reads `sources` where they are given, and elsewhere goes on with the last shift, since
-/// each distinct shift costs a pass over the array.
-std::vector<uint32_t> lane_map(const std::vector<int64_t>& sources, int64_t source_copies) {
-  const auto first = std::ranges::find_if(sources, [](int64_t source) { return source >= 0; });
-  int64_t shift = *first - (first - sources.begin());
-  std::vector<uint32_t> map;
-  for (int64_t k = 0; k < std::ssize(sources); ++k) {
-    if (sources[k] >= 0) shift = sources[k] - k;
-    map.push_back(((k + shift) % source_copies + source_copies) % source_copies);
+/// Whether part `i` of each Concat repeats the top bit of the part below. Lanes that read a wide word name
+/// that bit differently from the others, and folding it by itself would hide that it is the sign.
+bool all_extend_signs(const Graph& graph, const Row& row, size_t i) {
+  const auto top_of = [&](NodeId id) {
+    const Node& node = graph[id];
+    return node.op == Op::Extract ? std::pair(node.operands[0], node.param + node.width)
+                                  : std::pair(id, node.width);
+  };
+  return std::ranges::all_of(row, [&](NodeId id) {
+    if (id == NodeId::None) return true;
+    const Node& part = graph[graph[id].operands[i]];
+    return part.op == Op::Repeat && top_of(part.operands[0]) == top_of(graph[id].operands[i - 1]);
+  });
+}
+
+/// One register in place of a family's.
+Register merged_register(const Graph& graph, const Family& family) {
+  const Register& first = graph.registers[family.members[0].item];
+  const Bits zeros(size_t{first.width} * family.lanes);
+  Register merged{family.name, first.width, family.lanes, zeros, zeros};
+  merged.location = first.location;
+  for (const auto& [item, lane] : family.members) {
+    const Register& member = graph.registers[item];
+    merged.initial.insert(size_t{lane} * merged.width, member.initial);
+    merged.undefined.insert(size_t{lane} * merged.width, member.undefined);
+    for (Origin origin : member.all_origins()) {
+      origin.first += lane * merged.width;
+      merged.origins.push_back(std::move(origin));
+    }
   }
-  return map;
+  return merged;
 }
 
 class Folder {
@@ -46,11 +67,12 @@ class Folder {
 
   Graph run() {
     const std::vector<Family> families = merge_registers();
+    trace_lanes();
     // Arrays go first, so that the logic around them finds their nodes already folded.
     std::vector<NodeId> nexts;
     for (const Family& family : families) {
-      Row next;
-      for (const uint32_t member : family.members) next.push_back(graph_.registers[member].next);
+      Row next(family.lanes, NodeId::None);
+      for (const auto& [item, lane] : family.members) next[lane] = graph_.registers[item].next;
       nexts.push_back(array(next));
     }
     for_each_root(result_, [&](NodeId& root) { root = single(root); });
@@ -63,8 +85,10 @@ class Folder {
     NodeId single = NodeId::None;  ///< Its value as one copy.
     NodeId array = NodeId::None;   ///< A folded node that holds it, as `copy`.
     uint32_t copy = 0;
+    uint32_t readers = 0;
+    std::optional<uint32_t> reads_lane;  ///< The first lane of an array that its value comes from.
+    bool is_vector = false;              ///< It holds the lanes of an array side by side.
     bool in_open_row = false;
-    bool reads_array = false;
   };
 
   /// Nodes of one kind can be built together.
@@ -76,47 +100,49 @@ class Folder {
   std::vector<Family> merge_registers() {
     std::vector<NamedItem> names;
     names.reserve(graph_.registers.size());
-    for (const Register& reg : graph_.registers) names.push_back({reg.name, reg.width});
+    for (const Register& reg : graph_.registers)
+      names.push_back({reg.copies == 1 ? std::string_view(reg.name) : "", reg.width});
     std::vector<Family> families = find_families(names);
 
     result_.registers.clear();
-    std::vector<int64_t> copy_of(graph_.registers.size(), -1);
+    std::vector<std::optional<uint32_t>> lane_of(graph_.registers.size());
     for (const Family& family : families) {
-      Register merged = graph_.registers[family.members[0]];
-      merged.name = family.name;
-      merged.next = NodeId::None;
-      merged.origins.clear();
-      merged.copies = family.members.size();
-      merged.initial = merged.undefined = Bits(size_t{merged.width} * merged.copies);
-      for (uint32_t k = 0; k < merged.copies; ++k) {
-        const uint32_t member = family.members[k];
-        merged.initial.insert(size_t{k} * merged.width, graph_.registers[member].initial);
-        merged.undefined.insert(size_t{k} * merged.width, graph_.registers[member].undefined);
-        for (Origin origin : graph_.registers[member].all_origins()) {
-          origin.first += k * merged.width;
-          merged.origins.push_back(std::move(origin));
-        }
-        new_register_[member] = result_.registers.size();
-        copy_of[member] = k;
+      for (const auto& [item, lane] : family.members) {
+        new_register_[item] = result_.registers.size();
+        lane_of[item] = lane;
       }
-      result_.registers.push_back(std::move(merged));
+      result_.registers.push_back(merged_register(graph_, family));
     }
     for (size_t i = 0; i < graph_.registers.size(); ++i) {
-      if (copy_of[i] >= 0) continue;
+      if (lane_of[i]) continue;
       new_register_[i] = result_.registers.size();
       result_.registers.push_back(graph_.registers[i]);
     }
-
     for (size_t i = 0; i < graph_.nodes.size(); ++i) {
       const Node& node = graph_.nodes[i];
-      notes_[i].reads_array =
-          std::ranges::any_of(node.operands, [&](NodeId id) { return note(id).reads_array; });
-      if (node.op != Op::State || copy_of[node.param] < 0) continue;
-      notes_[i] = {.array = builder_.state(new_register_[node.param]),
-                   .copy = static_cast<uint32_t>(copy_of[node.param]),
-                   .reads_array = true};
+      if (node.op != Op::State) continue;
+      if (const std::optional<uint32_t> lane = lane_of[node.param])
+        notes_[i] = {.array = builder_.state(new_register_[node.param]), .copy = *lane, .reads_lane = lane};
     }
     return families;
+  }
+
+  void trace_lanes() {
+    for_each_root(graph_, [&](NodeId root) { ++note(root).readers; });
+    for (size_t i = 0; i < graph_.nodes.size(); ++i) {
+      const Node& node = graph_.nodes[i];
+      Note& mine = notes_[i];
+      mine.is_vector = node.op == Op::Pack;
+      for (const NodeId id : node.operands) {
+        Note& theirs = note(id);
+        ++theirs.readers;
+        mine.is_vector |= theirs.is_vector && works_per_bit(node.op);
+        if (!mine.reads_lane) mine.reads_lane = theirs.reads_lane;
+        if (node.op == Op::Extract &&
+            (theirs.is_vector || (theirs.reads_lane && graph_[id].width / node.width >= kFewestCopies)))
+          mine.reads_lane = node.param / node.width;
+      }
+    }
   }
 
   NodeId single(NodeId id) {
@@ -128,16 +154,15 @@ class Folder {
     const Node& node = graph_[id];
     if (note(id).array != NodeId::None) return builder_.gather(note(id).array, {note(id).copy});
     if (node.op == Op::State) return builder_.state(new_register_[node.param]);
+    if (const NodeId total = reduction(id); total != NodeId::None) return total;
     std::vector<NodeId> operands;
     for (auto at = node.operands.begin(); at != node.operands.end();) {
       // Lanes side by side, as in a wide output or a readout, seed a row too.
       const auto end = std::find_if(at, node.operands.end(), [&](NodeId part) {
-        return !note(part).reads_array || graph_[part].width != graph_[*at].width;
+        return !note(part).reads_lane || graph_[part].width != graph_[*at].width;
       });
       if (end - at >= static_cast<std::ptrdiff_t>(kFewestCopies)) {
-        const NodeId lanes = array(Row(at, end));
-        operands.push_back(builder_.copies(lanes) > 1 ? builder_.pack(lanes)
-                                                      : builder_.concat(std::vector(end - at, lanes)));
+        operands.push_back(side_by_side(builder_, array(Row(at, end)), end - at));
         at = end;
       } else {
         operands.push_back(single(*at++));
@@ -145,6 +170,31 @@ class Folder {
     }
     if (node.op == Op::Concat && operands.size() == 1) return operands[0];
     return builder_.add_like(graph_, node, operands);
+  }
+
+  /// A chain or tree that combines a term from each lane seeds a row too. NodeId::None if `root` is none.
+  NodeId reduction(NodeId root) {
+    const Node& node = graph_[root];
+    if (!can_reduce(node.op) || !note(root).reads_lane) return NodeId::None;
+    Row terms;
+    std::vector<NodeId> others;
+    for (std::vector<NodeId> pending = node.operands; !pending.empty();) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      if (graph_[id].op == node.op && note(id).readers == 1 && note(id).array == NodeId::None &&
+          note(id).reads_lane) {
+        pending.insert(pending.end(), graph_[id].operands.begin(), graph_[id].operands.end());
+      } else {
+        (note(id).reads_lane ? terms : others).push_back(id);
+      }
+    }
+    if (terms.size() < kFewestCopies) return NodeId::None;
+    std::ranges::stable_sort(terms, {}, [&](NodeId id) { return note(id).reads_lane; });
+    const NodeId lanes = array(terms);
+    builder_.set_location(node.location);
+    NodeId total = reduce_lanes(builder_, node.op, lanes, terms.size());
+    for (const NodeId other : others) total = builder_.binary(node.op, total, single(other));
+    return total;
   }
 
   /// A node whose copy k is row[k], or one with a single copy if that serves every lane.
@@ -215,9 +265,14 @@ class Folder {
 
   template <class CopyOf>
   NodeId gather(NodeId source, const Row& row, CopyOf copy_of) {
-    std::vector<int64_t> sources;
-    for (const NodeId id : row) sources.push_back(id == NodeId::None ? -1 : int64_t{copy_of(id)});
-    return builder_.gather(source, lane_map(sources, builder_.copies(source)));
+    std::vector<uint32_t> map(row.size(), kNoCopy);
+    bool moves = builder_.copies(source) != row.size();
+    for (uint32_t k = 0; k < row.size(); ++k) {
+      if (row[k] == NodeId::None) continue;
+      map[k] = copy_of(row[k]);
+      moves |= map[k] != k;
+    }
+    return moves && builder_.copies(source) > 1 ? builder_.gather(source, map) : source;
   }
 
   NodeId constants(const Row& row) {
@@ -244,6 +299,11 @@ class Folder {
     }
     const NodeId word = single(model.operands[0]);
     builder_.set_location(model.location);
+    // Most of a word is best spread as all of it: rows then share that, and it cancels a Pack.
+    if (low % step == 0 && builder_.width(word) % step == 0 && 2 * (high - low) > builder_.width(word)) {
+      low = 0;
+      high = builder_.width(word) - static_cast<uint32_t>(round_up(model.width, step));
+    }
     const uint32_t count = (high - low) / step + 1;
     std::vector<NodeId> pieces;  // More than one where neighbours' fields overlap.
     for (uint32_t done = 0; done < model.width; done += step) {
@@ -266,7 +326,12 @@ class Folder {
     for (size_t i = 0; i < model.operands.size(); ++i) {
       Row below = row;
       for_each_lane([&](uint32_t k, Note&) { below[k] = graph_[row[k]].operands[i]; });
-      operands.push_back(array(below));
+      if (model.op == Op::Concat && i > 0 && all_extend_signs(graph_, row, i)) {
+        const NodeId sign = builder_.extract(operands.back(), builder_.width(operands.back()) - 1, 1);
+        operands.push_back(builder_.repeat(sign, graph_[model.operands[i]].width));
+      } else {
+        operands.push_back(array(below));
+      }
     }
     const NodeId folded = builder_.add_like(graph_, model, operands);
     for_each_lane([&](uint32_t k, Note& lane) {
@@ -280,14 +345,12 @@ class Folder {
 
   /// The last resort: each lane's value is computed by itself.
   NodeId singles(const Row& row) {
-    std::vector<NodeId> parts;
-    const uint32_t width = graph_[first_of(row)].width;
-    for (auto at = row.begin(); at != row.end();) {
-      const auto used = std::find_if(at, row.end(), [](NodeId id) { return id != NodeId::None; });
-      parts.push_back(used == at ? single(*at) : builder_.constant(width * (used - at), 0));
-      at = used == at ? at + 1 : used;
-    }
-    return builder_.spread(builder_.concat(parts), row.size());
+    std::vector<NodeId> values;
+    std::map<NodeId, uint32_t> places;
+    for (const NodeId id : row)
+      if (id != NodeId::None && places.emplace(id, values.size()).second) values.push_back(single(id));
+    return gather(builder_.spread(builder_.concat(values), values.size()), row,
+                  [&](NodeId id) { return places[id]; });
   }
 
   static constexpr size_t kFewestInKind = 4;

@@ -11,7 +11,7 @@ struct Survivors {
   std::vector<uint32_t> memories;
 };
 
-Survivors find_survivors(const Graph& graph) {
+Survivors find_survivors(const Graph& graph, KeepEdges keep_edges) {
   Survivors live{std::vector(graph.registers.size(), kDead), std::vector(graph.memories.size(), kDead)};
   std::vector<bool> seen(graph.nodes.size());
   std::vector<NodeId> pending;
@@ -33,6 +33,8 @@ Survivors find_survivors(const Graph& graph) {
         pending.insert(pending.end(), {port.address, port.data, port.mask});
     }
   }
+  for (size_t i = 0; i < graph.registers.size() && keep_edges == KeepEdges::Yes; ++i)
+    if (seen[index_of(graph.registers[i].next)]) live.registers[i] = 0;
   return live;
 }
 
@@ -93,8 +95,8 @@ Graph simplify(const Graph& graph) {
   return rewrite(result, Simplify::No);
 }
 
-Graph sweep(const Graph& graph) {
-  Survivors live = find_survivors(graph);
+Graph sweep(const Graph& graph, KeepEdges keep_edges) {
+  Survivors live = find_survivors(graph, keep_edges);
   Graph result = graph;
   result.statements.clear();
   compact(result.registers, live.registers);

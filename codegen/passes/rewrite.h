@@ -20,8 +20,12 @@ enum class Simplify { No, Yes };
 /// Folds constants and applies local identities throughout, and drops the nodes that this leaves unread.
 [[nodiscard]] Graph simplify(const Graph& graph);
 
+/// Whether to keep an unread register whose next value is needed anyway. At an array's edge, such registers
+/// show folding which lanes that logic belongs to.
+enum class KeepEdges { No, Yes };
+
 /// Drops the statements, and the nodes, registers and memories that no output depends on in any cycle. Needs
 /// lowered clocks.
-[[nodiscard]] Graph sweep(const Graph& graph);
+[[nodiscard]] Graph sweep(const Graph& graph, KeepEdges keep_edges = KeepEdges::No);
 
 }  // namespace verilane

@@ -9,8 +9,6 @@
 namespace verilane {
 namespace {
 
-constexpr NodeId kNoRule = NodeId::None;
-
 bool commutes(Op op) {
   return op == Op::And || op == Op::Or || op == Op::Xor || op == Op::Add || op == Op::Mul || op == Op::Eq;
 }
@@ -31,7 +29,7 @@ NodeId Simplifier::apply_rules(const Node& node) {
     return fold_constants(node);
   const NodeId a = node.operands[0];
   switch (node.op) {
-    case Op::Not: return is(a, Op::Not) ? operand(a) : kNoRule;
+    case Op::Not: return is(a, Op::Not) ? operand(a) : sink_pack(node);
     case Op::And:
     case Op::Or:
     case Op::Xor: return simplify_bitwise(node);
@@ -44,7 +42,7 @@ NodeId Simplifier::apply_rules(const Node& node) {
     case Op::Extract: return simplify_extract(node);
     case Op::Concat: return simplify_concat(node);
     case Op::Repeat: return kNoRule;
-    case Op::Spread: return is(a, Op::Pack) && copies(operand(a)) == node.copies ? operand(a) : kNoRule;
+    case Op::Spread: return simplify_spread(node);
     case Op::Pack: return is(a, Op::Spread) ? operand(a) : kNoRule;
     case Op::Gather: return simplify_gather(node);
     case Op::Pick: return simplify_pick(node);
@@ -70,35 +68,7 @@ NodeId Simplifier::simplify_bitwise(const Node& node) {
   if (a == b) return node.op == Op::Xor ? constant(node.width, 0) : a;
   if (is(b, Op::Not) && operand(b) == a)
     return constant(node.op == Op::And ? Bits(node.width) : Bits::ones(node.width));
-  return kNoRule;
-}
-
-NodeId Simplifier::simplify_arithmetic(const Node& node) {
-  const NodeId a = node.operands[0];
-  const NodeId b = node.operands[1];
-  if (node.op == Op::Sub && a == b) return constant(node.width, 0);
-  if (uniform(b) == nullptr) return kNoRule;
-  const Bits number = *uniform(b);
-  if (node.op == Op::Shl) return shift_left(a, number.saturated());
-  if (node.op == Op::Add || node.op == Op::Sub) return number.is_zero() ? a : kNoRule;
-  if (number.is_zero()) return b;
-  if (number.count_ones() != 1) return kNoRule;
-  const auto power = static_cast<uint32_t>(number.significant_bits() - 1);
-  if (node.op == Op::Mul) return shift_left(a, power);
-  if (node.op == Op::Div) return slice(a, power, node.width);
-  return power == 0 ? constant(node.width, 0) : resize(extract(a, 0, power), node.width);
-}
-
-NodeId Simplifier::simplify_comparison(const Node& node) {
-  const NodeId a = node.operands[0];
-  const NodeId b = node.operands[1];
-  if (a == b) return constant(1, node.op == Op::Eq ? 1 : 0);
-  if (node.op == Op::Less && is_zero(b)) return constant(1, 0);
-  if (node.op == Op::Eq && width(a) == 1 && uniform(b) != nullptr) return is_ones(b) ? a : invert(a);
-  const uint32_t bits = std::max({significant_bits(a), significant_bits(b), 1U});
-  if (bits == width(a)) return kNoRule;
-  const NodeId low = extract(a, 0, bits);
-  return binary(node.op, low, extract(b, 0, bits));
+  return sink_pack(node);
 }
 
 NodeId Simplifier::simplify_reduction(const Node& node) {
@@ -124,7 +94,21 @@ NodeId Simplifier::simplify_mux(const Node& node) {
   if (is(zero, Op::Mux) && operand(zero) == select) return mux(select, one, operand(zero, 2));
   if (is_ones(one) && is_zero(zero)) return repeat(select, node.width);
   if (is_zero(one) && is_ones(zero)) return repeat(invert(select), node.width);
-  return kNoRule;
+  if (const Bits* lanes = graph().constant(select);
+      lanes != nullptr && is_zero_where(one, ~*lanes) && is_zero_where(zero, *lanes))
+    return binary(Op::Or, one, zero);
+  if (is_zero(zero) && guards_window(select, one))
+    return window(operand(one), operand(select), graph()[one].param, node.width);
+  return sink_pack(node);
+}
+
+bool Simplifier::guards_window(NodeId guard, NodeId id) const {
+  if (!is(guard, Op::Less) || uniform(operand(guard, 1)) == nullptr || !is(id, Op::Window)) return false;
+  const Node& index = graph()[operand(id, 1)];
+  if (index.op != Op::Extract || index.param != 0 || index.operands[0] != operand(guard) || index.width >= 32)
+    return false;
+  const uint64_t count = uint64_t{1} << index.width;
+  return uniform(operand(guard, 1))->saturated() == count && count * graph()[id].param >= width(operand(id));
 }
 
 NodeId Simplifier::simplify_window(const Node& node) {
@@ -148,24 +132,7 @@ NodeId Simplifier::simplify_window(const Node& node) {
     if (!wraps && scale <= kMaxValueBits / node.param)
       return window(a, operand(index), node.param * scale, node.width);
   }
-  return window_as_pick(node);
-}
-
-NodeId Simplifier::window_as_pick(const Node& node) {
-  const NodeId a = node.operands[0];
-  const NodeId index = node.operands[1];
-  if (node.copies != 1 || node.width > node.param || node.param == 1) return kNoRule;
-  std::vector<NodeId> parts = is(a, Op::Concat) ? graph()[a].operands : std::vector{a};
-  const uint32_t padding = is_zero(parts[0]) ? width(parts[0]) : 0;
-  if (padding != 0) parts.erase(parts.begin());
-  if (parts.size() == 2 && is_zero(parts[1])) parts.pop_back();
-  if (parts.size() != 1 || !is(parts[0], Op::Pack)) return kNoRule;
-  const NodeId array = operand(parts[0]);
-  if (width(array) != node.param || padding % node.param != 0) return kNoRule;
-  // Wide enough that an index inside the padding wraps to past the last copy.
-  const uint32_t bits = std::max(width(index), 32U);
-  const NodeId first = constant(bits, padding / node.param);
-  return extract(pick(array, binary(Op::Sub, resize(index, bits), first)), 0, node.width);
+  return node.copies == 1 ? window_as_pick(node) : selects_as_window(node);
 }
 
 NodeId Simplifier::simplify_extract(const Node& node) {
@@ -222,37 +189,6 @@ NodeId Simplifier::join(NodeId low, NodeId high) {
   return kNoRule;
 }
 
-NodeId Simplifier::simplify_gather(const Node& node) {
-  const NodeId a = node.operands[0];
-  std::vector<uint32_t> map = graph().lane_maps[node.param];
-  if (is(a, Op::Gather)) {
-    for (uint32_t& copy : map) copy = graph().lane_maps[graph()[a].param][copy];
-    return gather(operand(a), map);
-  }
-  for (uint32_t k = 0; k < map.size(); ++k)
-    if (map[k] != k) return kNoRule;
-  return copies(a) == node.copies ? a : kNoRule;
-}
-
-NodeId Simplifier::simplify_pick(const Node& node) {
-  const NodeId a = node.operands[0];
-  const NodeId copy = node.operands[1];
-  if (is(a, Op::Spread)) return window(operand(a), copy, node.width, node.width);
-  if (!is(a, Op::Gather)) return kNoRule;
-  const std::vector<uint32_t>& map = graph().lane_maps[graph()[a].param];
-  if (uniform(copy) != nullptr) {
-    const uint64_t k = uniform(copy)->saturated();
-    return k < map.size() ? pick(operand(a), constant(32, map[k])) : constant(node.width, 0);
-  }
-  // Look the copy up instead of moving the whole array. Entries are inverted, so that the zero read past
-  // the table's end picks nothing.
-  Bits table(map.size() * 32);
-  if (table.width() > kMaxValueBits) return kNoRule;
-  for (size_t k = 0; k < map.size(); ++k) table.insert(k * 32, Bits(32, ~map[k]));
-  const NodeId source_copy = invert(window(constant(table), copy, 32, 32));
-  return pick(operand(a), source_copy);
-}
-
 NodeId Simplifier::shift_left(NodeId a, uint64_t amount) {
   if (amount == 0) return a;
   if (amount >= width(a)) return constant(width(a), 0);
@@ -262,13 +198,6 @@ NodeId Simplifier::shift_left(NodeId a, uint64_t amount) {
 NodeId Simplifier::slice(NodeId a, uint64_t offset, uint32_t width) {
   if (offset >= this->width(a)) return constant(width, 0);
   return resize(extract(a, offset, std::min<uint64_t>(width, this->width(a) - offset)), width);
-}
-
-uint32_t Simplifier::significant_bits(NodeId id) const {
-  if (uniform(id) != nullptr) return uniform(id)->significant_bits();
-  if (!is(id, Op::Concat)) return width(id);
-  const NodeId top = graph()[id].operands.back();
-  return uniform(top) == nullptr ? width(id) : width(id) - width(top) + significant_bits(top);
 }
 
 }  // namespace verilane

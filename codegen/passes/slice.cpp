@@ -28,16 +28,46 @@ Wires choose(Gates& gates, Wire select, Wires if_one, const Wires& if_zero) {
   return if_one;
 }
 
+/// Drops the copies of the sign that extend a value, and says whether its top bit now weighs negatively.
+bool drop_sign_extension(Wires& wires) {
+  const size_t width = wires.size();
+  while (wires.size() > 1 && wires.back() == wires[wires.size() - 2]) wires.pop_back();
+  return wires.size() < width && wires.back() != kLow;
+}
+
+/// Sums the partial products column by column. A negative one is inverted, and a constant makes up the
+/// difference (Baugh and Wooley, 1973), so a signed product costs no more than an unsigned one.
 Wires multiply(Gates& gates, Wires a, Wires b) {
-  // A row of adders for each bit of b that is not a constant zero.
-  if (std::ranges::count(a, kLow) > std::ranges::count(b, kLow)) std::swap(a, b);
   Wires product(a.size());
-  for (size_t shift = 0; shift < b.size(); ++shift) {
-    Wire carry = kLow;
-    for (size_t i = shift; i < a.size() && b[shift] != kLow; ++i) {
-      const Wire total = std::exchange(product[i], carry);
-      carry = gates.full_add(gates.both(a[i - shift], b[shift]), total, product[i]);
+  const bool a_signed = drop_sign_extension(a);
+  const bool b_signed = drop_sign_extension(b);
+  const auto for_each_term = [&](size_t column, auto visit) {
+    for (size_t i = column < b.size() ? 0 : column - b.size() + 1; i < a.size() && i <= column; ++i) {
+      const size_t j = column - i;
+      if (a[i] != kLow && b[j] != kLow)
+        visit(a[i], b[j], (a_signed && i + 1 == a.size()) != (b_signed && j + 1 == b.size()));
     }
+  };
+  Bits correction(product.size());
+  for (size_t column = 0; column < product.size(); ++column) {
+    Bits weight(product.size());
+    weight.set_bit(column, true);
+    for_each_term(column, [&](Wire, Wire, bool negative) {
+      if (negative) correction = correction - weight;
+    });
+  }
+
+  Wires carries;
+  for (size_t column = 0; column < product.size(); ++column) {
+    Wires terms = std::exchange(carries, {});
+    for_each_term(column, [&](Wire x, Wire y, bool negative) {
+      terms.push_back(gates.both(x, y).invert_if(negative));
+    });
+    if (correction.bit(column)) terms.push_back(kHigh);
+    product[column] = terms.empty() ? kLow : terms[0];
+    for (size_t i = 1; i < terms.size(); i += 2)
+      carries.push_back(
+          gates.full_add(terms[i], i + 1 < terms.size() ? terms[i + 1] : kLow, product[column]));
   }
   return product;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "codegen/passes/simplifier.h"
 
@@ -14,18 +15,24 @@ constexpr uint32_t kLongestSpan = 1024;
 
 bool is_state_of(const Node& node, size_t reg) { return node.op == Op::State && node.param == reg; }
 
-/// Rewrites a register's next value as the register plus a step.
+/// Rewrites a register's next value as the register plus a step. Only a node's low bits, as many as the
+/// register has, are looked at: the source may widen a count, add to it, and cut it down again.
 class StepFinder {
  public:
-  StepFinder(Simplifier& builder, size_t reg) : builder_(builder), graph_(builder.graph()), reg_(reg) {}
+  StepFinder(Simplifier& builder, size_t reg)
+      : builder_(builder), graph_(builder.graph()), reg_(reg), width_(graph_.registers[reg].width) {}
 
   /// NodeId::None if `id` has no such form.
   NodeId step_of(NodeId id) {
     if (const auto known = steps_.find(id); known != steps_.end()) return known->second;
-    const Node node = graph_[id];
-    return steps_[id] = is_state_of(node, reg_) ? builder_.constant(node.width, 0) : step_through(node);
+    return steps_[id] =
+               is_state_of(graph_[id], reg_) ? builder_.constant(width_, 0) : step_through(graph_[id]);
   }
 
+  /// Why there was no step; empty if the register does not look like a counter at all.
+  [[nodiscard]] std::string obstacle() const { return is_added_to_ ? obstacle_ : ""; }
+
+ private:
   bool reads_register(NodeId id) {
     if (const auto known = reads_.find(id); known != reads_.end()) return known->second;
     const Node& node = graph_[id];
@@ -34,30 +41,43 @@ class StepFinder {
                         });
   }
 
- private:
+  NodeId fail(const char* reason) {
+    if (obstacle_.empty()) obstacle_ = reason;
+    return NodeId::None;
+  }
+
+  NodeId independent(NodeId id) {
+    return reads_register(id)
+               ? fail("its step depends on its own value, as when a counter saturates or wraps early")
+               : id;
+  }
+
   NodeId step_through(Node node) {
-    std::vector<size_t> carriers;  // The operands that must each be the register plus a step.
-    if (node.op == Op::Mux) carriers = {1, 2};
-    if (node.op == Op::Sub) carriers = {0};
-    if (node.op == Op::Add) carriers = {reads_register(node.operands[0]) ? size_t{0} : size_t{1}};
-    if (carriers.empty()) return NodeId::None;
-    for (size_t i = 0; i < node.operands.size(); ++i) {
-      NodeId& operand = node.operands[i];
-      if (std::ranges::count(carriers, i) != 0) {
-        operand = step_of(operand);
-      } else if (reads_register(operand)) {
-        operand = NodeId::None;
-      }
-      if (operand == NodeId::None) return NodeId::None;
+    const bool keeps_low_bits = node.op == Op::Concat || (node.op == Op::Extract && node.param == 0);
+    if (keeps_low_bits && graph_[node.operands[0]].width >= width_) return step_of(node.operands[0]);
+    std::vector<NodeId>& operands = node.operands;
+    if (node.op == Op::Mux) {
+      operands = {independent(operands[0]), step_of(operands[1]), step_of(operands[2])};
+    } else if (node.op == Op::Add || node.op == Op::Sub) {
+      if (node.op == Op::Add && !reads_register(operands[0])) std::swap(operands[0], operands[1]);
+      operands = {step_of(operands[0]), independent(builder_.resize(operands[1], width_))};
+      is_added_to_ |= operands[0] != NodeId::None;
+    } else {
+      return fail("it may be cleared or loaded while it counts");
     }
-    return builder_.add_like(graph_, node, node.operands);
+    if (std::ranges::count(operands, NodeId::None) != 0) return NodeId::None;
+    node.width = width_;
+    return builder_.add_like(graph_, node, operands);
   }
 
   Simplifier& builder_;
   const Graph& graph_;
   size_t reg_;
+  uint32_t width_;
   std::map<NodeId, NodeId> steps_;
   std::map<NodeId, bool> reads_;
+  std::string obstacle_;
+  bool is_added_to_ = false;
 };
 
 /// For each register, whether an output, a memory or another register reads it.
@@ -94,16 +114,12 @@ std::vector<Counter> find_counters(Graph& graph, const std::vector<bool>& change
     if (!changes[i] || (shared[i] && reg.copies == 1)) continue;
     StepFinder finder(builder, i);
     const NodeId step = finder.step_of(reg.next);
+    const std::string obstacle =
+        step == NodeId::None ? finder.obstacle() : "other logic or a recorded output reads it";
     if (step != NodeId::None && !shared[i]) {
       counters.push_back({i, step});
-    } else if (step != NodeId::None) {
-      remarks.push_back(
-          {"counters", fmt::format("declined '{}': other logic or a recorded output reads it", reg.name)});
-    } else if (reg.copies > 1 && reg.width > 1 && finder.reads_register(reg.next)) {
-      remarks.push_back(
-          {"counters", fmt::format("declined '{}': its next value is not itself plus a step that is "
-                                   "independent of it (it saturates, clears or is no counter)",
-                                   reg.name)});
+    } else if (reg.copies > 1 && !obstacle.empty()) {
+      remarks.push_back({"counters", fmt::format("declined '{}': {}", reg.name, obstacle)});
     }
   }
   return counters;
@@ -121,20 +137,15 @@ std::vector<bool> find_invariants(const Graph& graph, const std::vector<bool>& c
   return invariant;
 }
 
-/// The longest chain of changing registers behind a node.
+/// The longest chain of changing registers behind a value. It follows single bits where it can, since a
+/// shift register reads itself and yet forgets.
 class SpanFinder {
  public:
   SpanFinder(const Graph& graph, const TimeFacts& facts)
-      : graph_(graph), facts_(facts), spans_(graph.nodes.size(), kUnknown), open_(graph.registers.size()) {}
+      : graph_(graph), facts_(facts), spans_(graph.nodes.size()) {}
 
   uint32_t of_register(size_t reg) {
-    if (!facts_.changes[reg] || facts_.is_counter(reg)) return 0;
-    if (open_[reg] && looped_ == nullptr) looped_ = &graph_.registers[reg];
-    if (looped_ != nullptr) return 0;
-    open_[reg] = true;
-    const uint32_t span = of_node(graph_.registers[reg].next) + 1;
-    open_[reg] = false;
-    return span;
+    return facts_.changes[reg] && !facts_.is_counter(reg) ? of_word(graph_.registers[reg].next) + 1 : 0;
   }
 
   /// A register that depends on its own past, if one was met.
@@ -142,19 +153,54 @@ class SpanFinder {
 
  private:
   static constexpr uint32_t kUnknown = UINT32_MAX;
+  static constexpr uint32_t kOpen = kUnknown - 1;
 
-  uint32_t of_node(NodeId id) {
-    if (spans_[index_of(id)] != kUnknown) return spans_[index_of(id)];
+  uint32_t of_word(NodeId id) { return of_bit(id, graph_[id].width); }
+
+  /// The bit just above the top stands for all of them.
+  uint32_t of_bit(NodeId id, uint32_t bit) {
     const Node& node = graph_[id];
-    uint32_t span = node.op == Op::State ? of_register(node.param) : 0;
-    for (const NodeId operand : node.operands) span = std::max(span, of_node(operand));
-    return spans_[index_of(id)] = span;
+    if (looped_ != nullptr || facts_.invariant[index_of(id)]) return 0;
+    std::vector<uint32_t>& spans = spans_[index_of(id)];
+    spans.resize(node.width + 1, kUnknown);
+    if (spans[bit] == kOpen) {
+      looped_ = innermost_;
+      return 0;
+    }
+    if (spans[bit] != kUnknown) return spans[bit];
+    spans[bit] = kOpen;
+    uint32_t span = bit < node.width ? through(node, bit) : 0;
+    for (uint32_t i = 0; i < node.width && bit == node.width; ++i) span = std::max(span, of_bit(id, i));
+    return spans[bit] = span;
+  }
+
+  uint32_t through(const Node& node, uint32_t bit) {
+    if (node.op == Op::State) {
+      const Register* outer = std::exchange(innermost_, &graph_.registers[node.param]);
+      const uint32_t span = of_bit(innermost_->next, bit) + 1;
+      innermost_ = outer;
+      return span;
+    }
+    if (node.op == Op::Extract) return of_bit(node.operands[0], node.param + bit);
+    uint32_t span = 0;
+    for (const NodeId operand : node.operands) {
+      const uint32_t width = graph_[operand].width;
+      if (node.op != Op::Concat) {
+        span =
+            std::max(span, works_per_bit(node.op) && bit < width ? of_bit(operand, bit) : of_word(operand));
+      } else if (bit < width) {
+        return of_bit(operand, bit);
+      } else {
+        bit -= width;
+      }
+    }
+    return span;
   }
 
   const Graph& graph_;
   const TimeFacts& facts_;
-  std::vector<uint32_t> spans_;
-  std::vector<bool> open_;
+  std::vector<std::vector<uint32_t>> spans_;
+  const Register* innermost_ = nullptr;
   const Register* looped_ = nullptr;
 };
 

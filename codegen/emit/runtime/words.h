@@ -99,36 +99,6 @@ VL_INLINE void divide(u64* quotient, u64* rest, const u64* a, const u64* b, unsi
   }
 }
 
-VL_INLINE u64 bit_at(const u64* a, u64 index) { return a[index / 64] >> index % 64 & 1; }
-
-/// Collects `bit(first)` and up, below `end`, into a word.
-template <class Bit>
-VL_INLINE u64 collect(unsigned first, unsigned end, Bit bit) {
-  u64 word = 0;
-  for (unsigned k = first; k < end && k < first + 64; ++k) word |= bit(k) << (k - first);
-  return word;
-}
-
-// Word i of each kind of wiring.
-
-VL_INLINE u64 spread(const u64* a, unsigned width, unsigned copies, unsigned pitch, unsigned i) {
-  return collect(i % pitch * 64, copies, [&](unsigned k) { return bit_at(a, k * width + i / pitch); });
-}
-
-VL_INLINE u64 pack(const u64* a, unsigned width, unsigned copies, unsigned pitch, unsigned i) {
-  return collect(i * 64, width * copies,
-                 [&](unsigned at) { return bit_at(a + at % width * pitch, at / width); });
-}
-
-VL_INLINE u64 gather(const u64* plane, const u32* map, unsigned copies, unsigned i) {
-  return collect(i * 64, copies, [&](unsigned k) { return bit_at(plane, map[k]); });
-}
-
-VL_INLINE u64 pick(const u64* a, unsigned width, unsigned copies, unsigned pitch, u64 copy, unsigned i) {
-  return copy < copies ? collect(i * 64, width, [&](unsigned bit) { return bit_at(a + bit * pitch, copy); })
-                       : 0;
-}
-
 /// A plane as vectors of lanes.
 template <class P>
 VL_INLINE P* vectors(const u64* plane) {

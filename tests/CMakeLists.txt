@@ -22,6 +22,6 @@ function(verilane_test name)
     SKIP_RETURN_CODE 77 ENVIRONMENT VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-foreach(folder random support ir frontend passes sim verilator_model backends cli syllables)
+foreach(folder random support ir frontend passes sim verilator_model backends cli syllables examples)
   add_subdirectory(${folder})
 endforeach()

@@ -2,6 +2,7 @@
 #include "engine/array_run.h"
 #include "sim/build_stimulus.h"
 #include "sim/result_writers.h"
+#include "support/text.h"
 #include "tests/backends/test_designs.h"
 #include "tests/backends/workbench.h"
 
@@ -63,15 +64,22 @@ std::vector<ModelOptions> clockings() {
           {.clocks = {"fast"}}};
 }
 
-TEST_CASE("several, divided and gated clocks behave as in Icarus" * doctest::test_suite("interp")) {
+void check_against_icarus(const std::string& name, const ModelOptions& options,
+                          const StimulusOptions& stimulus) {
   if (!have(Tool::Yosys) || !have(BackendKind::Icarus)) return;
-  const Design design = elaborate_test_design(source_path(""), "clock_domains");
-  const StimulusOptions stimulus = {.cycles = 200, .lanes = 2, .random = true};
+  const Model model(Design::elaborate(test_designs(source_path("")).at(name)), options);
+  const Outcome expected = Subject{BackendKind::Icarus, EngineOptions()}.run(model, stimulus);
+  CHECK_EQ(first_difference(Subject().run(model, stimulus).rows, expected.rows), "");
+  const RowBlock rows = expected.rows.rows(0);
+  for (size_t i = 0; i < expected.rows.outputs().size(); ++i)
+    CHECK_MESSAGE(expected.rows.unknown(0, rows.cycles - 1, i).is_zero(), "an x was not compared in output ",
+                  i);
+}
+
+TEST_CASE("several, divided and gated clocks behave as in Icarus" * doctest::test_suite("icarus")) {
   for (const ModelOptions& clocking : clockings()) {
     CAPTURE(clocking.clocks.back());
-    const Model model(design, clocking);
-    const Outcome expected = Subject{BackendKind::Icarus, EngineOptions()}.run(model, stimulus);
-    CHECK_EQ(first_difference(Subject().run(model, stimulus).rows, expected.rows), "");
+    check_against_icarus("clock_domains", clocking, {.cycles = 200, .lanes = 2, .random = true});
   }
 }
 
@@ -81,6 +89,37 @@ KERNEL_TEST(clock_domains, "several, divided and gated clocks behave as in the i
   for (const ModelOptions& clocking : clockings()) {
     CAPTURE(clocking.clocks.back());
     subject.check(Model(*design, clocking), {.cycles = 100, .lanes = 33, .random = true});
+  }
+}
+
+const StimulusOptions kLoadThenRun = {
+    .weights = {"valid=0.9"}, .resets = {"load=1:12"}, .cycles = 120, .random = true};
+
+TEST_CASE("the gallery, and arrays written in odd ways, behave as in Icarus" *
+          doctest::test_suite("icarus")) {
+  for (const char* name : {"gallery", "odd_arrays"}) check_against_icarus(name, {}, kLoadThenRun);
+}
+
+ARRAY_TEST(gallery, "the gallery, and arrays written in odd ways, agree with the interpreter") {
+  for (const char* name : {"gallery", "odd_arrays"})
+    if (const std::optional<Design> design = test_design(name)) subject.check(Model(*design), kLoadThenRun);
+}
+
+ARRAY_TEST(standard_vectors, "AES and SHA-256 give their standards' test vectors") {
+  for (const std::string name : {"aes128", "sha256"}) {
+    const std::optional<Design> design = test_design(name);
+    if (!design) return;
+    const fs::path folder = source_path("bench/designs") / name;
+    const Outcome outcome = subject.run(Model(*design), {.phases = {folder / "vectors.csv"}});
+    const std::string expected = read_file(folder / "expected.csv");
+    const std::vector<std::string_view> lines = split(trim(expected), '\n');
+    REQUIRE(lines.size() > 3);
+    for (const std::string_view line : std::span(lines).subspan(1)) {
+      const std::vector<std::string_view> cells = split(line, ',');
+      const Bits result =
+          outcome.rows.value(0, parse_decimal(cells[0]).value_or(0), outcome.rows.outputs().size() - 1);
+      CHECK_EQ("0x" + result.hex(), std::string(cells.back()));
+    }
   }
 }
 

@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
     const fs::path root = argv[1];
     const fs::path folder = argv[2];
     fs::create_directories(folder);
-    for (const std::string& name : testing::test_design_names(root))
-      testing::elaborate_test_design(root, name).save(folder / (name + ".vlane"));
+    for (const auto& [name, sources] : testing::test_designs(root))
+      Design::elaborate(sources).save(folder / (name + ".vlane"));
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 3;

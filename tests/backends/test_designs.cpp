@@ -11,19 +11,21 @@ std::vector<std::string> conformance_names(const fs::path& root) {
   return {names.begin(), names.end()};
 }
 
-std::vector<std::string> test_design_names(const fs::path& root) {
-  std::vector<std::string> names = conformance_names(root);
-  for (const auto& entry : fs::directory_iterator(root / "tests/data/designs"))
-    names.push_back(entry.path().stem());
-  return names;
-}
-
-Design elaborate_test_design(const fs::path& root, const std::string& name) {
-  const fs::path folder = root / "tests/data/conformance" / name;
-  for (const fs::path& file : {folder / "design.v", folder / "design.sv"})
-    if (fs::exists(file)) return Design::elaborate({.files = {file}, .top = "top"});
-  return Design::elaborate(
-      {.files = {root / "tests/data/designs" / (name + ".v")}, .top = name, .library_dirs = {root / "rtl"}});
+std::map<std::string, DesignSources> test_designs(const fs::path& root) {
+  const fs::path bench = root / "bench/designs";
+  std::map<std::string, DesignSources> designs = {
+      {"aes128", {.files = {bench / "aes128/aes_sbox.v", bench / "aes128/aes128_core.v"}}},
+      {"sha256", {.files = {bench / "sha256/sha256_core.v"}}}};
+  for (const std::string& name : conformance_names(root)) {
+    const fs::path folder = root / "tests/data/conformance" / name;
+    designs[name] = {.files = {folder / (fs::exists(folder / "design.v") ? "design.v" : "design.sv")},
+                     .top = "top"};
+  }
+  for (const auto& entry : fs::directory_iterator(root / "tests/data/designs")) {
+    const std::string name = entry.path().stem();
+    designs[name] = {.files = {entry.path()}, .top = name, .library_dirs = {root / "rtl"}};
+  }
+  return designs;
 }
 
 }  // namespace verilane::testing

@@ -57,7 +57,7 @@ std::optional<Design> test_design(const std::string& name) {
   if (const char* folder = std::getenv("VERILANE_TEST_DESIGNS"))
     return Design::load(fs::path(folder) / (name + ".vlane"));
   if (!have(Tool::Yosys)) return std::nullopt;
-  return elaborate_test_design(source_path(""), name);
+  return Design::elaborate(test_designs(source_path("")).at(name));
 }
 
 bool have(BackendKind kind) {

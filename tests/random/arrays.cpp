@@ -14,7 +14,7 @@ class ArrayMaker {
         shared_(part.logic(17)),
         columns_(dice_.among({1, 1, 1, 1, 8, 9, 16})),
         lanes_(columns_ > 1 ? columns_ * dice_.between(8, 10)
-                            : dice_.among({24, 25, 31, 33, 64, 65, 130, 257})) {}
+                            : dice_.among({24, 25, 31, 33, 64, 65, 70, 130, 257, 600})) {}
 
   void run() {
     const NodeId total = shared_.add(part_.add_register("total", 7));
@@ -29,7 +29,7 @@ class ArrayMaker {
     }
     set_next_values();
     part_.register_of(total).next = builder_.resize(readout(any_row()), 7);
-    part_.add_output(builder_.concat(states_[0]));
+    if (!dice_.one_in(4)) part_.add_output(builder_.concat(states_[0]));
     for (uint32_t count = dice_.between(1, 3); count > 0; --count) part_.add_output(readout(any_row()));
   }
 
@@ -59,13 +59,16 @@ class ArrayMaker {
         continue;
       }
       const NodeId vector = vectors_.emplace_back(part_.add_register(name, width * lanes_));
-      states_.push_back(each_lane([&](uint32_t k) { return builder_.extract(vector, k * width, width); }));
+      states_.push_back(lanes_of(vector));
     }
   }
 
   Row wiring() {
     const uint32_t width = dice_.between(1, 6);
-    switch (dice_.below(8)) {
+    switch (dice_.below(11)) {
+      case 5: return selects(width);
+      case 6: return vector_logic(any_row());
+      case 7: return sliced_counter();
       case 0: return Row(lanes_, shared_.grow());
       case 1: return each_lane([&](uint32_t) { return builder_.constant(dice_.bits(width)); });
       case 2: return fields(width);
@@ -90,6 +93,65 @@ class ArrayMaker {
     const NodeId word = shared_.value(first + (lanes_ - 1) * step + width + dice_.below(3));
     return each_lane([&](uint32_t k) {
       return builder_.extract(word, first + (backwards ? lanes_ - 1 - k : k) * step, width);
+    });
+  }
+
+  /// Each lane selects its own element of a shared word, with an index that may or may not wrap.
+  Row selects(uint32_t width) {
+    const NodeId word = shared_.value(width * (lanes_ + dice_.below(lanes_)));
+    const uint32_t bits = dice_.among({7, 32, 32});
+    const NodeId start = builder_.resize(shared_.value(dice_.between(1, 9)), bits);
+    const uint32_t first = dice_.below(3);
+    const uint32_t step = dice_.among({1, 1, 1, 2});
+    const uint32_t modulus = dice_.among({0, 0, lanes_, lanes_ - 1, lanes_ + 5});
+    return each_lane([&](uint32_t k) {
+      NodeId index = builder_.binary(Op::Add, start, builder_.constant(bits, first + k * step));
+      if (modulus != 0) index = builder_.binary(Op::Rem, index, builder_.constant(bits, modulus));
+      return builder_.window(word, index, width, width);
+    });
+  }
+
+  Row lanes_of(NodeId vector) {
+    const uint32_t width = builder_.width(vector) / lanes_;
+    return each_lane([&](uint32_t k) { return builder_.extract(vector, k * width, width); });
+  }
+
+  /// A register that works on a whole row as one vector, and shifts by whole lanes or by odd bits.
+  Row vector_logic(const Row& source) {
+    const NodeId vector = builder_.concat(source);
+    const uint32_t width = builder_.width(vector);
+    const NodeId state = part_.add_register(std::string(pool_.size(), 'v'), width);
+    const uint32_t shift = dice_.between(1, 3) * dice_.among({1, width / lanes_, width / lanes_});
+    const NodeId entering =
+        dice_.one_in(2) ? shared_.value(shift) : builder_.extract(state, width - shift, shift);
+    const NodeId shifted = builder_.concat({entering, builder_.extract(state, 0, width - shift)});
+    const NodeId mixed =
+        builder_.binary(dice_.among<Op>({Op::And, Op::Or, Op::Xor}), builder_.invert(state), vector);
+    const NodeId other = dice_.one_in(2) ? shifted : builder_.binary(Op::Shl, shifted, shared_.index(lanes_));
+    const NodeId next = builder_.mux(shared_.value(1), mixed, other);
+    part_.register_of(state).next = next;
+    return lanes_of(dice_.one_in(2) ? state : next);
+  }
+
+  /// A counter in each lane, kept as a vector for each bit. A stage may go the wrong way or miss its enable.
+  Row sliced_counter() {
+    const bool counts_down = dice_.one_in(2);
+    const NodeId enable = shared_.value(1);
+    NodeId carry = shared_.value(lanes_);
+    std::vector<Row> planes;
+    for (uint32_t bits = dice_.between(2, 5); bits > 0; --bits) {
+      const NodeId plane =
+          part_.add_register(std::string(pool_.size(), 'p') + std::string(bits, 'b'), lanes_);
+      const NodeId toggled = builder_.binary(Op::Xor, plane, carry);
+      part_.register_of(plane).next = dice_.one_in(8) ? toggled : builder_.mux(enable, toggled, plane);
+      carry =
+          builder_.binary(Op::And, carry, counts_down != dice_.one_in(8) ? builder_.invert(plane) : plane);
+      planes.push_back(lanes_of(plane));
+    }
+    return each_lane([&](uint32_t k) {
+      std::vector<NodeId> bits(planes.size());
+      for (size_t i = 0; i < bits.size(); ++i) bits[i] = planes[i][k];
+      return builder_.concat(bits);
     });
   }
 

@@ -50,11 +50,7 @@ NodeId RandomLogic::operation(uint32_t width) {
     case 6: return nested_mux(width);
     case 7: return builder_.binary(Op::Shl, value(width), index(width));
     case 8:
-    case 9: {
-      const uint32_t stride = dice_.among({1, 1, 2, 3, width});
-      const NodeId word = value(awkward_width() + dice_.below(2 * width));
-      return builder_.window(word, index(builder_.width(word) / stride + 1), stride, width);
-    }
+    case 9: return selection(width);
     case 10: return builder_.binary(Op::And, builder_.repeat(value(1), width), value(width));
     default: {
       const Op op = dice_.among<Op>({Op::And, Op::Or, Op::Xor, Op::Xor, Op::Add, Op::Add, Op::Sub});
@@ -73,11 +69,29 @@ NodeId RandomLogic::product(uint32_t width) {
 /// Unrelated wide values would always differ, and in their top word.
 NodeId RandomLogic::comparison(uint32_t width) {
   const NodeId a = value(width);
+  if (dice_.one_in(4)) {  // Signed, with a constant.
+    Bits sign(width);
+    sign.set_bit(width - 1, true);
+    const NodeId flipped = builder_.binary(Op::Xor, a, builder_.constant(sign));
+    return builder_.binary(Op::Less, flipped, builder_.constant(dice_.telling_bits(width) ^ sign));
+  }
   Bits place(width);
   place.set_bit(dice_.below(width), true);
   const NodeId flip = builder_.binary(Op::And, value(width), builder_.constant(place));
   const NodeId b = dice_.one_in(2) ? builder_.binary(Op::Xor, a, flip) : value(width);
   return builder_.binary(dice_.among<Op>({Op::Eq, Op::Less}), a, b);
+}
+
+/// A window, sometimes behind a guard that does or does not make up for a shortened index.
+NodeId RandomLogic::selection(uint32_t width) {
+  const uint32_t stride = dice_.among({1, 1, 2, 3, width});
+  const NodeId word = value(awkward_width() + dice_.below(2 * width));
+  const NodeId place = index(builder_.width(word) / stride + 1);
+  if (!dice_.one_in(3)) return builder_.window(word, place, stride, width);
+  const uint32_t bits = dice_.between(1, std::min(builder_.width(place), 8U));
+  const NodeId guard = builder_.below(place, (1U << bits) - dice_.among({0, 0, 1}));
+  const NodeId selected = builder_.window(word, builder_.extract(place, 0, bits), stride, width);
+  return builder_.mux(guard, selected, builder_.constant(width, 0));
 }
 
 /// One select at two depths, as nested `if`s leave it. Other logic may read the inner multiplexer too.

@@ -27,6 +27,7 @@ class RandomLogic {
   NodeId operation(uint32_t width);
   NodeId product(uint32_t width);
   NodeId comparison(uint32_t width);
+  NodeId selection(uint32_t width);
   NodeId nested_mux(uint32_t width);
 
   Builder& builder_;

@@ -95,6 +95,11 @@ class StreamMaker {
             miss_ == Miss::NeverForgets ? builder_.binary(Op::Xor, state, earlier) : earlier);
       logic.add(earlier = state);
     }
+    if (dice.one_in(3)) {
+      const NodeId shifter = logic.add(part_.add_register(name + "shifter", 3));
+      const NodeId kept = builder_.extract(shifter, miss_ == Miss::NeverForgets ? 1 : 0, 2);
+      clock(shifter, zero(shifter), builder_.concat({bit, kept}));
+    }
     const NodeId rise = earlier == bit ? bit : builder_.binary(Op::And, bit, builder_.invert(earlier));
     for (size_t i = 0; i < counts_.size(); ++i) {
       const NodeId count =
@@ -114,7 +119,9 @@ class StreamMaker {
     const NodeId amount = dice.one_in(2) ? builder_.constant(width, dice.among({1, 1, 5}))
                                          : builder_.resize(logic.grow(), width, dice.one_in(2));
     const NodeId up = builder_.binary(Op::Add, count, amount);
-    const NodeId down = builder_.binary(Op::Sub, count, builder_.constant(width, 1));
+    const uint32_t widened = width + dice.among({0, 20});
+    const NodeId down = builder_.resize(
+        builder_.binary(Op::Sub, builder_.resize(count, widened), builder_.constant(widened, 1)), width);
     if (miss_ == Miss::CounterClears) return builder_.mux(event, up, zero(count));
     if (miss_ == Miss::Saturates) {
       const NodeId room = builder_.below(count, low_mask(std::min(width, 5U)));

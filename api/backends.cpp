@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "api/reference_backend.h"
 #include "cuda/gpu.h"
 #include "engine/interpret.h"
 #include "engine/kernel_graph.h"
@@ -15,7 +14,6 @@
 #include "support/stopwatch.h"
 #include "support/text.h"
 #include "support/tools.h"
-#include "verilator_model/reference.h"
 
 namespace verilane {
 namespace {
@@ -51,32 +49,6 @@ class OwnBackend final : public Backend {
   Model model_;
   std::optional<Isa> isa_;
   EngineOptions options_;
-};
-
-/// A harness depends on which memories are loaded, so it is made for each run.
-class ReferenceBackend final : public Backend {
- public:
-  ReferenceBackend(Model model, DesignSources sources, BackendKind kind, Cache cache)
-      : model_(std::move(model)), sources_(std::move(sources)), kind_(kind), cache_(std::move(cache)) {}
-
-  RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
-    const Graph& netlist = model_.design().netlist();
-    ReferenceDesign design{sources_,          model_.design().files_read(),
-                           model_.clocking(), model_.cycle_graph().inputs,
-                           netlist.outputs,   model_.watched(),
-                           model_.stop()};
-    for (const MemoryLoad& load : stimulus.loads)
-      design.loaded.push_back(*std::ranges::find(netlist.memories, load.memory, &Memory::name));
-    design.rise_only = acts_on_rise_only(netlist, model_.clocking());
-    const auto make = kind_ == BackendKind::Icarus ? make_icarus_backend : make_verilator_backend;
-    return make(std::move(design), cache_)->run(stimulus, sink, progress);
-  }
-
- private:
-  Model model_;
-  DesignSources sources_;
-  BackendKind kind_;
-  Cache cache_;
 };
 
 void require_available(BackendKind kind) {
@@ -145,7 +117,7 @@ std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, cons
     throw input_error("no-source", "",
                       fmt::format("{} needs the Verilog source, not a compiled design", backend_name(kind)));
   require_available(kind);
-  if (is_reference(kind)) return std::make_unique<ReferenceBackend>(model, *sources, kind, options.cache);
+  if (is_reference(kind)) return make_reference_backend(kind, model, *sources, options.cache);
   return std::make_unique<OwnBackend>(model, isa_of(kind), options);
 }
 

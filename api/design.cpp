@@ -58,6 +58,15 @@ Design Design::open(std::span<const std::string> arguments, const Cache& cache) 
   return load(*compiled);
 }
 
+Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) const {
+  if (nets.empty()) return *this;
+  if (!sources_)
+    throw input_error("no-source", "", "a fault on a net needs the Verilog source, not a compiled design");
+  DesignSources sources = *sources_;
+  sources.forcible_nets = std::move(nets);
+  return elaborate(sources, cache);
+}
+
 void Design::save(const fs::path& path) const {
   const std::string body = "\n" + to_text(netlist());
   write_file(path, fmt::format("vlane {} {}{}", kFormatVersion, digest_of(body), body));

@@ -17,6 +17,9 @@ class Design {
   /// Takes DESIGN as the commands do: one `.vlane` file, or sources with their options.
   [[nodiscard]] static Design open(std::span<const std::string> arguments, const Cache& cache = Cache());
 
+  /// The same source, read again with inputs that force these nets; see codegen/ir/forcing.h.
+  [[nodiscard]] Design with_forcible(std::vector<std::string> nets, const Cache& cache) const;
+
   void save(const fs::path& path) const;
 
   [[nodiscard]] const Graph& netlist() const { return elaboration_->netlist; }

@@ -9,6 +9,8 @@ class Monitor {
  public:
   virtual ~Monitor() = default;
   virtual void note(const Diagnostic& /*diagnostic*/) {}
+  /// What the design itself prints.
+  virtual void display(std::string_view /*text*/) {}
   /// A run of at most that many lane-cycles begins. The result must be callable.
   virtual Progress begin_run(std::string_view /*backend*/, double /*lane_cycles*/) {
     return [](uint64_t) {};

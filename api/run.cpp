@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "api/faults/sites.h"
+#include "api/run/dump.h"
+#include "api/run/lane_files.h"
 #include "sim/build_stimulus.h"
-#include "sim/record_window.h"
 #include "sim/result_writers.h"
 #include "support/text.h"
 
@@ -16,72 +18,148 @@ class NoRows final : public TraceSink {
   void write(const RowBlock& /*block*/) override {}
 };
 
+std::string ending_of(const fs::path& path) { return to_lower(path.extension().string()); }
+
 std::unique_ptr<TraceSink> open_rows(const fs::path& path, const ResultLayout& layout) {
-  const std::string ending = to_lower(path.extension().string());
+  const std::string ending = ending_of(path);
   if (ending == ".npy" || ending == ".vcd")
     throw input_error("bad-option", "--out", fmt::format("results cannot be written as {}", ending),
                       "name a .csv or .npz file, or use --vcd for a waveform");
   return ending == ".npz" ? make_npz_writer(path, layout) : make_csv_writer(path, layout);
 }
 
-/// A waveform is a run of its own, so that the other lanes need not compute every internal signal.
-class Waveform {
- public:
-  Waveform(const Design& design, const ModelOptions& options, const fs::path& path)
-      : model_(design, watching_all(options)) {
-    std::vector<WaveSignal> signals;
-    for (const Signal& signal : model_.results())
-      signals.push_back(
-          {signal, std::ranges::count(design.netlist().inputs, signal.name, &Signal::name) != 0});
-    sink_ = make_vcd_writer(path, design.netlist().name, signals, model_.clocking());
-  }
+uint64_t count_statements(const Design& design, Statement::Kind kind) {
+  return std::ranges::count(design.netlist().statements, kind, &Statement::kind);
+}
 
-  void write(const Setup& setup, const Stimulus& lane, Monitor& monitor) {
-    simulate(settle_backend(setup, model_, lane, monitor), model_, lane, setup.engine, *sink_, monitor);
-    sink_->finish();
+/// Refuses now what would otherwise fail only after the run.
+void check_options(const Setup& setup, const RunOptions& options) {
+  if (options.vcd_window && options.vcd.empty())
+    throw input_error("conflicting-options", "", "--vcd-window needs --vcd");
+  if (setup.backend && is_reference(*setup.backend) &&
+      !(options.dumps.empty() && options.coverage.empty() && options.fault.empty()))
+    throw input_error("own-backends-only", "",
+                      fmt::format("{} cannot do --dump, --coverage or --fault", backend_name(*setup.backend)),
+                      "leave out --backend");
+  std::vector<fs::path> later = options.coverage;
+  later.insert(later.end(), {options.vcd, options.saved_stimulus});
+  for (const fs::path& path : later)
+    if (!path.empty() && !fs::is_other(path)) const OutputFile trial(path);
+}
+
+void warn_of_lost_assertions(const Design& design, Monitor& monitor) {
+  if (count_statements(design, Statement::Kind::Assert) != 0) return;
+  for (const SourceFile& file : design.files_read()) {
+    const std::string text = file.readmem_name.empty() ? read_file(file.path) : "";
+    if (std::ranges::none_of(std::array{"assert(", "assert (", "assert property"},
+                             [&](const char* word) { return text.find(word) != std::string::npos; }))
+      continue;
+    monitor.note({Severity::Warning, "no-assertions", "",
+                  fmt::format("0 assertions are active, though '{}' has some", file.path.filename().string()),
+                  "", "look for a macro that removes them; SYNTHESIS is defined"});
+    return;
+  }
+}
+
+class Run {
+ public:
+  Run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor)
+      : design_(design),
+        setup_(setup),
+        options_(options),
+        monitor_(monitor),
+        model_(design, setup.model),
+        stimulus_(build_stimulus(setup.stimulus, model_.stimulus_target())) {}
+
+  RunResult perform() {
+    if (options_.vcd_window && options_.vcd_window->first >= stimulus_.cycles())
+      throw input_error("bad-option", "--vcd-window",
+                        fmt::format("the run's last cycle is {}", stimulus_.cycles() - 1));
+    const std::vector<MemoryDump> dumps = prepare_dumps(design_.netlist(), options_.dumps);
+    RunResult result = judge_lanes();
+    replay_one_lane(result);
+    const Rerun all = rerun(stimulus_.first_lane, result.effort.lanes, stimulus_.cycles());
+    if (!dumps.empty()) dump_memories(all, dumps);
+    if (!options_.coverage.empty()) result.coverage = measure_coverage(all);
+    for (const fs::path& path : options_.coverage)
+      write_file(path, (ending_of(path) == ".html" ? coverage_page : coverage_data)(result.coverage,
+                                                                                    design_.netlist().name));
+    return result;
   }
 
  private:
-  static ModelOptions watching_all(ModelOptions options) {
-    options.watches = {"*"};
-    return options;
+  [[nodiscard]] Rerun rerun(uint64_t first_lane, uint64_t lanes, uint64_t cycles) const {
+    return {design_, setup_, restrict_stimulus(stimulus_, first_lane, lanes, cycles), monitor_};
   }
 
+  RunResult judge_lanes() {
+    const ResultLayout layout{Judge::shown_signals(model_), stimulus_.lanes > 1 || setup_.stimulus.lane,
+                              stimulus_.first_lane, stimulus_.lanes};
+    const std::unique_ptr<TraceSink> rows =
+        setup_.stimulus.record ? open_rows(options_.rows, layout) : std::make_unique<NoRows>();
+    std::vector<std::unique_ptr<LaneListener>> files;
+    if (!options_.summary.empty())
+      files.push_back(make_summary_writer(options_.summary, stimulus_, layout.signals));
+    if (!options_.junit.empty())
+      files.push_back(make_junit_writer(options_.junit, stimulus_, design_.netlist().name));
+    Judge judge(model_, stimulus_, *rows);
+    for (const auto& file : files) judge.listen(*file);
+    judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
+
+    Stimulus stimulus = stimulus_;
+    stimulus.last_rows = judge.rows_needed();
+    std::function<bool()> enough;
+    if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
+    RunResult result{.effort = simulate(settle_backend(setup_, model_, stimulus, monitor_), model_, stimulus,
+                                        setup_.engine, judge, monitor_, enough),
+                     .assertions = count_statements(design_, Statement::Kind::Assert),
+                     .assumptions = count_statements(design_, Statement::Kind::Assume)};
+    if (const std::optional<uint64_t> last = judge.last_lane())
+      result.effort.lanes = *last - stimulus.first_lane + 1;
+    result.cut_short = result.effort.lanes < stimulus.lanes;
+    result.verdicts = judge.conclude(result.effort.lanes);
+    rows->finish();
+    return result;
+  }
+
+  void replay_one_lane(const RunResult& result) {
+    const std::vector<LaneEnd>& failures = result.verdicts.failures;
+    const LaneEnd shown =
+        failures.empty() ? LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1} : failures.front();
+    const Rerun lane = rerun(shown.lane, 1, shown.cycle + 1);
+    if (stimulus_.lanes > 1 && !(options_.vcd.empty() && options_.saved_stimulus.empty()))
+      monitor_.note({Severity::Note, "one-lane-shown", "",
+                     fmt::format("--vcd and --save-stimulus show lane {}", shown.lane), "",
+                     "choose another with --lane"});
+    if (!options_.vcd.empty())
+      write_waveform(lane, options_.vcd_window.value_or(CycleRange{setup_.stimulus.record_from.value_or(0)}),
+                     options_.vcd);
+    if (!options_.saved_stimulus.empty())
+      save_stimulus(lane.stimulus, model_.stimulus_target().inputs, options_.saved_stimulus);
+
+    if (count_statements(design_, Statement::Kind::Print) == 0) return;
+    if (stimulus_.lanes == 1 && !is_reference(result.effort.backend)) return print_messages(lane);
+    monitor_.note({Severity::Note, "display-ignored", "",
+                   "$display and $write print only when one lane runs, on one of verilane's own back ends"});
+  }
+
+  const Design& design_;
+  const Setup& setup_;
+  const RunOptions& options_;
+  Monitor& monitor_;
   Model model_;
-  std::unique_ptr<TraceSink> sink_;
+  Stimulus stimulus_;
 };
 
 }  // namespace
 
-RunResult run(const Design& design, const Setup& setup, const RunFiles& files, Monitor& monitor) {
-  for (const Statement& statement : design.netlist().statements)
-    if (statement.kind == Statement::Kind::Assert || statement.kind == Statement::Kind::Assume)
-      throw input_error("assertion", design.netlist().locations[statement.location],
-                        "assertions are not supported",
-                        "pass --frontend-arg=--ignore-assertions to drop them");
-  const Model model(design, setup.model);
-  const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
-  std::optional<Waveform> waveform;
-  if (!files.vcd.empty()) waveform.emplace(design, setup.model, files.vcd);
-  const ResultLayout layout{model.results(), stimulus.lanes > 1 || setup.stimulus.lane, stimulus.first_lane,
-                            stimulus.lanes};
-  const std::unique_ptr<TraceSink> rows =
-      setup.stimulus.record ? open_rows(files.rows, layout) : std::make_unique<NoRows>();
-
-  RunResult result{simulate(settle_backend(setup, model, stimulus, monitor), model, stimulus, setup.engine,
-                            *rows, monitor)};
-  rows->finish();
-  if (!model.stop().empty()) result.timed_out = stimulus.lanes - result.effort.stats.lanes_finished;
-
-  if (waveform) {
-    if (stimulus.lanes > 1)
-      monitor.note({Severity::Note, "first-lane-only", "--vcd",
-                    fmt::format("the waveform shows lane {}", stimulus.first_lane), "",
-                    "choose another with --lane"});
-    const Stimulus lane = restrict_stimulus(stimulus, stimulus.first_lane, 1, stimulus.cycles());
-    waveform->write(setup, recorded_from(lane, setup.stimulus.record_from.value_or(0)), monitor);
-  }
-  return result;
+RunResult run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor) {
+  check_options(setup, options);
+  warn_of_lost_assertions(design, monitor);
+  Setup judged = setup;
+  judged.model.verdicts = true;
+  const Design subject = options.fault.empty() ? design : with_fault(design, options.fault, judged);
+  return Run(subject, judged, options, monitor).perform();
 }
 
 }  // namespace verilane

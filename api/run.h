@@ -1,20 +1,36 @@
 #pragma once
-#include "api/simulator.h"
+#include "api/run/coverage.h"
+#include "api/run/judge.h"
+#include "api/run/replay.h"
 
 namespace verilane {
 
-/// Where a run's results go. An empty path asks for nothing.
-struct RunFiles {
+/// What a run is asked for. An empty path or text asks for nothing.
+struct RunOptions {
   fs::path rows;  ///< `.npz` or CSV. If empty, any recorded rows go to standard output.
-  fs::path vcd;   ///< The first lane's waveform.
+  fs::path summary;
+  fs::path junit;
+  std::optional<uint64_t> max_failures;
+  std::vector<std::string> dumps;  ///< `MEMORY=DIR`
+  std::vector<fs::path> coverage;  ///< `.html`, or else for `verilator_coverage`.
+  std::string fault;               ///< As `faults` names it.
+
+  // These show the first lane that fails, or else the first lane.
+  fs::path vcd;
+  std::optional<CycleRange> vcd_window;
+  fs::path saved_stimulus;
 };
 
 struct RunResult {
-  Effort effort;
-  uint64_t timed_out = 0;  ///< Lanes that never met `--until`.
+  Effort effort;  ///< Its lanes are those judged, which are fewer than all if `cut_short`.
+  bool cut_short = false;
+  uint64_t assertions = 0;
+  uint64_t assumptions = 0;
+  Verdicts verdicts;
+  std::vector<CoverPoint> coverage;
 };
 
-/// Simulates a design and writes its results.
-RunResult run(const Design& design, const Setup& setup, const RunFiles& files, Monitor& monitor);
+/// Simulates a design, judges each lane, and writes the results.
+RunResult run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor);
 
 }  // namespace verilane

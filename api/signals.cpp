@@ -85,12 +85,10 @@ std::vector<DrivenClock> parse_clocks(const Graph& netlist, std::span<const std:
   return clocks;
 }
 
-std::vector<Signal> match_signals(const Graph& netlist, std::span<const DrivenClock> clocks,
-                                  std::span<const std::string> patterns) {
+std::vector<Signal> find_signals(const Graph& netlist, std::span<const std::string> patterns,
+                                 const std::string& option) {
   if (patterns.empty()) return {};
   std::set<std::string> taken;
-  for (const Signal& output : netlist.outputs) taken.insert(output.name);
-  for (const DrivenClock& clock : clocks) taken.insert(clock.name);
   const std::vector<Signal> signals = all_signals(netlist);
   std::vector<Signal> matched;
   for (const std::string& pattern : patterns) {
@@ -100,8 +98,18 @@ std::vector<Signal> match_signals(const Graph& netlist, std::span<const DrivenCl
       found = true;
       if (taken.insert(signal.name).second) matched.push_back(signal);
     }
-    if (!found) throw unknown_signal(netlist, pattern, "--watch");
+    if (!found) throw unknown_signal(netlist, pattern, option);
   }
+  return matched;
+}
+
+std::vector<Signal> match_signals(const Graph& netlist, std::span<const DrivenClock> clocks,
+                                  std::span<const std::string> patterns) {
+  std::set<std::string> shown;
+  for (const Signal& output : netlist.outputs) shown.insert(output.name);
+  for (const DrivenClock& clock : clocks) shown.insert(clock.name);
+  std::vector<Signal> matched = find_signals(netlist, patterns, "--watch");
+  std::erase_if(matched, [&](const Signal& signal) { return shown.contains(signal.name); });
   return matched;
 }
 

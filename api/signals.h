@@ -17,6 +17,10 @@ namespace verilane {
 [[nodiscard]] std::vector<Signal> match_signals(const Graph& netlist, std::span<const DrivenClock> clocks,
                                                 std::span<const std::string> patterns);
 
+/// The ports and nets that match any pattern, each once, with the same error. `option` names it in messages.
+[[nodiscard]] std::vector<Signal> find_signals(const Graph& netlist, std::span<const std::string> patterns,
+                                               const std::string& option);
+
 /// Reads `SIGNAL`, `!SIGNAL` and `SIGNAL==VALUE`, joined by `&&`. `option` names the text in messages.
 [[nodiscard]] std::vector<StopTerm> parse_condition(const Graph& netlist, std::string_view text,
                                                     const std::string& option);

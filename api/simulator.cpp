@@ -1,6 +1,13 @@
 #include "api/simulator.h"
 
 namespace verilane {
+namespace {
+
+// Each group generates its kernels anew, so there are few.
+constexpr uint64_t kFirstGroup = 4096;
+constexpr uint64_t kGroupGrowth = 8;
+
+}  // namespace
 
 void add(RunStats& total, const RunStats& part) {
   total.compile_seconds += part.compile_seconds;
@@ -19,13 +26,22 @@ BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulu
 }
 
 Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
-                const EngineOptions& options, TraceSink& sink, Monitor& monitor) {
+                const EngineOptions& options, TraceSink& sink, Monitor& monitor,
+                const std::function<bool()>& enough) {
   const std::unique_ptr<Backend> simulator = make_backend(backend, model, options);
   const Progress progress = monitor.begin_run(
       backend_name(backend), static_cast<double>(stimulus.lanes) * static_cast<double>(stimulus.cycles()));
-  const RunStats stats = simulator->run(stimulus, sink, progress);
+  Effort effort{backend, 0, stimulus.cycles()};
+  for (uint64_t group = enough ? kFirstGroup : stimulus.lanes;
+       effort.lanes < stimulus.lanes && !(enough && enough()); group *= kGroupGrowth) {
+    const uint64_t lanes = std::min(group, stimulus.lanes - effort.lanes);
+    const Stimulus part =
+        restrict_stimulus(stimulus, stimulus.first_lane + effort.lanes, lanes, stimulus.cycles());
+    add(effort.stats, simulator->run(part, sink, progress));
+    effort.lanes += lanes;
+  }
   monitor.end_run();
-  return {backend, stimulus.lanes, stimulus.cycles(), stats};
+  return effort;
 }
 
 }  // namespace verilane

@@ -5,6 +5,12 @@
 
 namespace verilane {
 
+/// Both ends included.
+struct CycleRange {
+  uint64_t first = 0;
+  uint64_t last = UINT64_MAX;
+};
+
 /// What every workflow is told besides its design.
 struct Setup {
   ModelOptions model;
@@ -27,8 +33,10 @@ void add(RunStats& total, const RunStats& part);
 [[nodiscard]] BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
                                          Monitor& monitor);
 
-/// One run on one back end. The sink is not finished.
+/// One run on one back end. The sink is not finished. With `enough`, lanes run in growing groups, and none
+/// starts once it gives true.
 Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
-                const EngineOptions& options, TraceSink& sink, Monitor& monitor);
+                const EngineOptions& options, TraceSink& sink, Monitor& monitor,
+                const std::function<bool()>& enough = {});
 
 }  // namespace verilane

@@ -1,63 +1,10 @@
 #include "cli/arguments.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "sim/value_text.h"
+#include "cli/option_kinds.h"
 #include "support/text.h"
 
 namespace verilane::cli {
 namespace {
-
-Option flag(std::string name, bool& target, std::string help) {
-  return {std::move(name), "", std::move(help), [&target](const std::string&) { target = true; }};
-}
-
-/// For a string or a path, where empty means absent.
-template <class Text>
-Option text(const std::string& name, std::string value, Text& target, std::string help) {
-  return {name, std::move(value), std::move(help), [&target, name](const std::string& given) {
-            if (given.empty()) throw input_error("bad-option", name, "the value is empty");
-            target = given;
-          }};
-}
-
-Option list(std::string name, std::string value, std::vector<std::string>& target, std::string help) {
-  return {std::move(name), std::move(value), std::move(help),
-          [&target](const std::string& given) { target.push_back(given); }, true};
-}
-
-uint64_t parse_number(const std::string& option, std::string_view given, uint64_t least, uint64_t most) {
-  std::string digits(given);
-  std::erase(digits, '_');
-  const std::optional<uint64_t> value =
-      given.starts_with("0x") ? parse_plain_value(digits, 64) : parse_decimal(digits);
-  if (value && *value >= least && *value <= most) return *value;
-  throw input_error("bad-option", option,
-                    fmt::format("{} is not a whole number from {} to {}", excerpt(given), least,
-                                most == UINT64_MAX ? "2^64 - 1" : std::to_string(most)));
-}
-
-template <class Number>
-Option number(const std::string& name, std::string value, Number& target, std::string help,
-              uint64_t least = 0, uint64_t most = UINT64_MAX) {
-  return {name, std::move(value), std::move(help), [=, &target](const std::string& given) {
-            target = static_cast<Number>(parse_number(name, given, least, most));
-          }};
-}
-
-/// `words` are joined by `|`, and in the order of the values that they stand for.
-template <class Enum>
-Option choice(const std::string& name, const std::string& words, Enum& target, std::string help) {
-  return {name, words, std::move(help), [=, &target](const std::string& given) {
-            const std::vector<std::string_view> known = split(words, '|');
-            const auto found = std::ranges::find(known, given);
-            if (found == known.end())
-              throw input_error("bad-option", name, fmt::format("{} is none of {}", excerpt(given), words));
-            target = static_cast<Enum>(found - known.begin());
-          }};
-}
 
 OptionGroup stimulus_options(StimulusOptions& options) {
   return {
@@ -78,15 +25,23 @@ OptionGroup stimulus_options(StimulusOptions& options) {
        number("--lane", "I", options.lane, "Only that lane, with the values it has in the full run")}};
 }
 
-OptionGroup cycle_options(Setup& setup) {
-  return {
-      "Clocks and signals",
-      {list("--clock", "NAME[:N]", setup.model.clocks, "A clock to pulse in every N-th cycle; repeatable"),
-       choice("--sample", "after-edge|before-edge", setup.model.sample, "When outputs are sampled"),
-       list("--watch", "PATTERN", setup.model.watches, "Also record these inputs or internal signals"),
-       number("--record-from", "CYCLE", setup.stimulus.record_from, "Leave out earlier cycles"),
-       text("--until", "COND", setup.model.until,
-            "End a lane at SIGNAL, !SIGNAL or SIGNAL==VALUE, joined by &&")}};
+OptionGroup clock_options(ModelOptions& options) {
+  return {"Clocks",
+          {list("--clock", "NAME[:N]", options.clocks, "A clock to pulse in every N-th cycle; repeatable"),
+           choice("--sample", "after-edge|before-edge", options.sample, "When outputs are sampled")}};
+}
+
+Option watch_option(Setup& setup) {
+  return list("--watch", "PATTERN", setup.model.watches, "Also record these inputs or internal signals");
+}
+
+Option record_option(Setup& setup) {
+  return number("--record-from", "CYCLE", setup.stimulus.record_from, "Leave out earlier cycles");
+}
+
+Option until_option(Setup& setup) {
+  return text("--until", "COND", setup.model.until,
+              "End a lane at SIGNAL, !SIGNAL or SIGNAL==VALUE, joined by &&");
 }
 
 Option backend_option(Setup& setup) {
@@ -127,17 +82,33 @@ Option report_option(Arguments& arguments) {
 
 CommandSyntax run_syntax(Arguments& arguments) {
   Setup& setup = arguments.setup;
-  return {"run",
-          "DESIGN STIMULUS [OPTIONS]",
-          "Simulate a design",
-          "verilane run counter.v --reset rst --random --lanes 1000 --cycles 100 --out counts.npz",
-          {stimulus_options(setup.stimulus),
-           cycle_options(setup),
-           {"Results",
-            {text("-o,--out", "FILE", arguments.files.rows, "Write rows to a .csv or .npz file"),
-             text("--vcd", "FILE", arguments.files.vcd, "Write one lane's waveform, with internal signals"),
-             report_option(arguments)}},
-           engine_options(backend_option(setup), setup.engine)}};
+  RunOptions& run = arguments.run;
+  return {
+      "run",
+      "DESIGN STIMULUS [OPTIONS]",
+      "Simulate a design",
+      "verilane run counter.v --reset rst --random --lanes 1000 --cycles 100 --out counts.npz",
+      {stimulus_options(setup.stimulus),
+       clock_options(setup.model),
+       {"Results",
+        {text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file"), watch_option(setup),
+         record_option(setup), flag("--no-rows", arguments.no_rows, "Print only the summary"),
+         list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends"),
+         list("--coverage", "FILE", run.coverage,
+              "Count toggles and cover points, as .dat or .html; repeatable"),
+         report_option(arguments)}},
+       {"Verdicts",
+        {until_option(setup), text("--pass", "COND", setup.model.pass, "What must hold when a lane ends"),
+         list("--fail-on", "COND", setup.model.fail_on, "Fail a lane when this holds; repeatable"),
+         number("--max-failures", "N", run.max_failures, "Stop after N lanes have failed or timed out", 1),
+         text("--summary", "FILE.csv", run.summary, "Write a row for each lane"),
+         text("--junit", "FILE", run.junit, "Write a test case for each lane")}},
+       {"Replay",
+        {text("--vcd", "FILE", run.vcd, "Write one lane's waveform, with internal signals"),
+         cycle_range("--vcd-window", run.vcd_window, "Only these cycles of it"),
+         text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs"),
+         text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
+       engine_options(backend_option(setup), setup.engine)}};
 }
 
 CommandSyntax check_syntax(Arguments& arguments) {
@@ -147,7 +118,8 @@ CommandSyntax check_syntax(Arguments& arguments) {
           "Simulate on several back ends, and report the first difference",
           "verilane check counter.v --reset rst --random --lanes 100 --cycles 100 --backends avx2,icarus",
           {stimulus_options(setup.stimulus),
-           cycle_options(setup),
+           clock_options(setup.model),
+           {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
            {"Comparison",
             {number("--budget", "SECONDS", arguments.check.budget_seconds,
                     "About how long each slow back end may simulate (default 5)"),
@@ -164,10 +136,61 @@ CommandSyntax explain_syntax(Arguments& arguments) {
       "Show the lanes found, the gate counts, and the optimisations made or declined",
       "verilane explain counter.v --hold en=1 --cycles 100000 --backend avx512",
       {stimulus_options(setup.stimulus),
-       cycle_options(setup),
+       clock_options(setup.model),
+       {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
        {"Instead of the account",
         {text("--graph", "PASS", arguments.graph, "Print the graph after that pass, or the 'netlist'"),
          number("--source", "KERNEL", arguments.source, "Print that kernel's source; they count from 0")}},
+       engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax equiv_syntax(Arguments& arguments) {
+  constexpr uint64_t kLongestLatency = 4096;
+  Setup& setup = arguments.setup;
+  SecondDesign& second = arguments.against;
+  Option files = list("--against", "FILE...", second.files, "Its files (default: the first's)");
+  files.takes_several = true;
+  return {
+      "equiv",
+      "DESIGN --against FILE... STIMULUS [OPTIONS]",
+      "Compare two designs under the same stimulus",
+      "verilane equiv adder.v --against fast_adder.v --exhaustive",
+      {{"The second design",
+        {files, text("--against-top", "NAME", second.top, "Its top module"),
+         list("--against-param", "NAME=VALUE", second.parameters, "Its parameters, in place of the first's"),
+         list("--against-define", "NAME[=VALUE]", second.defines, "Its macros, in place of the first's")}},
+       stimulus_options(setup.stimulus),
+       clock_options(setup.model),
+       {"Comparison",
+        {list("--ignore", "PATTERN", arguments.equiv.ignored, "Leave out these outputs"),
+         number("--latency", "N", arguments.equiv.latency, "The second's outputs come N cycles later", 0,
+                kLongestLatency),
+         watch_option(setup), record_option(setup), report_option(arguments)}},
+       engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax faults_syntax(Arguments& arguments) {
+  Setup& setup = arguments.setup;
+  FaultOptions& faults = arguments.faults;
+  return {
+      "faults",
+      "DESIGN STIMULUS [OPTIONS]",
+      "Inject one fault a lane, and classify each",
+      "verilane faults counter.v --reset rst --random --cycles 100 --model seu --samples 1000",
+      {{"Faults",
+        {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
+         list("--sites", "PATTERN", faults.sites, "The registers to strike or, if it matches none, the nets"),
+         flag("--nets", faults.nets, "Strike the nets that match as well as the registers"),
+         cycle_range("--at", faults.at, "The cycles in which upsets strike"),
+         number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
+       {"Outcomes",
+        {list("--observe", "PATTERN", faults.observe,
+              "The signals that must be right (default: the outputs)"),
+         list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
+         until_option(setup), text("--summary", "FILE.csv", faults.summary, "Write a row for each fault"),
+         report_option(arguments)}},
+       stimulus_options(setup.stimulus),
+       clock_options(setup.model),
        engine_options(backend_option(setup), setup.engine)}};
 }
 

@@ -1,19 +1,33 @@
 #pragma once
 #include "api/check.h"
+#include "api/equiv.h"
+#include "api/faults.h"
 #include "api/run.h"
 #include "cli/option_parser.h"
 
 namespace verilane::cli {
+
+/// How the second design of `equiv` differs from the first.
+struct SecondDesign {
+  std::vector<std::string> files;
+  std::string top;
+  std::vector<std::string> parameters;
+  std::vector<std::string> defines;
+};
 
 /// All that a command line can say. Each command reads the parts that its options fill.
 struct Arguments {
   std::vector<std::string> words;   ///< As typed, from the command's name on.
   std::vector<std::string> design;  ///< Those that name the design.
   Setup setup;
-  RunFiles files;
+  RunOptions run;
+  bool no_rows = false;
   fs::path report;
   fs::path compiled;
   CheckOptions check;
+  SecondDesign against;
+  EquivOptions equiv;
+  FaultOptions faults;
   std::string graph;               ///< The pass after which `explain` prints the graph.
   std::optional<uint64_t> source;  ///< The kernel that it prints.
 };
@@ -23,6 +37,8 @@ struct Arguments {
 [[nodiscard]] CommandSyntax check_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax explain_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax compile_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax equiv_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax faults_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax doctor_syntax(Arguments& arguments);
 
 }  // namespace verilane::cli

@@ -37,6 +37,8 @@ Status run_command(Invocation& call);
 Status check_command(Invocation& call);
 Status explain_command(Invocation& call);
 Status compile_command(Invocation& call);
+Status equiv_command(Invocation& call);
+Status faults_command(Invocation& call);
 Status doctor_command(Invocation& call);
 
 }  // namespace verilane::cli

@@ -18,8 +18,10 @@ Design Invocation::open_design() {
 
 void Invocation::record_as_run_does() {
   StimulusOptions& options = arguments.setup.stimulus;
-  options.record =
-      !(options.random || options.exhaustive) || !arguments.files.rows.empty() || options.record_from;
+  const bool asked = !arguments.run.rows.empty() || options.record_from;
+  if (asked && arguments.no_rows)
+    throw input_error("conflicting-options", "", "--no-rows excludes --out and --record-from");
+  options.record = asked || !(options.random || options.exhaustive || arguments.no_rows);
 }
 
 Status compile_command(Invocation& call) {
@@ -37,10 +39,11 @@ struct Command {
   Status (*perform)(Invocation&);
 };
 
-constexpr std::array kCommands = {Command{run_syntax, run_command}, Command{check_syntax, check_command},
-                                  Command{explain_syntax, explain_command},
-                                  Command{compile_syntax, compile_command},
-                                  Command{doctor_syntax, doctor_command}};
+constexpr std::array kCommands = {
+    Command{run_syntax, run_command},         Command{check_syntax, check_command},
+    Command{explain_syntax, explain_command}, Command{compile_syntax, compile_command},
+    Command{equiv_syntax, equiv_command},     Command{faults_syntax, faults_command},
+    Command{doctor_syntax, doctor_command}};
 
 Status dispatch(Invocation& call) {
   std::vector<CommandSyntax> syntaxes;

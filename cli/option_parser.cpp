@@ -51,6 +51,7 @@ void add_option(CLI::App& command, const Option& option, const std::string& grou
   CLI::Option* added = command.add_option(option.names, take_each, option.help);
   added->type_name(option.value)->group(group);
   if (option.repeatable) added->take_all();
+  if (option.takes_several) added->allow_extra_args();
 }
 
 void add_command(CLI::App& app, const CommandSyntax& syntax) {

@@ -14,6 +14,7 @@ struct Option {
   std::string help;
   std::function<void(const std::string&)> take;
   bool repeatable = false;
+  bool takes_several = false;  ///< Of the words after it, up to the next option.
 };
 
 struct OptionGroup {

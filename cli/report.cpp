@@ -20,6 +20,28 @@ Json describe(const Effort& effort) {
             {"pipeline", effort.stats.pipeline_seconds}}}};
 }
 
+Json describe(const Verdicts& verdicts, const LaneEnd& end) {
+  const auto [file, line] = file_and_line(verdicts.where(end));
+  return {{"name", verdicts.reason(end)},
+          {"file", file},
+          {"line", line},
+          {"lane", end.lane},
+          {"cycle", end.cycle},
+          {"verdict", verdict_name(end.verdict)}};
+}
+
+Json describe(const std::vector<NamedValue>& values) {
+  Json object = Json::object();
+  for (const auto& [name, value] : values) object[name] = "0x" + value.hex();
+  return object;
+}
+
+Json describe(const OutcomeCounts& counts) {
+  Json object;
+  for (size_t i = 0; i < counts.size(); ++i) object[kFaultOutcomeNames.at(i)] = counts.at(i);
+  return object;
+}
+
 std::string finish(const char* command, const Effort& effort, const ProgramTimes& times,
                    const Json& outcome) {
   Json report = {{"version", kFormatVersion}, {"command", command}};
@@ -33,7 +55,19 @@ std::string finish(const char* command, const Effort& effort, const ProgramTimes
 }  // namespace
 
 std::string to_json(const RunResult& result, const ProgramTimes& times) {
-  return finish("run", result.effort, times, {{"timed_out", result.timed_out}});
+  const Verdicts& verdicts = result.verdicts;
+  Json outcome = {{"assertions", result.assertions},
+                  {"assumptions", result.assumptions},
+                  {"cut_short", result.cut_short}};
+  for (const Verdict verdict : {Verdict::Passed, Verdict::Failed, Verdict::Discarded, Verdict::TimedOut})
+    outcome[std::string(verdict_name(verdict))] = verdicts.count(verdict);
+  outcome["groups"] = outcome["failures"] = Json::array();
+  for (const EndGroup& group : verdicts.groups) {
+    outcome["groups"].push_back(describe(verdicts, group.earliest));
+    outcome["groups"].back()["lanes"] = group.lanes;
+  }
+  for (const LaneEnd& end : verdicts.failures) outcome["failures"].push_back(describe(verdicts, end));
+  return finish("run", result.effort, times, outcome);
 }
 
 std::string to_json(const CheckResult& result, const ProgramTimes& times) {
@@ -53,6 +87,26 @@ std::string to_json(const CheckResult& result, const ProgramTimes& times) {
       mismatch["values"][std::string(backend_name(backend))] = value;
   }
   return finish("check", result.effort, times, {{"backends", backends}, {"mismatch", mismatch}});
+}
+
+std::string to_json(const EquivResult& result, const ProgramTimes& times) {
+  Json counterexample;
+  if (const std::optional<Counterexample>& found = result.counterexample)
+    counterexample = {{"lane", found->lane},
+                      {"cycle", found->cycle},
+                      {"inputs", describe(found->inputs)},
+                      {"outputs", describe(found->first)},
+                      {"against", describe(found->second)}};
+  return finish(
+      "equiv", result.effort, times,
+      {{"equivalent", result.proven}, {"vectors", result.vectors}, {"counterexample", counterexample}});
+}
+
+std::string to_json(const FaultResult& result, const ProgramTimes& times) {
+  Json outcome = {{"population", result.population}, {"outcomes", describe(result.totals)}};
+  for (const auto& [name, counts] : result.by_module) outcome["modules"][name] = describe(counts);
+  for (const auto& [name, counts] : result.by_site) outcome["sites"][name] = describe(counts);
+  return finish("faults", result.effort, times, outcome);
 }
 
 }  // namespace verilane::cli

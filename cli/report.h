@@ -1,6 +1,8 @@
 // The JSON of `--report`. docs/commands.md describes it.
 #pragma once
 #include "api/check.h"
+#include "api/equiv.h"
+#include "api/faults.h"
 #include "api/run.h"
 
 namespace verilane::cli {
@@ -13,5 +15,7 @@ struct ProgramTimes {
 
 [[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const CheckResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const EquivResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const FaultResult& result, const ProgramTimes& times);
 
 }  // namespace verilane::cli

@@ -1,32 +1,90 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "cli/command_line.h"
 #include "cli/commands.h"
 
 namespace verilane::cli {
 namespace {
 
-std::string summary(const RunResult& result) {
+/// A waveform of more cycles than this is slow to write and to view, so only the last are suggested.
+constexpr uint64_t kLongestWaveform = 10000;
+
+std::string replay(const Arguments& arguments, const LaneEnd& end) {
+  std::vector<std::string> more = {"--lane", std::to_string(end.lane), "--no-rows", "--vcd",
+                                   fmt::format("lane{}.vcd", end.lane)};
+  if (end.cycle >= kLongestWaveform)
+    more.insert(more.end(),
+                {"--vcd-window", fmt::format("{}:{}", end.cycle + 1 - kLongestWaveform, end.cycle)});
+  if (const std::optional<BackendKind> backend = arguments.setup.backend; backend && is_reference(*backend))
+    more.insert(more.end(), {"--backend", std::string(backend_name(*backend))});
+  return replay_command(arguments.words, more);
+}
+
+std::string describe_group(const Arguments& arguments, const Verdicts& verdicts, const EndGroup& group) {
+  const LaneEnd& end = group.earliest;
+  const std::string where = verdicts.where(end);
+  const std::string title = end.ending ? fmt::format("{}: {}{}{}", verdict_name(end.verdict),
+                                                     verdicts.reason(end), where.empty() ? "" : " at ", where)
+                                       : "timed out: --until was never met";
+  const std::string text = fmt::format("{}\n  {}; first in cycle {} of lane {}\n", title,
+                                       counted(group.lanes, "lane"), end.cycle, end.lane);
+  return end.verdict == Verdict::Discarded ? text : fmt::format("{}  {}\n", text, replay(arguments, end));
+}
+
+std::string describe_coverage(std::span<const CoverPoint> points) {
+  const auto share = [&](bool covers) {
+    const auto counts = [&](const CoverPoint& point) {
+      return (point.kind == CoverPoint::Kind::Cover) == covers;
+    };
+    return fmt::format("{} of {}",
+                       std::ranges::count_if(
+                           points, [&](const CoverPoint& point) { return counts(point) && point.count > 0; }),
+                       std::ranges::count_if(points, counts));
+  };
+  return fmt::format("coverage: {} toggles, {} cover points\n", share(false), share(true));
+}
+
+std::string summary(const Arguments& arguments, const RunResult& result) {
   const Effort& effort = result.effort;
-  return fmt::format("ran {} for {} on {} in {:.3f} s\n", counted(effort.lanes, "lane"),
-                     counted(effort.cycles, "cycle"), backend_name(effort.backend),
-                     effort.stats.pipeline_seconds);
+  const Verdicts& verdicts = result.verdicts;
+  std::string text =
+      fmt::format("ran {} for {} on {} in {:.3f} s{}\n", counted(effort.lanes, "lane"),
+                  counted(effort.cycles, "cycle"), backend_name(effort.backend),
+                  effort.stats.pipeline_seconds, result.cut_short ? ", and stopped at --max-failures" : "");
+  text += fmt::format("{} and {} active\n", counted(result.assertions, "assertion"),
+                      counted(result.assumptions, "assumption"));
+  if (!result.coverage.empty()) text += describe_coverage(result.coverage);
+  if (verdicts.endings.empty()) return text;
+  for (const EndGroup& group : verdicts.groups) text += describe_group(arguments, verdicts, group);
+  return text + fmt::format("{} passed, {} failed, {} discarded, {} timed out\n",
+                            verdicts.count(Verdict::Passed), verdicts.count(Verdict::Failed),
+                            verdicts.count(Verdict::Discarded), verdicts.count(Verdict::TimedOut));
 }
 
 }  // namespace
 
 Status run_command(Invocation& call) {
-  const Setup& setup = call.arguments.setup;
-  const RunFiles& files = call.arguments.files;
-  const bool generated = setup.stimulus.random || setup.stimulus.exhaustive;
   call.record_as_run_does();
-  const RunResult result = run(call.open_design(), setup, files, call.terminal);
+  const Arguments& arguments = call.arguments;
+  const StimulusOptions& stimulus = arguments.setup.stimulus;
+  const RunResult result = run(call.open_design(), arguments.setup, arguments.run, call.terminal);
   call.report(result);
-  if (generated && setup.stimulus.record) std::fputs(summary(result).c_str(), stderr);
-  if (!setup.stimulus.record) print(summary(result));
-  if (result.timed_out == 0) return Status::Success;
-  call.terminal.note({Severity::Error, "timed-out", "",
-                      fmt::format("{} never met --until", counted(result.timed_out, "lane"))});
-  return Status::DesignFailed;
+
+  if (stimulus.random || stimulus.exhaustive || !stimulus.record || !result.verdicts.endings.empty() ||
+      !result.coverage.empty()) {
+    if (stimulus.record && arguments.run.rows.empty()) {
+      call.terminal.display(summary(arguments, result));
+    } else {
+      print(summary(arguments, result));
+    }
+  }
+  if (result.verdicts.count(Verdict::Discarded) == result.effort.lanes)
+    call.terminal.note({Severity::Warning, "all-discarded", "",
+                        "every lane broke an assumption, so none passed", "",
+                        "constrain the inputs with --range, --weight or a test bench"});
+  return result.verdicts.failing() == 0 ? Status::Success : Status::DesignFailed;
 }
 
 }  // namespace verilane::cli

@@ -16,9 +16,12 @@ constexpr const char* kClearLine = "\r\033[K";
 
 }  // namespace
 
-void Terminal::note(const Diagnostic& diagnostic) {
+void Terminal::note(const Diagnostic& diagnostic) { display(to_string(diagnostic) + "\n"); }
+
+void Terminal::display(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
   end_run();
-  std::fputs((to_string(diagnostic) + "\n").c_str(), stderr);
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 Progress Terminal::begin_run(std::string_view backend, double lane_cycles) {

@@ -12,6 +12,7 @@ class Terminal final : public Monitor {
   ~Terminal() override { Terminal::end_run(); }
 
   void note(const Diagnostic& diagnostic) override;
+  void display(std::string_view text) override;
   Progress begin_run(std::string_view backend, double lane_cycles) override;
   void end_run() override;
 

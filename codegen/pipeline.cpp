@@ -28,8 +28,12 @@ Graph PassLog::run(const std::string& pass, const std::function<Graph()>& transf
   return graph;
 }
 
-Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log) {
-  return log.run("lower-clocks", [&] { return sweep(lower_clocks(netlist, clocking), KeepEdges::Yes); });
+Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log, const Alteration& alter) {
+  return log.run("lower-clocks", [&] {
+    Graph graph = lower_clocks(netlist, clocking);
+    if (alter) alter(graph);
+    return sweep(graph, KeepEdges::Yes);
+  });
 }
 
 Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log) {

@@ -24,8 +24,13 @@ class PassLog {
   std::function<void(const std::string& pass, const Graph&)> after_each;
 };
 
+/// Changes a graph whose clocks are lowered. It still has its statements, and all registers and memories in
+/// the netlist's order.
+using Alteration = std::function<void(Graph&)>;
+
 /// The next-state logic of the netlist's outputs. The interpreter runs this, and all kernels start from it.
-[[nodiscard]] Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log);
+[[nodiscard]] Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& log,
+                                   const Alteration& alter = {});
 
 /// Folds a cycle graph for kernels that run one stimulus. The memories named in `kept` stay memories, since
 /// a run may fill them.

@@ -24,12 +24,16 @@ uint64_t first_recorded_cycle(const Stimulus& stimulus) {
   return first == stimulus.segments.end() ? stimulus.cycles() : first->first_cycle;
 }
 
-Stimulus recorded_from(Stimulus stimulus, uint64_t first) {
+void split_at(Stimulus& stimulus, uint64_t cycle) {
   for (Segment& segment : std::exchange(stimulus.segments, {})) {
     stimulus.segments.push_back(segment);
-    if (segment.first_cycle < first && first < segment.first_cycle + segment.cycles)
-      stimulus.segments.push_back(split_off(stimulus.segments.back(), first - segment.first_cycle));
+    if (segment.first_cycle < cycle && cycle < segment.first_cycle + segment.cycles)
+      stimulus.segments.push_back(split_off(stimulus.segments.back(), cycle - segment.first_cycle));
   }
+}
+
+Stimulus recorded_from(Stimulus stimulus, uint64_t first) {
+  split_at(stimulus, first);
   for (Segment& segment : stimulus.segments) segment.recorded = segment.first_cycle >= first;
   return stimulus;
 }

@@ -5,6 +5,17 @@
 
 namespace verilane {
 
+/// The value that begins at that word of a block, as a CSV file shows it.
+[[nodiscard]] inline std::string value_text(const RowBlock& block, size_t word, uint32_t width) {
+  const Bits value = Bits::from_words(width, block.words.subspan(word));
+  const Bits unknown =
+      Bits::from_words(width, block.unknown.empty() ? block.unknown : block.unknown.subspan(word));
+  std::string text = "0x";
+  for (size_t digit = (value | unknown).hex().size(); digit-- > 0;)
+    text += unknown.extract(4 * digit, 4).is_zero() ? value.extract(4 * digit, 4).hex() : "x";
+  return text;
+}
+
 /// One cycle of one lane.
 struct Row {
   uint64_t lane = 0;

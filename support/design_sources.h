@@ -22,6 +22,7 @@ struct DesignSources {
   std::vector<std::filesystem::path> library_dirs;
   Reader reader = Reader::Slang;
   std::vector<std::string> reader_arguments;
+  std::vector<std::string> forcible_nets;  ///< Those that get inputs for fault injection.
 };
 
 /// A file that elaboration read: a source, an include, a library module or a memory image.

@@ -49,6 +49,7 @@ RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Pr
     stats.compute_seconds += simulate(program_, jobs);
     for (const Job& job : jobs) {
       const JobEnd end = read_job_end(job).value();
+      if (!end.failures.empty()) design_.on_assertion(job.lane, end.cycles - 1, end.failures);
       read_job_rows(job, stimulus, end.cycles, words, format_, sink);
       stats.lane_cycles += end.cycles;
       stats.lanes_finished += end.stopped ? 1 : 0;
@@ -94,9 +95,9 @@ void HarnessBackend::translate(Command command) const {
                              .help = "choose another back end"});
 }
 
-void HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
+std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
   const ProcessResult result = run_process({.arguments = std::move(arguments), .directory = last.folder});
-  if (result.status == 0 && read_job_end(last)) return;
+  if (result.status == 0 && read_job_end(last)) return result.output;
   const size_t shown = std::min(result.output.size(), kShownBytes);
   throw environment_error(
       "reference-stopped",

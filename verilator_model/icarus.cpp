@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "support/text.h"
 #include "support/tools.h"
 #include "verilator_model/harness.h"
 #include "verilator_model/wrapper.h"
@@ -37,6 +38,7 @@ module verilane_bench;
     rows = $fopen($sformatf("verilane-%0d.rows", job), "wb");
     #STEP load = 1;
     #STEP marker = $fopen($sformatf("verilane-%0d.start", job), "w");
+    $info("verilane starts");
     while (!stopped && $fscanf(stimulus, "%u%u", cycles_left, recorded) == 2) begin
 {read_held}      while (!stopped && cycles_left != 0) begin
 {read_varying}        #STEP {sample_before};
@@ -84,6 +86,30 @@ std::string bench_source(const ReferenceDesign& design) {
                      fmt::arg("sample_after", before ? "" : "sample"));
 }
 
+/// Icarus prints `ERROR: FILE:LINE: ...` and then `Time: T ...`, and runs on. The bench's own `$info` gives
+/// the unit of T: it comes after two steps, and a cycle takes three.
+void end_at_first_failure(const Job& job, std::string_view output) {
+  const std::vector<std::string_view> lines = split(output, '\n');
+  uint64_t start = 0;
+  std::optional<uint64_t> failed_in;
+  std::string places;
+  for (size_t i = 0; i + 1 < lines.size(); ++i) {
+    const std::vector<std::string_view> stamp = split(trim(lines[i + 1]), ' ');
+    if (stamp.size() < 2 || stamp[0] != "Time:") continue;
+    const uint64_t time = parse_decimal(stamp[1]).value_or(0);
+    if (start == 0 && lines[i].ends_with("verilane starts")) start = time;
+    constexpr std::string_view kError = "ERROR: ";
+    const size_t error = lines[i].find(kError);
+    if (start == 0 || error == std::string_view::npos) continue;
+    const uint64_t cycle = (time - start) / (start / 2 * 3);
+    if (failed_in.value_or(cycle) != cycle) break;
+    failed_in = cycle;
+    const std::string_view message = lines[i].substr(error + kError.size());
+    places += fmt::format("{}\n", message.substr(0, message.find(": ")));
+  }
+  if (failed_in) write_file(job.file("end"), fmt::format("{} 1\n{}", *failed_in + 1, places));
+}
+
 class IcarusBackend final : public HarnessBackend {
  public:
   IcarusBackend(ReferenceDesign design, const Cache& cache)
@@ -93,9 +119,14 @@ class IcarusBackend final : public HarnessBackend {
   [[nodiscard]] fs::path obtain_program() const override {
     const std::string source_text = read_source_text();
     const std::string bench = bench_source(design()) + wrapper_source(design(), source_text);
-    const std::vector<std::string> arguments = {
-        iverilog_, "-g2012",           "-gno-assertions",  "-grelative-include",
-        "-Y.sv",   "-sverilane_bench", "-o../harness.vvp", "../bench.sv"};
+    const std::vector<std::string> arguments = {iverilog_,
+                                                "-g2012",
+                                                design().on_assertion ? "-gassertions" : "-gno-assertions",
+                                                "-grelative-include",
+                                                "-Y.sv",
+                                                "-sverilane_bench",
+                                                "-o../harness.vvp",
+                                                "../bench.sv"};
     Digest key = source_digest(source_text).add(bench).add_program(iverilog_).add_program(vvp_);
     for (const std::string& argument : arguments) key.add(argument);
 
@@ -110,7 +141,9 @@ class IcarusBackend final : public HarnessBackend {
   [[nodiscard]] double simulate(const fs::path& program, std::span<const Job> jobs) const override {
     std::chrono::duration<double> total{};
     for (const Job& job : jobs) {
-      run_harness({vvp_, "-n", program, fmt::format("+verilane_job={}", job.number), "-none"}, job);
+      const std::string output =
+          run_harness({vvp_, "-n", program, fmt::format("+verilane_job={}", job.number), "-none"}, job);
+      if (design().on_assertion) end_at_first_failure(job, output);
       // Verilog cannot read the time of day, but a file's date tells when loading was over.
       total += fs::file_time_type::clock::now() - fs::last_write_time(job.file("start"));
     }

@@ -107,8 +107,10 @@ void write_job(const Job& job, const ReferenceDesign& design, const Stimulus& st
 
 std::optional<JobEnd> read_job_end(const Job& job) {
   JobEnd end;
-  if (std::ifstream(job.file("end")) >> end.cycles >> end.stopped) return end;
-  return std::nullopt;
+  std::ifstream file(job.file("end"));
+  if (!(file >> end.cycles >> end.stopped)) return std::nullopt;
+  for (std::string place; std::getline(file >> std::ws, place);) end.failures.push_back(place);
+  return end;
 }
 
 void read_job_rows(const Job& job, const Stimulus& stimulus, uint64_t cycles, size_t row_words,

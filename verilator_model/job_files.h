@@ -5,7 +5,8 @@
 //                        whether it varies, and its value if not; then, cycle by cycle, those that vary.
 //   verilane-N.imageM    Text: an index and a hex word on each line, for loaded memory M.
 //   verilane-N.rows      The recorded rows, in one of the RowFormats.
-//   verilane-N.end       Text: the cycles run, and 1 if the lane met the stop condition. Written last.
+//   verilane-N.end       Text: the cycles run, and 1 if the lane met the stop condition; then a line
+//                        for the place of each assertion that failed in the last cycle. Written last.
 #pragma once
 #include "support/files.h"
 #include "verilator_model/reference.h"
@@ -20,6 +21,7 @@ enum class RowFormat {
 struct JobEnd {
   uint64_t cycles = 0;
   bool stopped = false;
+  std::vector<std::string> failures;
 };
 
 struct Job {

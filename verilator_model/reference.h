@@ -8,17 +8,23 @@
 
 namespace verilane {
 
+/// Told, before a lane's rows, in which cycle assertions or assumptions ended it, and the "file:line" of each
+/// as the reference spells it.
+using AssertionListener =
+    std::function<void(uint64_t lane, uint64_t cycle, std::span<const std::string> places)>;
+
 /// What a harness must know of a design. Only the names and sizes of signals and memories are used.
 struct ReferenceDesign {
   DesignSources sources;  ///< With `top` filled in.
   std::vector<SourceFile> files_read;
   Clocking clocking;
-  std::vector<Signal> inputs;   ///< Without the driven clocks.
-  std::vector<Signal> outputs;  ///< Every output port.
-  std::vector<Signal> watched;  ///< Ports or internal nets, recorded after the outputs.
-  std::vector<StopTerm> stop;   ///< Empty to run every cycle.
-  std::vector<Memory> loaded;   ///< The memories that the stimulus loads, in its order.
-  bool rise_only = false;       ///< From `acts_on_rise_only`. Spares Verilator one evaluation in three.
+  std::vector<Signal> inputs;      ///< Without the driven clocks.
+  std::vector<Signal> outputs;     ///< Every output port.
+  std::vector<Signal> watched;     ///< Ports or internal nets, recorded after the outputs.
+  std::vector<StopTerm> stop;      ///< Empty to run every cycle.
+  std::vector<Memory> loaded;      ///< The memories that the stimulus loads, in its order.
+  bool rise_only = false;          ///< From `acts_on_rise_only`. Spares Verilator one evaluation in three.
+  AssertionListener on_assertion;  ///< If empty, the reference ignores assertions.
 };
 
 /// Whether the driven clocks feed nothing but rising-edge triggers, so that lowering them changes nothing.

@@ -13,7 +13,7 @@ std::string_view verilator_main_source();
 namespace {
 
 constexpr std::string_view kOptions =
-    "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --no-assert "
+    "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --no-assert-case "
     "--timescale 1ns/1ps --relative-includes --unroll-limit 1000000 --max-num-width 16777216 "
     "-Wno-fatal -Wno-lint -Wno-style -Wno-BLKANDNBLK -Wno-ENUMVALUE "
     "--top-module verilane_wrapper --prefix Vharness --Mdir . ../wrapper.sv";
@@ -33,6 +33,7 @@ namespace harness {{
 using Top = Vharness;
 constexpr size_t kInputs = {inputs};
 constexpr bool kHasClock = {has_clock}, kRiseOnly = {rise_only}, kSampleBeforeEdge = {before}, kHasStop = {has_stop};
+constexpr bool kAsserts = {asserts};
 inline std::function<void()> on_initial;
 
 template <class Visit>
@@ -64,7 +65,8 @@ std::string main_source(const ReferenceDesign& design) {
   return fmt::format(kPorts, fmt::arg("inputs", design.inputs.size()),
                      fmt::arg("has_clock", !clocking.clocks.empty()), fmt::arg("rise_only", design.rise_only),
                      fmt::arg("before", clocking.sample == SamplePoint::BeforeEdge),
-                     fmt::arg("has_stop", !design.stop.empty()), fmt::arg("each_input", each_input),
+                     fmt::arg("has_stop", !design.stop.empty()),
+                     fmt::arg("asserts", design.on_assertion != nullptr), fmt::arg("each_input", each_input),
                      fmt::arg("each_output", each_output), fmt::arg("raise", raise), fmt::arg("lower", lower))
       .append(verilator_main_source());
 }
@@ -93,6 +95,7 @@ class VerilatorBackend final : public HarnessBackend {
     const std::string main = main_source(design());
     const std::vector<std::string_view> words = split(kOptions, ' ');
     std::vector<std::string> options(words.begin(), words.end());
+    options.insert(options.begin(), design().on_assertion ? "--assert" : "--no-assert");
     if (may_have_inout_task(source_text)) options.emplace_back("-fno-localize");
     Digest key = source_digest(source_text).add(wrapper).add(main).add(toolchain_.hex());
     for (const std::string& option : options) key.add(option);

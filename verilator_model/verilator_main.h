@@ -8,6 +8,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace harness {
@@ -17,6 +18,9 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 /// Small enough to leave the processor's caches to the model.
 constexpr size_t kBlockWords = 4096;
+
+/// The place of each assertion that has failed in this lane, a line each.
+inline std::string failures;
 
 inline void require(bool done) {
   if (done) return;
@@ -53,7 +57,8 @@ class Lane {
       run_segment(cycles);
     require(std::fflush(rows_.get()) == 0);
     const File end = open_file(prefix_ + ".end", "w");
-    std::fprintf(end.get(), "%s %d\n", std::to_string(cycle_).c_str(), stopped_);
+    std::fprintf(end.get(), "%s %d\n%s", std::to_string(cycle_).c_str(), stopped_,
+                 std::exchange(failures, "").c_str());
     require(std::fflush(end.get()) == 0);
     return elapsed_;
   }
@@ -133,7 +138,8 @@ class Lane {
     };
 
     size_t done = 0;
-    for (; done < count && !(kHasStop && stopped_); ++done) {
+    const auto failed = [&] { return kAsserts && done > 0 && !failures.empty(); };
+    for (; done < count && !(kHasStop && stopped_) && !failed(); ++done) {
       values = apply(values);
       top.eval();
       if (!kHasClock || kSampleBeforeEdge) sample();
@@ -144,6 +150,7 @@ class Lane {
       lower_clocks(top);
       if (!kRiseOnly) top.eval();  // Otherwise the next cycle's first evaluation serves for both.
     }
+    stopped_ = stopped_ || failed();
     cycle_ += done;
     return done;
   }
@@ -168,6 +175,10 @@ class Lane {
 void vl_fatal(const char* file, int line, const char*, const char* message) {
   std::fprintf(stderr, "%s:%d: %s\n", file, line, message);
   std::exit(1);
+}
+void vl_stop(const char* file, int line, const char* scope) {
+  if (!harness::kAsserts) vl_fatal(file, line, scope, "$stop");
+  harness::failures += std::string(file) + ":" + std::to_string(line) + "\n";
 }
 void vl_finish(const char* file, int line, const char* scope) { vl_fatal(file, line, scope, "$finish"); }
 

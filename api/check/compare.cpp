@@ -5,6 +5,7 @@
 
 #include "api/check/row_stream.h"
 #include "api/simulator.h"
+#include "sim/row_visitor.h"
 
 namespace verilane {
 namespace {
@@ -38,16 +39,6 @@ struct Runner {
   RowStream stream;
   const RowBlock* head = nullptr;
 };
-
-std::string value_text(const RowBlock& block, size_t word, uint32_t width) {
-  const Bits value = Bits::from_words(width, block.words.subspan(word));
-  const Bits unknown =
-      Bits::from_words(width, block.unknown.empty() ? block.unknown : block.unknown.subspan(word));
-  std::string text = "0x";
-  for (size_t digit = (value | unknown).hex().size(); digit-- > 0;)
-    text += unknown.extract(4 * digit, 4).is_zero() ? value.extract(4 * digit, 4).hex() : "x";
-  return text;
-}
 
 /// The first of `count` words in which any runner differs from the first; `count` if there is none.
 size_t first_difference(std::span<Runner* const> runners, size_t count) {

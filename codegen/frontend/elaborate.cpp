@@ -51,6 +51,7 @@ Digest key_of(const DesignSources& sources, const fs::path& yosys) {
   for (const fs::path& folder : sources.include_dirs) key.add("-I").add(folder.string());
   for (const fs::path& folder : sources.library_dirs) key.add("-y").add(folder.string());
   for (const std::string& argument : sources.reader_arguments) key.add("argument").add(argument);
+  for (const std::string& net : sources.forcible_nets) key.add("force").add(net);
   return key.add(sources.reader == Reader::Slang ? "slang" : "verilog");
 }
 

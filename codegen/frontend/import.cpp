@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/frontend/drivers.h"
+#include "codegen/frontend/forcible_nets.h"
 #include "codegen/frontend/hazards.h"
 #include "codegen/frontend/latches.h"
 #include "codegen/frontend/memories.h"
@@ -77,10 +78,11 @@ void complete_locations(Graph& graph, Location top) {
 
 }  // namespace
 
-Graph import_netlist(Netlist netlist, const Outline& outline, SourceMap& source_map,
-                     std::vector<Diagnostic>& warnings) {
+Graph import_netlist(Netlist netlist, const Outline& outline, std::span<const std::string> forcible_nets,
+                     SourceMap& source_map, std::vector<Diagnostic>& warnings) {
   screen(netlist, source_map);
   restore_latches(netlist, source_map, warnings);
+  const std::deque<std::string> added_names = make_forcible(netlist, forcible_nets);
   resolve_drivers(netlist, source_map);
 
   Draft draft(netlist, source_map);

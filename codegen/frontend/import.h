@@ -8,7 +8,8 @@
 namespace verilane::frontend {
 
 /// Turns Yosys's netlist into a sound word graph, simplifying nothing, and adds to `warnings`.
-[[nodiscard]] Graph import_netlist(Netlist netlist, const Outline& outline, SourceMap& source_map,
+[[nodiscard]] Graph import_netlist(Netlist netlist, const Outline& outline,
+                                   std::span<const std::string> forcible_nets, SourceMap& source_map,
                                    std::vector<Diagnostic>& warnings);
 
 }  // namespace verilane::frontend

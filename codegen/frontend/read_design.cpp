@@ -95,7 +95,7 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
   std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
   Netlist netlist = parse_rtlil(run.rtlil, source_map);
   if (uses_slang) remove_branch_guards(netlist);
-  result.netlist = import_netlist(std::move(netlist), outline, source_map, warnings);
+  result.netlist = import_netlist(std::move(netlist), outline, sources.forcible_nets, source_map, warnings);
   result.netlist.name = top;
   add_warnings(result.warnings, warnings);
   result.files_read = std::move(dependencies.files_read);

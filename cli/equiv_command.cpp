@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "codegen/frontend/design_arguments.h"
+
+namespace verilane::cli {
+namespace {
+
+/// The second design is read as the first is, except where an `--against` option says otherwise.
+Design open_second(const Arguments& arguments, const Design& first) {
+  const SecondDesign& second = arguments.against;
+  std::vector<std::string> words = second.files;
+  for (const std::string& parameter : second.parameters) words.push_back("-G" + parameter);
+  for (const std::string& define : second.defines) words.push_back("-D" + define);
+  if (!second.top.empty()) words.push_back("--top=" + second.top);
+  if (words.empty())
+    throw input_error("bad-usage", "", "equiv needs a second design", "name it with --against FILE...");
+  const Cache& cache = arguments.setup.engine.cache;
+  if (!first.sources() || words[0].ends_with(".vlane")) return Design::open(words, cache);
+
+  const DesignSources own = parse_design_arguments(words);
+  DesignSources sources = parse_design_arguments(arguments.design);
+  if (!own.files.empty()) sources.files = own.files;
+  if (!own.top.empty()) sources.top = own.top;
+  if (!own.top.empty() || !own.parameters.empty()) sources.parameters = own.parameters;
+  if (!own.defines.empty()) sources.defines = own.defines;
+  return Design::elaborate(sources, cache);
+}
+
+std::string describe(const Counterexample& found, uint32_t latency) {
+  std::string text = fmt::format("not equivalent: lane {}, cycle {}\ninputs{}\n", found.lane, found.cycle,
+                                 latency == 0 ? "" : fmt::format(" in cycle {}", found.cycle - latency));
+  for (const auto& [name, value] : found.inputs) text += fmt::format("  {} = 0x{}\n", name, value.hex());
+  text += "outputs\n";
+  for (size_t i = 0; i < found.first.size(); ++i)
+    text += fmt::format("  {} = 0x{} against 0x{}{}\n", found.first[i].name, found.first[i].value.hex(),
+                        found.second[i].value.hex(),
+                        found.first[i].value == found.second[i].value ? "" : "  <- differs");
+  return text;
+}
+
+}  // namespace
+
+Status equiv_command(Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  const Design first = call.open_design();
+  const Design second = open_second(arguments, first);
+  for (const Diagnostic& warning : second.warnings()) call.terminal.note(warning);
+  const EquivResult result = compare_designs(first, second, arguments.setup, arguments.equiv, call.terminal);
+  call.report(result);
+  if (result.counterexample) {
+    print(describe(*result.counterexample, arguments.equiv.latency));
+    return Status::DesignFailed;
+  }
+  print(result.proven
+            ? fmt::format("equivalent: the outputs{} agree on all {} combinations of the inputs\n",
+                          arguments.equiv.ignored.empty() ? "" : " not ignored", result.effort.lanes)
+            : fmt::format("no difference in {}\n", counted(result.vectors, "vector")));
+  return Status::Success;
+}
+
+}  // namespace verilane::cli

@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/command_line.h"
+#include "cli/commands.h"
+
+namespace verilane::cli {
+namespace {
+
+std::string table(std::string_view title, const std::map<std::string, OutcomeCounts>& rows) {
+  size_t width = title.size();
+  for (const auto& row : rows) width = std::max(width, row.first.size());
+  std::string text = fmt::format("{:{}} {:>9}\n", title, width, fmt::join(kFaultOutcomeNames, " "));
+  for (const auto& [name, counts] : rows)
+    text += fmt::format("{:{}} {:>9}\n", name, width, fmt::join(counts, " "));
+  return text + '\n';
+}
+
+std::string totals(const FaultResult& result) {
+  std::vector<std::string> parts;
+  parts.reserve(result.totals.size());
+  for (size_t i = 0; i < result.totals.size(); ++i)
+    parts.push_back(fmt::format("{} {}", result.totals.at(i), kFaultOutcomeNames.at(i)));
+  return fmt::format(
+      "{}{}: {}\n", counted(result.faults.size(), "fault"),
+      result.faults.size() < result.population ? fmt::format(" drawn from {}", result.population) : "",
+      fmt::join(parts, ", "));
+}
+
+std::string replay_hint(const Arguments& arguments, const FaultResult& result) {
+  const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
+    return outcome == FaultOutcome::Corrupted || outcome == FaultOutcome::Hung;
+  });
+  if (harmful == result.outcomes.end()) return "";
+  const std::string fault = result.name_of(harmful - result.outcomes.begin());
+  return fmt::format("to see the first that did harm:\n  {}\n",
+                     replay_command(arguments.words, {"--fault", fault, "--no-rows", "--vcd", "fault.vcd"}));
+}
+
+}  // namespace
+
+Status faults_command(Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  const FaultResult result =
+      inject_faults(call.open_design(), arguments.setup, arguments.faults, call.terminal);
+  call.report(result);
+  print(table("site", result.by_site) + table("module", result.by_module) + totals(result) +
+        replay_hint(arguments, result));
+  return Status::Success;
+}
+
+}  // namespace verilane::cli

@@ -92,7 +92,7 @@ TEST_CASE("a failed run leaves an earlier result intact, and warnings go to stan
 
 TEST_CASE("every command's help has an example, and doctor says what is missing") {
   const Workbench bench;
-  for (const std::string command : {"run", "check", "explain", "compile", "doctor"})
+  for (const std::string command : {"run", "check", "explain", "compile", "equiv", "faults", "doctor"})
     CHECK_HAS(bench.verilane(command + " --help").out, "Example:\n  verilane " + command);
   CHECK(bench.verilane("--version").out.starts_with("verilane "));
   const Outcome doctor = bench.shell("VERILANE_VVP=absent verilane doctor");

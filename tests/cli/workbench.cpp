@@ -1,5 +1,6 @@
 #include "tests/cli/workbench.h"
 
+#include "native/cpu.h"
 #include "support/process.h"
 
 namespace verilane::testing {
@@ -26,6 +27,11 @@ Outcome Workbench::shell(const std::string& line) const {
                                              fs::path(VERILANE_PROGRAM).parent_path()},
                                             folder_.path()});
   return {result.status, result.output, read(".stderr")};
+}
+
+std::vector<std::string> own_engines() {
+  const std::string best = "--backend " + std::string(isa_name(native::best_isa()));
+  return {"--backend interp", "--backend portable --kernels array", best + " --kernels batch"};
 }
 
 }  // namespace verilane::testing

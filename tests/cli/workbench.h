@@ -31,6 +31,9 @@ class Workbench {
   TempDir folder_;
 };
 
+/// The options for the interpreter, and for each kind of kernel on this processor.
+[[nodiscard]] std::vector<std::string> own_engines();
+
 }  // namespace verilane::testing
 
 /// Shows the text if the part is missing.

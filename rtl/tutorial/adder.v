@@ -1,0 +1,3 @@
+module adder (input [7:0] a, b, output [7:0] sum, output carry);
+  assign {carry, sum} = a + b;
+endmodule

@@ -123,9 +123,11 @@ class Run {
   }
 
   void replay_one_lane(const RunResult& result) {
-    const std::vector<LaneEnd>& failures = result.verdicts.failures;
+    const std::vector<EndGroup>& groups = result.verdicts.groups;
+    const auto failing = std::ranges::find_if(
+        groups, [](const EndGroup& group) { return group.earliest.verdict != Verdict::Discarded; });
     const LaneEnd shown =
-        failures.empty() ? LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1} : failures.front();
+        failing != groups.end() ? failing->earliest : LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1};
     const Rerun lane = rerun(shown.lane, 1, shown.cycle + 1);
     if (stimulus_.lanes > 1 && !(options_.vcd.empty() && options_.saved_stimulus.empty()))
       monitor_.note({Severity::Note, "one-lane-shown", "",

@@ -15,7 +15,7 @@ struct RunOptions {
   std::vector<fs::path> coverage;  ///< `.html`, or else for `verilator_coverage`.
   std::string fault;               ///< As `faults` names it.
 
-  // These show the first lane that fails, or else the first lane.
+  // These show the earliest lane of the first group that fails, or else the first lane.
   fs::path vcd;
   std::optional<CycleRange> vcd_window;
   fs::path saved_stimulus;

@@ -58,6 +58,24 @@ void share_lane(Stimulus& stimulus, Graph& graph) {
   stimulus.init_seed.reset();
 }
 
+/// Inputs that differ by lane are costly to feed, so the fault is given in cycle 0 alone, and registers keep
+/// it.
+Graph keeping_choice(Graph graph) {
+  const size_t first_input = graph.inputs.size() - FaultRig::kChoiceInputs;
+  const size_t first_register = graph.registers.size();
+  Builder builder(graph);
+  for (size_t i = first_input; i < graph.inputs.size(); ++i) {
+    const uint32_t width = graph.inputs[i].width;
+    graph.registers.push_back({graph.inputs[i].name, width, 1, Bits(width), Bits(width), builder.input(i)});
+  }
+  return rewrite(graph, Simplify::No, [&](Simplifier& rebuilt, NodeId old, const std::vector<NodeId>&) {
+    const Node& node = graph[old];
+    if (node.op != Op::Input || node.param < first_input) return NodeId::None;
+    return rebuilt.binary(Op::Or, rebuilt.input(node.param),
+                          rebuilt.state(first_register + node.param - first_input));
+  });
+}
+
 template <class Value>
 ColumnPtr tabulate(uint32_t width, uint64_t lanes, uint64_t rows, Value value) {
   ByteBuffer elements;
@@ -82,7 +100,8 @@ class CampaignBuilder {
       for (size_t i = 0; i + FaultRig::kChoiceInputs < graph_.inputs.size(); ++i)
         rest.drives.emplace_back(Held{Bits(graph_.inputs[i].width)});
     }
-    for (const uint64_t cycle : {golden.cycles - 1, golden.cycles, scan_end_}) split_at(stimulus_, cycle);
+    for (const uint64_t cycle : {uint64_t{1}, golden.cycles - 1, golden.cycles, scan_end_})
+      split_at(stimulus_, cycle);
     for (Segment& segment : stimulus_.segments) segment.recorded = false;
   }
 
@@ -95,7 +114,8 @@ class CampaignBuilder {
                            : part == 1 ? faults[lane].bit
                                        : faults[lane].setting);
       });
-      for (Segment& segment : stimulus_.segments) segment.drives.emplace_back(Rows{column, 0, true});
+      for (Segment& segment : stimulus_.segments) segment.drives.emplace_back(Held{Bits(width)});
+      stimulus_.segments[0].drives.back() = Rows{column};
     }
   }
 
@@ -132,7 +152,7 @@ class CampaignBuilder {
   }
 
  private:
-  [[nodiscard]] NodeId output(size_t index) const { return rig_.graph.outputs[index].value; }
+  [[nodiscard]] NodeId output(size_t index) const { return graph_.outputs[index].value; }
   NodeId both(NodeId a, NodeId b) { return builder_.binary(Op::And, a, b); }
   NodeId either(NodeId a, NodeId b) { return builder_.binary(Op::Or, a, b); }
   NodeId differs(NodeId a, NodeId b) { return builder_.invert(builder_.binary(Op::Eq, a, b)); }
@@ -201,7 +221,7 @@ class CampaignBuilder {
 
 Campaign::Campaign(const FaultRig& rig, const GoldenRun& golden, const Stimulus& golden_stimulus,
                    std::span<const BitFault> faults, bool has_alarms)
-    : graph(rig.graph), stimulus(golden_stimulus) {
+    : graph(keeping_choice(rig.graph)), stimulus(golden_stimulus) {
   share_lane(stimulus, graph);
   CampaignBuilder builder(*this, rig, golden);
   builder.choose_faults(faults);

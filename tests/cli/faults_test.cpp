@@ -34,7 +34,7 @@ TEST_CASE("faults gives each of the five outcomes, on the interpreter and both k
     REQUIRE(bench.verilane(faults + engine).status == 0);
     for (const char* row :
          {"left=0,detected", "right=0,detected", "right=1,masked", "left=1,corrupted", "spare=0,masked",
-          "spare=1,latent", "step[0]=1,hung", "step[2]=1,corrupted", "y=1,corrupted"})
+          "spare=1,latent", "step[0]=1,hung", "step[2]=1,masked", "y=1,corrupted"})
       CHECK_HAS(bench.read("f.csv"), row);
   }
   REQUIRE(bench.verilane(faults + "--model seu --at 1:2 --report r.json").status == 0);

@@ -24,11 +24,12 @@ constexpr std::array kMarkers = {
     Marker{"ERROR: ", Severity::Error, false}, Marker{"Warning: ", Severity::Warning, false}};
 
 /// Messages about things that we go on to handle, or that only repeat an earlier one.
-constexpr std::array<std::string_view, 8> kNoise = {
+constexpr std::array<std::string_view, 9> kNoise = {
     "high-impedance state",      "limited support for tri-state",
     "with list of registers",    "Complex async reset",
     "Design elaboration failed", "Compilation failed",
     "Latch inferred for signal", "load value missing",
+    "-Wunconnected-output-port",
 };
 
 struct Advice {

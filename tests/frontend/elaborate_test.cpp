@@ -14,9 +14,9 @@ TEST_CASE("a warm cache gives the same graph, warnings and files without running
               "#!/bin/sh\necho run >> runs\nexec '" + require_tool(Tool::Yosys).string() + "' \"$@\"\n");
   fs::permissions("yosys", fs::perms::owner_exec, fs::perm_options::add);
   const YosysOverride counting(fs::absolute("yosys"));
-  bench.write(
-      "top.sv",
-      "module top #(N = 1)(input clk, output y); assign y = N; always @(posedge clk) $write(1); endmodule");
+  bench.write("top.sv",
+              "module top #(N = 1)(input clk, output y); assign y = N; logic l; always_comb if (clk) l = 1; "
+              "endmodule");
 
   const Elaboration cold = bench.elaborate({"top.sv"});
   const Elaboration warm = bench.elaborate({"top.sv"});

@@ -23,7 +23,7 @@ SegmentShape shape_of(const Segment& segment, size_t results, LastRows last_rows
 /// Short enough to bound the rows in memory and to show progress, long enough to keep all threads busy.
 uint64_t stretch_cycles(const ArrayKernel& kernel) {
   constexpr uint64_t kRowWords = 1 << 19;
-  if (kernel.stream) return uint64_t{1} << 26;
+  if (kernel.stream) return uint64_t{1} << 28;
   return std::max<uint64_t>(kRowWords / std::max<size_t>(kernel.row_words, 1), 1);
 }
 
@@ -89,7 +89,9 @@ RunStats run_on(ArrayMachine& machine, const SegmentKernels& kernels, const Job&
       }
     }
   }
+  const Stopwatch watch;
   stats.compute_seconds = machine.compute_seconds();
+  stats.pipeline_seconds += watch.seconds();
   return stats;
 }
 

@@ -33,7 +33,7 @@ class ArrayMachine {
   virtual void begin_segment(size_t kernel) = 0;
   /// Runs the kernel last begun, and fills `rows`.
   virtual void run(const Stretch& stretch, std::span<uint64_t> rows) = 0;
-  /// The time spent in kernels so far.
+  /// Waits for any work that is under way, and gives the time spent in kernels so far.
   [[nodiscard]] virtual double compute_seconds() = 0;
 };
 

@@ -46,7 +46,7 @@ Problem full_size_problem() {
 }
 
 std::string duration(double seconds) {
-  if (seconds >= 120) return fmt::format("{:.0f} min", seconds / 60);
+  if (seconds >= 600) return fmt::format("{:.0f} min", seconds / 60);
   return seconds >= 1 ? fmt::format("{:.1f} s", seconds) : fmt::format("{:.3g} ms", seconds * 1e3);
 }
 
@@ -108,7 +108,7 @@ class Demo {
       if (row.projected)
         row.seconds = fixed_seconds + (row.seconds - fixed_seconds) * static_cast<double>(problem_.length) /
                                           static_cast<double>(length);
-      row.verdict += (row.verdict.empty() ? "" : ", ") + compare(row.name, length, solution.answers, first);
+      compare(row, length, solution.answers, first);
     }
     return row;
   }
@@ -118,14 +118,16 @@ class Demo {
                  {.cache = Cache(), .threads = entrant.threads});
   }
 
-  std::string compare(const std::string& name, uint64_t length, const std::vector<uint32_t>& answers,
-                      FirstAnswers& first) {
+  void compare(Row& row, uint64_t length, const std::vector<uint32_t>& answers, FirstAnswers& first) {
     if (first.by.empty()) {
-      first = {name, answers};
-      return fmt::format("reference for N = {}", length);
+      first = {row.name, answers};
+      row.verdict += fmt::format("{}the reference at N = {}", row.verdict.empty() ? "" : "; ", length);
+    } else if (answers != first.answers) {
+      all_agree_ = false;
+      row.verdict += fmt::format("{}DIFFER from {}", row.verdict.empty() ? "" : "; ", first.by);
+    } else {
+      row.verdict += (row.verdict.empty() ? "agree with " : all_agree_ ? ", " : "; agree with ") + first.by;
     }
-    all_agree_ = all_agree_ && answers == first.answers;
-    return (answers == first.answers ? "agrees with " : "DIFFERS from ") + first.by;
   }
 
   Problem problem_;

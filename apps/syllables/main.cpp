@@ -70,6 +70,8 @@ std::string report_text(const Problem& problem, const Plan& plan, const RunStats
 
 void run(int argc, char** argv) {
   const Stopwatch watch;
+  // We use one stream, and setting up the driver's usual eight queues takes a tenth of a second.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   const std::optional<Arguments> arguments = parse_arguments(argc, argv);
   if (!arguments) return;
   const std::optional<BackendKind> backend = parse_backend(arguments->backend);

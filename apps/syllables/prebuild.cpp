@@ -24,7 +24,10 @@ Graph folded(const std::string& path, const Cache& cache) {
     throw input_error("bad-flagship", path, "this is not rtl/syllables.v with its default parameters",
                       "make it with: verilane compile rtl/syllables.v -o FILE.vlane");
   PassLog log;
-  return to_array_graph(graph, {}, log);
+  Graph result = to_array_graph(graph, {}, log);
+  // Only random initial values need each lane's name, and copying them would be most of the start-up.
+  for (Register& reg : result.registers) reg.origins.clear();
+  return result;
 }
 
 /// This machine's GPUs or, if it has none, an H100. Any other gets its kernels on first use.

@@ -19,7 +19,6 @@ Command = Sequence[str | Path]
 class Run:
     output: str
     seconds: dict[str, float]  # By timing scope; "process" is taken from outside.
-    method: str = ""
 
 
 def capture(command: Command, stdin: str = "") -> subprocess.CompletedProcess[str]:
@@ -37,7 +36,7 @@ def reported(command: Command) -> Run:
         output = capture([*command, "--report", path]).stdout
         process = time.perf_counter() - start
         report = json.loads(path.read_text())
-    return Run(output, {**report["seconds"], "process": process}, report.get("method", ""))
+    return Run(output, {**report["seconds"], "process": process})
 
 
 def best(runs: Sequence[Run]) -> dict[str, float]:

@@ -57,14 +57,23 @@ class StreamWriter {
       bank_starts_[id] = bank_words_;
       bank_words_ += window.alignment * window.bank_words;
     }
-    bank_offset_ = places_.fixed().allocate(bank_words_);
+    code_.add("");
+    code_.add("static VL_INLINE void fill_banks(u64* banks, const u64* state, const u64* fixed) {");
     for (const auto& [id, window] : lanes_.windows)
-      setup.add(
-          fmt::format("VL_EACH(i, {0}) fixed[{1} + i] = vl::field({2}, {3}, i % {4} * 64 + i / {4} + {5});",
-                      window.alignment * window.bank_words, bank_offset_ + bank_starts_[id],
-                      places_.words(window.word), words_for(graph_[window.word].width), window.bank_words,
-                      window.first_bit),
-          "banks for " + graph_.locations[graph_[id].location]);
+      code_.add(fmt::format("vl::fill_banks<{}, {}>(banks + {}, {}, {}, {});", window.alignment,
+                            window.bank_words, bank_starts_[id], places_.words(window.word),
+                            words_for(graph_[window.word].width), window.first_bit),
+                graph_.locations[graph_[id].location]);
+    code_.add("}");
+    if (banks_on_chip()) return;
+    bank_offset_ = places_.fixed().allocate(bank_words_);
+    setup.line("fill_banks(fixed + {}, state, fixed);", bank_offset_);
+  }
+
+  /// Whether each block of a GPU builds the banks for itself, in shared memory.
+  [[nodiscard]] bool banks_on_chip() const {
+    return target_.isa == Isa::Cuda && target_.bank_alignment == 128 && bank_words_ > 0 &&
+           bank_words_ * 8 <= target_.shared_bytes;
   }
 
   void write_lane_planes() {
@@ -85,8 +94,9 @@ class StreamWriter {
     std::string index = places_.value(window.index);
     if (window.last_index < low_mask(graph_[window.index].width))
       index = fmt::format("{0} < {1} ? {0} : {1}", index, window.last_index);
-    return fmt::format("vl::bank_offset<{}, {}>(u32({}) * {})", window.alignment, window.bank_words, index,
-                       window.stride);
+    const std::string position = fmt::format("u32({}) * {}", index, window.stride);
+    if (banks_on_chip()) return position;
+    return fmt::format("vl::bank_offset<{}, {}>({})", window.alignment, window.bank_words, position);
   }
 
   void write_feed() {
@@ -115,9 +125,10 @@ class StreamWriter {
     fetch_feeds(source.cycle + 1);
     const std::string fed = fmt::format("fed{}[{}]", source.cycle, source.index);
     const auto bank = bank_starts_.find(stream_.feeds[source.index].node);
-    return bank == bank_starts_.end()
-               ? fmt::format("vl::fill<P>({})", fed)
-               : fmt::format("vl::load_window<P>(banks + {} + {})", bank->second * 8, fed);
+    if (bank == bank_starts_.end()) return fmt::format("vl::fill<P>({})", fed);
+    if (!banks_on_chip()) return fmt::format("vl::load_window<P>(banks + {} + {})", bank->second * 8, fed);
+    return fmt::format("vl::load_on_chip<P, {}>(banks + {}, {})", lanes_.windows.at(bank->first).bank_words,
+                       bank->second * 8, fed);
   }
 
   /// Feeds come in the order of their cycles, and as late as possible: on a GPU each takes a register.
@@ -160,9 +171,10 @@ class StreamWriter {
   }
 
   void choose_block(StreamGeometry& geometry) {
-    // 576 threads leave each 112 registers: room for about 16 planes of 128 lanes, and their logic.
-    constexpr uint32_t kMostThreads = 576;
-    constexpr uint32_t kMostWidePlanes = 16;
+    // 512 threads leave each 128 registers: room for about 17 planes of 128 lanes, and their logic. 576 load
+    // the four schedulers unevenly, and were 6% slower on an H200.
+    constexpr uint32_t kMostThreads = 512;
+    constexpr uint32_t kMostWidePlanes = 17;
     const bool wide = lane_planes_ + stream_.tallies * stream_.tally_planes <= kMostWidePlanes;
     const uint32_t vector_bytes = wide ? 16 : 4;
     const uint64_t vectors = ceil_div(lanes_.copies, 8 * uint64_t{vector_bytes});
@@ -174,16 +186,14 @@ class StreamWriter {
       return sum_planes() * ((geometry.rows + 1) / 2) * geometry.columns * vector_bytes;
     };
     while (sum_bytes() > target_.shared_bytes) --geometry.rows;
-    const bool banks_on_chip = bank_words_ > 0 && bank_words_ * 8 <= target_.shared_bytes;
-    geometry.shared_bytes = std::max<size_t>(sum_bytes(), banks_on_chip ? bank_words_ * 8 : 0);
+    geometry.shared_bytes = std::max<size_t>(sum_bytes(), banks_on_chip() ? bank_words_ * 8 : 0);
 
     code_.line("typedef {} Vector;", wide ? "uint4" : "u32");
     constant("kColumns", geometry.columns);
     constant("kRows", geometry.rows);
     constant("kSumPlanes", sum_planes());
     constant("kWarmUp", plan_.facts.memory_span.value_or(0));
-    constant("kBankWords", bank_words_);
-    code_.line("static constexpr bool kBanksOnChip = {};", banks_on_chip);
+    code_.line("static constexpr bool kBanksOnChip = {};", banks_on_chip());
   }
 
   Code& code_;

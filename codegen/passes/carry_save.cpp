@@ -19,32 +19,50 @@ struct Term {
   bool paired = false;               ///< Never 1 in two cycles running, so two cycles are ORed into one.
 };
 
-/// A count of one-bit values that does the carrying lazily: a value waits at its level for a partner.
+/// A count of one-bit values that does the carrying lazily: values wait at their level for an adder's worth.
 class Tally {
  public:
-  explicit Tally(Wires planes) : planes_(std::move(planes)), waiting_(planes_.size()) {}
+  Tally(Wires planes, Logic logic)
+      : planes_(std::move(planes)), waiting_(planes_.size() + 1), batch_(logic == Logic::Lut3 ? 2 : 4) {}
 
   void add(Gates& gates, Wire value) {
-    for (size_t level = 0; level < planes_.size(); ++level) {
-      const std::optional<Wire> partner = std::exchange(waiting_[level], std::nullopt);
-      if (!partner) {
-        waiting_[level] = value;
-        return;
-      }
-      value = gates.full_add(*partner, value, planes_[level]);
+    waiting_[0].push_back(value);
+    for (size_t level = 0; level < planes_.size() && waiting_[level].size() == batch_; ++level) {
+      const Wires values = std::exchange(waiting_[level], {});
+      const Wires carries = batch_ == 2 ? Wires{gates.full_add(values[0], values[1], planes_[level])}
+                                        : add_four(gates, values, planes_[level]);
+      waiting_[level + 1].insert(waiting_[level + 1].end(), carries.begin(), carries.end());
     }
   }
 
   Wires total(Gates& gates) {
-    Wire carry = kLow;
-    for (size_t level = 0; level < planes_.size(); ++level)
-      carry = gates.full_add(waiting_[level].value_or(kLow), carry, planes_[level]);
+    for (size_t level = 0; level < planes_.size(); ++level) {
+      const Wires& values = waiting_[level];
+      for (size_t i = 0; i < values.size(); i += 2)
+        waiting_[level + 1].push_back(
+            gates.full_add(values[i], i + 1 < values.size() ? values[i + 1] : kLow, planes_[level]));
+    }
     return planes_;
   }
 
  private:
+  /// Two full adders in eight two-input gates instead of ten, given that each pair comes as one value and its
+  /// difference from the other, as the carries leave (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010).
+  static Wires add_four(Gates& gates, const Wires& values, Wire& sum) {
+    const Wire first_differ = gates.differ(values[0], values[1]);
+    const Wire second_differ = gates.differ(values[2], values[3]);
+    const Wire mixed = gates.either(gates.differ(values[0], sum), first_differ);
+    const Wire middle = gates.differ(sum, first_differ);
+    const Wire carry = gates.differ(mixed, middle);
+    const Wire carries_differ =
+        gates.differ(mixed, gates.both(gates.differ(values[2], middle), ~second_differ));
+    sum = gates.differ(middle, second_differ);
+    return {carry, gates.differ(carry, carries_differ)};
+  }
+
   Wires planes_;
-  std::vector<std::optional<Wire>> waiting_;
+  std::vector<Wires> waiting_;  ///< By level; the last takes the carries that cannot happen.
+  size_t batch_;
 };
 
 /// Slices the lanes' logic one cycle after another.
@@ -194,7 +212,7 @@ class Planner {
     std::vector<Tally> tallies;
     std::vector<PlaneOf> bits;
     for (uint32_t i = 0; i < terms_.size(); ++i) {
-      tallies.emplace_back(unroller.read_tally(i, plan_.tally_planes));
+      tallies.emplace_back(unroller.read_tally(i, plan_.tally_planes), target_.logic);
       bits.push_back(terms_[i].bit);
     }
     Wires earlier;

@@ -32,17 +32,18 @@ struct Formula {
 
 /// Without NOT, only tables that give 0 for all zeros have a formula; the others are stored inverted.
 std::vector<Formula> find_formulas() {
-  constexpr std::array<uint8_t, 4> kInstructions = {0xc0, 0xfc, 0x3c, 0x0c};
   std::vector<Formula> best(256);
   for (const uint8_t operand : kOperand) best[operand].cost = 0;
   for (bool improved = true; std::exchange(improved, false);)
     for (unsigned left = 0; left < 256; left += 2)
       for (unsigned right = 0; right < 256; right += 2)
-        for (const uint8_t instruction : kInstructions) {
-          Formula& known = best[apply_table(instruction, left, right, 0) & 0xff];
+        for (const auto& [instruction, table] :
+             {std::pair{0xc0, left & right}, std::pair{0xfc, left | right}, std::pair{0x3c, left ^ right},
+              std::pair{0x0c, ~left & right}}) {
+          Formula& known = best[table];
           const int cost = best[left].cost + best[right].cost + 1;
           if (cost >= known.cost) continue;
-          known = {static_cast<uint8_t>(cost), instruction, static_cast<uint8_t>(left),
+          known = {static_cast<uint8_t>(cost), static_cast<uint8_t>(instruction), static_cast<uint8_t>(left),
                    static_cast<uint8_t>(right)};
           improved = true;
         }

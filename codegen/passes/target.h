@@ -12,7 +12,7 @@ struct Target {
   Isa isa = Isa::Portable;
   Logic logic = Logic::TwoInput;
   uint32_t vector_bits = 128;
-  uint32_t unroll = 64;           ///< The most cycles in a stream kernel's body; a power of two.
+  uint32_t unroll = 128;          ///< The most cycles in a stream kernel's body; a power of two.
   uint32_t tally_planes = 12;     ///< Tallies reach their counters before 2^this cycles have passed.
   uint32_t bank_alignment = 8;    ///< In bits: one bank for each offset below it.
   uint32_t shared_bytes = 49152;  ///< CUDA only: the shared memory that a block may use.

@@ -51,6 +51,15 @@ VL_INLINE P load_window(const char* bytes) {
   return *reinterpret_cast<const P*>(bytes);
 }
 
+/// The window from bit `position`, where 128 banks lie in shared memory. Doubled, a position is a byte of
+/// bank and a byte of step, so one dot product finds it, and leaves the logic units to the lanes.
+template <class P, u32 BankWords>
+VL_INLINE P load_on_chip(const char* banks, u32 position) {
+  const u32 first = __cvta_generic_to_shared(banks);
+  return *static_cast<const P*>(
+      __cvta_shared_to_generic(__dp2a_lo(16 << 16 | BankWords * 4, 2 * position, first)));
+}
+
 /// One cycle's inputs. The columns lie one after another, each with room for `rows` elements.
 struct Inputs {
   const char* columns;

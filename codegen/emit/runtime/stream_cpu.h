@@ -25,7 +25,15 @@ VL_OUTLINE void make_feeds(u64* state, u64* fixed, u32* __restrict feeds, const 
   store_registers<Kernel>(registers, state);
 }
 
-VL_OUTLINE void run_vector(u64* state, const u64* fixed, FeedReader feeds, u64 cycles, unsigned at) {
+// GCC would sink each value to its reader, which undoes an order that was chosen to need few registers.
+#ifdef __clang__
+#define VL_IN_ORDER
+#else
+#define VL_IN_ORDER __attribute__((optimize("no-tree-ter")))
+#endif
+
+VL_IN_ORDER VL_OUTLINE void run_vector(u64* state, const u64* fixed, FeedReader feeds, u64 cycles,
+                                       unsigned at) {
   Plane lane[Kernel::kLanePlanes + 1];
   Plane tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
   const char* banks = reinterpret_cast<const char*>(fixed + Kernel::kBankOffset) + at * sizeof(Plane);

@@ -1,11 +1,27 @@
 // The entry points of a stream kernel. `Kernel` is generated above. A thread runs one vector of lanes
 // through one chunk of cycles; a block is kRows chunks of kColumns vectors. Each block sums its tallies
-// while they are still sliced, the host sums the blocks with CUB, and vl_finish adds that to the counters.
+// while they are still sliced and adds them to each lane's total, which vl_finish adds to the counters.
 namespace vl {
 
 typedef Kernel::Vector Vector;
 constexpr unsigned kVectorLanes = sizeof(Vector) * 8;
 constexpr unsigned kVectors = (Kernel::kLanes + kVectorLanes - 1) / kVectorLanes;
+
+/// A thread's place in its block. Shared memory serves eight threads' 16-byte loads at once if they are
+/// neighbours, so whole eights of each row come first, and the columns left over share the last threads.
+struct Seat {
+  static constexpr unsigned kEights = Kernel::kColumns / 8 * 8;
+  unsigned row;
+  unsigned column;
+
+  VL_INLINE Seat() {
+    const bool left_over = threadIdx.x >= Kernel::kRows * kEights;
+    const unsigned index = left_over ? threadIdx.x - Kernel::kRows * kEights : threadIdx.x;
+    const unsigned width = left_over ? Kernel::kColumns - kEights : kEights;
+    row = index / width;
+    column = index % width + (left_over ? kEights : 0);
+  }
+};
 
 /// Inputs at a compile-time distance from an aligned cycle, so that one 16-byte load serves several cycles.
 struct PackedInputs {
@@ -23,7 +39,13 @@ struct PackedInputs {
       asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
           : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
           : "l"(reinterpret_cast<const uint4*>(elements) + byte / 16));
-      return static_cast<T>(word[byte % 16 / 4] >> byte % 4 * 8);
+      // One instruction, where a shift and a mask would be two.
+      constexpr u32 kZeros = 0x4444 << 4 * sizeof(T) & 0xffff;
+      u32 element;
+      asm("prmt.b32 %0, %1, 0, %2;"
+          : "=r"(element)
+          : "r"(word[byte % 16 / 4]), "r"((0x3210 >> byte % 4 * 4 & (1 << 4 * sizeof(T)) - 1) | kZeros));
+      return element;
     }
   }
 };
@@ -54,10 +76,11 @@ struct FeedMaker {
   }
 };
 
-/// Sums one tally over the block's rows, and writes each lane's total to `totals[lane * gridDim.x]`.
+/// Sums one tally over the block's rows, and adds each lane's sum to `totals`.
 VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
   constexpr unsigned kPitch = (Kernel::kRows + 1) / 2 * Kernel::kColumns;
-  const unsigned row = threadIdx.x / Kernel::kColumns;
+  const auto [row, column] = Seat();
+  const unsigned place = row * Kernel::kColumns + column;
   Vector sum[Kernel::kSumPlanes];
 #pragma unroll
   for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
@@ -69,7 +92,7 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
     if (row >= half && row < live) {
 #pragma unroll
       for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
-        buffer[p * kPitch + threadIdx.x - half * Kernel::kColumns] = sum[p];
+        buffer[p * kPitch + place - half * Kernel::kColumns] = sum[p];
     }
     sync();
     if (row < live - half) {
@@ -77,7 +100,7 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
 #pragma unroll
       for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) {
         const Vector a = sum[p];
-        const Vector b = buffer[p * kPitch + threadIdx.x];
+        const Vector b = buffer[p * kPitch + place];
         sum[p] = lut3<0x96>(a, b, carry);
         carry = lut3<0xe8>(a, b, carry);
       }
@@ -86,7 +109,7 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
   sync();
   if (row == 0) {
 #pragma unroll
-    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) buffer[p * kPitch + threadIdx.x] = sum[p];
+    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) buffer[p * kPitch + place] = sum[p];
   }
   sync();
   const unsigned first_lane = blockIdx.y * Kernel::kColumns * kVectorLanes;
@@ -95,7 +118,7 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
 #pragma unroll
     for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
       total |= (reinterpret_cast<const u32*>(buffer + p * kPitch)[k / 32] >> k % 32 & 1) << p;
-    totals[u64{first_lane + k} * gridDim.x] = total;
+    atomicAdd(totals + first_lane + k, total);
   }
 }
 
@@ -104,22 +127,23 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
 VL_EXPORT void __launch_bounds__(512) vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
 
 /// Leaves `state` alone, since every chunk reads it. The last chunk's state, and the sums of word-level
-/// counters, go to `after`. `partial` is indexed by tally, lane and block.
+/// counters, go to `after`. `totals` is indexed by tally and lane.
 VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
-    vl_run(u64* state, u64* fixed, u64* after, const char* columns, u32 column_rows, u32* partial, u32 cycles,
+    vl_run(u64* state, u64* fixed, u64* after, const char* columns, u32 column_rows, u32* totals, u32 cycles,
            u32 chunk) {
   using vl::Vector;
   extern __shared__ uint4 on_chip[];
   const uint4* banks = reinterpret_cast<const uint4*>(fixed + Kernel::kBankOffset);
   if constexpr (Kernel::kBanksOnChip) {
-    VL_EACH(i, Kernel::kBankWords / 2) on_chip[i] = banks[i];
+    Kernel::fill_banks(reinterpret_cast<u64*>(on_chip), state, fixed);
     vl::sync();
     banks = on_chip;
   }
-  const unsigned column = blockIdx.y * Kernel::kColumns + threadIdx.x % Kernel::kColumns;
+  const vl::Seat seat;
+  const unsigned column = blockIdx.y * Kernel::kColumns + seat.column;
   const unsigned at = min(column, vl::kVectors - 1);
   const char* window = reinterpret_cast<const char*>(banks) + at * sizeof(Vector);
-  const u64 start = (u64{blockIdx.x} * Kernel::kRows + threadIdx.x / Kernel::kColumns) * chunk;
+  const u64 start = (u64{blockIdx.x} * Kernel::kRows + seat.row) * chunk;
 
   Vector tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
   if (start < cycles) {
@@ -158,17 +182,18 @@ VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
 #pragma unroll
   for (int i = 0; i < int{Kernel::kTallies}; ++i)
     vl::sum_rows(tally + i * Kernel::kTallyPlanes, reinterpret_cast<Vector*>(on_chip),
-                 partial + u64{Kernel::kLanes} * i * gridDim.x + blockIdx.x);
+                 totals + Kernel::kLanes * i);
 }
 
-/// A block is one warp, which slices 32 lanes' totals by voting. `totals` is indexed by tally and lane.
-VL_EXPORT void __launch_bounds__(32) vl_finish(u64* state, u64* after, const u32* totals) {
+/// A block is one warp, which slices 32 lanes' totals by voting. Leaves the totals at zero again.
+VL_EXPORT void __launch_bounds__(32) vl_finish(u64* state, u64* after, u32* totals) {
   const unsigned at = blockIdx.x;
   const unsigned k = at * 32 + threadIdx.x;
   u32 tally[Kernel::kTallies * 32 + 1];
 #pragma unroll
   for (int i = 0; i < int{Kernel::kTallies}; ++i) {
     const u32 total = k < Kernel::kLanes ? totals[i * Kernel::kLanes + k] : 0;
+    if (total != 0) totals[i * Kernel::kLanes + k] = 0;
 #pragma unroll
     for (unsigned p = 0; p < 32; ++p) tally[i * 32 + p] = __ballot_sync(~0U, total >> p & 1);
   }

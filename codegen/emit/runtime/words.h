@@ -111,6 +111,19 @@ VL_INLINE P splat(u64 word) {
   return fill<P>(0 - static_cast<u32>(word & 1));
 }
 
+/// Bank s holds `word`, of `n` words, from bit `first + s` up.
+template <u32 Alignment, u32 BankWords>
+VL_INLINE void fill_banks(u64* banks, const u64* word, unsigned n, u32 first) {
+  constexpr u32 kRun = Alignment < 32 ? Alignment : 32;  // Banks that share one read of the word.
+  VL_EACH(i, Alignment / kRun * BankWords) {
+    const u32 bank = i / BankWords * kRun;
+    const u32 at = i % BankWords;
+    const u64 low = field(word, n, first + bank + at * 64LL);
+    const u64 high = field(word, n, first + bank + at * 64LL + 64);
+    for (u32 s = 0; s < kRun; ++s) banks[(bank + s) * BankWords + at] = low >> s | high << 1 << (63 - s);
+  }
+}
+
 /// Where the window from bit `position` starts, in bytes from the first bank.
 template <u32 Alignment, u32 BankWords>
 VL_INLINE u32 bank_offset(u32 position) {

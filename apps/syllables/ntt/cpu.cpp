@@ -20,7 +20,7 @@ class PairCounts {
  public:
   PairCounts(const Problem& problem, unsigned threads)
       : size_(problem.alphabet_size()), cells_(round_up(size_, kTileRows) * size_) {
-    constexpr uint64_t kMostTables = 32;  // Bounds memory.
+    constexpr uint64_t kMostTables = 24;  // Bounds memory.
     const uint64_t pairs = std::max<uint64_t>(problem.length, 1) - 1;
     bytes_.resize(std::clamp<uint64_t>(pairs / std::max<size_t>(cells_ / 4, 1 << 16), 1,
                                        std::min<uint64_t>(threads, kMostTables)));

@@ -7,6 +7,7 @@
 #include "codegen/passes/fold.h"
 #include "codegen/passes/join_counters.h"
 #include "codegen/passes/lower_clocks.h"
+#include "codegen/passes/pack_picks.h"
 #include "codegen/passes/prune_muxes.h"
 #include "codegen/passes/rewrite.h"
 #include "codegen/passes/specialise.h"
@@ -49,6 +50,7 @@ Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& k
 ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape, const Target& target,
                                  PassLog& log) {
   Graph graph = log.run("specialise", [&] { return specialise(array_graph, shape); });
+  graph = log.run("pack-picks", [&] { return pack_picks(graph); });
   ArrayPlan plan;
   on_large_stack([&] { plan = plan_array_kernel(std::move(graph), target, log.remarks); });
   log.remarks.push_back({"map", fmt::format("{:.1f} vector instructions a cycle for each {} lanes",

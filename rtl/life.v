@@ -1,19 +1,24 @@
 // Conway's Game of Life on a torus, a generation a cycle.
 
-module life_cell (
-    input  wire       clk,
-    input  wire       load,
-    input  wire       loaded,
-    input  wire       run,
-    input  wire [7:0] around,
-    output reg        alive
+module life_row #(
+    parameter SIZE = 128
+) (
+    input  wire [SIZE-1:0] above,
+    input  wire [SIZE-1:0] cells,
+    input  wire [SIZE-1:0] below,
+    output reg  [SIZE-1:0] next
 );
-  wire [3:0] neighbours = around[0] + around[1] + around[2] + around[3] +
-                          around[4] + around[5] + around[6] + around[7];
+  // Each row, with the cell from its other end on either side.
+  wire [SIZE+1:0] a = {above[0], above, above[SIZE-1]};
+  wire [SIZE+1:0] c = {cells[0], cells, cells[SIZE-1]};
+  wire [SIZE+1:0] b = {below[0], below, below[SIZE-1]};
+  reg  [     3:0] neighbours;
 
-  always @(posedge clk) begin
-    if (load) alive <= loaded;
-    else if (run) alive <= neighbours == 3 || (alive && neighbours == 2);
+  always @* begin
+    for (int x = 0; x < SIZE; x = x + 1) begin
+      neighbours = a[x] + a[x+1] + a[x+2] + c[x] + c[x+2] + b[x] + b[x+1] + b[x+2];
+      next[x] = neighbours == 3 || (neighbours == 2 && cells[x]);
+    end
   end
 endmodule
 
@@ -27,24 +32,21 @@ module life #(
     input  wire [$clog2(SIZE)-1:0] row,       // the row that `row_cells` shows
     output wire [        SIZE-1:0] row_cells
 );
-  wire [SIZE-1:0] grid[0:SIZE-1];
+  reg  [SIZE*SIZE-1:0] grid;
+  wire [SIZE*SIZE-1:0] next;
 
   for (genvar y = 0; y < SIZE; y = y + 1) begin : rows
     localparam UP = (y + SIZE - 1) % SIZE, DOWN = (y + 1) % SIZE;
-    wire [SIZE-1:0] loaded;
-    if (y == SIZE - 1) assign loaded = new_row;
-    else assign loaded = grid[DOWN];
-
-    for (genvar x = 0; x < SIZE; x = x + 1) begin : columns
-      localparam LEFT = (x + SIZE - 1) % SIZE, RIGHT = (x + 1) % SIZE;
-      life_cell site (
-          .clk(clk), .load(load), .loaded(loaded[x]), .run(run), .alive(grid[y][x]),
-          .around({grid[UP][LEFT],   grid[UP][x],   grid[UP][RIGHT],
-                   grid[y][LEFT],                   grid[y][RIGHT],
-                   grid[DOWN][LEFT], grid[DOWN][x], grid[DOWN][RIGHT]})
-      );
-    end
+    life_row #(.SIZE(SIZE)) rule (
+        .above(grid[UP*SIZE+:SIZE]), .cells(grid[y*SIZE+:SIZE]), .below(grid[DOWN*SIZE+:SIZE]),
+        .next(next[y*SIZE+:SIZE])
+    );
   end
 
-  assign row_cells = grid[row];
+  always @(posedge clk) begin
+    if (load) grid <= {new_row, grid[SIZE*SIZE-1:SIZE]};
+    else if (run) grid <= next;
+  end
+
+  assign row_cells = grid[row*SIZE+:SIZE];
 endmodule

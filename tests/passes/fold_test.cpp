@@ -2,6 +2,7 @@
 
 #include "codegen/ir/builder.h"
 #include "codegen/passes/families.h"
+#include "codegen/passes/pack_picks.h"
 #include "tests/passes/workbench.h"
 
 namespace verilane::testing {
@@ -72,11 +73,15 @@ TEST_CASE_FIXTURE(ArrayFixture, "a sum over the lanes halves them step by step")
   CHECK(count_of(folded([&](uint32_t) { return shared; }, sum), Op::Add) == 1 + 7 + 1);
 }
 
-TEST_CASE_FIXTURE(ArrayFixture, "a combinational chain across lanes stays ordinary logic") {
+TEST_CASE_FIXTURE(ArrayFixture, "a combinational chain across lanes stays ordinary logic, and reads the lanes packed") {
   NodeId carry = shared;
   const Graph after = folded([&](uint32_t k) { return carry = builder.binary(Op::Sub, q[k], carry); });
   CHECK(after.registers.size() == 1);
   CHECK(count_of(after, Op::Sub) >= kLanes - 1);
+
+  const Graph packed = pack_picks(after);
+  check_same_meaning(after, packed);
+  CHECK(count_of(packed, Op::Pick) == 0);
 }
 
 std::vector<Family> families_of(const std::vector<std::string>& names) {

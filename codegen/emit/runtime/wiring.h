@@ -1,10 +1,4 @@
 // Moving values between the lanes of arrays, and between arrays and words.
-#ifdef __CUDACC__
-#define VL_UNROLL _Pragma("unroll")
-#else
-#define VL_UNROLL _Pragma("GCC unroll 64")
-#endif
-
 namespace vl {
 
 VL_INLINE u64 bit_at(const u64* a, u64 index) { return a[index / 64] >> index % 64 & 1; }
@@ -13,7 +7,9 @@ VL_INLINE u64 bit_at(const u64* a, u64 index) { return a[index / 64] >> index % 
 template <class Bit>
 VL_INLINE u64 collect(unsigned first, unsigned end, Bit bit) {
   u64 word = 0;
-  for (unsigned k = first; k < end && k < first + 64; ++k) word |= bit(k) << (k - first);
+  const unsigned count = end - first < 64 ? end - first : 64;
+  VL_UNROLL
+  for (unsigned k = 0; k < count; ++k) word |= bit(first + k) << k;
   return word;
 }
 
@@ -41,12 +37,12 @@ struct Tile {
   template <unsigned Step = Side / 2>
   VL_INLINE void transpose() {
     constexpr u64 kLow = ~0ULL / ((1ULL << Step) + 1);
-    for (unsigned first = 0; first < Side; first += 2 * Step) {
-      for (unsigned i = first; i < first + Step; ++i) {
-        const u64 swapped = (rows[i] >> Step ^ rows[i + Step]) & kLow;
-        rows[i] ^= swapped << Step;
-        rows[i + Step] ^= swapped;
-      }
+    VL_UNROLL
+    for (unsigned pair = 0; pair < Side / 2; ++pair) {
+      const unsigned i = pair / Step * 2 * Step + pair % Step;
+      const u64 swapped = (rows[i] >> Step ^ rows[i + Step]) & kLow;
+      rows[i] ^= swapped << Step;
+      rows[i + Step] ^= swapped;
     }
     if constexpr (Step > 1) transpose<Step / 2>();
   }
@@ -82,6 +78,7 @@ VL_INLINE void pack(u64* __restrict word, const u64* __restrict planes, unsigned
   for (unsigned low = 0; low < Width; low += 64) {
     const unsigned bits = Width - low < 64 ? Width - low : 64;
     TileFor<Width> tile;
+    VL_UNROLL
     for (unsigned bit = 0; bit < bits; ++bit) tile.rows[bit] = planes[(low + bit) * Pitch + block];
     tile.transpose();
     VL_UNROLL

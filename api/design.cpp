@@ -64,7 +64,14 @@ Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) 
     throw input_error("no-source", "", "a fault on a net needs the Verilog source, not a compiled design");
   DesignSources sources = *sources_;
   sources.forcible_nets = std::move(nets);
-  return elaborate(sources, cache);
+  try {
+    return elaborate(sources, cache);
+  } catch (const Error& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.message = "a net cannot be forced: " + diagnostic.message;
+    diagnostic.help = "leave out nets that pass through an inout port";
+    throw diagnostic.name == "conflicting-drivers" ? Error(error.fault(), diagnostic) : error;
+  }
 }
 
 void Design::save(const fs::path& path) const {

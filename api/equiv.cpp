@@ -164,7 +164,9 @@ EquivResult compare_designs(const Design& first, const Design& second, const Set
     return result;
   }
   result.vectors = stimulus.lanes * (stimulus.cycles() - first_compared);
-  result.proven = covers_every_input(setup.stimulus, given) && !has_state(search.cycle_graph());
+  // An input that is driven as a clock does not take every value.
+  result.proven = model.clocking().clocks.empty() && second_alone.clocking().clocks.empty() &&
+                  covers_every_input(setup.stimulus, given) && !has_state(search.cycle_graph());
   return result;
 }
 

@@ -29,6 +29,7 @@ Status explain_command(Invocation& call) {
   if (!arguments.graph.empty() && arguments.source)
     throw input_error("conflicting-options", "", "--graph and --source exclude each other");
   call.record_as_run_does();
+  call.arguments.setup.model.verdicts = true;
   const Design design = call.open_design();
   if (!arguments.graph.empty()) {
     print(graph_after(design, arguments.setup, arguments.graph));

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "cli/commands.h"
+#include "support/interrupt.h"
 #include "support/text.h"
 
 namespace verilane::cli {
@@ -73,6 +74,7 @@ Error current_error() {
 }  // namespace verilane::cli
 
 int main(int argc, char** argv) {
+  verilane::clean_up_on_interrupt();
   try {
     verilane::cli::Invocation call;
     call.arguments.words.assign(argv + 1, argv + argc);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "support/diagnostic.h"
+#include "support/interrupt.h"
 
 namespace verilane {
 
@@ -38,12 +39,14 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
     partial_ = fmt::format("{}.{}.partial", path_.string(), getpid());
   file_ = std::fopen(partial_.empty() ? path_.c_str() : partial_.c_str(), "wbe");
   if (file_ == nullptr) fail();
+  if (!partial_.empty()) track_partial_file(partial_.c_str());
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr && file_ != stdout) std::fclose(file_);
   std::error_code ignored;
   if (!partial_.empty()) fs::remove(partial_, ignored);
+  forget_partial_file(partial_.c_str());
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -53,6 +56,7 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   if ((file_ == stdout ? std::fflush(file_) : std::fclose(std::exchange(file_, nullptr))) != 0) fail();
   if (!partial_.empty() && std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
+  forget_partial_file(partial_.c_str());
   partial_.clear();
 }
 

@@ -44,7 +44,9 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   stimulus = recorded_from(std::move(stimulus), 0);
   EngineOptions options = setup.engine;
   options.form = KernelForm::Auto;
-  simulate(choose_backend(golden, stimulus, options).kind, golden, stimulus, options, sink, monitor);
+  run.stats =
+      simulate(choose_backend(golden, stimulus, options).kind, golden, stimulus, options, sink, monitor)
+          .stats;
 
   run.observed =
       make_array_column(graph.outputs[FaultRig::kObserved].width, 1, run.cycles, std::move(observed));

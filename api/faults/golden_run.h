@@ -6,6 +6,7 @@ namespace verilane {
 
 /// What the design does with no fault.
 struct GoldenRun {
+  RunStats stats;
   uint64_t cycles = 0;  ///< Up to and with the one that meets `--until`.
   bool met_until = false;
   ColumnPtr observed;  ///< A row a cycle.

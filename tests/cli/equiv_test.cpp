@@ -44,6 +44,9 @@ TEST_CASE("equiv says 'equivalent' only after every input of a design without st
             .out.starts_with("equivalent"));
   CHECK(bench.verilane(equiv + "--against-param RARE=1 --exhaustive --hold a=1").out ==
         "no difference in 128 vectors\n");
+  bench.write("gates.v", "module g(input a, b, output y);\nassign y = `OP;\nendmodule\n");
+  CHECK(bench.verilane("equiv gates.v '-DOP=a&b' --against-define OP=b --clock a --exhaustive").out ==
+        "no difference in 2 vectors\n");
   CHECK(bench.verilane(equiv + "--against d.sv --random --lanes 3 --cycles 4").out ==
         "no difference in 12 vectors\n");
   CHECK(bench.verilane(equiv + "--against-top piped --exhaustive --latency 1").out ==

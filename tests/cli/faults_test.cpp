@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include "api/equiv.h"
+#include "api/faults/sites.h"
+#include "codegen/passes/inject_faults.h"
 #include "support/text.h"
 #include "tests/cli/workbench.h"
 
@@ -56,6 +59,28 @@ TEST_CASE("a fault on a net reaches its readers alone, though equal logic and al
   CHECK(bench.verilane("run m.v --cycles 1 --fault copy=1").out == "cycle,x,y,z\n0,0x0,0x0,0x1\n");
   CHECK_HAS(bench.verilane("faults m.v --cycles 1 --observe z").out,
             "12 faults: 9 masked, 0 latent, 0 detected, 3 corrupted");
+}
+
+TEST_CASE("making every net forcible changes nothing until one is forced") {
+  if (!have(Tool::Yosys)) return;
+  for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/conformance"))) {
+    if (!fs::is_directory(folder) || folder.filename() == "tristate_bus") continue;
+    INFO(folder);
+    const std::string file = fs::exists(folder / "design.v") ? folder / "design.v" : folder / "design.sv";
+    const Design design = Design::open({&file, 1});
+    const std::vector<FaultSite> sites =
+        find_sites(design.netlist(), std::vector<std::string>{"*"}, FaultModel::Stuck, true);
+    const FaultLogic none = {
+        [](Builder& builder, const std::string&, uint32_t width) { return builder.constant(width, 0); },
+        [](Builder& builder) { return builder.constant(1, 1); }};
+    const Design forcible =
+        Design::of(stick_bits(with_forcible_sites(design, sites, Cache()).netlist(), {}, none));
+    Setup setup;
+    setup.stimulus.phases = {folder / "stimulus.csv"};
+    setup.backend = BackendKind::Interp;
+    Monitor silent;
+    CHECK(compare_designs(design, forcible, setup, {}, silent).vectors >= 40);
+  }
 }
 
 TEST_CASE("every outcome of a sampled campaign replays by run --fault") {

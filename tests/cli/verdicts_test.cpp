@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <map>
+
 #include "support/text.h"
 #include "tests/cli/workbench.h"
 
@@ -175,6 +179,41 @@ TEST_CASE("coverage sums toggles and hits over lanes, each to its own end") {
       CHECK_HAS(bench.read("c.dat"), point);
   }
   CHECK_HAS(bench.read("c.html"), "// &lt;b&gt;");
+}
+
+/// The counts of the toggles of `m.v` by name, from a coverage file.
+std::map<std::string, std::string> toggles_in(std::string_view data) {
+  std::map<std::string, std::string> counts;
+  for (const std::string_view line : split(data, '\n')) {
+    const size_t name = line.find("\x01o\x02") + 3;
+    if (contains(line, "\x02m.v") && !contains(line, "\002clk:"))
+      counts.emplace(line.substr(name, line.find('\x01', name) - name), line.substr(line.rfind(' ')));
+  }
+  return counts;
+}
+
+TEST_CASE("toggle counts are Verilator's, and verilator_coverage reads them" *
+          doctest::test_suite("references")) {
+  if (!have(Tool::Yosys) || !have(Tool::Verilator) || !have(Tool::Make)) return;
+  const Workbench bench;
+  bench.write("m.v",
+              R"(module m(input clk, output reg [7:0] noise = 0, output reg [4:0] n = 0, output [4:0] gray);
+    always @(posedge clk) begin noise <= {noise[6:0], ~^(noise & 8'hb8)}; n <= n + noise[0]; end
+    assign gray = n ^ (n >> 1);
+  endmodule)");
+  bench.write("tb.sv",
+              "module tb; reg clk = 0; m m(clk, , , ); initial begin repeat (600) #1 clk = ~clk; #1 $finish; "
+              "end endmodule\n");
+  REQUIRE(bench.verilane("run m.v --cycles 300 --no-rows --coverage ours.dat").status == 0);
+  const Outcome theirs = bench.shell(
+      fmt::format("PATH='{0}':$PATH; verilator --binary --coverage-toggle -Wno-fatal tb.sv m.v -MAKEFLAGS "
+                  "'CXX={1} LINK={1} AR=ar OPT_FAST=-O0 OPT_GLOBAL=-O0' && obj_dir/Vtb && verilator_coverage "
+                  "--annotate notes ours.dat",
+                  require_tool(Tool::Verilator).parent_path().string(), require_tool(Tool::Cxx).string()));
+  REQUIRE_MESSAGE(theirs.status == 0, theirs.err);
+  CHECK_HAS(theirs.out, "(36/36)");
+  CHECK(toggles_in(bench.read("ours.dat")).size() == 36);
+  CHECK(toggles_in(bench.read("ours.dat")) == toggles_in(bench.read("coverage.dat")));
 }
 
 }  // namespace

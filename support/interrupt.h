@@ -1,0 +1,14 @@
+// What happens at Ctrl-C or a polite kill.
+#pragma once
+
+namespace verilane {
+
+/// From now on, such a signal removes the files that are half written, says so, and then ends the process as
+/// it would have. For a program's `main`; a library leaves signals alone.
+void clean_up_on_interrupt();
+
+/// The text must stay valid until it is forgotten. Past a few dozen at a time, further files are not tracked.
+void track_partial_file(const char* path);
+void forget_partial_file(const char* path);
+
+}  // namespace verilane

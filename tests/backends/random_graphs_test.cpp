@@ -47,7 +47,10 @@ KERNEL_TEST(arrays, "random arrays agree with the interpreter") {
 
 ARRAY_TEST(streams, "random counters, and near misses of them, agree with the interpreter") {
   subject.options.specialise_from = 100;
-  for (const uint64_t seed : campaign_seeds(4)) {
+  std::vector<uint64_t> seeds = campaign_seeds(4);
+  seeds.push_back(
+      14);  // Writes a plane as vectors and reads it as words, which strict aliasing would reorder.
+  for (const uint64_t seed : seeds) {
     CAPTURE(seed);
     const Model model = random_model(Flavour::Streams, seed, 1);
     std::map<std::string, uint64_t> running = {{"load", 0}};

@@ -35,6 +35,13 @@ VL_INLINE P fill(u32 mask) {
   return P{} + mask;
 }
 
+/// A plane as vectors of lanes. Not `P*`: a template argument loses `may_alias`, and planes are read as
+/// words.
+template <class P>
+VL_INLINE Plane* vectors(const u64* plane) {
+  return reinterpret_cast<Plane*>(const_cast<u64*>(plane));
+}
+
 template <class P>
 VL_INLINE P load_window(const char* bytes) {
   return *reinterpret_cast<const UnalignedPlane*>(bytes);

@@ -46,6 +46,12 @@ VL_INLINE P fill(u32 mask) {
   }
 }
 
+/// A plane as vectors of lanes. A barrier always lies between writing them and reading it as words.
+template <class P>
+VL_INLINE P* vectors(const u64* plane) {
+  return reinterpret_cast<P*>(const_cast<u64*>(plane));
+}
+
 template <class P>
 VL_INLINE P load_window(const char* bytes) {
   return *reinterpret_cast<const P*>(bytes);

@@ -99,12 +99,6 @@ VL_INLINE void divide(u64* quotient, u64* rest, const u64* a, const u64* b, unsi
   }
 }
 
-/// A plane as vectors of lanes.
-template <class P>
-VL_INLINE P* vectors(const u64* plane) {
-  return reinterpret_cast<P*>(const_cast<u64*>(plane));
-}
-
 /// The lowest bit of `word`, in every lane.
 template <class P>
 VL_INLINE P splat(u64 word) {

@@ -23,7 +23,7 @@ uint32_t shifts_per_pass(uint32_t alphabet_size, uint32_t lanes) {
 /// Whether the extra passes of the built-in design would take longer than compiling one of the right size.
 bool worth_compiling(const Problem& problem, Isa isa, const EngineOptions& options) {
   constexpr double kCompileSeconds = 10;
-  const double cycles_per_second = isa == Isa::Cuda ? 5e10 : 2.5e8 * options.threads;
+  const double cycles_per_second = isa == Isa::Cuda ? 5e10 : 1.5e8 * options.threads;
   const double extra_passes = passes_needed(problem.alphabet_size(), kLargestAlphabet) - 1;
   return extra_passes * static_cast<double>(problem.length) / cycles_per_second > kCompileSeconds &&
          find_tool(Tool::Yosys) && (isa == Isa::Cuda || find_tool(Tool::Cxx));

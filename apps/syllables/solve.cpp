@@ -13,32 +13,33 @@
 namespace verilane::syllables {
 namespace {
 
-/// Seconds, fitted to the crossover measurements in docs/performance.md.
+/// Seconds, fitted to bench/yardstick/crossover.py on Sapphire Rapids and an H200.
 struct Costs {
   double start;
   double cycle;  ///< Of the direct method.
   double pair;   ///< Counted into the histogram.
+  double cell;   ///< Of the histogram: each thread has its own to clear and add up.
   double point;  ///< Of one row's transforms.
 };
 
 Costs costs_of(Isa isa, unsigned threads) {
   const double share = 1.0 / threads;
   switch (isa) {
-    case Isa::Cuda: return {0.35, 1.6e-11, 1.5e-11, 1e-10};
-    case Isa::Avx512: return {0, 2.5e-9 * share, 2.5e-9 * share, 3e-9 * share};
-    case Isa::Avx2: return {0, 4e-9 * share, 2.5e-9 * share, 5e-9 * share};
-    default: return {0, 9e-9 * share, 2.5e-9 * share, 14e-9 * share};
+    case Isa::Cuda: return {0.3, 1.45e-11, 1.25e-11, 0, 3.5e-11};
+    case Isa::Avx512: return {0, 6.4e-9 * share, 5.2e-9 * share, 4e-9, 8e-9 * share};
+    case Isa::Avx2: return {0, 9e-9 * share, 5.2e-9 * share, 4e-9, 10e-9 * share};
+    default: return {0, 18e-9 * share, 5.2e-9 * share, 4e-9, 18e-9 * share};
   }
 }
 
 double estimated_seconds(const Problem& problem, Method method, Isa isa, unsigned threads) {
-  const Costs costs = costs_of(isa, threads);
+  constexpr double kPassSeconds = 1e-4;
+  const Costs costs = costs_of(isa, std::min(threads, available_threads()));
   const auto length = static_cast<double>(problem.length);
   const uint32_t size = problem.alphabet_size();
-  if (method == Method::Ntt)
-    return costs.start + length * costs.pair + costs.point * size * transform_size(size);
-  constexpr double kPassSeconds = 1e-4;
-  return costs.start + passes_needed(size, kLargestAlphabet) * (kPassSeconds + length * costs.cycle);
+  if (method == Method::Direct)
+    return costs.start + passes_needed(size, kLargestAlphabet) * (kPassSeconds + length * costs.cycle);
+  return costs.start + length * costs.pair + size * (size * costs.cell + transform_size(size) * costs.point);
 }
 
 Method faster_method(const Problem& problem, Isa isa, unsigned threads) {

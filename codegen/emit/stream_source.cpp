@@ -94,7 +94,7 @@ class StreamWriter {
     std::string index = places_.value(window.index);
     if (window.last_index < low_mask(graph_[window.index].width))
       index = fmt::format("{0} < {1} ? {0} : {1}", index, window.last_index);
-    const std::string position = fmt::format("u32({}) * {}", index, window.stride);
+    std::string position = fmt::format("u32({}) * {}", index, window.stride);
     if (banks_on_chip()) return position;
     return fmt::format("vl::bank_offset<{}, {}>({})", window.alignment, window.bank_words, position);
   }

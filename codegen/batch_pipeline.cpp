@@ -48,6 +48,13 @@ Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& k
   return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph)); });
 }
 
+Plan plan_kernel(const TaskGraph& tasks, const Target& target) {
+  if (target.isa != Isa::Cuda) return allocate_registers(tasks, order_tasks(tasks, Commits::AfterReaders), target);
+  Plan plan = share_among_warps(tasks, order_tasks(tasks, Commits::ByRegister), target);
+  pack_slots(plan, target);
+  return plan;
+}
+
 Program compile_program(const Graph& graph, const RunShape& run, const Target& target) {
   Program program{.kernels = std::vector<Kernel>(run.kernels.size()),
                   .remarks = std::vector<Remarks>(run.kernels.size())};
@@ -56,10 +63,7 @@ Program compile_program(const Graph& graph, const RunShape& run, const Target& t
     for (size_t i = 0; i < run.kernels.size(); ++i) {
       const TaskGraph tasks =
           map_circuit(slice_circuit(graph, run, run.kernels[i], program.state, target), target.logic);
-      const std::vector<uint32_t> order = order_tasks(tasks);
-      Plan plan = target.isa == Isa::Cuda ? share_among_warps(tasks, order, target)
-                                          : allocate_registers(tasks, order, target);
-      place_slots(plan, target);
+      const Plan plan = plan_kernel(tasks, target);
       program.kernels[i] = emit_kernel(plan, graph, run, run.kernels[i], target);
       program.remarks[i] = describe(graph, tasks, plan, program.kernels[i], target);
     }

@@ -9,6 +9,9 @@ namespace verilane::batch {
 [[nodiscard]] Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
                                    PassLog& log);
 
+/// Call it on a large stack.
+[[nodiscard]] Plan plan_kernel(const TaskGraph& tasks, const Target& target);
+
 struct Program {
   StatePlanes state;
   std::vector<Kernel> kernels;   ///< One for each kernel of the run's shape.

@@ -16,7 +16,7 @@ using batch::Buffer;
 struct LoadedKernel {
   const batch::Kernel& info;
   Module module;
-  uint32_t shared_bytes = info.shared_slots * 128;
+  uint32_t shared_bytes = info.shared_slots * batch::kGpuSlotBytes;
   CUfunction run = module.function("vl_run", shared_bytes);
 };
 

@@ -39,13 +39,6 @@ Bits initial_memory(const Memory& memory, const Stimulus& stimulus, uint64_t lan
   return contents;
 }
 
-std::vector<std::string> filled_memories(const Graph& graph, const Stimulus& stimulus) {
-  std::vector<std::string> names = loaded_memories(stimulus);
-  for (const Memory& memory : graph.memories)
-    if (starts_by_lane(memory, stimulus)) names.push_back(memory.name);
-  return names;
-}
-
 bool starts_by_lane(const Memory& memory, const Stimulus& stimulus) {
   return (stimulus.init_seed && !memory.undefined.is_zero()) ||
          std::ranges::any_of(stimulus.loads, [&](const MemoryLoad& load) {

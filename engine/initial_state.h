@@ -10,9 +10,6 @@ namespace verilane {
 [[nodiscard]] Bits initial_register(const Register& reg, const Stimulus& stimulus, uint64_t lane);
 [[nodiscard]] Bits initial_memory(const Memory& memory, const Stimulus& stimulus, uint64_t lane);
 
-/// The names of the memories that do not start as the source says.
-[[nodiscard]] std::vector<std::string> filled_memories(const Graph& graph, const Stimulus& stimulus);
-
 /// Whether `initial_memory` depends on the lane.
 [[nodiscard]] bool starts_by_lane(const Memory& memory, const Stimulus& stimulus);
 

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "codegen/batch_pipeline.h"
-#include "engine/initial_state.h"
 
 namespace verilane {
 namespace {
@@ -65,7 +64,7 @@ bool batch_is_faster(const Graph& array_graph, uint64_t lanes, const Target& tar
 
 KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
                             KernelForm form, PassLog& log) {
-  const std::vector<std::string> kept = filled_memories(cycle_graph, stimulus);
+  const std::vector<std::string> kept = loaded_memories(stimulus);
   if (form != KernelForm::Batch) {
     Graph folded = to_array_graph(cycle_graph, kept, log);
     if (form == KernelForm::Array || !batch_is_faster(folded, stimulus.lanes, target))

@@ -88,21 +88,53 @@ Wires divide(Gates& gates, Op op, const Wires& a, const Wires& b) {
   return zip(gates, &Gates::both, op == Op::Div ? quotient : rest, Wires(a.size(), too_large[0]));
 }
 
+/// How one index bit picks between two values: with a multiplexer, or as `low ^ (bit & difference)`.
+enum class Expansion { Shannon, Davio };
+
 /// Shifts by the largest steps first, keeping only the bits that the remaining steps can reach.
-Wires window(Gates& gates, Wires a, const Wires& index, uint64_t stride, size_t width) {
-  size_t useful = 0;
-  while (useful < index.size() && stride << useful < a.size()) ++useful;
-  for (size_t j = useful; j-- > 0;) {
+Wires shift_down(Gates& gates, Wires a, std::span<const Wire> index, uint64_t stride, size_t width,
+                 Expansion expansion) {
+  const bool davio = expansion == Expansion::Davio;
+  if (davio) a.resize(stride << index.size());
+  for (size_t j = 0; j < index.size() && davio; ++j)
+    for (size_t i = 0; i < a.size(); ++i)
+      if ((i / stride >> j & 1) != 0) a[i] = gates.differ(a[i], a[i - (stride << j)]);
+  for (size_t j = index.size(); j-- > 0;) {
     const uint64_t shift = stride << j;
     Wires shifted(std::min<uint64_t>(a.size(), shift - stride + width));
-    for (size_t i = 0; i < shifted.size(); ++i)
-      if (i % stride < width)
-        shifted[i] = gates.choose(index[j], i + shift < a.size() ? a[i + shift] : kLow, a[i]);
+    for (size_t i = 0; i < shifted.size(); ++i) {
+      if (i % stride >= width) continue;
+      const Wire high = i + shift < a.size() ? a[i + shift] : kLow;
+      shifted[i] =
+          davio ? gates.differ(a[i], gates.both(index[j], high)) : gates.choose(index[j], high, a[i]);
+    }
     a = std::move(shifted);
   }
   a.resize(width);
+  return a;
+}
+
+/// In a table of constants the differences are free, which saves a gate in three unless the table is sparse.
+Expansion cheaper_expansion(const Wires& a, size_t index_bits, uint64_t stride, size_t width) {
+  if (width > stride || std::ranges::any_of(a, [](Wire wire) { return wire.gate() != 0; }))
+    return Expansion::Shannon;
+  const auto cost = [&](Expansion expansion) {
+    Gates trial;
+    Wires index(index_bits);
+    std::ranges::generate(index, [&] { return trial.input(); });
+    std::ignore = shift_down(trial, a, index, stride, width, expansion);
+    return trial.size();
+  };
+  return 5 * cost(Expansion::Davio) < 4 * cost(Expansion::Shannon) ? Expansion::Davio : Expansion::Shannon;
+}
+
+Wires window(Gates& gates, const Wires& a, const Wires& index, uint64_t stride, size_t width) {
+  size_t useful = 0;
+  while (useful < index.size() && stride << useful < a.size()) ++useful;
+  const Wires found = shift_down(gates, a, std::span(index).first(useful), stride, width,
+                                 cheaper_expansion(a, useful, stride, width));
   const Wire past_end = reduce(gates, &Gates::either, std::span(index).subspan(useful));
-  return zip(gates, &Gates::both, a, Wires(width, ~past_end));
+  return zip(gates, &Gates::both, found, Wires(width, ~past_end));
 }
 
 Wires reversed(Wires wires) {

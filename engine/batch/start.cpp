@@ -36,9 +36,10 @@ void fill_start(const Graph& graph, const StatePlanes& state, const Stimulus& st
     planes += frame.groups();
     std::fill_n(planes, frame.groups(), reg.initial.bit(bit) ? ~0U : 0);
     if (!stimulus.init_seed || !reg.undefined.bit(bit)) continue;
-    const uint64_t key = initial_key(*stimulus.init_seed, reg.name);
+    const Origin origin = reg.all_origins()[0];  // Only folding makes several.
+    const uint64_t key = initial_key(*stimulus.init_seed, origin.name);
     for (uint32_t group = 0; group < frame.groups(); ++group)
-      planes[group] = vl::Noise<uint32_t>(key, 0, frame.first_lane / 32 + group).plane(bit);
+      planes[group] = vl::Noise<uint32_t>(key, origin.word, frame.first_lane / 32 + group).plane(bit);
   }
 }
 

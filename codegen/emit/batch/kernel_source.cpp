@@ -21,7 +21,7 @@ class KernelWriter {
         target_(target),
         memories_(graph, run.starts_by_lane, target.frame_lanes()) {
     kernel_.warps = plan.warps;
-    kernel_.shared_slots = gpu_ ? std::min(plan.slots, target.shared_bytes / kGpuSlotBytes) : 0;
+    kernel_.shared_slots = plan.shared_slots;
     kernel_.other_slots = plan.slots - kernel_.shared_slots;
   }
 
@@ -31,7 +31,7 @@ class KernelWriter {
     // Constant memory is the fastest for a GPU to read, but holds only 64 KiB.
     write_table(tables, gpu_ && call_slots_.size() < 12'000 ? "__constant__ const" : "VL_TABLE", "kCallSlots",
                 call_slots_);
-    write_table(tables, "VL_TABLE", "kStateSlots", plan_.state_slots);
+    write_table(tables, "VL_TABLE", "kStateSlots", state_slots());
     const std::string summary = fmt::format("batch kernel, {} lanes a frame, {} state planes",
                                             target_.frame_lanes(), plan_.state_slots.size());
     kernel_.source = fmt::format(
@@ -47,7 +47,12 @@ class KernelWriter {
   }
 
  private:
-  static constexpr uint32_t kGpuSlotBytes = 128;
+  /// On a GPU, each also has the size of its group in the top bits.
+  [[nodiscard]] std::vector<uint32_t> state_slots() const {
+    std::vector<uint32_t> slots = plan_.state_slots;
+    for (uint32_t& slot : slots) slot |= gpu_ ? uint32_t{plan_.group_sizes[slot]} << 28 : 0;
+    return slots;
+  }
 
   [[nodiscard]] Code sizes() const {
     Code code;
@@ -103,9 +108,14 @@ class KernelWriter {
 
   void write_piece(Code& cycle, const std::vector<Instruction>& instructions) {
     const PieceText text{fmt::format("vl_logic{}", piece_count_++), instructions, graph_};
-    kernel_.instructions += instructions.size();
+    double count = 0;
+    for (const Instruction& instruction : instructions) {
+      const Place slot = instruction.target.is_slot ? instruction.target : instruction.operands[0];
+      count += gpu_ && slot.is_slot ? 1.0 / plan_.group_sizes[slot.index] : 1;
+    }
+    kernel_.instructions += static_cast<uint32_t>(count);
     if (gpu_) {
-      write_ptx_piece(pieces_, text, kernel_.shared_slots, plan_.warps);
+      write_ptx_piece(pieces_, text, plan_);
     } else if (target_.isa == Isa::Portable) {
       write_portable_piece(pieces_, text);
     } else {
@@ -181,7 +191,7 @@ uint32_t resident_frames(const Kernel& kernel, const Target& target) {
   constexpr uint32_t kMostWarps = 16;
   constexpr uint32_t kReservedBytes = 1024;
   const uint32_t by_memory =
-      (target.shared_bytes + kReservedBytes) / (kernel.shared_slots * 128 + kReservedBytes);
+      (target.shared_bytes + kReservedBytes) / (kernel.shared_slots * kGpuSlotBytes + kReservedBytes);
   return std::max(std::min(by_memory, kMostWarps / kernel.warps), 1U);
 }
 

@@ -61,7 +61,7 @@ class SlotAddresses {
     auto base = std::ranges::find(bases_, window);
     if (base == bases_.end()) {
       // Moving a base takes 7 bytes and an issue slot; each use then saves 3.
-      static const size_t kFewestUses = getenv("T_B") ? atoi(getenv("T_B")) : 5;
+      constexpr size_t kFewestUses = 5;
       const auto idlest = std::ranges::max_element(bases_, {}, [&](uint32_t held) { return next_use(held); });
       if (uses.size() >= kFewestUses && uses[uses.size() - kFewestUses] < next_use(*idlest)) {
         base = idlest;
@@ -115,6 +115,25 @@ std::string x86_lookup(const Instruction& lut, const std::string& target,
                      lut.size > 1 ? operands[lut.size - 2] : target, target);
 }
 
+/// Moves one group of slots, and returns its size. The piece's operands are the thread's own address for each
+/// size of group: on the chip, then off it.
+size_t write_ptx_copy(Code& code, std::span<const Instruction> copies, const Plan& plan) {
+  const bool stores = copies[0].target.is_slot;
+  const uint32_t slot = (stores ? copies[0].target : copies[0].operands[0]).index;
+  const size_t size = plan.group_sizes[slot];
+  const bool on_chip = slot < plan.shared_slots;
+  const std::string address = fmt::format("[%{}+{}]", (on_chip ? 0 : 3) + size / 2,
+                                          uint64_t{slot - (on_chip ? 0 : plan.shared_slots)} * kGpuSlotBytes);
+  std::string values;
+  for (const Instruction& copy : copies.first(size))
+    values +=
+        fmt::format("{}p{}", values.empty() ? "" : ", ", (stores ? copy.operands[0] : copy.target).index);
+  if (size > 1) values = "{" + values + "}";
+  code.line("{}.{}{}.b32 {}, {};", stores ? "st" : "ld", on_chip ? "shared" : "global",
+            size > 1 ? fmt::format(".v{}", size) : "", stores ? address : values, stores ? values : address);
+  return size;
+}
+
 }  // namespace
 
 void write_portable_piece(Code& code, const PieceText& piece) {
@@ -164,35 +183,30 @@ void write_x86_piece(Code& code, const PieceText& piece, Isa isa) {
   code.line("ret; .size {0}, . - {0}; .popsection)\");", piece.name);
 }
 
-void write_ptx_piece(Code& code, const PieceText& piece, uint32_t shared_slots, uint32_t warps) {
-  constexpr uint64_t kSlotBytes = 128;
-  const auto space = [&](Place slot) { return slot.index < shared_slots ? "shared" : "global"; };
-  const auto address = [&](Place slot) {
-    const bool on_chip = slot.index < shared_slots;
-    return fmt::format("[%{}+{}]", on_chip ? 0 : 1, (slot.index - (on_chip ? 0 : shared_slots)) * kSlotBytes);
-  };
+void write_ptx_piece(Code& code, const PieceText& piece, const Plan& plan) {
   code.line("static VL_OUTLINE void {}(u32 on_chip, u32* off_chip) {{", piece.name);
   code.add("asm volatile(R\"({");
   code.line(".reg .b32 p<{}>;", registers_used(piece.instructions));
   SourceLines lines(piece.graph, "//");
-  for (const Instruction& instruction : piece.instructions) {
-    const Place target = instruction.target;
-    const Place first = instruction.operands[0];
-    const auto operand = [&](size_t i) {
-      return i < instruction.size ? fmt::format("p{}", instruction.operands[i].index) : "0";
+  for (size_t i = 0; i < piece.instructions.size(); ++i) {
+    const Instruction& instruction = piece.instructions[i];
+    const auto operand = [&](size_t j) {
+      return j < instruction.size ? fmt::format("p{}", instruction.operands[j].index) : "0";
     };
-    if (instruction.kind == Kind::Barrier) {
-      if (warps > 1) code.add("barrier.sync 0;");
-    } else if (instruction.kind == Kind::Lut) {
-      code.line("lop3.b32 p{}, {}, {}, {}, {:#04x};{}", target.index, operand(0), operand(1), operand(2),
-                instruction.table, lines.after(instruction));
-    } else if (target.is_slot) {
-      code.line("st.{}.b32 {}, p{};", space(target), address(target), first.index);
-    } else {
-      code.line("ld.{}.b32 p{}, {};", space(first), target.index, address(first));
+    if (instruction.kind == Kind::Lut) {
+      code.line("lop3.b32 p{}, {}, {}, {}, {:#04x};{}", instruction.target.index, operand(0), operand(1),
+                operand(2), instruction.table, lines.after(instruction));
+    } else if (instruction.kind == Kind::Copy) {
+      i += write_ptx_copy(code, piece.instructions.subspan(i), plan) - 1;
+    } else if (plan.warps > 1) {
+      code.add("barrier.sync 0;");
     }
   }
-  code.add(R"text(})" :: "r"(on_chip), "l"(off_chip) : "memory");)text");
+  code.add(R"text(})" ::)text");
+  code.add(
+      R"("r"(on_chip + vl::group() * 4), "r"(on_chip + vl::group() * 8), "r"(on_chip + vl::group() * 16),)");
+  code.add(
+      R"("l"(off_chip + vl::group()), "l"(off_chip + vl::group() * 2), "l"(off_chip + vl::group() * 4) : "memory");)");
   code.add("}");
 }
 

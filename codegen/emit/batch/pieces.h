@@ -15,7 +15,6 @@ struct PieceText {
 
 void write_portable_piece(Code& code, const PieceText& piece);
 void write_x86_piece(Code& code, const PieceText& piece, Isa isa);
-/// Slots from `shared_slots` up are in device memory.
-void write_ptx_piece(Code& code, const PieceText& piece, uint32_t shared_slots, uint32_t warps);
+void write_ptx_piece(Code& code, const PieceText& piece, const Plan& plan);
 
 }  // namespace verilane::batch

@@ -39,16 +39,17 @@ struct Words {
   static constexpr unsigned kSize = Size;
   Plane vectors[Size];
 
-  VL_INLINE void load(const Frame& frame, const u32* slots) {
-    VL_EACH_VECTOR for (unsigned i = 0; i < Bits; ++i) vectors[i] = frame[slots[i]];
+  /// Lanes outside `lanes` get 0, here and in `store`.
+  VL_INLINE void load(const Frame& frame, const u32* slots, Plane lanes = fill<Plane>(~0U)) {
+    VL_EACH_VECTOR for (unsigned i = 0; i < Bits; ++i) vectors[i] = frame[slots[i]] & lanes;
     clear(Bits);
     transpose<Size>(vectors);
   }
 
   /// Uses the words up.
-  VL_INLINE void store(const Frame& frame, const u32* slots) {
+  VL_INLINE void store(const Frame& frame, const u32* slots, Plane lanes = fill<Plane>(~0U)) {
     transpose<Size>(vectors);
-    VL_EACH_VECTOR for (unsigned i = 0; i < Bits; ++i) frame[slots[i]] = vectors[i];
+    VL_EACH_VECTOR for (unsigned i = 0; i < Bits; ++i) frame[slots[i]] = vectors[i] & lanes;
   }
 
   VL_INLINE void clear(unsigned first = 0) {
@@ -93,7 +94,7 @@ struct ElementOf<8> {
 };
 template <>
 struct ElementOf<16> {
-  typedef u16 __attribute__((may_alias)) Type;
+  typedef u16 VL_MAY_ALIAS Type;
 };
 
 /// Copies a page of the image to every lane of the frame.
@@ -244,7 +245,8 @@ VL_INLINE void enter(const Frame& frame, const u32* state_slots, u32 first, u32 
   const Launch& launch = *frame.launch;
   const u32* from = launch.start != nullptr ? launch.start + frame.index * launch.start_pitch
                                             : launch.state + u64{frame.index} * kPlanes * (kFrameLanes / 32);
-  for (u32 plane = first; plane < kPlanes; plane += step) frame[state_slots[plane]] = plane_at(from, plane);
+  for (u32 plane = first; plane < kPlanes; plane += step)
+    frame.state(state_slots[plane]) = plane_at(from, plane);
   if (launch.start == nullptr || first != 0) return;
 
   const u64 lane = first_lane_of(frame);
@@ -255,7 +257,7 @@ VL_INLINE void enter(const Frame& frame, const u32* state_slots, u32 first, u32 
       return offset / 32 == group ? ~0U << offset % 32 : offset / 32 < group ? ~0U : 0U;
     });
   };
-  frame[state_slots[0]] = from_lane(launch.lanes_begin) & ~from_lane(launch.lanes_end);
+  frame[kRunningSlot] = from_lane(launch.lanes_begin) & ~from_lane(launch.lanes_end);
   if (launch.ends != nullptr) plane_at(launch.ends + frame.index * launch.ends_pitch, 0) = fill<Plane>(0);
   if (!first_of_warp()) return;
   launch.tallies[frame.index] = {0, 0};
@@ -265,7 +267,7 @@ VL_INLINE void enter(const Frame& frame, const u32* state_slots, u32 first, u32 
 
 VL_INLINE void leave(const Frame& frame, const u32* state_slots, u32 first, u32 step) {
   for (u32 plane = first; plane < kPlanes; plane += step)
-    plane_at(frame.launch->state, u64{frame.index} * kPlanes + plane) = frame[state_slots[plane]];
+    plane_at(frame.launch->state, u64{frame.index} * kPlanes + plane) = frame.state(state_slots[plane]);
 }
 
 }  // namespace vl

@@ -3,6 +3,7 @@
 // Rows of words stay in the cache, so their loops and transposes need not be spelled out for each port.
 #define VL_EACH_VECTOR _Pragma("GCC unroll 2")
 #define VL_WORDS_FUNCTION VL_OUTLINE
+#define VL_MAY_ALIAS __attribute__((may_alias))
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 
@@ -15,6 +16,7 @@ struct Frame {
   u32 step;  ///< The cycle, counted from the launch's first.
 
   VL_INLINE Plane& operator[](u32 slot) const { return slots[slot]; }
+  VL_INLINE Plane& state(u32 entry) const { return slots[entry]; }
 };
 
 typedef u64 Chunks __attribute__((vector_size(VL_VECTOR_BITS / 8), may_alias));
@@ -44,6 +46,20 @@ VL_INLINE bool any_lane(Plane plane) {
   return (Chunks(plane)[0] | Chunks(plane)[1]) != 0;
 #endif
 }
+
+#if VL_VECTOR_BITS > 128
+/// The last lane of each group.
+VL_INLINE u32 top_bits(Plane plane) {
+#if VL_VECTOR_BITS == 512
+  u16 groups;
+  asm("vpmovd2m %1, %0" : "=k"(groups) : "v"(plane));
+  return groups;
+#else
+  typedef float Floats __attribute__((vector_size(32)));
+  return __builtin_ia32_movmskps256(Floats(plane));
+#endif
+}
+#endif
 
 VL_INLINE u32 count_lanes(Plane plane) {
   u32 count = 0;

@@ -5,6 +5,7 @@ extern __shared__ u32 vl_on_chip[];
 // Rows of words stay in registers, which takes constant indices.
 #define VL_EACH_VECTOR VL_UNROLL
 #define VL_WORDS_FUNCTION VL_INLINE
+#define VL_MAY_ALIAS
 
 namespace vl {
 
@@ -15,17 +16,18 @@ struct Frame {
   u32 step;  ///< The cycle, counted from the launch's first.
   u32 index;
 
-  /// This thread's word of the first slot of each kind.
-  VL_INLINE u32 on_chip() const { return static_cast<u32>(__cvta_generic_to_shared(vl_on_chip + group())); }
-  VL_INLINE u32* off_chip() const {
-    return launch->slots + u64{index} * (kSlots - kSharedSlots) * 32 + group();
-  }
+  VL_INLINE u32 on_chip() const { return static_cast<u32>(__cvta_generic_to_shared(vl_on_chip)); }
+  VL_INLINE u32* off_chip() const { return launch->slots + u64{index} * (kSlots - kSharedSlots) * 32; }
 
-  VL_INLINE Plane& operator[](u32 slot) const {
+  /// A slot in a group of `size`, whose words lie side by side for each thread.
+  VL_INLINE Plane& grouped(u32 slot, u32 size) const {
+    const u32 word = (slot & ~(size - 1)) * 32 + group() * size + (slot & (size - 1));
     if constexpr (kSlots > kSharedSlots)
-      if (slot >= kSharedSlots) return off_chip()[(slot - kSharedSlots) * 32];
-    return vl_on_chip[slot * 32 + group()];
+      if (slot >= kSharedSlots) return off_chip()[word - kSharedSlots * 32];
+    return vl_on_chip[word];
   }
+  VL_INLINE Plane& operator[](u32 slot) const { return grouped(slot, 1); }
+  VL_INLINE Plane& state(u32 entry) const { return grouped(entry & 0x0fffffff, entry >> 28); }
 };
 
 /// Plane or row-vector `index` of an array in memory.

@@ -1,17 +1,38 @@
 // Memory ports on a CPU. Few lanes use a port in any one cycle, so most of the work is a loop over those.
 namespace vl {
 
-template <class Visit>
-VL_INLINE void each_lane(Plane lanes, Visit visit) {
-  for (unsigned i = 0; i < kFrameLanes / 64; ++i)
-    for (u64 rest = Chunks(lanes)[i]; rest != 0; rest &= rest - 1) visit(64 * i + __builtin_ctzll(rest));
+template <unsigned Bits>
+VL_INLINE typename ElementOf<Words<Bits>::kSize>::Type* elements(Words<Bits>& words) {
+  return reinterpret_cast<typename ElementOf<Words<Bits>::kSize>::Type*>(words.vectors);
 }
 
-template <unsigned Bits>
-VL_INLINE auto& element(Words<Bits>& words, unsigned lane) {
-  constexpr unsigned kSize = Words<Bits>::kSize;
-  return reinterpret_cast<typename ElementOf<kSize>::Type*>(
-      words.vectors)[position(lane, kSize, kFrameLanes)];
+template <class Visit>
+VL_INLINE void each_bit(Chunks bits, Visit visit) {
+  for (unsigned i = 0; i < kFrameLanes / 64; ++i)
+    for (u64 rest = bits[i]; rest != 0; rest &= rest - 1) visit(64 * i + __builtin_ctzll(rest));
+}
+
+/// Calls `visit` with the address of each enabled lane, and its position in a row of `Size`-bit elements.
+template <unsigned Size, unsigned AddressBits, class Visit>
+VL_INLINE void each_access(Plane enable, Words<AddressBits>& addresses, Visit visit) {
+#if VL_VECTOR_BITS > 128
+  if constexpr (Size == 32) {
+    // Putting the enables and addresses in the row's order first halves the work for each lane.
+    typedef typename ElementOf<kFrameLanes / 32>::Type Groups;
+    Words<32> in_order;
+    Groups enables[32];
+    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
+      in_order.vectors[bit] = addresses.get(bit);
+      enables[bit] = top_bits(enable << (31 - bit));
+    }
+    Chunks chunks;
+    __builtin_memcpy(&chunks, enables, sizeof chunks);
+    return each_bit(chunks, [&](unsigned place) { visit(elements(in_order)[place], place); });
+  }
+#endif
+  each_bit(Chunks(enable), [&](unsigned lane) {
+    visit(elements(addresses)[position(lane, addresses.kSize, kFrameLanes)], position(lane, Size, kFrameLanes));
+  });
 }
 
 /// Whether all of `lanes` have one address, as they do until they diverge.
@@ -81,24 +102,21 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
   addresses.load(frame, slots + 1);
   Words<Bits> data;
   data.clear();
-  const auto in_rows = [&](unsigned lane) {
-    return rows + u64{element(addresses, lane)} * kFrameLanes + position(lane, data.kSize, kFrameLanes);
-  };
+  constexpr unsigned kSize = Words<Bits>::kSize;
 #if VL_VECTOR_BITS == 512
   // A gather's index is a signed 32-bit number.
-  if (AddressBits <= 22 && count_lanes(enable) > kFrameLanes / 4) {
+  if (AddressBits <= 22 && count_lanes(enable) > kFrameLanes / 3) {
     gather_lanes(frame, column, enable, addresses, data);
   } else
 #endif
       if (pages == column.all_pages()) {
-    each_lane(enable, [&](unsigned lane) { element(data, lane) = *in_rows(lane); });
+    each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) { elements(data)[place] = rows[address * kFrameLanes + place]; });
   } else {
-    each_lane(enable, [&](unsigned lane) {
-      const u32 address = element(addresses, lane);
+    each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) {
       // Without a branch, which could not be predicted.
       const u64 own = 0 - u64{pages >> (address >> column.page_shift) & 1};
-      element(data, lane) =
-          *reinterpret_cast<const Element*>((u64(in_rows(lane)) & own) | (u64(image + address) & ~own));
+      const u64 shared = u64(image + address);
+      elements(data)[place] = *reinterpret_cast<const Element*>(shared ^ ((shared ^ u64(rows + address * kFrameLanes + place)) & own));
     });
   }
   data.store(frame, results);
@@ -118,19 +136,20 @@ VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) 
   if constexpr (MaskBits != 0) masks.load(frame, slots + 1 + AddressBits + Bits);
   u32 pages = column.own_pages(frame);
   auto* const rows = reinterpret_cast<typename ElementOf<kSize>::Type*>(column.rows(frame));
-  each_lane(enable, [&](unsigned lane) {
-    const u32 address = element(addresses, lane);
+  each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) {
     if (const u32 page = address >> column.page_shift; __builtin_expect((pages >> page & 1) == 0, 0)) {
       take_page<kSize>(frame, column, page);
       column.own_pages(frame) = pages |= 1U << page;
     }
-    auto& word = rows[u64{address} * kFrameLanes + position(lane, kSize, kFrameLanes)];
-    if constexpr (MaskBits == 0) {
-      word = element(data, lane);
-    } else {
-      word ^= (word ^ element(data, lane)) &
-              (MaskBits == Bits ? element(masks, lane) : byte_mask<u32>(element(masks, lane)));
+    u32 mask = ~0U;
+    if constexpr (MaskBits == Bits) {
+      mask = elements(masks)[place];
+    } else if constexpr (MaskBits != 0) {
+      const unsigned lane = place % (kFrameLanes / kSize) * kSize + place / (kFrameLanes / kSize);
+      mask = byte_mask<u32>(elements(masks)[position(lane, masks.kSize, kFrameLanes)]);
     }
+    auto* const word = rows + address * kFrameLanes + place;
+    *word = (*word & ~mask) | (elements(data)[place] & mask);
   });
 }
 

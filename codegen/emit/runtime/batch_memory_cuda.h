@@ -23,28 +23,21 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
   const Plane enable = frame[slots[0]];
   Words<Bits> data = {};
   if (any_lane(enable)) {
+    // The other lanes all read word 0, which takes fewer instructions than leaving them out.
     Words<AddressBits> addresses;
-    addresses.load(frame, slots + 1);
+    addresses.load(frame, slots + 1, enable);
     const OwnRows<kSize> rows(frame, column);
     const auto* image = reinterpret_cast<const typename ElementOf<kSize>::Type*>(column.image(frame));
-    __builtin_assume(__isGlobal(image));
-    u32 values[32];
-    const auto fetch = [&](auto place) {
-      VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
-        const auto* word = place(addresses.get(bit), bit);
-        values[bit] = (enable >> bit & 1) != 0 ? *word : 0;
-      }
-    };
     if (pages == column.all_pages()) {
-      fetch([&](u32 address, unsigned bit) { return rows.at(address, bit); });
+      VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, __ldca(rows.at(addresses.get(bit), bit)));
     } else {
-      fetch([&](u32 address, unsigned bit) {
-        return (pages >> (address >> column.page_shift) & 1) != 0 ? rows.at(address, bit) : image + address;
-      });
+      VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
+        const u32 address = addresses.get(bit);
+        data.put(bit, __ldca((pages >> (address >> column.page_shift) & 1) != 0 ? rows.at(address, bit) : image + address));
+      }
     }
-    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, values[bit]);
   }
-  data.store(frame, slots + 1 + AddressBits);
+  data.store(frame, slots + 1 + AddressBits, enable);
 }
 
 /// MaskBits is 0, or one for each byte, or one for each bit.
@@ -55,7 +48,7 @@ VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) 
   const Plane enable = frame[slots[0]];
   if (!any_lane(enable)) return;
   Words<AddressBits> addresses;
-  addresses.load(frame, slots + 1);
+  addresses.load(frame, slots + 1, enable);
   if (pages != column.all_pages()) {
     u32 wanted = 0;
     VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) wanted |=
@@ -73,8 +66,7 @@ VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) 
   const OwnRows<kSize> rows(frame, column);
   u32 old[32];
   if constexpr (MaskBits != 0) {
-    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) old[bit] =
-        (enable >> bit & 1) != 0 ? *rows.at(addresses.get(bit), bit) : 0;
+    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) old[bit] = __ldca(rows.at(addresses.get(bit), bit));
   }
   Words<Bits> data;
   data.load(frame, slots + 1 + AddressBits);

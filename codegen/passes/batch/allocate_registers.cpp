@@ -1,7 +1,6 @@
 // Belady's rule: when registers run out, evict the value whose next use is furthest. A C++ compiler does no
 // better on straight-line code, and takes a hundred times as long.
 #include <algorithm>
-#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -17,6 +16,33 @@ uint8_t reorder_table(uint8_t table, const std::array<uint32_t, 3>& order) {
   std::array<uint8_t, 3> operands{};
   for (size_t i = 0; i < 3; ++i) operands[order[i]] = Lut::kOperandTables[i];
   return apply_table(table, operands[0], operands[1], operands[2]);
+}
+
+/// Hands out the slots after the state planes. The one freed last is reused first, since it is still cached.
+class SlotPool {
+ public:
+  explicit SlotPool(uint32_t planes) : count_(planes) {}
+  uint32_t take() {
+    if (free_.empty()) return count_++;
+    const uint32_t slot = free_.back();
+    free_.pop_back();
+    return slot;
+  }
+  void release(uint32_t slot) { free_.push_back(slot); }
+  [[nodiscard]] uint32_t count() const { return count_; }
+
+ private:
+  uint32_t count_;
+  std::vector<uint32_t> free_;
+};
+
+void number_slots_by_first_use(Plan& plan) {
+  std::vector<uint32_t> numbers(plan.slots, kNone);
+  plan.slots = 0;
+  plan.for_each_slot([&](uint32_t& slot) {
+    if (numbers[slot] == kNone) numbers[slot] = plan.slots++;
+    slot = numbers[slot];
+  });
 }
 
 class Allocator {
@@ -45,6 +71,7 @@ class Allocator {
               .slots = pool_.count(),
               .state_slots = std::vector<uint32_t>(graph_.planes)};
     std::iota(plan.state_slots.begin(), plan.state_slots.end(), 0);
+    number_slots_by_first_use(plan);
     return plan;
   }
 
@@ -229,9 +256,9 @@ class Allocator {
   void call() {
     const Call<uint32_t>& source = graph_.calls[task(now_).index];
     begin_task();
-    pieces_.push_back({0, source.converted<std::function<uint32_t(uint32_t)>>(
-                              [&](uint32_t value) { return values_[value].slot; },
-                              [&](uint32_t value) { return values_[value].slot = pool_.take(); })});
+    pieces_.push_back(
+        {0, source.converted([&](uint32_t value) { return values_[value].slot; },
+                             [&](uint32_t value) { return values_[value].slot = pool_.take(); })});
     for (const uint32_t value : task(now_).operands) retire(value);
     for (const uint32_t value : source.results) retire(value);
     ++now_;

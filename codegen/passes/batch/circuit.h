@@ -34,8 +34,8 @@ struct Call {
   std::vector<Plane> results;
   Location location = 0;
 
-  template <class Convert>
-  [[nodiscard]] Call<uint32_t> converted(Convert operand, Convert result) const {
+  template <class Operand, class Result>
+  [[nodiscard]] Call<uint32_t> converted(Operand operand, Result result) const {
     Call<uint32_t> call{kind, index, first_bit, {}, {}, location};
     for (const std::vector<Plane>& group : operands) {
       std::vector<uint32_t>& planes = call.operands.emplace_back();

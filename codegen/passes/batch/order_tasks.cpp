@@ -10,8 +10,9 @@ namespace {
 
 class Orderer {
  public:
-  explicit Orderer(const TaskGraph& graph)
+  Orderer(const TaskGraph& graph, Commits commits)
       : graph_(graph),
+ commits_(commits),
         done_(graph.tasks.size()),
         started_(graph.tasks.size()),
         commit_of_(graph.planes, kNoTask),
@@ -40,7 +41,7 @@ class Orderer {
 
  private:
   /// Following more readers than this would scatter the work for the sake of one plane.
-  const size_t kMostReaders = getenv("T_R") ? atoi(getenv("T_R")) : 8;
+  static constexpr size_t kMostReaders = 8;
 
   template <class Chosen>
   void run_calls(Chosen chosen) {
@@ -52,7 +53,7 @@ class Orderer {
     if (started_[commit] || done_[commit]) return;
     started_[commit] = true;
     const Task& task = graph_.tasks[commit];
-    if (unread_[task.index] <= kMostReaders)
+    if (commits_ == Commits::AfterReaders && unread_[task.index] <= kMostReaders)
       for (const uint32_t reader : graph_.readers[task.index])
         if (!done_[reader] && feeds_[reader] != kNoTask) compute_plane(feeds_[reader]);
     if (const uint32_t producer = graph_.producer[task.operands[0]]; producer != kNoTask) demand(producer);
@@ -90,7 +91,8 @@ class Orderer {
     }
     if (task.kind != Task::Kind::Lut) return;
     const std::vector<uint32_t>& readers = graph_.readers[graph_.value_of(task)];
-    if (readers.size() <= kMostReaders) candidates.insert(candidates.end(), readers.begin(), readers.end());
+    if (commits_ == Commits::AfterReaders && readers.size() <= kMostReaders)
+ candidates.insert(candidates.end(), readers.begin(), readers.end());
   }
 
   [[nodiscard]] bool is_known(uint32_t value) const {
@@ -115,6 +117,7 @@ class Orderer {
   }
 
   const TaskGraph& graph_;
+  Commits commits_;
   std::vector<bool> done_;
   std::vector<bool> started_;
   std::vector<uint32_t> commit_of_;  ///< For each state plane.
@@ -125,6 +128,6 @@ class Orderer {
 
 }  // namespace
 
-std::vector<uint32_t> order_tasks(const TaskGraph& graph) { return Orderer(graph).run(); }
+std::vector<uint32_t> order_tasks(const TaskGraph& graph, Commits commits) { return Orderer(graph, commits).run(); }
 
 }  // namespace verilane::batch

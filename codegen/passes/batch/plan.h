@@ -40,6 +40,11 @@ struct Plan {
   uint32_t slots = 0;
   std::vector<uint32_t> state_slots;  ///< For each state plane.
 
+  /// On a GPU: the first slots are in shared memory. Each slot is in an aligned group of 1, 2 or 4, whose
+  /// words lie side by side for each thread, and whose copies are adjacent instructions.
+  uint32_t shared_slots = 0;
+  std::vector<uint8_t> group_sizes;
+
   /// Calls `visit` on each mention of a slot, in order.
   template <class Visit>
   void for_each_slot(Visit visit) {
@@ -61,34 +66,18 @@ struct Plan {
   }
 };
 
-/// Hands out the slots after the state planes. The one freed last is reused first, since it is still cached.
-class SlotPool {
- public:
-  explicit SlotPool(uint32_t planes) : count_(planes) {}
-  uint32_t take() {
-    if (free_.empty()) return count_++;
-    const uint32_t slot = free_.back();
-    free_.pop_back();
-    return slot;
-  }
-  void release(uint32_t slot) { free_.push_back(slot); }
-  [[nodiscard]] uint32_t count() const { return count_; }
+inline constexpr uint32_t kGpuSlotBytes = 128;
 
- private:
-  uint32_t count_;
-  std::vector<uint32_t> free_;
-};
-
-/// For a CPU: gives the ordered tasks registers. State plane i is in slot i.
+/// For a CPU: gives the ordered tasks registers, and slots in order of first use, which prefetchers follow.
 [[nodiscard]] Plan allocate_registers(const TaskGraph& graph, const std::vector<uint32_t>& order,
                                       const Target& target);
 
-/// For a GPU: shares the ordered tasks among the warps of a block. State plane i is in slot i.
+/// For a GPU: shares the ordered tasks among the warps of a block. State plane i is in slot i, and every
+/// value that passes between pieces has a slot of its own.
 [[nodiscard]] Plan share_among_warps(const TaskGraph& graph, const std::vector<uint32_t>& order,
                                      const Target& target);
 
-/// Renumbers the slots. On a CPU they come in order of first use, which prefetchers follow. On a GPU the
-/// busiest come first, since only those fit on the chip.
-void place_slots(Plan& plan, const Target& target);
+/// Then groups and reuses those slots, and chooses the ones for shared memory.
+void pack_slots(Plan& plan, const Target& target);
 
 }  // namespace verilane::batch

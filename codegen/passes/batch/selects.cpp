@@ -6,7 +6,7 @@ namespace verilane::batch {
 namespace {
 
 /// In a narrower multiplexer the conditions cost more than they save.
-const uint32_t kNarrowestJoined = getenv("T_N") ? atoi(getenv("T_N")) : 4;
+constexpr uint32_t kNarrowestJoined = 4;
 
 }  // namespace
 

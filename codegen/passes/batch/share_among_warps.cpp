@@ -3,7 +3,6 @@
 // register; any other goes a phase earlier. Nothing is computed twice, since fetching instructions is what
 // limits a large kernel.
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -20,15 +19,13 @@ struct Seat {
   bool operator==(const Seat&) const = default;
 };
 
-uint32_t tune(const char* name, uint32_t value) { return getenv(name) ? atoi(getenv(name)) : value; }
-
 uint32_t choose_warps(const TaskGraph& graph, const Target& target) {
-  // A multiprocessor needs about 16 warps. Small frames bring them by sharing it, with no barriers to pay.
-  constexpr uint32_t kWantedWarps = 16;
-  constexpr uint32_t kPlaneBytes = 128;
-  const uint64_t frame_bytes = (graph.planes + graph.logic.luts.size() / 8 + 64) * kPlaneBytes;
+  // Small frames fill a multiprocessor by sharing it, with no barriers to pay. For PicoRV32 on an H200, 4, 8
+  // and 16 warps gave 15.9, 16.2 and 12.1 G lane-cycles a second.
+  constexpr uint32_t kWantedWarps = 8;
+  const uint64_t frame_bytes = (graph.planes + graph.logic.luts.size() / 8 + 64) * kGpuSlotBytes;
   const uint64_t resident = std::max<uint64_t>(target.shared_bytes / frame_bytes, 1);
-  return tune("T_WARPS", ceil_div(kWantedWarps, resident));
+  return ceil_div(kWantedWarps, resident);
 }
 
 class Seating {
@@ -91,7 +88,7 @@ class Seating {
 
   /// Neighbours in the order share operands, so a warp takes a run of them.
   uint32_t open_warp(uint32_t phase) {
-    static const uint32_t kRun = tune("T_RUN", 48);
+    constexpr uint32_t kRun = 400;
     Loads& known = loads(phase);
     if (known.of_warp[known.open_warp] >= known.open_until) {
       known.open_warp = idlest_warp(phase);
@@ -127,8 +124,7 @@ class Seating {
         is_first = false;
       }
     }
-    static const uint32_t kShare = tune("T_SHARE", 100);
-    const size_t fullest = std::max<size_t>(graph_.tasks.size() * kShare / 100 / warps_, 64);
+    const size_t fullest = std::max<size_t>(2 * graph_.tasks.size() / warps_, 64);
     if (can_join && loads(earliest.phase).of_warp[earliest.warp] < fullest) return earliest;
     uint32_t phase = earliest.phase + 1;
     if (task.kind == Task::Kind::Lut) return {phase, open_warp(phase)};
@@ -157,7 +153,7 @@ class PieceWriter {
         slots_(graph.producer.size()),
         piece_of_(graph.tasks.size()),
         done_(graph.tasks.size()),
-        pool_(graph.planes) {
+        slot_count_(graph.planes) {
     std::iota(slots_.begin(), slots_.begin() + graph.planes, 0);
   }
 
@@ -166,16 +162,14 @@ class PieceWriter {
     std::vector<std::vector<uint32_t>> by_seat(size_t{phases} * warps_);
     for (const uint32_t index : order)
       by_seat[seats_[index].phase * warps_ + seats_[index].warp].push_back(index);
-    expiring_.resize(phases);
 
     Plan plan{.warps = warps_, .state_slots = {slots_.begin(), slots_.begin() + graph_.planes}};
     for (uint32_t phase = phases; phase-- > 0;) {
       Phase& pieces = plan.phases.emplace_back();
       for (uint32_t warp = 0; warp < warps_; ++warp)
         write_warp(pieces, {phase, warp}, by_seat[phase * warps_ + warp]);
-      for (const uint32_t slot : expiring_[phase]) pool_.release(slot);
     }
-    plan.slots = pool_.count();
+    plan.slots = slot_count_;
     return plan;
   }
 
@@ -216,18 +210,12 @@ class PieceWriter {
            });
   }
 
-  uint32_t new_slot(uint32_t value) {
-    uint32_t last_phase = seats_[graph_.producer[value]].phase;
-    for (const uint32_t reader : graph_.readers[value])
-      last_phase = std::min(last_phase, seats_[reader].phase);
-    expiring_[last_phase].push_back(slots_[value] = pool_.take());
-    return slots_[value];
-  }
+  uint32_t new_slot(uint32_t value) { return slots_[value] = slot_count_++; }
 
   Call<uint32_t> write_call(uint32_t index) {
     done_[index] = true;
-    return graph_.calls[graph_.tasks[index].index].converted<std::function<uint32_t(uint32_t)>>(
-        [&](uint32_t value) { return slots_[value]; }, [&](uint32_t value) { return new_slot(value); });
+    return graph_.calls[graph_.tasks[index].index].converted([&](uint32_t value) { return slots_[value]; },
+                                                             [&](uint32_t value) { return new_slot(value); });
   }
 
   Place new_register(uint32_t value) { return {registers_.emplace(value, registers_.size()).first->second}; }
@@ -247,7 +235,7 @@ class PieceWriter {
       const uint32_t plane = graph_.tasks[commit].operands[0];
       const Place value = in_register(plane);
       if (piece_of_[commit] != pieces_made_ && !saved_.contains(plane))
-        code_.push_back(Instruction::copy({saved_[plane] = pool_.take(), true}, value));
+        code_.push_back(Instruction::copy({saved_[plane] = slot_count_++, true}, value));
     }
     code_.push_back({.kind = Instruction::Kind::Barrier, .size = 0});
   }
@@ -274,8 +262,7 @@ class PieceWriter {
   std::vector<uint32_t> slots_;     ///< For each value.
   std::vector<uint32_t> piece_of_;  ///< For each task, from 1; 0 until its warp is written.
   std::vector<bool> done_;          ///< For each task: whether it is known to run before the barrier.
-  SlotPool pool_;
-  std::vector<std::vector<uint32_t>> expiring_;  ///< For each phase, the slots last read in it.
+  uint32_t slot_count_;
   uint32_t pieces_made_ = 0;
   std::unordered_map<uint32_t, uint32_t> registers_;
   std::unordered_map<uint32_t, uint32_t> saved_;  ///< This warp's copies of old state planes.

@@ -1,7 +1,6 @@
 #include "codegen/passes/batch/tasks.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace verilane::batch {
 namespace {
@@ -67,9 +66,8 @@ TaskGraph map_circuit(const Circuit& circuit, Logic logic) {
 
   size_t root = graph.planes;
   for (const Call<Wire>* call : calls)
-    graph.calls.push_back(call->converted<std::function<uint32_t(Wire)>>(
-        [&](Wire) { return graph.logic.outputs[root++]; },
-        [&](Wire wire) { return circuit.gates[wire.gate()].a.code; }));
+    graph.calls.push_back(call->converted([&](Wire) { return graph.logic.outputs[root++]; },
+                                          [&](Wire wire) { return circuit.gates[wire.gate()].a.code; }));
 
   graph.producer.resize(graph.logic.inputs + graph.logic.luts.size(), kNoTask);
   graph.readers.resize(graph.producer.size());

@@ -32,8 +32,13 @@ struct TaskGraph {
 /// A plane that keeps its value gets no commit. Call it on a large stack.
 [[nodiscard]] TaskGraph map_circuit(const Circuit& circuit, Logic logic);
 
-/// An order for the tasks that keeps few values alive, and in which a state plane is mostly committed after
-/// its old value was last read. Calls with an effect keep their order. Call it on a large stack.
-[[nodiscard]] std::vector<uint32_t> order_tasks(const TaskGraph& graph);
+enum class Commits {
+  AfterReaders,  ///< A state plane is mostly committed after its old value was last read, which spares a copy.
+  ByRegister,    ///< A register's bits stay together, so that a GPU's warp can take them as one.
+};
+
+/// An order for the tasks that keeps few values alive. Calls with an effect keep their order.
+/// Call it on a large stack.
+[[nodiscard]] std::vector<uint32_t> order_tasks(const TaskGraph& graph, Commits commits);
 
 }  // namespace verilane::batch

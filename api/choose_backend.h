@@ -13,4 +13,7 @@ struct BackendChoice {
 [[nodiscard]] BackendChoice choose_backend(const Model& model, const Stimulus& stimulus,
                                            const EngineOptions& options);
 
+/// What `auto` says when it turns from the GPU to the CPU.
+[[nodiscard]] Diagnostic cpu_instead(const Error& gpu_error);
+
 }  // namespace verilane

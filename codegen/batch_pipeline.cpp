@@ -49,7 +49,8 @@ Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& k
 }
 
 Plan plan_kernel(const TaskGraph& tasks, const Target& target) {
-  if (target.isa != Isa::Cuda) return allocate_registers(tasks, order_tasks(tasks, Commits::AfterReaders), target);
+  if (target.isa != Isa::Cuda)
+    return allocate_registers(tasks, order_tasks(tasks, Commits::AfterReaders), target);
   Plan plan = share_among_warps(tasks, order_tasks(tasks, Commits::ByRegister), target);
   pack_slots(plan, target);
   return plan;

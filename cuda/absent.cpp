@@ -13,6 +13,7 @@ Error absent() {
 }  // namespace
 
 std::vector<GpuInfo> find_gpus() { throw absent(); }
+GpuInfo find_gpu(const EngineOptions& /*options*/) { throw absent(); }
 std::optional<Toolchain> toolchain(int /*architecture*/) { return std::nullopt; }
 RunStats run_arrays(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
 RunStats run_batch(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }

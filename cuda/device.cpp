@@ -89,14 +89,18 @@ void use_device(int index) {
   VERILANE_CALL(cuCtxSetCurrent, context);
 }
 
-GpuInfo open_device(const EngineOptions& options) {
+GpuInfo find_gpu(const EngineOptions& options) {
   const std::vector<GpuInfo> gpus = find_gpus();
   if (options.device < 0 || options.device >= std::ssize(gpus))
     throw environment_error(
         "no-gpu", fmt::format("there is no GPU {}; this machine has {}", options.device, gpus.size()),
         "verilane doctor lists them");
+  return gpus[options.device];
+}
+
+GpuInfo open_device(const EngineOptions& options) {
+  GpuInfo gpu = find_gpu(options);
   use_device(options.device);
-  GpuInfo gpu = gpus[options.device];
   size_t free_bytes = 0;
   size_t total_bytes = 0;
   VERILANE_CALL(cuMemGetInfo, &free_bytes, &total_bytes);

@@ -16,6 +16,9 @@ struct GpuInfo {
 /// At least one; otherwise throws the environment error `no-gpu`, which says what is missing.
 [[nodiscard]] std::vector<GpuInfo> find_gpus();
 
+/// The GPU that the options name, or the same error.
+[[nodiscard]] GpuInfo find_gpu(const EngineOptions& options);
+
 /// Compiles kernels to cubins with NVRTC, which needs no GPU. Empty if NVRTC is absent.
 [[nodiscard]] std::optional<Toolchain> toolchain(int architecture);
 

@@ -1,73 +1,16 @@
 #include "engine/kernel_graph.h"
 
-#include <algorithm>
-#include <bit>
-
 #include "codegen/batch_pipeline.h"
+#include "engine/costs.h"
 
 namespace verilane {
-namespace {
-
-/// The instructions for one copy of a node, when sliced.
-double sliced_cost(const Graph& graph, const Node& node) {
-  if (node.operands.empty()) return node.op == Op::State ? 2.0 * node.width : 0;
-  const double operand_width = graph[node.operands[0]].width;
-  const double width = node.width;
-  switch (node.op) {
-    case Op::MemRead: return 2000;
-    case Op::Add:
-    case Op::Sub: return 3 * width;
-    case Op::Mul:
-    case Op::Div:
-    case Op::Rem: return std::min(2 * width * width, 150 * width);
-    case Op::Shl:
-    case Op::Window:
-      return operand_width +
-             width * std::min<double>(graph[node.operands[1]].width, std::bit_width(node.width));
-    case Op::Pick: return width * graph[node.operands[0]].copies;
-    default: return works_per_copy(node.op) && node.op < Op::Extract ? std::max(width, operand_width) : 0;
-  }
-}
-
-/// The instructions for a node when one stimulus runs alone.
-double array_cost(const Graph& graph, const Node& node, const Target& target) {
-  const double bits = static_cast<double>(node.width) * node.copies;
-  const bool transposes =
-      (node.op == Op::Spread && node.width > 1) || (node.op == Op::Pack && graph[node.operands[0]].width > 1);
-  if (node.op == Op::Const) return 0;
-  if (transposes) return bits;
-  if (node.copies == 1 || node.op == Op::Gather) return 1 + bits / 64;
-  return sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
-}
-
-bool batch_is_faster(const Graph& array_graph, uint64_t lanes, const Target& target) {
-  // Batch kernels spell out every copy, and past this size their compile would outlast most runs.
-  constexpr double kLargestUnfolded = 4e6;
-  // A GPU runs this many frames side by side, but array kernels one lane at a time.
-  constexpr uint64_t kParallelFrames = 32;
-  double batch = 0;
-  double array = 0;
-  double in_arrays = 0;
-  for (const Node& node : array_graph.nodes) {
-    const double sliced = sliced_cost(array_graph, node) * node.copies;
-    batch += sliced;
-    in_arrays += node.copies > 1 ? sliced : 0;
-    array += array_cost(array_graph, node, target);
-  }
-  const uint64_t rounds =
-      ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
-  const bool batch_wins = batch * static_cast<double>(rounds) < array * static_cast<double>(lanes);
-  return lanes > 1 && batch_wins && in_arrays < kLargestUnfolded;
-}
-
-}  // namespace
 
 KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
                             KernelForm form, PassLog& log) {
   const std::vector<std::string> kept = loaded_memories(stimulus);
   if (form != KernelForm::Batch) {
     Graph folded = to_array_graph(cycle_graph, kept, log);
-    if (form == KernelForm::Array || !batch_is_faster(folded, stimulus.lanes, target))
+    if (form == KernelForm::Array || CycleCosts(folded, target).faster_form(stimulus.lanes, target) == KernelForm::Array)
       return {KernelForm::Array, std::move(folded)};
   }
   return {KernelForm::Batch, batch::to_batch_graph(cycle_graph, kept, log)};

@@ -104,7 +104,6 @@ PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimu
   Digest key;
   key.add(compiler_version()).add(verilane::to_text(graph)).add(to_text(run.shape));
   key.add(isa_name(target.isa)).add(std::to_string(target.shared_bytes));
-  key.add(getenv("T_W") ? getenv("T_W") : "");
   const fs::path folder = options.cache.obtain("programs", key.hex(), [&](const fs::path& empty) {
     store(compile_program(graph, run.shape, target), empty);
   });

@@ -31,7 +31,8 @@ VL_INLINE void each_access(Plane enable, Words<AddressBits>& addresses, Visit vi
   }
 #endif
   each_bit(Chunks(enable), [&](unsigned lane) {
-    visit(elements(addresses)[position(lane, addresses.kSize, kFrameLanes)], position(lane, Size, kFrameLanes));
+    visit(elements(addresses)[position(lane, addresses.kSize, kFrameLanes)],
+          position(lane, Size, kFrameLanes));
   });
 }
 
@@ -110,13 +111,16 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
   } else
 #endif
       if (pages == column.all_pages()) {
-    each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) { elements(data)[place] = rows[address * kFrameLanes + place]; });
+    each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) {
+      elements(data)[place] = rows[address * kFrameLanes + place];
+    });
   } else {
     each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) {
       // Without a branch, which could not be predicted.
       const u64 own = 0 - u64{pages >> (address >> column.page_shift) & 1};
       const u64 shared = u64(image + address);
-      elements(data)[place] = *reinterpret_cast<const Element*>(shared ^ ((shared ^ u64(rows + address * kFrameLanes + place)) & own));
+      elements(data)[place] = *reinterpret_cast<const Element*>(
+          shared ^ ((shared ^ u64(rows + address * kFrameLanes + place)) & own));
     });
   }
   data.store(frame, results);

@@ -29,11 +29,13 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
     const OwnRows<kSize> rows(frame, column);
     const auto* image = reinterpret_cast<const typename ElementOf<kSize>::Type*>(column.image(frame));
     if (pages == column.all_pages()) {
-      VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, __ldca(rows.at(addresses.get(bit), bit)));
+      VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit)
+          data.put(bit, __ldca(rows.at(addresses.get(bit), bit)));
     } else {
       VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
         const u32 address = addresses.get(bit);
-        data.put(bit, __ldca((pages >> (address >> column.page_shift) & 1) != 0 ? rows.at(address, bit) : image + address));
+        data.put(bit, __ldca((pages >> (address >> column.page_shift) & 1) != 0 ? rows.at(address, bit)
+                                                                                : image + address));
       }
     }
   }

@@ -44,9 +44,11 @@ bool faster_as_words(Op op, const Wires& a, const Wires& b, const Target& target
       std::min(op == Op::Mul ? varying(a) * varying(b) : width * varying(a), width * width / 2);
   // Words over 64 bits are divided a bit at a time, so they serve only to bound a kernel's size.
   if (op != Op::Mul && width > 64) return adders > 50'000;
-  if (getenv("T_W")) return atoi(getenv("T_W"));
-  const size_t per_word = target.logic == Logic::Lut3 ? 600 : 350;
-  return adders > per_word * words32(width) * (op == Op::Mul ? 1 : 2);
+  // The adders that cost as much as 32 bits do as words. Measured with AVX2 on Zen 3, where a 32-bit multiply
+  // takes 0.68 us as gates and 0.36 as words, and a division 0.86 and 0.90; scaled for the others.
+  const size_t multiply = target.logic == Logic::Lut3 ? 450 : 260;
+  const size_t divide = multiply * (target.isa == Isa::Avx512 ? 4 : 2);
+  return adders > (op == Op::Mul ? multiply : divide) * words32(width);
 }
 
 class CircuitBuilder {

@@ -12,7 +12,7 @@ class Orderer {
  public:
   Orderer(const TaskGraph& graph, Commits commits)
       : graph_(graph),
- commits_(commits),
+        commits_(commits),
         done_(graph.tasks.size()),
         started_(graph.tasks.size()),
         commit_of_(graph.planes, kNoTask),
@@ -92,7 +92,7 @@ class Orderer {
     if (task.kind != Task::Kind::Lut) return;
     const std::vector<uint32_t>& readers = graph_.readers[graph_.value_of(task)];
     if (commits_ == Commits::AfterReaders && readers.size() <= kMostReaders)
- candidates.insert(candidates.end(), readers.begin(), readers.end());
+      candidates.insert(candidates.end(), readers.begin(), readers.end());
   }
 
   [[nodiscard]] bool is_known(uint32_t value) const {
@@ -128,6 +128,8 @@ class Orderer {
 
 }  // namespace
 
-std::vector<uint32_t> order_tasks(const TaskGraph& graph, Commits commits) { return Orderer(graph, commits).run(); }
+std::vector<uint32_t> order_tasks(const TaskGraph& graph, Commits commits) {
+  return Orderer(graph, commits).run();
+}
 
 }  // namespace verilane::batch

@@ -33,7 +33,8 @@ struct TaskGraph {
 [[nodiscard]] TaskGraph map_circuit(const Circuit& circuit, Logic logic);
 
 enum class Commits {
-  AfterReaders,  ///< A state plane is mostly committed after its old value was last read, which spares a copy.
+  AfterReaders,  ///< A state plane is mostly committed after its old value was last read, which spares a
+                 ///< copy.
   ByRegister,    ///< A register's bits stay together, so that a GPU's warp can take them as one.
 };
 

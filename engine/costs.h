@@ -1,0 +1,21 @@
+#pragma once
+#include "codegen/ir/graph.h"
+#include "codegen/passes/target.h"
+#include "engine/job.h"
+
+namespace verilane {
+
+/// The instructions of one cycle, as far as a graph's operations tell before any kernel is made.
+struct CycleCosts {
+  double array = 0;      ///< For one lane, in array kernels.
+  double batch = 0;      ///< For one frame, in batch kernels.
+  double in_arrays = 0;  ///< The part of `batch` that spells out the copies of arrays.
+
+  /// Takes a folded graph.
+  CycleCosts(const Graph& array_graph, const Target& target);
+
+  /// The form that would run that many lanes sooner.
+  [[nodiscard]] KernelForm faster_form(uint64_t lanes, const Target& target) const;
+};
+
+}  // namespace verilane

@@ -42,6 +42,7 @@ class OwnBackend final : public Backend {
     const double graph_seconds = watch.seconds();
     RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_, options_);
     stats.compile_seconds += graph_seconds;
+    stats.generate_seconds += graph_seconds;
     return stats;
   }
 

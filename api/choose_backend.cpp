@@ -36,16 +36,20 @@ BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const
 
   PassLog log;
   const CycleCosts costs(to_array_graph(model.cycle_graph(), loaded_memories(stimulus), log), cpu);
-  const double cpu_seconds = kCpuSeconds * std::min(costs.batch * frame_cycles(stimulus, cpu, options.threads),
-                                                    costs.array * lane_cycles / options.threads);
+  const double cpu_seconds =
+      kCpuSeconds * std::min(costs.batch * frame_cycles(stimulus, cpu, options.threads),
+                             costs.array * lane_cycles / options.threads);
   const double start_seconds = kGpuStartSeconds + kGpuCompileSeconds * costs.batch;
-  if (cpu_seconds < start_seconds || costs.faster_form(stimulus.lanes, gpu) == KernelForm::Array) return on_cpu;
+  if (cpu_seconds < start_seconds || costs.faster_form(stimulus.lanes, gpu) == KernelForm::Array)
+    return on_cpu;
 
   try {
     const uint32_t multiprocessors = cuda::find_gpu(options).multiprocessors;
-    const double gpu_seconds = start_seconds + kGpuSeconds * costs.batch * frame_cycles(stimulus, gpu, multiprocessors);
+    const double gpu_seconds =
+        start_seconds + kGpuSeconds * costs.batch * frame_cycles(stimulus, gpu, multiprocessors);
     if (gpu_seconds >= cpu_seconds) return on_cpu;
-    return {BackendKind::Cuda, fmt::format("about {:.0f} s with its start, against {:.0f} s on the CPU", gpu_seconds, cpu_seconds)};
+    return {BackendKind::Cuda, fmt::format("about {:.0f} s with its start, against {:.0f} s on the CPU",
+                                           gpu_seconds, cpu_seconds)};
   } catch (const Error& error) {
     return {on_cpu.kind, "no GPU can be used", cpu_instead(error)};
   }
@@ -53,7 +57,8 @@ BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const
 
 Diagnostic cpu_instead(const Error& gpu_error) {
   return {Severity::Note, "cpu-instead", "",
-          fmt::format("running on {}, since the GPU cannot be used: {}", isa_name(native::best_isa()), gpu_error.diagnostic().message)};
+          fmt::format("running on {}, since the GPU cannot be used: {}", isa_name(native::best_isa()),
+                      gpu_error.diagnostic().message)};
 }
 
 }  // namespace verilane

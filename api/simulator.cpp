@@ -1,5 +1,7 @@
 #include "api/simulator.h"
 
+#include "native/cpu.h"
+
 namespace verilane {
 namespace {
 
@@ -7,27 +9,23 @@ namespace {
 constexpr uint64_t kFirstGroup = 4096;
 constexpr uint64_t kGroupGrowth = 8;
 
-}  // namespace
+class WatchedSink final : public TraceSink {
+ public:
+  explicit WatchedSink(TraceSink& sink) : sink_(sink) {}
+  void write(const RowBlock& block) override {
+    has_rows_ = true;
+    sink_.write(block);
+  }
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
 
-void add(RunStats& total, const RunStats& part) {
-  total.compile_seconds += part.compile_seconds;
-  total.compute_seconds += part.compute_seconds;
-  total.pipeline_seconds += part.pipeline_seconds;
-  total.lanes_finished += part.lanes_finished;
-  total.lane_cycles += part.lane_cycles;
-}
+ private:
+  TraceSink& sink_;
+  bool has_rows_ = false;
+};
 
-BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
-                           Monitor& monitor) {
-  if (setup.backend) return *setup.backend;
-  const BackendChoice choice = choose_backend(model, stimulus, setup.engine);
-  if (choice.note) monitor.note(*choice.note);
-  return choice.kind;
-}
-
-Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
-                const EngineOptions& options, TraceSink& sink, Monitor& monitor,
-                const std::function<bool()>& enough) {
+Effort simulate_on(BackendKind backend, const Model& model, const Stimulus& stimulus,
+                   const EngineOptions& options, TraceSink& sink, Monitor& monitor,
+                   const std::function<bool()>& enough) {
   const std::unique_ptr<Backend> simulator = make_backend(backend, model, options);
   const Progress progress = monitor.begin_run(
       backend_name(backend), static_cast<double>(stimulus.lanes) * static_cast<double>(stimulus.cycles()));
@@ -37,11 +35,36 @@ Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulu
     const uint64_t lanes = std::min(group, stimulus.lanes - effort.lanes);
     const Stimulus part =
         restrict_stimulus(stimulus, stimulus.first_lane + effort.lanes, lanes, stimulus.cycles());
-    add(effort.stats, simulator->run(part, sink, progress));
+    effort.stats.append(simulator->run(part, sink, progress));
     effort.lanes += lanes;
   }
   monitor.end_run();
   return effort;
+}
+
+}  // namespace
+
+SettledBackend settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
+                              Monitor& monitor) {
+  if (setup.backend) return *setup.backend;
+  const BackendChoice choice = choose_backend(model, stimulus, setup.engine);
+  if (choice.note) monitor.note(*choice.note);
+  return {choice.kind, true};
+}
+
+Effort simulate(SettledBackend backend, const Model& model, const Stimulus& stimulus,
+                const EngineOptions& options, TraceSink& sink, Monitor& monitor,
+                const std::function<bool()>& enough) {
+  WatchedSink watched(sink);
+  try {
+    return simulate_on(backend.kind, model, stimulus, options, watched, monitor, enough);
+  } catch (const Error& error) {
+    if (!backend.is_auto || backend.kind != BackendKind::Cuda || error.fault() != Fault::Environment ||
+        watched.has_rows())
+      throw;
+    monitor.note(cpu_instead(error));
+  }
+  return simulate_on(backend_of(native::best_isa()), model, stimulus, options, sink, monitor, enough);
 }
 
 }  // namespace verilane

@@ -27,15 +27,20 @@ struct Effort {
   RunStats stats;
 };
 
-void add(RunStats& total, const RunStats& part);
+struct SettledBackend {
+  BackendKind kind = BackendKind::Interp;
+  bool is_auto = false;  ///< The CPU may then take over from a GPU that fails.
+
+  SettledBackend(BackendKind named, bool by_auto = false) : kind(named), is_auto(by_auto) {}
+};
 
 /// The back end that the setup names, or else the one that `auto` picks, whose note goes to the monitor.
-[[nodiscard]] BackendKind settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
-                                         Monitor& monitor);
+[[nodiscard]] SettledBackend settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
+                                            Monitor& monitor);
 
 /// One run on one back end. The sink is not finished. With `enough`, lanes run in growing groups, and none
 /// starts once it gives true.
-Effort simulate(BackendKind backend, const Model& model, const Stimulus& stimulus,
+Effort simulate(SettledBackend backend, const Model& model, const Stimulus& stimulus,
                 const EngineOptions& options, TraceSink& sink, Monitor& monitor,
                 const std::function<bool()>& enough = {});
 

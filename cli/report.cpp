@@ -16,6 +16,8 @@ Json describe(const Effort& effort) {
           {"lane_cycles", effort.stats.lane_cycles},
           {"seconds",
            {{"compile", effort.stats.compile_seconds},
+            {"generate", effort.stats.generate_seconds},
+            {"build", effort.stats.compile_seconds - effort.stats.generate_seconds},
             {"compute", effort.stats.compute_seconds},
             {"pipeline", effort.stats.pipeline_seconds}}}};
 }

@@ -220,10 +220,12 @@ RunStats run_arrays(const Job& job, const EngineOptions& options) {
   const Stopwatch watch;
   const SegmentKernels kernels =
       generate_kernels(job.graph, job.has_stop, job.stimulus, target_for(gpu), options);
+  const double generate_seconds = watch.seconds();
   Machine machine(job, kernels, gpu, options);
   const double compile_seconds = watch.seconds();
   RunStats stats = run_on(machine, kernels, job);
   stats.compile_seconds = compile_seconds;
+  stats.generate_seconds = generate_seconds;
   return stats;
 }
 

@@ -120,6 +120,7 @@ RunStats run_batch(const Job& job, const EngineOptions& options) {
   const Stopwatch watch;
   const Target target = target_for(gpu);
   const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
+  const double generate_seconds = watch.seconds();
   const std::vector<fs::path> cubins =
       compiled_kernels(sources_of(run.program.kernels), nvrtc_toolchain(gpu.architecture), options);
   std::vector<LoadedKernel> kernels;
@@ -147,6 +148,7 @@ RunStats run_batch(const Job& job, const EngineOptions& options) {
     return std::make_unique<Machine>(kernels);
   });
   stats.compile_seconds = compile_seconds;
+  stats.generate_seconds = generate_seconds;
   return stats;
 }
 

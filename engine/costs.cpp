@@ -54,7 +54,8 @@ KernelForm CycleCosts::faster_form(uint64_t lanes, const Target& target) const {
   constexpr double kLargestUnfolded = 4e6;
   // A GPU runs at least this many frames side by side, but array kernels one lane at a time.
   constexpr uint64_t kParallelFrames = 32;
-  const uint64_t rounds = ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
+  const uint64_t rounds =
+      ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
   const bool batch_wins = batch * static_cast<double>(rounds) < array * static_cast<double>(lanes);
   return lanes > 1 && batch_wins && in_arrays < kLargestUnfolded ? KernelForm::Batch : KernelForm::Array;
 }

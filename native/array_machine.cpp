@@ -155,6 +155,7 @@ RunStats run_arrays(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
   const SegmentKernels kernels =
       generate_kernels(job.graph, job.has_stop, job.stimulus, Target::of(isa), options);
+  const double generate_seconds = watch.seconds();
   const std::vector<SharedLibrary> libraries = load_kernels(sources_of(kernels.kernels), isa, options);
   const double compile_seconds = watch.seconds();
   // Threads take lanes if there are enough, and otherwise share each lane's cycles.
@@ -164,6 +165,7 @@ RunStats run_arrays(const Job& job, Isa isa, const EngineOptions& options) {
     return run_on(machine, kernels, part);
   });
   stats.compile_seconds = compile_seconds;
+  stats.generate_seconds = generate_seconds;
   return stats;
 }
 

@@ -86,6 +86,7 @@ RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
   const Target target = Target::of(isa);
   const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
+  const double generate_seconds = watch.seconds();
   const std::vector<SharedLibrary> libraries = load_kernels(sources_of(run.program.kernels), isa, options);
   const double compile_seconds = watch.seconds();
 
@@ -97,6 +98,7 @@ RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
                                  .launch_instructions = 100'000'000};
   RunStats stats = batch::run_waves(job, run, capacity, [&] { return std::make_unique<Machine>(libraries); });
   stats.compile_seconds = compile_seconds;
+  stats.generate_seconds = generate_seconds;
   return stats;
 }
 

@@ -9,6 +9,8 @@ namespace verilane {
 
 struct RunStats {
   double compile_seconds = 0;
+  double generate_seconds =
+      0;  ///< The part of that in our own passes; the rest builds and loads their output.
   double compute_seconds = 0;   ///< The kernels alone.
   double pipeline_seconds = 0;  ///< Compute, and making, moving and transposing its data.
   uint64_t lanes_finished = 0;  ///< Those that met the stop condition.
@@ -16,6 +18,8 @@ struct RunStats {
 
   /// Adds work that was done after this.
   void append(const RunStats& later) {
+    compile_seconds += later.compile_seconds;
+    generate_seconds += later.generate_seconds;
     compute_seconds += later.compute_seconds;
     pipeline_seconds += later.pipeline_seconds;
     lanes_finished += later.lanes_finished;

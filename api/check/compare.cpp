@@ -14,8 +14,8 @@ struct Runner {
   Runner(Contender& who, const Stimulus& stimulus, const Progress& progress)
       : contender(who), stream([&who, &stimulus, &progress](TraceSink& sink) {
           for (const auto& [first, count] : who.sample.ranges)
-            add(who.stats, who.backend->run(restrict_stimulus(stimulus, first, count, who.sample.cycles),
-                                            sink, progress));
+            who.stats.append(who.backend->run(restrict_stimulus(stimulus, first, count, who.sample.cycles),
+                                              sink, progress));
         }) {}
 
   void look_ahead() {

@@ -1,3 +1,4 @@
+#include "codegen/batch_pipeline.h"
 #include "cuda/gpu.h"
 #include "engine/array_run.h"
 #include "sim/build_stimulus.h"
@@ -49,7 +50,13 @@ TEST_CASE("the conformance designs compile with NVRTC" * doctest::test_suite("nv
     const Graph graph = to_array_graph(Model(*design).cycle_graph(), {}, log);
     const SegmentShape general{std::vector<std::optional<Bits>>(graph.inputs.size())};
     const ArrayKernel kernel = compile_array_kernel(graph, general, Target::of(Isa::Cuda), log);
-    CHECK(read_file(compiled_kernel(kernel.source, *nvrtc, EngineOptions())).starts_with("\177ELF"));
+    const Graph unfolded = batch::to_batch_graph(Model(*design).cycle_graph(), {}, log);
+    const batch::RunShape run{.kernels = {{std::vector<batch::InputShape>(graph.inputs.size())}},
+                              .starts_by_lane = std::vector<bool>(unfolded.memories.size())};
+    const batch::Program program = batch::compile_program(unfolded, run, Target::of(Isa::Cuda));
+    for (const fs::path& cubin :
+         compiled_kernels({kernel.source, program.kernels[0].source}, *nvrtc, EngineOptions()))
+      CHECK(read_file(cubin).starts_with("\177ELF"));
   }
 }
 

@@ -1,4 +1,4 @@
 verilane_test(passes
-  SOURCES fold_test.cpp time_passes_test.cpp
+  SOURCES batch_test.cpp plan_runner.cpp fold_test.cpp time_passes_test.cpp
           lower_clocks_test.cpp simplify_test.cpp slice_test.cpp workbench.cpp
   USES verilane_codegen verilane_random_graphs)

@@ -10,6 +10,9 @@
 namespace verilane {
 namespace {
 
+/// Undefined words differ by lane under `--init random`, even if nothing writes them.
+bool is_constant(const Memory& memory) { return memory.writes.empty() && memory.undefined.is_zero(); }
+
 void add_registers(Graph& graph, Builder& builder, Memory& memory) {
   builder.set_location(memory.location);
   for (uint32_t i = 0; i < memory.depth; ++i) {
@@ -44,15 +47,15 @@ Graph expand_memories(const Graph& graph, const std::vector<bool>& chosen) {
   std::vector<size_t> first_register(graph.memories.size());
   for (size_t i = 0; i < graph.memories.size(); ++i) {
     first_register[i] = staged.registers.size();
-    if (chosen[i] && !graph.memories[i].writes.empty()) add_registers(staged, builder, staged.memories[i]);
+    if (chosen[i] && !is_constant(graph.memories[i])) add_registers(staged, builder, staged.memories[i]);
   }
   return rewrite(staged, Simplify::No, [&](Simplifier& to, NodeId old, const std::vector<NodeId>& operands) {
     const Node& node = staged[old];
     if (node.op != Op::MemRead || !chosen[node.param]) return NodeId::None;
     const Memory& memory = graph.memories[node.param];
     std::vector<NodeId> words;
-    if (memory.writes.empty()) words.push_back(to.constant(memory.initial));
-    for (uint32_t i = 0; i < memory.depth && !memory.writes.empty(); ++i)
+    if (is_constant(memory)) words.push_back(to.constant(memory.initial));
+    for (uint32_t i = 0; i < memory.depth && !is_constant(memory); ++i)
       words.push_back(to.state(first_register[node.param] + i));
     return to.window(to.concat(words), operands[0], memory.width, memory.width);
   });

@@ -128,7 +128,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
                   [&](const Row& row) { result.outcomes.push_back(Campaign::outcome_of(row.word(0))); });
   result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
                            campaign.stimulus, setup.engine, sink, monitor);
-  add(result.effort.stats, golden.stats);
+  result.effort.stats.append(golden.stats);
   result.effort.cycles = stimulus.cycles();
   if (result.outcomes.size() != result.faults.size()) throw internal_error("a fault has no outcome");
   add_up(result, design.netlist().name);

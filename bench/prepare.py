@@ -139,7 +139,10 @@ class Preparer:
 
     def write_verilator(self, design: Design, folder: Path, outputs: list[str]) -> float:
         command = [self.verilator, *VERILATOR_OPTIONS.split(), "--top-module", design.top, "--Mdir", folder]
-        finished = run([*command, *design.source_arguments(self.cores)], environment=self.environment)
+        # With the top inlined, the memory that takes the image is a member of the root.
+        inline = folder.with_suffix(".vlt")
+        inline.write_text(f'`verilator_config\ninline -module "{design.top}"\n')
+        finished = run([*command, inline, *design.source_arguments(self.cores)], environment=self.environment)
         memory = f"{design.top}.{design.image.get('memory')}".replace(".", "__DOT__")
         load = image_loader(design, f"top.rootp->{memory}[i] = image[i]")
         prints = "".join(f'std::printf(",0x%x", top.{output});' for output in outputs)

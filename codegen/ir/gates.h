@@ -15,7 +15,7 @@ struct Wire {
   [[nodiscard]] constexpr bool inverted() const { return code % 2 != 0; }
   constexpr Wire operator~() const { return {code ^ 1}; }
   [[nodiscard]] constexpr Wire invert_if(bool condition) const { return condition ? ~*this : *this; }
-  constexpr auto operator<=>(const Wire&) const = default;
+  constexpr auto operator<=>(const Wire&) const = default;  // NOLINT(modernize-use-nullptr): no pointer here
 };
 inline constexpr Wire kLow = {0};
 inline constexpr Wire kHigh = ~kLow;

@@ -132,7 +132,7 @@ class CircuitBuilder {
   std::pair<Wires, Wire> decode(const Memory& memory, NodeId address) {
     const Wires& wires = slicer_(address);
     Wire below = kHigh;
-    if (wires.size() >= std::bit_width(memory.depth)) {
+    if (wires.size() >= static_cast<size_t>(std::bit_width(memory.depth))) {
       below = kLow;
       for (size_t i = 0; i < wires.size(); ++i)
         below = i < 32 && (memory.depth >> i & 1) != 0 ? gates_.either(below, ~wires[i])

@@ -12,7 +12,8 @@ from designs import BENCH, DESIGNS, Design
 
 VERILATOR_OPTIONS = (
     "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --no-assert -DSYNTHESIS "
-    "--timescale 1ns/1ps --unroll-limit 1000000 -Wno-fatal -Wno-lint -Wno-style --prefix Vtop"
+    "--timescale 1ns/1ps --unroll-limit 1000000 -Wno-fatal -Wno-lint -Wno-style "
+    "--public-ignore --prefix Vtop"
 )
 
 VERILATOR_MAIN = """#include "Vtop.h"

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kOptions =
     "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --no-assert-case "
     "--timescale 1ns/1ps --relative-includes --unroll-limit 1000000 --max-num-width 16777216 "
-    "-Wno-fatal -Wno-lint -Wno-style -Wno-BLKANDNBLK -Wno-ENUMVALUE "
+    "--public-ignore -Wno-fatal -Wno-lint -Wno-style -Wno-BLKANDNBLK -Wno-ENUMVALUE "
     "--top-module verilane_wrapper --prefix Vharness --Mdir . ../wrapper.sv";
 
 /// Lets the harness act between the steps of the first evaluation; see Lane::power_up.

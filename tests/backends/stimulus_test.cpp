@@ -20,7 +20,8 @@ void with_accumulator(const ModelOptions& options, const std::function<void(cons
 KERNEL_TEST(lane_counts, "any lane count works, on any number of threads") {
   with_accumulator({}, [&](const Model& model) {
     for (const auto& [lanes, threads] : {std::pair{1, 1}, {63, 2}, {513, 1}, {513, 3}, {2100, 4}}) {
-      INFO("lanes ", +lanes, ", threads ", +threads);
+      const std::string job = fmt::format("{} lanes on {} threads", lanes, threads);
+      CAPTURE(job);
       subject.options.threads = threads;
       subject.check(model, {.resets = {"reset"}, .cycles = 9, .lanes = lanes, .seed = 5, .random = true});
     }

@@ -66,8 +66,9 @@ bool have(BackendKind kind) {
   return !reason;
 }
 
-void run_body(void (*body)(Subject), BackendKind kind, KernelForm form) {
-  if (have(kind)) body({kind, {.cache = Cache(), .form = form}});
+void run_body(void (*body)(Subject&), BackendKind kind, KernelForm form) {
+  Subject subject{kind, {.cache = Cache(), .form = form}};
+  if (have(kind)) body(subject);
 }
 
 }  // namespace verilane::testing

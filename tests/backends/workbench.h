@@ -34,7 +34,7 @@ struct Subject {
 /// Skips the test unless the back end can run here.
 [[nodiscard]] bool have(BackendKind kind);
 
-void run_body(void (*body)(Subject), BackendKind kind, KernelForm form);
+void run_body(void (*body)(Subject&), BackendKind kind, KernelForm form);
 
 }  // namespace verilane::testing
 
@@ -50,14 +50,14 @@ void run_body(void (*body)(Subject), BackendKind kind, KernelForm form);
 
 // Each declares a function `body` of a `subject`, and a test case for each subject that it suits.
 #define ARRAY_TEST(body, name)                \
-  void body(verilane::testing::Subject);      \
+  void body(verilane::testing::Subject&);     \
   VERILANE_CASES(name, body, " array", Array) \
-  void body(verilane::testing::Subject subject)
+  void body(verilane::testing::Subject& subject)
 #define KERNEL_TEST(body, name)               \
-  void body(verilane::testing::Subject);      \
+  void body(verilane::testing::Subject&);     \
   VERILANE_CASES(name, body, " batch", Batch) \
   ARRAY_TEST(body, name)
 #define BACKEND_TEST(body, name)                        \
-  void body(verilane::testing::Subject);                \
+  void body(verilane::testing::Subject&);               \
   VERILANE_CASE(name, body, "interp", Interp, "", Auto) \
   KERNEL_TEST(body, name)

@@ -62,7 +62,7 @@ class Checker {
   }
 
  private:
-  /// One of the others joins them, on the least sample that holds all of theirs.
+  /// The fastest of the others joins them, on the least sample that holds all of theirs.
   std::optional<Mismatch> run_early(std::vector<Contender*> early, const std::vector<Contender*>& late) {
     Sample widest;
     for (const Contender* contender : early) {
@@ -70,9 +70,9 @@ class Checker {
       if (contender->sample.lanes() > widest.lanes()) widest.ranges = contender->sample.ranges;
     }
     if (late.empty()) return run_group(early, recorded_from(stimulus_, 0));
-    const auto fast =
-        std::ranges::find_if(late, [](const Contender* c) { return isa_of(c->kind).has_value(); });
-    Contender& guest = *(fast != late.end() ? *fast : late.front());
+    const auto fast = std::find_if(late.rbegin(), late.rend(),
+                                   [](const Contender* c) { return isa_of(c->kind).has_value(); });
+    Contender& guest = *(fast != late.rend() ? *fast : late.front());
     early.push_back(&guest);
     std::swap(guest.sample, widest);
     std::optional<Mismatch> mismatch = run_group(early, recorded_from(stimulus_, 0));

@@ -23,7 +23,7 @@ std::string describe_tool(Tool tool) {
       run_process(tool == Tool::Verilator ? verilator_command({"--version"}, {})
                                           : Command{{path, is_icarus ? "-V" : "--version"}});
   if (version.status != 0) return fmt::format("{} fails with status {}", path.string(), version.status);
-  const std::string found = fmt::format("{}: {}", path.string(), trim(split(version.output, '\n').front()));
+  std::string found = fmt::format("{}: {}", path.string(), trim(split(version.output, '\n').front()));
   if (tool == Tool::Yosys &&
       run_process({{path, "-p", "help read_slang"}}).output.find("No such command") != std::string::npos)
     return found + "; it has no read_slang, so install Yosys 0.69 or later";

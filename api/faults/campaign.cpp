@@ -124,15 +124,13 @@ class CampaignBuilder {
     const NodeId active = during(0, active_end_, Bits(1, 1));
     const NodeId comparing = during(0, end, Bits(1, 1));
     const NodeId last = during(end - 1, end, Bits(1, 1));
-    const NodeId until = golden_.met_until ? output(FaultRig::kUntil) : last;
+    const NodeId until = golden_.met_until ? output(FaultRig::Until) : last;
     const NodeId strays =
-        either(both(comparing, differs(output(FaultRig::kObserved), during(0, end, golden_.observed))),
+        either(both(comparing, differs(output(FaultRig::Observed), during(0, end, golden_.observed))),
                differs(until, last));
-    const NodeId new_alarms =
-        both(output(FaultRig::kAlarms), builder_.invert(during(0, end, golden_.alarms)));
-    const NodeId remains =
-        either(both(last, differs(output(FaultRig::kState), during(end - 1, end, golden_.state))),
-               memories_differ());
+    const NodeId new_alarms = both(output(FaultRig::Alarms), builder_.invert(during(0, end, golden_.alarms)));
+    const NodeId remains = either(
+        both(last, differs(output(FaultRig::State), during(end - 1, end, golden_.state))), memories_differ());
 
     const size_t design_registers = graph_.registers.size();
     const NodeId finished = remember("$finished", both(active, until));

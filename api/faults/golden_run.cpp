@@ -27,7 +27,7 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   for (const size_t memory : rig.written_memories)
     shadows.emplace_back(graph, memory).contents =
         initial_memory(graph.memories[memory], stimulus, stimulus.first_lane);
-  graph.outputs.push_back(graph.outputs[FaultRig::kUntil]);
+  graph.outputs.push_back(graph.outputs[FaultRig::Until]);
   const Model golden = model.with_graph(sweep(graph), true);
 
   GoldenRun run;
@@ -35,10 +35,10 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   ByteBuffer alarms;
   RowVisitor sink(golden.results(), [&](const Row& row) {
     ++run.cycles;
-    append_element(observed, row.value(FaultRig::kObserved));
-    append_element(alarms, row.value(FaultRig::kAlarms));
-    run.met_until = row.word(FaultRig::kUntil) != 0;
-    run.state = row.value(FaultRig::kState);
+    append_element(observed, row.value(FaultRig::Observed));
+    append_element(alarms, row.value(FaultRig::Alarms));
+    run.met_until = row.word(FaultRig::Until) != 0;
+    run.state = row.value(FaultRig::State);
     for (MemoryShadow& shadow : shadows) shadow.apply(row);
   });
   stimulus = recorded_from(std::move(stimulus), 0);
@@ -49,8 +49,8 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
           .stats;
 
   run.observed =
-      make_array_column(graph.outputs[FaultRig::kObserved].width, 1, run.cycles, std::move(observed));
-  run.alarms = make_array_column(graph.outputs[FaultRig::kAlarms].width, 1, run.cycles, std::move(alarms));
+      make_array_column(graph.outputs[FaultRig::Observed].width, 1, run.cycles, std::move(observed));
+  run.alarms = make_array_column(graph.outputs[FaultRig::Alarms].width, 1, run.cycles, std::move(alarms));
   for (MemoryShadow& shadow : shadows) run.memories.push_back(std::move(shadow.contents));
   return run;
 }

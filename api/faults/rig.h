@@ -13,7 +13,7 @@ struct Observation {
 /// A design that can have any one fault, chosen by three inputs after its own. Its graph has lowered clocks,
 /// all of the source's state, and the outputs below.
 struct FaultRig {
-  enum Output : uint8_t { kObserved, kAlarms, kUntil, kState };
+  enum Output : uint8_t { Observed, Alarms, Until, State };
   static constexpr size_t kChoiceInputs = 3;  ///< A BitFault's site, bit and setting. No site is no fault.
 
   FaultRig(const Model& model, const Observation& observation, std::span<const FaultSite> sites,

@@ -60,7 +60,8 @@ std::string source_row(const std::string& number, std::string_view text, Points 
                                 number, escape_markup(text));
   if (points.empty()) return row + '\n';
   row += fmt::format("<details><summary>{} of {} hit</summary>", hit, points.size());
-  std::ranges::stable_partition(points, [](const CoverPoint* point) { return point->count == 0; });
+  std::stable_partition(points.begin(), points.end(),
+                        [](const CoverPoint* point) { return point->count == 0; });
   for (const CoverPoint* point : points)
     row += fmt::format("{} &times; {}<br>", point->count, escape_markup(bit_name(*point, point->name)));
   return row + "</details>\n";

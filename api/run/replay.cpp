@@ -52,7 +52,7 @@ void print_messages(Rerun lane) {
   const auto probe = [&](Graph& graph) {
     std::ranges::copy_if(graph.statements, std::back_inserter(prints),
                          [](const Statement& statement) { return statement.kind == Statement::Kind::Print; });
-    std::ranges::stable_partition(prints, &Statement::once);
+    std::stable_partition(prints.begin(), prints.end(), [](const Statement& print) { return print.once; });
     graph.outputs.clear();
     for (const Statement& print : prints) {
       const NodeId arguments = print.arguments != NodeId::None ? print.arguments : print.fires;

@@ -19,7 +19,9 @@ VERILATOR_OPTIONS = (
 VERILATOR_MAIN = """#include "Vtop.h"
 #include "Vtop___024root.h"
 struct Model {{
-  Vtop top;
+  // With no thread pool, the runtime's locks cost less.
+  struct Context : VerilatedContext {{ Context() {{ threads(1); }} }} context;
+  Vtop top{{&context}};
   Model() {{ {load} }}
   void cycle(bool reset, uint32_t entropy) {{
     top.clk = 0, top.reset = reset, top.entropy = entropy;

@@ -37,7 +37,8 @@ class Rival:
         units = [(group, FAST) for group in bundles([file for file in files if "__Slow" not in file.name])]
         units += [(group, ["-O0"]) for group in bundles([file for file in files if "__Slow" in file.name])]
         if self.sources.name == "verilator":
-            units.append(([include / "verilated.cpp", include / "verilated_threads.cpp"], ["-Os"]))
+            # The runtime holds the evaluation loop: at its usual -Os, a small design runs 40% slower.
+            units.append(([include / "verilated.cpp", include / "verilated_threads.cpp"], ["-O2"]))
         common = [
             COMPILER,
             "-std=gnu++17",

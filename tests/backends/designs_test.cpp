@@ -65,6 +65,11 @@ KERNEL_TEST(random_start, "folding and expanding memories leave a random initial
   if (design) subject.check(Model(*design), {.cycles = 8, .lanes = 3, .random = true, .init_random = true});
 }
 
+ARRAY_TEST(aliasing, "an array that is written as vectors is seen afresh when read as words") {
+  const std::optional<Design> design = test_design("flipping_ring");
+  if (design) subject.check(Model(*design), {.cycles = 2000, .record_from = 1999, .random = true});
+}
+
 std::vector<ModelOptions> clockings() {
   return {{.clocks = {"fast", "slow:3"}},
           {.clocks = {"fast:2", "slow:5"}, .sample = SamplePoint::BeforeEdge},

@@ -37,6 +37,23 @@ KERNEL_TEST(words, "random logic and memories agree with the interpreter") {
   check_random_graphs(subject, Flavour::Words, 6, 67);
 }
 
+KERNEL_TEST(word_edges, "each cheap operation is right on either side of a word's edge") {
+  Graph netlist{.inputs = {{"a", 129}, {"b", 129}, {"amount", 8}}};
+  Builder builder(netlist);
+  for (const uint32_t width : {63, 64, 65, 129}) {
+    const NodeId a = builder.extract(builder.input(0), 0, width);
+    const NodeId b = builder.extract(builder.input(1), 129 - width, width);
+    const NodeId amount = builder.input(2);
+    for (const NodeId value :
+         {builder.invert(a), builder.binary(Op::Add, a, b), builder.binary(Op::Sub, a, b),
+          builder.binary(Op::Less, a, b), builder.binary(Op::Shl, a, amount),
+          builder.window(a, amount, 1, width), builder.repeat(builder.unary(Op::ReduceXor, b), width)})
+      netlist.outputs.push_back(
+          {"y" + std::to_string(netlist.outputs.size()), builder.width(value), false, value});
+  }
+  subject.check(Model(Design::of(netlist)), {.cycles = 20, .lanes = 5, .random = true});
+}
+
 KERNEL_TEST(clocks, "random clockings agree with the interpreter") {
   check_random_graphs(subject, Flavour::Clocks, 2, 35);
 }
@@ -47,10 +64,7 @@ KERNEL_TEST(arrays, "random arrays agree with the interpreter") {
 
 ARRAY_TEST(streams, "random counters, and near misses of them, agree with the interpreter") {
   subject.options.specialise_from = 100;
-  std::vector<uint64_t> seeds = campaign_seeds(4);
-  seeds.push_back(
-      14);  // Writes a plane as vectors and reads it as words, which strict aliasing would reorder.
-  for (const uint64_t seed : seeds) {
+  for (const uint64_t seed : campaign_seeds(4)) {
     CAPTURE(seed);
     const Model model = random_model(Flavour::Streams, seed, 1);
     std::map<std::string, uint64_t> running = {{"load", 0}};

@@ -67,13 +67,26 @@ TEST_CASE_FIXTURE(ArrayFixture, "a readout multiplexer picks a lane") {
   CHECK(count_of(after, Op::Pack) == 0);
 }
 
+TEST_CASE_FIXTURE(ArrayFixture,
+                  "lanes that select consecutive elements share a window, unless an index can wrap") {
+  uint32_t bits = 0;
+  SUBCASE("wrapping") { bits = 7; }
+  SUBCASE("with room") { bits = 32; }
+  const NodeId start = builder.resize(builder.extract(wide, 0, 7), bits);
+  const Graph after = folded([&](uint32_t k) {
+    return builder.window(wide, builder.binary(Op::Add, start, builder.constant(bits, k)), 4, 4);
+  });
+  CHECK(count_of(after, Op::Spread) == (bits == 7 ? 0 : 1));
+}
+
 TEST_CASE_FIXTURE(ArrayFixture, "a sum over the lanes halves them step by step") {
   NodeId sum = builder.resize(shared, 32);
   for (const NodeId term : q) sum = builder.binary(Op::Add, sum, builder.resize(term, 32));
   CHECK(count_of(folded([&](uint32_t) { return shared; }, sum), Op::Add) == 1 + 7 + 1);
 }
 
-TEST_CASE_FIXTURE(ArrayFixture, "a combinational chain across lanes stays ordinary logic, and reads the lanes packed") {
+TEST_CASE_FIXTURE(ArrayFixture,
+                  "a combinational chain across lanes stays ordinary logic, and reads the lanes packed") {
   NodeId carry = shared;
   const Graph after = folded([&](uint32_t k) { return carry = builder.binary(Op::Sub, q[k], carry); });
   CHECK(after.registers.size() == 1);

@@ -69,6 +69,18 @@ TEST_CASE("prune_muxes bypasses a decided multiplexer, unless something else rea
   }
 }
 
+TEST_CASE("prune_muxes takes no fact about one lane to another") {
+  const Graph before = over_inputs(R"(
+    %3 = spread 1x8 %1
+    %4 = spread 1x8 %2
+    %5 = mux 1x8 %3 %4 %0
+    %6 = gather 1x8 %5 1 2 3 4 5 6 7 0
+    %7 = mux 1x8 %3 %6 %0
+    %8 = pack 8 %7
+    output "y" 8 = %8)");
+  check_same_meaning(before, prune_muxes(before));
+}
+
 const std::string kWithState = R"(
   %3 = state 8 0
   %4 = state 8 1

@@ -40,7 +40,12 @@ NodeId RandomLogic::index(uint32_t count) {
 }
 
 NodeId RandomLogic::operation(uint32_t width) {
-  switch (dice_.below(16)) {
+  switch (dice_.below(18)) {
+    case 11:
+    case 12: {
+      const uint32_t bits = std::min(width + 4, 24U);
+      return builder_.binary(dice_.among<Op>({Op::Add, Op::Sub, Op::Mul}), extended(bits), extended(bits));
+    }
     case 0: return builder_.invert(value(width));
     case 1: return product(width);
     case 2:
@@ -64,6 +69,14 @@ NodeId RandomLogic::product(uint32_t width) {
   if (width > 17 && (width > 65 || !dice_.one_in(4))) width = dice_.between(2, 17);
   const NodeId short_operand = builder_.resize(value(dice_.between(1, width)), width);
   return builder_.binary(dice_.among<Op>({Op::Mul, Op::Mul, Op::Div, Op::Rem}), value(width), short_operand);
+}
+
+/// A short value, extended with zeros, with its sign, or with a bit that only looks like one.
+NodeId RandomLogic::extended(uint32_t width) {
+  const uint32_t bits = dice_.between(1, width / 2);
+  const NodeId low = value(bits);
+  if (dice_.one_in(3)) return builder_.concat({low, builder_.repeat(value(1), width - bits)});
+  return builder_.resize(low, width, !dice_.one_in(3));
 }
 
 /// Unrelated wide values would always differ, and in their top word.

@@ -26,6 +26,7 @@ class RandomLogic {
   NodeId any();
   NodeId operation(uint32_t width);
   NodeId product(uint32_t width);
+  NodeId extended(uint32_t width);
   NodeId comparison(uint32_t width);
   NodeId selection(uint32_t width);
   NodeId nested_mux(uint32_t width);

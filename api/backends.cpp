@@ -7,6 +7,7 @@
 #include "engine/interpret.h"
 #include "engine/kernel_graph.h"
 #include "engine/share_lanes.h"
+#include "engine/tuning.h"
 #include "native/array_machine.h"
 #include "native/batch_machine.h"
 #include "native/cpu.h"
@@ -17,13 +18,6 @@
 
 namespace verilane {
 namespace {
-
-RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options) {
-  if (isa == Isa::Cuda)
-    return form == KernelForm::Batch ? cuda::run_batch(job, options) : cuda::run_arrays(job, options);
-  return form == KernelForm::Batch ? native::run_batch(job, isa, options)
-                                   : native::run_arrays(job, isa, options);
-}
 
 class OwnBackend final : public Backend {
  public:
@@ -40,7 +34,8 @@ class OwnBackend final : public Backend {
     const auto [form, graph] =
         to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_.form, log);
     const double graph_seconds = watch.seconds();
-    RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_, options_);
+    RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_,
+                                 with_tuning(options_, {model_.design().netlist(), *isa_, form}));
     stats.compile_seconds += graph_seconds;
     stats.generate_seconds += graph_seconds;
     return stats;
@@ -68,6 +63,13 @@ void require_available(BackendKind kind) {
 }
 
 }  // namespace
+
+RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options) {
+  if (isa == Isa::Cuda)
+    return form == KernelForm::Batch ? cuda::run_batch(job, options) : cuda::run_arrays(job, options);
+  return form == KernelForm::Batch ? native::run_batch(job, isa, options)
+                                   : native::run_arrays(job, isa, options);
+}
 
 std::string_view backend_name(BackendKind kind) {
   constexpr std::array kNames = {"interp", "portable", "avx2", "avx512", "cuda", "icarus", "verilator"};

@@ -101,7 +101,11 @@ class Checker {
 
 CheckResult check(const Design& design, const Setup& setup, const CheckOptions& options, Monitor& monitor) {
   const Model model(design, setup.model);
-  const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
+  Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
+  if (options.last_rows_only) {
+    stimulus = recorded_from(stimulus, stimulus.cycles() - 1);
+    stimulus.last_rows = LastRows::Stopped;
+  }
   if (model.results().empty())
     throw nothing_compared("the design has no outputs", "name signals with --watch");
 

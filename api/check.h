@@ -8,6 +8,7 @@ struct CheckOptions {
   std::vector<BackendKind> backends;  ///< Empty for all that are available.
   uint64_t budget_seconds = 5;        ///< About how long each slow back end may simulate.
   bool full = false;                  ///< They run the whole job, however long it takes.
+  bool last_rows_only = false;  ///< A back end that runs all cycles is compared only where each lane ends.
 };
 
 struct CheckResult {

@@ -9,6 +9,7 @@
 #include "engine/array_run.h"
 #include "engine/batch/prepare.h"
 #include "engine/kernel_graph.h"
+#include "engine/tuning.h"
 #include "native/cpu.h"
 #include "sim/build_stimulus.h"
 #include "sim/value_text.h"
@@ -20,15 +21,6 @@ constexpr size_t kMostNames = 6;
 
 bool has_stimulus(const StimulusOptions& options) {
   return !options.phases.empty() || options.cycles || options.random || options.exhaustive;
-}
-
-/// Without one, a single random cycle stands in: it is too short to be specialised.
-Stimulus stimulus_for(const Model& model, StimulusOptions options) {
-  if (!has_stimulus(options)) {
-    options.random = true;
-    options.cycles = 1;
-  }
-  return build_stimulus(options, model.stimulus_target());
 }
 
 std::string listed(std::vector<std::string> names) {
@@ -87,17 +79,21 @@ Target target_of(BackendKind kind, const EngineOptions& options) {
 
 std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<size_t>& of_segment,
                                     const std::vector<Remarks>& remarks,
-                                    const std::vector<std::string>& sources) {
+                                    const std::vector<std::string>& sources,
+                                    std::vector<KernelProfile> profiles) {
+  profiles.resize(sources.size());
+  std::vector<uint64_t> cycles(sources.size());
   std::vector<std::vector<std::string>> stretches(sources.size());
   for (size_t i = 0; i < stimulus.segments.size(); ++i) {
     const Segment& segment = stimulus.segments[i];
+    cycles[of_segment[i]] += segment.cycles;
     stretches[of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
                                                    segment.first_cycle + segment.cycles - 1,
                                                    segment.recorded ? "" : " (not recorded)"));
   }
   std::vector<KernelAccount> result;
   for (size_t i = 0; i < sources.size(); ++i)
-    result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i]});
+    result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i], cycles[i], profiles[i]});
   return result;
 }
 
@@ -106,23 +102,41 @@ std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has
                                             const EngineOptions& options) {
   if (kernels.form == KernelForm::Batch) {
     const batch::PreparedRun run = batch::prepare_run(kernels.graph, has_stop, stimulus, target, options);
-    return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels));
+    return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels),
+                    run.program.profiles);
   }
   const SegmentKernels made = generate_kernels(kernels.graph, has_stop, stimulus, target, options);
-  return accounts(stimulus, made.of_segment, made.remarks, sources_of(made.kernels));
+  return accounts(stimulus, made.of_segment, made.remarks, sources_of(made.kernels), made.profiles);
 }
 
 }  // namespace
 
+/// Without one, a single random cycle stands in: it is too short to be specialised.
+Stimulus explained_stimulus(const Model& model, StimulusOptions options) {
+  if (!has_stimulus(options)) {
+    options.random = true;
+    options.cycles = 1;
+  }
+  return build_stimulus(options, model.stimulus_target());
+}
+
 Explanation explain(const Design& design, const Setup& setup) {
+  return explain(design, setup, setup.engine.cache);
+}
+
+Explanation explain(const Design& design, const Setup& setup, const Cache& kernel_cache) {
   const Model model(design, setup.model);
-  const Stimulus stimulus = stimulus_for(model, setup.stimulus);
+  const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
   PassLog log = model.log();
   const BackendChoice choice = choice_for(model, setup, stimulus);
   const Target target = target_of(choice.kind, setup.engine);
   const KernelGraph kernels = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
 
-  Explanation result{.passes = log.entries};
+  Explanation result{.passes = log.entries,
+                     .isa = target.isa,
+                     .engine = with_tuning(setup.engine, {design.netlist(), target.isa, kernels.form})};
+  result.engine.form = kernels.form;
+  result.engine.cache = kernel_cache;
   describe_netlist(model, result.design);
   if (kernels.form == KernelForm::Batch) {
     result.design.push_back(
@@ -135,7 +149,9 @@ Explanation explain(const Design& design, const Setup& setup) {
   if (setup.backend || has_stimulus(setup.stimulus))
     result.design.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
   result.design.push_back({"target", std::string(isa_name(target.isa))});
-  result.kernels = describe_kernels(kernels, model.has_stop(), stimulus, target, setup.engine);
+  result.design.push_back({"tuning", to_string(result.engine.tuning.value_or(Tuning()))});
+  result.kernels = describe_kernels(kernels, model.has_stop(), stimulus, tuned(target, result.engine.tuning),
+                                    result.engine);
   if (!has_stimulus(setup.stimulus)) result.kernels[0].title = "any cycle";
   return result;
 }
@@ -149,7 +165,7 @@ std::string graph_after(const Design& design, const Setup& setup, const std::str
   log.after_each = [&](const std::string& name, const Graph& graph) {
     if (name == pass) text = to_text(graph);
   };
-  const Stimulus stimulus = stimulus_for(model, setup.stimulus);
+  const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
   const Target target = target_of(choice_for(model, setup, stimulus).kind, setup.engine);
   std::ignore = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
   if (!text.empty()) return text;

@@ -7,16 +7,13 @@
 #include "api/faults/sites.h"
 #include "api/run/dump.h"
 #include "api/run/lane_files.h"
+#include "api/tune.h"
 #include "sim/build_stimulus.h"
 #include "sim/result_writers.h"
 #include "support/text.h"
 
 namespace verilane {
 namespace {
-
-class NoRows final : public TraceSink {
-  void write(const RowBlock& /*block*/) override {}
-};
 
 std::string ending_of(const fs::path& path) { return to_lower(path.extension().string()); }
 
@@ -110,8 +107,11 @@ class Run {
     stimulus.last_rows = judge.rows_needed();
     std::function<bool()> enough;
     if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
-    RunResult result{.effort = simulate(settle_backend(setup_, model_, stimulus, monitor_), model_, stimulus,
-                                        setup_.engine, judge, monitor_, enough),
+    const SettledBackend backend = settle_backend(setup_, model_, stimulus, monitor_);
+    const double prepare_seconds = since_start_.seconds();
+    if (options_.tune) tune(backend.kind, model_, stimulus, setup_.engine, monitor_);
+    RunResult result{.effort = simulate(backend, model_, stimulus, setup_.engine, judge, monitor_, enough),
+                     .prepare_seconds = prepare_seconds,
                      .assertions = count_statements(design_, Statement::Kind::Assert),
                      .assumptions = count_statements(design_, Statement::Kind::Assume)};
     if (const std::optional<uint64_t> last = judge.last_lane())
@@ -145,6 +145,7 @@ class Run {
                    "$display and $write print only when one lane runs, on one of verilane's own back ends"});
   }
 
+  Stopwatch since_start_;
   const Design& design_;
   const Setup& setup_;
   const RunOptions& options_;

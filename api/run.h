@@ -14,6 +14,7 @@ struct RunOptions {
   std::vector<std::string> dumps;  ///< `MEMORY=DIR`
   std::vector<fs::path> coverage;  ///< `.html`, or else for `verilator_coverage`.
   std::string fault;               ///< As `faults` names it.
+  bool tune = false;
 
   // These show the earliest lane of the first group that fails, or else the first lane.
   fs::path vcd;
@@ -22,7 +23,8 @@ struct RunOptions {
 };
 
 struct RunResult {
-  Effort effort;  ///< Its lanes are those judged, which are fewer than all if `cut_short`.
+  Effort effort;               ///< Its lanes are those judged, which are fewer than all if `cut_short`.
+  double prepare_seconds = 0;  ///< Making the model and the stimulus, and choosing the back end.
   bool cut_short = false;
   uint64_t assertions = 0;
   uint64_t assumptions = 0;

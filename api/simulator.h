@@ -27,6 +27,10 @@ struct Effort {
   RunStats stats;
 };
 
+class NoRows final : public TraceSink {
+  void write(const RowBlock& /*block*/) override {}
+};
+
 struct SettledBackend {
   BackendKind kind = BackendKind::Interp;
   bool is_auto = false;  ///< The CPU may then take over from a GPU that fails.

@@ -74,6 +74,11 @@ OptionGroup engine_options(Option backend, EngineOptions& options) {
        number("--gpu-memory-bytes", "N", options.memory_limit, "Use at most this much device memory", 1)}};
 }
 
+Option tune_option(bool& tune) {
+  return flag("--tune", tune,
+              "First measure compilers and kernel shapes, and keep the fastest for later runs");
+}
+
 Option report_option(Arguments& arguments) {
   return text("--report", "FILE", arguments.report, "Write the outcome and the times as JSON");
 }
@@ -108,7 +113,8 @@ CommandSyntax run_syntax(Arguments& arguments) {
          cycle_range("--vcd-window", run.vcd_window, "Only these cycles of it"),
          text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs"),
          text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
-       engine_options(backend_option(setup), setup.engine)}};
+       engine_options(backend_option(setup), setup.engine),
+       {"Speed", {tune_option(run.tune)}}}};
 }
 
 CommandSyntax check_syntax(Arguments& arguments) {
@@ -139,9 +145,34 @@ CommandSyntax explain_syntax(Arguments& arguments) {
        clock_options(setup.model),
        {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
        {"Instead of the account",
-        {text("--graph", "PASS", arguments.graph, "Print the graph after that pass, or the 'netlist'"),
+        {flag("--profile", arguments.profile, "Run the job, and print its hot spots and its times"),
+         text("--graph", "PASS", arguments.graph, "Print the graph after that pass, or the 'netlist'"),
          number("--source", "KERNEL", arguments.source, "Print that kernel's source; they count from 0")}},
        engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax bench_syntax(Arguments& arguments) {
+  constexpr uint64_t kMostRepeats = 10'000;
+  Setup& setup = arguments.setup;
+  BenchOptions& bench = arguments.bench;
+  return {
+      "bench",
+      "DESIGN STIMULUS [OPTIONS]",
+      "Time back ends side by side",
+      "verilane bench counter.v --reset rst --random --lanes 100000 --cycles 1000 --backends avx2,verilator",
+      {stimulus_options(setup.stimulus),
+       clock_options(setup.model),
+       {"Rows",
+        {watch_option(setup), record_option(setup), until_option(setup),
+         flag("--no-rows", arguments.no_rows, "Record none")}},
+       {"Timing",
+        {number("--repeat", "N", bench.repeats, "Runs after the first (default 5)", 1, kMostRepeats),
+         number("--budget", "SECONDS", bench.budget_seconds,
+                "About how long a slow back end may simulate in each (default 1)"),
+         flag("--full", bench.full, "Run the whole job on the slow back ends too"), tune_option(bench.tune),
+         report_option(arguments),
+         text("--compare", "OLD.json", arguments.earlier_bench, "Set the times beside an earlier report's")}},
+       engine_options(backends_option(bench.backends), setup.engine)}};
 }
 
 CommandSyntax equiv_syntax(Arguments& arguments) {

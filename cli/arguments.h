@@ -1,4 +1,5 @@
 #pragma once
+#include "api/bench.h"
 #include "api/check.h"
 #include "api/equiv.h"
 #include "api/faults.h"
@@ -25,11 +26,14 @@ struct Arguments {
   fs::path report;
   fs::path compiled;
   CheckOptions check;
+  BenchOptions bench;
+  fs::path earlier_bench;
   SecondDesign against;
   EquivOptions equiv;
   FaultOptions faults;
   std::string graph;               ///< The pass after which `explain` prints the graph.
   std::optional<uint64_t> source;  ///< The kernel that it prints.
+  bool profile = false;
 };
 
 // The options of each command. They write to `arguments`, which must outlive them.
@@ -37,6 +41,7 @@ struct Arguments {
 [[nodiscard]] CommandSyntax check_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax explain_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax compile_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax bench_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax equiv_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax faults_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax doctor_syntax(Arguments& arguments);

@@ -39,13 +39,17 @@ std::string difference(const Mismatch& mismatch) {
 
 }  // namespace
 
+Status show_check(Invocation& call, const CheckResult& result) {
+  print(result.mismatch ? difference(*result.mismatch) : agreement(result));
+  for (const Diagnostic& note : result.explanations) call.terminal.note(note);
+  return result.mismatch ? Status::DesignFailed : Status::Success;
+}
+
 Status check_command(Invocation& call) {
   const CheckResult result =
       check(call.open_design(), call.arguments.setup, call.arguments.check, call.terminal);
   call.report(result);
-  print(result.mismatch ? difference(*result.mismatch) : agreement(result));
-  for (const Diagnostic& note : result.explanations) call.terminal.note(note);
-  return result.mismatch ? Status::DesignFailed : Status::Success;
+  return show_check(call, result);
 }
 
 }  // namespace verilane::cli

@@ -51,7 +51,7 @@ std::string replay_command(std::span<const std::string> words, const std::vector
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
-    if (name == "--nets" || name == "--no-rows") continue;
+    if (name == "--nets" || name == "--no-rows" || name == "--tune") continue;
     if (std::ranges::count(kLeftOut, name) == 0 &&
         !(name.starts_with("--") && std::ranges::count(more, name) != 0)) {
       line += ' ' + quoted(word);
@@ -61,6 +61,21 @@ std::string replay_command(std::span<const std::string> words, const std::vector
   }
   for (const std::string& word : more) line += ' ' + quoted(word);
   return line;
+}
+
+std::vector<std::string> benched_run(std::span<const std::string> words) {
+  constexpr auto kTakeValues =
+      std::to_array<std::string_view>({"--backends", "--budget", "--compare", "--repeat", "--report"});
+  std::vector<std::string> run = {"run"};
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string name = words[i].substr(0, words[i].find('='));
+    if (std::ranges::count(kTakeValues, name) != 0) {
+      if (words[i] == name) ++i;
+    } else if (name != "--full" && name != "--tune") {
+      run.push_back(words[i]);
+    }
+  }
+  return run;
 }
 
 }  // namespace verilane::cli

@@ -10,4 +10,7 @@ namespace verilane::cli {
 [[nodiscard]] std::string replay_command(std::span<const std::string> words,
                                          const std::vector<std::string>& more);
 
+/// The words of a `run` of the job that the `bench` command `words` times.
+[[nodiscard]] std::vector<std::string> benched_run(std::span<const std::string> words);
+
 }  // namespace verilane::cli

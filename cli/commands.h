@@ -20,6 +20,8 @@ class Invocation {
   /// A random or exhaustive run records rows only if it is asked to.
   void record_as_run_does();
 
+  [[nodiscard]] double elaborate_seconds() const { return elaborate_seconds_; }
+
   template <class Result>
   void report(const Result& result) {
     if (!report_) return;
@@ -33,10 +35,14 @@ class Invocation {
   std::optional<OutputFile> report_;
 };
 
+/// Prints what `check` found, and gives its status.
+Status show_check(Invocation& call, const CheckResult& result);
+
 Status run_command(Invocation& call);
 Status check_command(Invocation& call);
 Status explain_command(Invocation& call);
 Status compile_command(Invocation& call);
+Status bench_command(Invocation& call);
 Status equiv_command(Invocation& call);
 Status faults_command(Invocation& call);
 Status doctor_command(Invocation& call);

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "api/explain.h"
+#include "api/profile.h"
 #include "cli/commands.h"
 
 namespace verilane::cli {
@@ -22,17 +22,54 @@ std::string account(const Explanation& explanation) {
   return text;
 }
 
+std::string hot_spots(std::string_view by, std::span<const HotSpot> spots) {
+  constexpr size_t kMostShown = 15;
+  std::string text = fmt::format("operations by {} (counted, not measured)\n", by);
+  double rest = 0;
+  for (size_t i = 0; i < spots.size(); ++i) {
+    const auto& [place, share] = spots[i];
+    if (i < kMostShown) {
+      text += fmt::format("  {:5.1f}%  {}\n", 100 * share,
+                          place.empty() ? "(stimulus, results, spills and tallies)" : place);
+    } else {
+      rest += share;
+    }
+  }
+  if (rest > 0) text += fmt::format("  {:5.1f}%  ({} more)\n", 100 * rest, spots.size() - kMostShown);
+  return text + "\n";
+}
+
+std::string account(const Profile& profile, double elaborate_seconds) {
+  std::string text = hot_spots("module", profile.modules) + hot_spots("line", profile.lines);
+  text +=
+      fmt::format("time by compile stage (measured)\n  {:16} {:8.3f} s\n", "elaborate", elaborate_seconds);
+  for (const auto& [stage, seconds] : profile.stages)
+    text += fmt::format("  {:16} {:8.3f} s\n", stage, seconds);
+  const RunStats& run = profile.run;
+  text += fmt::format("\ntime by thread (measured): {:.3f} s on {}, {:.3f} s of it in kernels\n",
+                      run.elapsed_seconds, isa_name(profile.explanation.isa), run.compute_seconds);
+  for (size_t i = 0; i < run.busy_seconds.size(); ++i)
+    text += fmt::format("  thread {:<4} {:8.3f} s busy {:8.3f} s waiting\n", i, run.busy_seconds[i],
+                        run.elapsed_seconds - run.busy_seconds[i]);
+  return text;
+}
+
 }  // namespace
 
 Status explain_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  if (!arguments.graph.empty() && arguments.source)
-    throw input_error("conflicting-options", "", "--graph and --source exclude each other");
+  if (std::ranges::count(
+          std::array{!arguments.graph.empty(), arguments.source.has_value(), arguments.profile}, true) > 1)
+    throw input_error("conflicting-options", "", "--graph, --source and --profile exclude each other");
   call.record_as_run_does();
   call.arguments.setup.model.verdicts = true;
   const Design design = call.open_design();
   if (!arguments.graph.empty()) {
     print(graph_after(design, arguments.setup, arguments.graph));
+    return Status::Success;
+  }
+  if (arguments.profile) {
+    print(account(profile(design, arguments.setup, call.terminal), call.elaborate_seconds()));
     return Status::Success;
   }
   const Explanation explanation = explain(design, arguments.setup);

@@ -43,8 +43,8 @@ struct Command {
 constexpr std::array kCommands = {
     Command{run_syntax, run_command},         Command{check_syntax, check_command},
     Command{explain_syntax, explain_command}, Command{compile_syntax, compile_command},
-    Command{equiv_syntax, equiv_command},     Command{faults_syntax, faults_command},
-    Command{doctor_syntax, doctor_command}};
+    Command{bench_syntax, bench_command},     Command{equiv_syntax, equiv_command},
+    Command{faults_syntax, faults_command},   Command{doctor_syntax, doctor_command}};
 
 Status dispatch(Invocation& call) {
   std::vector<CommandSyntax> syntaxes;

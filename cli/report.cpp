@@ -44,14 +44,49 @@ Json describe(const OutcomeCounts& counts) {
   return object;
 }
 
+Json describe(const std::optional<Mismatch>& found) {
+  if (!found) return nullptr;
+  Json mismatch = {{"lane", found->lane}, {"cycle", found->cycle}, {"signal", found->signal}};
+  for (const auto& [backend, value] : found->values)
+    mismatch["values"][std::string(backend_name(backend))] = value;
+  return mismatch;
+}
+
+Json describe(const BackendTimes& times) {
+  Json entry = {{"backend", backend_name(times.kind)},
+                {"lanes", times.lanes},
+                {"cycles", times.cycles},
+                {"projected", times.projected}};
+  for (const auto& [scope, timing] : times.seconds)
+    entry["seconds"][std::string(scope_name(scope))] = {{"first", timing.first},
+                                                        {"minimum", timing.minimum},
+                                                        {"median", timing.median},
+                                                        {"maximum", timing.maximum}};
+  return entry;
+}
+
+BackendTimes read_backend(const Json& entry) {
+  BackendTimes times{parse_backend(entry.at("backend").get<std::string>()).value(), entry.at("lanes"),
+                     entry.at("cycles"), entry.at("projected")};
+  for (const Scope scope : kScopes)
+    if (const auto timing = entry.at("seconds").find(scope_name(scope)); timing != entry.at("seconds").end())
+      times.seconds[scope] = {timing->at("first"), timing->at("minimum"), timing->at("median"),
+                              timing->at("maximum")};
+  return times;
+}
+
+std::string to_text(const Json& report) {
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 std::string finish(const char* command, const Effort& effort, const ProgramTimes& times,
                    const Json& outcome) {
   Json report = {{"version", kFormatVersion}, {"command", command}};
   report.update(describe(effort));
   report["seconds"]["elaborate"] = times.elaborate;
   report["seconds"]["program"] = times.program;
-  report.update(outcome);
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  report.update(outcome, true);
+  return to_text(report);
 }
 
 }  // namespace
@@ -60,7 +95,8 @@ std::string to_json(const RunResult& result, const ProgramTimes& times) {
   const Verdicts& verdicts = result.verdicts;
   Json outcome = {{"assertions", result.assertions},
                   {"assumptions", result.assumptions},
-                  {"cut_short", result.cut_short}};
+                  {"cut_short", result.cut_short},
+                  {"seconds", {{"prepare", result.prepare_seconds}}}};
   for (const Verdict verdict : {Verdict::Passed, Verdict::Failed, Verdict::Discarded, Verdict::TimedOut})
     outcome[std::string(verdict_name(verdict))] = verdicts.count(verdict);
   outcome["groups"] = outcome["failures"] = Json::array();
@@ -82,13 +118,8 @@ std::string to_json(const CheckResult& result, const ProgramTimes& times) {
     if (contender.dropped) entry["skipped"] = contender.dropped->message;
     backends.push_back(entry);
   }
-  Json mismatch;
-  if (const std::optional<Mismatch>& found = result.mismatch) {
-    mismatch = {{"lane", found->lane}, {"cycle", found->cycle}, {"signal", found->signal}};
-    for (const auto& [backend, value] : found->values)
-      mismatch["values"][std::string(backend_name(backend))] = value;
-  }
-  return finish("check", result.effort, times, {{"backends", backends}, {"mismatch", mismatch}});
+  return finish("check", result.effort, times,
+                {{"backends", backends}, {"mismatch", describe(result.mismatch)}});
 }
 
 std::string to_json(const EquivResult& result, const ProgramTimes& times) {
@@ -109,6 +140,44 @@ std::string to_json(const FaultResult& result, const ProgramTimes& times) {
   for (const auto& [name, counts] : result.by_module) outcome["modules"][name] = describe(counts);
   for (const auto& [name, counts] : result.by_site) outcome["sites"][name] = describe(counts);
   return finish("faults", result.effort, times, outcome);
+}
+
+std::string to_json(const BenchResult& result, const ProgramTimes& /*times*/) {
+  const BackendTimes& first = result.backends.at(0);
+  Json report = {
+      {"version", kFormatVersion}, {"command", "bench"},      {"backend", backend_name(first.kind)},
+      {"lanes", result.lanes},     {"cycles", result.cycles}, {"repeats", result.repeats}};
+  for (const auto& [scope, timing] : first.seconds)
+    report["seconds"][std::string(scope_name(scope))] = timing.median;
+  for (const BackendTimes& times : result.backends) report["backends"].push_back(describe(times));
+  report["checked"] = result.check.has_value();
+  report["mismatch"] = describe(result.check ? result.check->mismatch : std::nullopt);
+  return to_text(report);
+}
+
+TimedRun read_run_report(const fs::path& path) {
+  const Json report = Json::parse(read_file(path));
+  const Json& seconds = report.at("seconds");
+  TimedRun run{.lane_cycles = report.at("lane_cycles")};
+  for (const Scope scope : kScopes)
+    if (scope != Scope::Process) run.seconds[scope] = seconds.at(std::string(scope_name(scope)));
+  run.seconds[Scope::Prepare] += seconds.at("elaborate").get<double>();
+  return run;
+}
+
+BenchTimes read_bench_report(const fs::path& path) {
+  const std::string text = read_file(path);
+  try {
+    const Json report = Json::parse(text);
+    if (report.at("command") != "bench") throw std::invalid_argument("another command wrote it");
+    if (report.at("version") != kFormatVersion) throw std::invalid_argument("its format has another version");
+    BenchTimes times{report.at("lanes"), report.at("cycles")};
+    for (const Json& entry : report.at("backends")) times.backends.push_back(read_backend(entry));
+    return times;
+  } catch (const std::exception& error) {
+    throw input_error("bad-report", path.string(), std::string("this is no report of bench: ") + error.what(),
+                      "write one with verilane bench --report");
+  }
 }
 
 }  // namespace verilane::cli

@@ -1,5 +1,6 @@
 // The JSON of `--report`. docs/commands.md describes it.
 #pragma once
+#include "api/bench.h"
 #include "api/check.h"
 #include "api/equiv.h"
 #include "api/faults.h"
@@ -17,5 +18,11 @@ struct ProgramTimes {
 [[nodiscard]] std::string to_json(const CheckResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const EquivResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const FaultResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const BenchResult& result, const ProgramTimes& times);
+
+/// The times in the report of a `run`: all but that of its process.
+[[nodiscard]] TimedRun read_run_report(const fs::path& path);
+/// Throws the input error `bad-report` for any other file.
+[[nodiscard]] BenchTimes read_bench_report(const fs::path& path);
 
 }  // namespace verilane::cli

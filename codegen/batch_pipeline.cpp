@@ -58,14 +58,20 @@ Plan plan_kernel(const TaskGraph& tasks, const Target& target) {
 
 Program compile_program(const Graph& graph, const RunShape& run, const Target& target) {
   Program program{.kernels = std::vector<Kernel>(run.kernels.size()),
-                  .remarks = std::vector<Remarks>(run.kernels.size())};
+                  .remarks = std::vector<Remarks>(run.kernels.size()),
+                  .profiles = std::vector<KernelProfile>(run.kernels.size())};
   on_large_stack([&] {
-    program.state = find_live_state(graph, run, target);
+    program.state =
+        program.profiles[0].time("live-state", [&] { return find_live_state(graph, run, target); });
     for (size_t i = 0; i < run.kernels.size(); ++i) {
-      const TaskGraph tasks =
-          map_circuit(slice_circuit(graph, run, run.kernels[i], program.state, target), target.logic);
-      const Plan plan = plan_kernel(tasks, target);
-      program.kernels[i] = emit_kernel(plan, graph, run, run.kernels[i], target);
+      KernelProfile& profile = program.profiles[i];
+      const Circuit circuit = profile.time(
+          "slice", [&] { return slice_circuit(graph, run, run.kernels[i], program.state, target); });
+      const TaskGraph tasks = profile.time("map", [&] { return map_circuit(circuit, target.logic); });
+      const Plan plan = profile.time("plan", [&] { return plan_kernel(tasks, target); });
+      program.kernels[i] =
+          profile.time("emit", [&] { return emit_kernel(plan, graph, run, run.kernels[i], target); });
+      profile.operations = count_operations(plan, graph);
       program.remarks[i] = describe(graph, tasks, plan, program.kernels[i], target);
     }
   });

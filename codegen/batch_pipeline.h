@@ -14,8 +14,9 @@ namespace verilane::batch {
 
 struct Program {
   StatePlanes state;
-  std::vector<Kernel> kernels;   ///< One for each kernel of the run's shape.
-  std::vector<Remarks> remarks;  ///< Likewise.
+  std::vector<Kernel> kernels;          ///< One for each kernel of the run's shape.
+  std::vector<Remarks> remarks;         ///< Likewise.
+  std::vector<KernelProfile> profiles;  ///< Likewise, but the cache does not keep them.
 };
 
 [[nodiscard]] Program compile_program(const Graph& batch_graph, const RunShape& run, const Target& target);

@@ -25,6 +25,7 @@ Graph PassLog::run(const std::string& pass, const std::function<Graph()>& transf
   if (const auto defect = find_defect(graph))
     throw internal_error(fmt::format("after {}: {}", pass, *defect));
   entries.push_back({pass, watch.seconds(), graph.nodes.size()});
+  profile.stages.push_back({pass, entries.back().seconds});
   if (after_each) after_each(pass, graph);
   return graph;
 }
@@ -52,10 +53,13 @@ ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& s
   Graph graph = log.run("specialise", [&] { return specialise(array_graph, shape); });
   graph = log.run("pack-picks", [&] { return pack_picks(graph); });
   ArrayPlan plan;
-  on_large_stack([&] { plan = plan_array_kernel(std::move(graph), target, log.remarks); });
+  on_large_stack([&] {
+    plan = log.profile.time("plan", [&] { return plan_array_kernel(std::move(graph), target, log.remarks); });
+  });
+  log.profile.operations = count_operations(plan, target);
   log.remarks.push_back({"map", fmt::format("{:.1f} vector instructions a cycle for each {} lanes",
                                             plan.instructions_per_cycle(), target.vector_bits)});
-  return emit_array_kernel(plan, target);
+  return log.profile.time("emit", [&] { return emit_array_kernel(plan, target); });
 }
 
 }  // namespace verilane

@@ -5,6 +5,7 @@
 #include "codegen/emit/array_source.h"
 #include "codegen/ir/clocking.h"
 #include "codegen/ir/segment_shape.h"
+#include "codegen/kernel_profile.h"
 
 namespace verilane {
 
@@ -21,6 +22,7 @@ class PassLog {
 
   std::vector<Entry> entries;
   Remarks remarks;
+  KernelProfile profile;  ///< The passes again, with the later stages of an array kernel.
   std::function<void(const std::string& pass, const Graph&)> after_each;
 };
 

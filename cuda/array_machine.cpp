@@ -6,6 +6,7 @@
 #include "cuda/device_column.h"
 #include "cuda/nvrtc.h"
 #include "engine/array_run.h"
+#include "engine/tuning.h"
 #include "support/stopwatch.h"
 #include "support/threads.h"
 
@@ -218,14 +219,15 @@ class Machine final : public ArrayMachine {
 RunStats run_arrays(const Job& job, const EngineOptions& options) {
   const GpuInfo gpu = open_device(options);
   const Stopwatch watch;
-  const SegmentKernels kernels =
-      generate_kernels(job.graph, job.has_stop, job.stimulus, target_for(gpu), options);
+  const SegmentKernels kernels = generate_kernels(job.graph, job.has_stop, job.stimulus,
+                                                  tuned(target_for(gpu), options.tuning), options);
   const double generate_seconds = watch.seconds();
   Machine machine(job, kernels, gpu, options);
   const double compile_seconds = watch.seconds();
   RunStats stats = run_on(machine, kernels, job);
   stats.compile_seconds = compile_seconds;
   stats.generate_seconds = generate_seconds;
+  stats.elapsed_seconds = watch.seconds() - compile_seconds;
   return stats;
 }
 

@@ -5,6 +5,7 @@
 #include "cuda/nvrtc.h"
 #include "cuda/reduce.h"
 #include "engine/batch/machine.h"
+#include "engine/tuning.h"
 #include "support/diagnostic.h"
 #include "support/stopwatch.h"
 
@@ -118,7 +119,7 @@ bool moves_lane_data(const Stimulus& stimulus, const batch::RunShape& shape) {
 RunStats run_batch(const Job& job, const EngineOptions& options) {
   const GpuInfo gpu = open_device(options);
   const Stopwatch watch;
-  const Target target = target_for(gpu);
+  const Target target = tuned(target_for(gpu), options.tuning);
   const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
   const double generate_seconds = watch.seconds();
   const std::vector<fs::path> cubins =
@@ -149,6 +150,7 @@ RunStats run_batch(const Job& job, const EngineOptions& options) {
   });
   stats.compile_seconds = compile_seconds;
   stats.generate_seconds = generate_seconds;
+  stats.elapsed_seconds = watch.seconds() - compile_seconds;
   return stats;
 }
 

@@ -1,5 +1,5 @@
 verilane_library(engine
   SOURCES array_run.cpp initial_state.cpp interpret.cpp kernel_store.cpp lane_writer.cpp
-          costs.cpp kernel_graph.cpp share_lanes.cpp
+          costs.cpp kernel_graph.cpp share_lanes.cpp tuning.cpp
           batch/inputs.cpp batch/prepare.cpp batch/run_waves.cpp batch/start.cpp batch/wave_rows.cpp
   USES verilane_codegen verilane_sim)

@@ -57,6 +57,7 @@ SegmentKernels generate_kernels(const Graph& graph, bool has_stop, const Stimulu
       if (is_new) {
         result.kernels.push_back(std::move(kernel));
         result.remarks.push_back(std::move(log.remarks));
+        result.profiles.push_back(std::move(log.profile));
       }
     }
     result.of_segment[i] = find()->second;
@@ -92,6 +93,7 @@ RunStats run_on(ArrayMachine& machine, const SegmentKernels& kernels, const Job&
   const Stopwatch watch;
   stats.compute_seconds = machine.compute_seconds();
   stats.pipeline_seconds += watch.seconds();
+  stats.busy_seconds = {stats.pipeline_seconds};
   return stats;
 }
 

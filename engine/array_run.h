@@ -8,8 +8,9 @@ namespace verilane {
 /// The kernels that a stimulus needs.
 struct SegmentKernels {
   std::vector<ArrayKernel> kernels;
-  std::vector<Remarks> remarks;    ///< For each kernel.
-  std::vector<size_t> of_segment;  ///< Which kernel runs each segment.
+  std::vector<Remarks> remarks;         ///< For each kernel.
+  std::vector<KernelProfile> profiles;  ///< Likewise.
+  std::vector<size_t> of_segment;       ///< Which kernel runs each segment.
 };
 
 /// The longest segments get kernels of their own; the rest share the general one.

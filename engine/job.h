@@ -8,6 +8,16 @@ namespace verilane {
 /// Which kernels run a job: those that take one stimulus at a time, or one in each bit of a vector.
 enum class KernelForm { Auto, Array, Batch };
 
+/// The choices that `--tune` measures. A 0 leaves the target's own value.
+struct Tuning {
+  fs::path compiler;          ///< For CPU kernels; empty for the usual one.
+  uint32_t optimisation = 2;  ///< As in -O2.
+  uint32_t unroll = 0;
+  uint32_t tally_planes = 0;
+  uint32_t warps = 0;
+  uint32_t block_threads = 0;
+};
+
 /// How our own back ends go about a run. None of it changes a result.
 struct EngineOptions {
   Cache cache;
@@ -18,6 +28,7 @@ struct EngineOptions {
   int device = 0;                        ///< Which GPU.
   std::optional<uint32_t> shared_limit;  ///< Bytes of a GPU's shared memory to use, if fewer than it has.
   std::optional<uint64_t> memory_limit;  ///< Likewise of its device memory.
+  std::optional<Tuning> tuning;          ///< If empty, a back end takes the one that the cache keeps, if any.
 };
 
 /// One run of a graph whose clocks are lowered.

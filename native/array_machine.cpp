@@ -5,6 +5,7 @@
 #include "codegen/emit/state_layout.h"
 #include "engine/array_run.h"
 #include "engine/share_lanes.h"
+#include "engine/tuning.h"
 #include "native/aligned_words.h"
 #include "native/cpu.h"
 #include "support/shared_library.h"
@@ -79,14 +80,17 @@ class Machine final : public ArrayMachine {
     const size_t chunks =
         kernel_->warm_up ? std::clamp<uint64_t>(stretch.cycles / kShortestChunk, 1, threads_) : 1;
     hire(chunks);
+    busy_seconds_.resize(workers_.size());
     for (size_t i = 1; i < chunks; ++i) workers_[i].state = workers_[0].state;
     parallel_for(chunks, threads_, [&](size_t i) {
+      const Stopwatch watch;
       const uint64_t first = stretch.cycles * i / chunks;
       const uint64_t end = stretch.cycles * (i + 1) / chunks;
       workers_[i].seconds = 0;
       if (i > 0) warm_up(workers_[i], stretch, stretch.offset + first);
       advance(workers_[i], {stretch.segment, stretch.lane, stretch.offset + first, end - first},
               rows.data() + first * kernel_->row_words);
+      busy_seconds_[i] += watch.seconds();
     });
     seconds_ += std::ranges::max_element(std::span(workers_).first(chunks), {}, &Worker::seconds)->seconds;
 
@@ -98,6 +102,7 @@ class Machine final : public ArrayMachine {
   }
 
   double compute_seconds() override { return seconds_; }
+  [[nodiscard]] const std::vector<double>& busy_seconds() const { return busy_seconds_; }
 
  private:
   void hire(size_t count) {
@@ -147,25 +152,30 @@ class Machine final : public ArrayMachine {
   const ArrayKernel* kernel_ = nullptr;
   RunEntry* run_ = nullptr;
   double seconds_ = 0;
+  std::vector<double> busy_seconds_;  ///< By chunk, each of which has a thread.
 };
 
 }  // namespace
 
 RunStats run_arrays(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
-  const SegmentKernels kernels =
-      generate_kernels(job.graph, job.has_stop, job.stimulus, Target::of(isa), options);
+  const SegmentKernels kernels = generate_kernels(job.graph, job.has_stop, job.stimulus,
+                                                  tuned(Target::of(isa), options.tuning), options);
   const double generate_seconds = watch.seconds();
-  const std::vector<SharedLibrary> libraries = load_kernels(sources_of(kernels.kernels), isa, options);
+  const std::vector<SharedLibrary> libraries =
+      load_kernels(sources_of(kernels.kernels), isa, options, Lines::Kernel);
   const double compile_seconds = watch.seconds();
   // Threads take lanes if there are enough, and otherwise share each lane's cycles.
   const unsigned lane_threads = std::min<uint64_t>(options.threads, job.stimulus.lanes);
   RunStats stats = share_lanes(job, lane_threads, [&](const Job& part) {
     Machine machine(job.graph, kernels.kernels, libraries, options.threads / lane_threads);
-    return run_on(machine, kernels, part);
+    RunStats done = run_on(machine, kernels, part);
+    done.busy_seconds = machine.busy_seconds();
+    return done;
   });
   stats.compile_seconds = compile_seconds;
   stats.generate_seconds = generate_seconds;
+  stats.elapsed_seconds = watch.seconds() - compile_seconds;
   return stats;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "engine/batch/machine.h"
+#include "engine/tuning.h"
 #include "native/cpu.h"
 #include "support/diagnostic.h"
 #include "support/shared_library.h"
@@ -84,10 +85,11 @@ class Machine final : public batch::Machine {
 
 RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
-  const Target target = Target::of(isa);
+  const Target target = tuned(Target::of(isa), options.tuning);
   const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
   const double generate_seconds = watch.seconds();
-  const std::vector<SharedLibrary> libraries = load_kernels(sources_of(run.program.kernels), isa, options);
+  const std::vector<SharedLibrary> libraries = load_kernels(
+      sources_of(run.program.kernels), isa, options, isa == Isa::Portable ? Lines::Kernel : Lines::Verilog);
   const double compile_seconds = watch.seconds();
 
   // A wave's buffers are kept small enough to stay in the cache.
@@ -99,6 +101,7 @@ RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
   RunStats stats = batch::run_waves(job, run, capacity, [&] { return std::make_unique<Machine>(libraries); });
   stats.compile_seconds = compile_seconds;
   stats.generate_seconds = generate_seconds;
+  stats.elapsed_seconds = watch.seconds() - compile_seconds;
   return stats;
 }
 

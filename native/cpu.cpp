@@ -10,10 +10,12 @@ namespace verilane::native {
 namespace {
 
 /// Never -march=native: a kernel must run wherever `supports` says so, even from a shared cache.
-std::vector<std::string> flags_for(Isa isa) {
-  std::vector<std::string> flags = {
-      "-std=c++17",      "-O2",       "-ftree-vectorize", "-fPIC", "-shared", "-pipe", "-fvisibility=hidden",
-      "-fno-exceptions", "-fno-rtti", "-Wl,--as-needed"};
+std::vector<std::string> flags_for(Isa isa, const Tuning& tuning, Lines lines) {
+  std::vector<std::string> flags = {"-std=c++17",     "-ftree-vectorize",    "-fPIC",           "-shared",
+                                    "-pipe",          "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti",
+                                    "-Wl,--as-needed"};
+  flags.insert(flags.end(),
+               {fmt::format("-O{}", tuning.optimisation), lines == Lines::Kernel ? "-g1" : "-g0"});
   if (isa != Isa::Portable) flags.insert(flags.end(), {"-mavx2", "-mbmi2", "-mpopcnt"});
   if (isa == Isa::Avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"});
   return flags;
@@ -39,14 +41,23 @@ Isa best_isa() {
   return supports(Isa::Avx512) ? Isa::Avx512 : supports(Isa::Avx2) ? Isa::Avx2 : Isa::Portable;
 }
 
-Toolchain toolchain(Isa isa) {
-  const auto identify = [isa](Digest& key) {
-    key.add_program(require_tool(Tool::Cxx));
-    for (const std::string& flag : flags_for(isa)) key.add(flag);
+Toolchain toolchain(Isa isa, const Tuning& tuning, Lines lines) {
+  const auto compiler = [chosen = tuning.compiler] {
+    return chosen.empty() ? require_tool(Tool::Cxx) : chosen;
   };
-  const auto compile = [isa](const fs::path& source, const fs::path& binary) {
-    Command command{flags_for(isa), source.parent_path()};
-    command.arguments.insert(command.arguments.begin(), require_tool(Tool::Cxx));
+  const std::vector<std::string> flags = flags_for(isa, tuning, lines);
+  const auto identify = [=](Digest& key) {
+    key.add_program(compiler());
+    for (const std::string& flag : flags) key.add(flag);
+  };
+  const auto compile = [=](const fs::path& source, const fs::path& binary) {
+    Command command{flags, source.parent_path()};
+    command.arguments.insert(command.arguments.begin(), compiler());
+    // The folder is about to be renamed; profilers find the source beside the library.
+    command.arguments.push_back(fmt::format("-fdebug-prefix-map={}=.", source.parent_path().string()));
+    // Clang's own assembler writes a line table that nothing points to.
+    if (lines == Lines::Verilog && compiler().filename().string().starts_with("clang"))
+      command.arguments.emplace_back("-fno-integrated-as");
     command.arguments.insert(command.arguments.end(), {source.filename(), "-o", binary});
     const ProcessResult result = run_process(command);
     if (result.status != 0)
@@ -59,8 +70,9 @@ Toolchain toolchain(Isa isa) {
 }
 
 std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
-                                        const EngineOptions& options) {
-  const std::vector<fs::path> binaries = compiled_kernels(sources, toolchain(isa), options);
+                                        const EngineOptions& options, Lines lines) {
+  const std::vector<fs::path> binaries =
+      compiled_kernels(sources, toolchain(isa, options.tuning.value_or(Tuning()), lines), options);
   return {binaries.begin(), binaries.end()};
 }
 

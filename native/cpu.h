@@ -11,10 +11,14 @@ namespace verilane::native {
 [[nodiscard]] bool supports(Isa isa);
 [[nodiscard]] Isa best_isa();
 
+/// What a kernel's line table names: its own C++, or the Verilog that its assembly points to. It cannot have
+/// both, since the compiler and the assembly would each number their files from 1.
+enum class Lines { Kernel, Verilog };
+
 /// Compiles kernels to shared libraries with the C++ compiler.
-[[nodiscard]] Toolchain toolchain(Isa isa);
+[[nodiscard]] Toolchain toolchain(Isa isa, const Tuning& tuning = {}, Lines lines = Lines::Kernel);
 
 [[nodiscard]] std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
-                                                      const EngineOptions& options);
+                                                      const EngineOptions& options, Lines lines);
 
 }  // namespace verilane::native

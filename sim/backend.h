@@ -11,10 +11,12 @@ struct RunStats {
   double compile_seconds = 0;
   double generate_seconds =
       0;  ///< The part of that in our own passes; the rest builds and loads their output.
-  double compute_seconds = 0;   ///< The kernels alone.
-  double pipeline_seconds = 0;  ///< Compute, and making, moving and transposing its data.
-  uint64_t lanes_finished = 0;  ///< Those that met the stop condition.
-  uint64_t lane_cycles = 0;     ///< Cycles run, summed over lanes, each to its own end.
+  double compute_seconds = 0;        ///< The kernels alone.
+  double pipeline_seconds = 0;       ///< Compute, and making, moving and transposing its data.
+  uint64_t lanes_finished = 0;       ///< Those that met the stop condition.
+  uint64_t lane_cycles = 0;          ///< Cycles run, summed over lanes, each to its own end.
+  double elapsed_seconds = 0;        ///< From when the kernels were loaded until the last row was written.
+  std::vector<double> busy_seconds;  ///< The part of that in which each thread ran kernels or fed them.
 
   /// Adds work that was done after this.
   void append(const RunStats& later) {
@@ -24,12 +26,16 @@ struct RunStats {
     pipeline_seconds += later.pipeline_seconds;
     lanes_finished += later.lanes_finished;
     lane_cycles += later.lane_cycles;
+    elapsed_seconds += later.elapsed_seconds;
+    busy_seconds.resize(std::max(busy_seconds.size(), later.busy_seconds.size()));
+    for (size_t i = 0; i < later.busy_seconds.size(); ++i) busy_seconds[i] += later.busy_seconds[i];
   }
 
   /// Adds work that another thread did meanwhile.
   void overlap(RunStats other) {
     other.compute_seconds = std::max(other.compute_seconds - compute_seconds, 0.0);
     other.pipeline_seconds = std::max(other.pipeline_seconds - pipeline_seconds, 0.0);
+    other.busy_seconds.insert(other.busy_seconds.begin(), busy_seconds.size(), 0);
     append(other);
   }
 };

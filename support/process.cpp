@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "support/diagnostic.h"
+#include "support/text.h"
 
 namespace verilane {
 namespace {
@@ -34,6 +35,18 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 }
 
 }  // namespace
+
+std::optional<std::filesystem::path> find_program(std::string_view name) {
+  const auto runnable = [](const std::filesystem::path& path) {
+    return access(path.c_str(), X_OK) == 0 && !is_directory(path) ? std::optional(absolute(path))
+                                                                  : std::nullopt;
+  };
+  if (name.find('/') != std::string_view::npos) return runnable(name);
+  const char* folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':'))
+    if (auto path = runnable(std::filesystem::path(folder) / name)) return path;
+  return std::nullopt;
+}
 
 ProcessResult run_process(const Command& command) {
   // Everything is allocated before the fork: another thread may hold the allocator's lock.

@@ -1,5 +1,6 @@
 #pragma once
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct ProcessResult {
   int status = 0;      ///< The exit status, or 128 plus the signal that ended it.
   std::string output;  ///< Standard output and standard error, interleaved.
 };
+
+/// The program at that path or, if the name has no slash, on PATH.
+[[nodiscard]] std::optional<std::filesystem::path> find_program(std::string_view name);
 
 /// Runs a program to its end, with no standard input. It is killed if this process dies first.
 [[nodiscard]] ProcessResult run_process(const Command& command);

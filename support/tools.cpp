@@ -1,13 +1,12 @@
 #include "support/tools.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 
 #include "support/diagnostic.h"
 #include "support/files.h"
-#include "support/text.h"
+#include "support/process.h"
 
 namespace verilane {
 namespace {
@@ -33,27 +32,15 @@ std::string_view variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::optional<fs::path> runnable(const fs::path& path) {
-  if (access(path.c_str(), X_OK) != 0 || fs::is_directory(path)) return std::nullopt;
-  return fs::absolute(path);
-}
-
-std::optional<fs::path> search(std::string_view program) {
-  if (program.find('/') != std::string_view::npos) return runnable(program);
-  for (const std::string_view folder : split(variable("PATH"), ':'))
-    if (auto path = runnable(fs::path(folder) / program)) return path;
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::string_view tool_name(Tool tool) { return entry_for(tool).name; }
 
 std::optional<fs::path> find_tool(Tool tool) {
   const ToolEntry& entry = entry_for(tool);
-  if (const std::string_view chosen = variable(entry.variable); !chosen.empty()) return search(chosen);
-  if (auto path = runnable(entry.found_at_build)) return path;
-  return search(entry.name);
+  if (const std::string_view chosen = variable(entry.variable); !chosen.empty()) return find_program(chosen);
+  if (auto path = find_program(entry.found_at_build)) return path;
+  return find_program(entry.name);
 }
 
 fs::path require_tool(Tool tool) {

@@ -171,16 +171,15 @@ class StreamWriter {
   }
 
   void choose_block(StreamGeometry& geometry) {
-    // 512 threads leave each 128 registers: room for about 17 planes of 128 lanes, and their logic. 576 load
-    // the four schedulers unevenly, and were 6% slower on an H200.
-    constexpr uint32_t kMostThreads = 512;
+    // The usual 512 threads leave each 128 registers: room for about 17 planes of 128 lanes, and their logic.
+    // 576 load the four schedulers unevenly, and were 6% slower on an H200.
     constexpr uint32_t kMostWidePlanes = 17;
     const bool wide = lane_planes_ + stream_.tallies * stream_.tally_planes <= kMostWidePlanes;
     const uint32_t vector_bytes = wide ? 16 : 4;
     const uint64_t vectors = ceil_div(lanes_.copies, 8 * uint64_t{vector_bytes});
     geometry.tiles = ceil_div(vectors, 96);
     geometry.columns = ceil_div(vectors, geometry.tiles);
-    geometry.rows = plan_.facts.memory_span ? kMostThreads / geometry.columns : 1;
+    geometry.rows = plan_.facts.memory_span ? target_.block_threads / geometry.columns : 1;
     const auto sum_planes = [&] { return stream_.tally_planes + std::bit_width(geometry.rows - 1); };
     const auto sum_bytes = [&] {
       return sum_planes() * ((geometry.rows + 1) / 2) * geometry.columns * vector_bytes;

@@ -16,6 +16,8 @@ struct Target {
   uint32_t tally_planes = 12;     ///< Tallies reach their counters before 2^this cycles have passed.
   uint32_t bank_alignment = 8;    ///< In bits: one bank for each offset below it.
   uint32_t shared_bytes = 49152;  ///< CUDA only: the shared memory that a block may use.
+  uint32_t block_threads = 512;   ///< CUDA only: the most in a stream kernel's block.
+  uint32_t warps = 0;             ///< CUDA only: those that share a batch frame; 0 to go by its size.
 
   /// The lanes that a batch kernel runs together: a vector, or 32 for each thread of a warp.
   [[nodiscard]] uint32_t frame_lanes() const { return isa == Isa::Cuda ? 1024 : vector_bits; }

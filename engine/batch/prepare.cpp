@@ -103,11 +103,12 @@ PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimu
 
   Digest key;
   key.add(compiler_version()).add(verilane::to_text(graph)).add(to_text(run.shape));
-  key.add(isa_name(target.isa)).add(std::to_string(target.shared_bytes));
+  key.add(isa_name(target.isa)).add(fmt::format("{} {}", target.shared_bytes, target.warps));
   const fs::path folder = options.cache.obtain("programs", key.hex(), [&](const fs::path& empty) {
-    store(compile_program(graph, run.shape, target), empty);
+    run.program = compile_program(graph, run.shape, target);
+    store(run.program, empty);
   });
-  run.program = load(folder, run.shape.kernels.size());
+  if (run.program.kernels.empty()) run.program = load(folder, run.shape.kernels.size());
   return run;
 }
 

@@ -112,6 +112,7 @@ class WaveRunner {
     stats_.lanes_finished += stopped_.lanes;
     stats_.lane_cycles += stopped_.cycles + (wave.lanes() - stopped_.lanes) * setup_.stimulus.cycles();
     stats_.pipeline_seconds += watch.seconds();
+    stats_.busy_seconds = {stats_.pipeline_seconds};
     return rows;
   }
 

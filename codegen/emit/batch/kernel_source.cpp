@@ -26,6 +26,7 @@ class KernelWriter {
   }
 
   Kernel run() {
+    if (!gpu_ && target_.isa != Isa::Portable) lines_.declare(pieces_);
     const Code cycle = write_cycle();
     Code tables;
     // Constant memory is the fastest for a GPU to read, but holds only 64 KiB.
@@ -119,7 +120,7 @@ class KernelWriter {
     } else if (target_.isa == Isa::Portable) {
       write_portable_piece(pieces_, text);
     } else {
-      write_x86_piece(pieces_, text, target_.isa);
+      write_x86_piece(pieces_, text, target_.isa, lines_);
     }
     pieces_.add("");
     cycle.line("{}({});", text.name, gpu_ ? "on_chip, off_chip" : "frame.slots");
@@ -178,6 +179,7 @@ class KernelWriter {
   const Target& target_;
   const bool gpu_ = target_.isa == Isa::Cuda;
   const MemoryLayout memories_;
+  const LineTable lines_{graph_};
   Kernel kernel_;
   Code pieces_;
   size_t piece_count_ = 0;

@@ -3,7 +3,8 @@
 #include "codegen/emit/batch/pieces.h"
 
 #include <algorithm>
-#include <map>
+
+#include "support/text.h"
 
 namespace verilane::batch {
 namespace {
@@ -22,24 +23,27 @@ uint32_t registers_used(std::span<const Instruction> instructions) {
   return count;
 }
 
-/// A comment for each change of source line. It must also be inert inside an assembly string.
+/// A place in the source, made safe for the comments and strings of assembly inside a C++ string.
+std::string inert(std::string place) {
+  for (char& c : place)
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '/' && c != ':' && c != '-')
+      c = '_';
+  return place;
+}
+
+/// A comment for each change of source line.
 class SourceLines {
  public:
-  SourceLines(const Graph& graph, std::string_view mark) : graph_(graph), mark_(mark) {}
+  explicit SourceLines(const Graph& graph) : graph_(graph) {}
 
   std::string after(const Instruction& instruction) {
     if (instruction.location == 0 || instruction.location == last_) return "";
     last_ = instruction.location;
-    std::string place = graph_.locations[last_];
-    for (char& c : place)
-      if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '/' && c != ':' && c != '-')
-        c = '_';
-    return fmt::format("  {} {}", mark_, place);
+    return fmt::format("  // {}", inert(graph_.locations[last_]));
   }
 
  private:
   const Graph& graph_;
-  std::string_view mark_;
   Location last_ = 0;
 };
 
@@ -136,6 +140,24 @@ size_t write_ptx_copy(Code& code, std::span<const Instruction> copies, const Pla
 
 }  // namespace
 
+LineTable::LineTable(const Graph& graph) {
+  for (const std::string& location : graph.locations) {
+    const std::string place = inert(location);
+    const size_t colon = place.rfind(':');
+    const uint64_t line = colon == std::string::npos ? 0 : parse_decimal(place.substr(colon + 1)).value_or(0);
+    std::string& directive = directives_.emplace_back();
+    if (colon == 0 || line == 0 || line > INT32_MAX) continue;
+    const size_t file = files_.emplace(place.substr(0, colon), files_.size() + 1).first->second;
+    directive = fmt::format(".loc {} {}  # {}", file, line, place);
+  }
+}
+
+void LineTable::declare(Code& code) const {
+  std::vector<std::string_view> names(files_.size());
+  for (const auto& [name, number] : files_) names[number - 1] = name;
+  for (size_t i = 0; i < names.size(); ++i) code.line("asm(R\"(.file {} \"{}\")\");", i + 1, names[i]);
+}
+
 void write_portable_piece(Code& code, const PieceText& piece) {
   static const std::map<uint8_t, std::string_view> infix = {
       {kAnd, "&"}, {kOr, "|"}, {kXor, "^"}, {kAndNot, "&"}};
@@ -146,7 +168,7 @@ void write_portable_piece(Code& code, const PieceText& piece) {
   std::string registers = "r0";
   for (uint32_t i = 1; i < registers_used(piece.instructions); ++i) registers += fmt::format(", r{}", i);
   code.line("vl::Plane {};", registers);
-  SourceLines lines(piece.graph, "//");
+  SourceLines lines(piece.graph);
   for (const Instruction& instruction : piece.instructions) {
     std::string value = name(instruction.operands[0]);
     if (instruction.kind == Kind::Lut) {
@@ -160,25 +182,31 @@ void write_portable_piece(Code& code, const PieceText& piece) {
   code.add("}");
 }
 
-void write_x86_piece(Code& code, const PieceText& piece, Isa isa) {
+void write_x86_piece(Code& code, const PieceText& piece, Isa isa, const LineTable& lines) {
   const bool wide = isa == Isa::Avx512;
   SlotAddresses addresses(code, piece.instructions, isa);
   const auto name = [&](Place place) {
     return place.is_slot ? addresses.of(place.index) : fmt::format("%{}mm{}", wide ? 'z' : 'y', place.index);
   };
   code.line("extern \"C\" __attribute__((visibility(\"hidden\"))) void {}(vl::Plane* slots);", piece.name);
-  code.line("asm(R\"(.pushsection .text; .p2align 6; .globl {0}; .hidden {0}; .type {0}, @function; {0}:",
-            piece.name);
+  // In a section of its own, or its last line would run on over the compiler's code.
+  code.line(
+      "asm(R\"(.pushsection .text.logic, \"ax\"; .p2align 6; .globl {0}; .hidden {0}; .type {0}, @function; "
+      "{0}:",
+      piece.name);
   if (!wide) code.add("vpcmpeqd %ymm15, %ymm15, %ymm15");
-  SourceLines lines(piece.graph, "#");
+  Location last = 0;
   for (const Instruction& instruction : piece.instructions) {
+    if (instruction.location != last && !lines.directive(instruction.location).empty()) {
+      last = instruction.location;
+      code.add(lines.directive(last));
+    }
     std::array<std::string, 3> operands;
     for (size_t i = 0; i < instruction.size; ++i) operands[i] = name(instruction.operands[i]);
     const std::string target = name(instruction.target);
-    code.add((instruction.kind == Kind::Copy
-                  ? fmt::format("vmovdqa{} {}, {}", wide ? "32" : "", operands[0], target)
-                  : x86_lookup(instruction, target, operands, wide)) +
-             lines.after(instruction));
+    code.add(instruction.kind == Kind::Copy
+                 ? fmt::format("vmovdqa{} {}, {}", wide ? "32" : "", operands[0], target)
+                 : x86_lookup(instruction, target, operands, wide));
   }
   code.line("ret; .size {0}, . - {0}; .popsection)\");", piece.name);
 }
@@ -187,7 +215,7 @@ void write_ptx_piece(Code& code, const PieceText& piece, const Plan& plan) {
   code.line("static VL_OUTLINE void {}(u32 on_chip, u32* off_chip) {{", piece.name);
   code.add("asm volatile(R\"({");
   code.line(".reg .b32 p<{}>;", registers_used(piece.instructions));
-  SourceLines lines(piece.graph, "//");
+  SourceLines lines(piece.graph);
   for (size_t i = 0; i < piece.instructions.size(); ++i) {
     const Instruction& instruction = piece.instructions[i];
     const auto operand = [&](size_t j) {

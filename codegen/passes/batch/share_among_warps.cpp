@@ -20,6 +20,7 @@ struct Seat {
 };
 
 uint32_t choose_warps(const TaskGraph& graph, const Target& target) {
+  if (target.warps != 0) return target.warps;
   // Small frames fill a multiprocessor by sharing it, with no barriers to pay. For PicoRV32 on an H200, 4, 8
   // and 16 warps gave 15.9, 16.2 and 12.1 G lane-cycles a second.
   constexpr uint32_t kWantedWarps = 8;

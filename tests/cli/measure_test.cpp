@@ -52,10 +52,11 @@ TEST_CASE("bench keeps the first run apart from the warm ones") {
     planted.pop_back();
     return run;
   };
+  Setup setup;
+  setup.stimulus.cycles = 5;
   Monitor monitor;
   const BenchResult result =
-      verilane::bench(design, {.stimulus = {.cycles = 5}}, {.backends = {BackendKind::Interp}, .repeats = 4},
-                      run_program, monitor);
+      verilane::bench(design, setup, {.backends = {BackendKind::Interp}, .repeats = 4}, run_program, monitor);
   const Timing timing = result.backends.at(0).seconds.at(Scope::Compute);
   CHECK(std::array{timing.first, timing.minimum, timing.median, timing.maximum} ==
         std::array{100.0, 1.0, 3.0, 8.0});
@@ -169,10 +170,10 @@ TEST_CASE("clang++ makes kernels that are right, and have the same tables" * doc
 TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
   if (!have(Tool::Yosys)) return;
   const Workbench bench;
-  wrap_compiler(bench, "clang++", kBreakKernel);
+  wrap_compiler(bench, "g++", kBreakKernel);
   const Outcome tuned = bench.shell(
       "VERILANE_CACHE=cache PATH=$PWD/bin:$PATH verilane run --tune --record-from 39" + kBatchJob);
-  CHECK_HAS(tuned.err, "'clang++' is not used: its results differ from the defaults' [tuning-rejected]");
+  CHECK_HAS(tuned.err, "'g++' is not used: its results differ from the defaults' [tuning-rejected]");
   CHECK(tuned.refusal() == "0 tuned");
   CHECK(tuned.out == bench.verilane("run --backend interp --record-from 39" + kJob).out);
   CHECK(fs::exists(bench.path("cache/tunings")));

@@ -30,7 +30,7 @@ std::string hot_spots(std::string_view by, std::span<const HotSpot> spots) {
     const auto& [place, share] = spots[i];
     if (i < kMostShown) {
       text += fmt::format("  {:5.1f}%  {}\n", 100 * share,
-                          place.empty() ? "(stimulus, results, spills and tallies)" : place);
+                          place.empty() ? "(stimulus, results and copies)" : place);
     } else {
       rest += share;
     }

@@ -19,7 +19,7 @@ struct StageTime {
   double seconds = 0;
 };
 
-/// By "file:line". Those that no line accounts for, such as spills and tallies, are under "".
+/// By "file:line". Those that no line accounts for, such as spills, are under "".
 using OperationCounts = std::map<std::string, double>;
 
 /// What a kernel took to make, and what it will do.

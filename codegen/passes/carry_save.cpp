@@ -218,8 +218,8 @@ class Planner {
     Wires earlier;
     for (uint32_t cycle = 0; cycle < cycles; ++cycle) {
       const Wires now = unroller.step(bits);
-      gates.set_location(0);
       for (size_t i = 0; i < terms_.size(); ++i) {
+        gates.set_location(graph_[terms_[i].bit.node].location);
         if (!terms_[i].paired || cycles == 1) {
           tallies[i].add(gates, now[i]);
         } else if (cycle % 2 == 1) {
@@ -229,7 +229,10 @@ class Planner {
       earlier = now;
     }
     Wires outputs = unroller.state();
-    for (Tally& tally : tallies) std::ranges::copy(tally.total(gates), std::back_inserter(outputs));
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      gates.set_location(graph_[terms_[i].bit.node].location);
+      std::ranges::copy(tallies[i].total(gates), std::back_inserter(outputs));
+    }
     return unroller.finish(outputs, target_.logic);
   }
 

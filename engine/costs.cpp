@@ -20,6 +20,7 @@ double sliced_cost(const Graph& graph, const Node& node) {
     case Op::Rem: return std::min(2 * width * width, 150 * width);
     case Op::Shl:
     case Op::Window:
+      if (graph.constant(node.operands[0]) != nullptr) return operand_width / 4;
       return operand_width +
              width * std::min<double>(graph[node.operands[1]].width, std::bit_width(node.width));
     case Op::Pick: return width * graph[node.operands[0]].copies;

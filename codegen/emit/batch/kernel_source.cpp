@@ -87,24 +87,41 @@ class KernelWriter {
   Code write_cycle() {
     Code code;
     code.line("static VL_INLINE void cycle(const vl::Frame& frame{}) {{", gpu_ ? ", unsigned warp" : "");
-    if (gpu_) {
-      code.add("const u32 on_chip = frame.on_chip();");
-      code.add("u32* const off_chip = frame.off_chip();");
-      code.add("switch (warp) {");
-    }
     for (uint32_t warp = 0; warp < plan_.warps; ++warp) {
-      if (gpu_) code.line("case {}: {{", warp);
-      for (const Phase& phase : plan_.phases) {
-        for (const Piece& piece : phase)
-          if (piece.warp == warp) std::visit([&](const auto& work) { write_piece(code, work); }, piece.work);
-        if (gpu_) code.add("vl::barrier();");
-      }
-      if (gpu_) code.add("break;");
+      if (gpu_) code.line("if (warp == {}) {{", warp);
+      for (const Code& statement : bounded(statements_of(warp))) code.append(statement);
       if (gpu_) code.add("}");
     }
-    if (gpu_) code.add("}");
     code.add("}");
     return code;
+  }
+
+  std::vector<Code> statements_of(uint32_t warp) {
+    std::vector<Code> statements;
+    for (const Phase& phase : plan_.phases) {
+      for (const Piece& piece : phase)
+        if (piece.warp == warp)
+          std::visit([&](const auto& work) { write_piece(statements.emplace_back(), work); }, piece.work);
+      if (gpu_) statements.emplace_back().add("vl::barrier();");
+    }
+    return statements;
+  }
+
+  /// Moves a long list into functions, since compilers take time that grows faster than a function's length.
+  std::vector<Code> bounded(std::vector<Code> statements) {
+    constexpr size_t kLongest = 48;
+    if (statements.size() <= kLongest) return statements;
+    std::vector<Code> calls;
+    for (size_t first = 0; first < statements.size(); first += kLongest) {
+      const std::string name = fmt::format("part{}", piece_count_++);
+      pieces_.line("static VL_OUTLINE void {}(const vl::Frame frame) {{", name);
+      for (size_t i = first; i < std::min(first + kLongest, statements.size()); ++i)
+        pieces_.append(statements[i]);
+      pieces_.add("}");
+      pieces_.add("");
+      calls.emplace_back().line("{}(frame);", name);
+    }
+    return calls;
   }
 
   void write_piece(Code& cycle, const std::vector<Instruction>& instructions) {
@@ -123,7 +140,7 @@ class KernelWriter {
       write_x86_piece(pieces_, text, target_.isa, lines_);
     }
     pieces_.add("");
-    cycle.line("{}({});", text.name, gpu_ ? "on_chip, off_chip" : "frame.slots");
+    cycle.line("{}({});", text.name, gpu_ ? "frame.on_chip(), frame.off_chip()" : "frame.slots");
   }
 
   void write_piece(Code& cycle, const Call<uint32_t>& call) {

@@ -56,7 +56,7 @@ fs::path Cache::default_root() {
 }
 
 std::optional<fs::path> Cache::find(std::string_view kind, std::string_view key) const {
-  const fs::path entry = root_ / kind / key;
+  fs::path entry = root_ / kind / key;
   try {
     if (fs::exists(entry / kManifest) && read_file(entry / kManifest) == checksums(entry)) return entry;
   } catch (const std::runtime_error&) {

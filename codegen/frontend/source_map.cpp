@@ -52,7 +52,9 @@ std::string without_comments(std::string text) {
 std::string unescape(std::string_view text) {
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\\' || ++i == text.size()) {
+    const bool escaped = text[i] == '\\' && i + 1 < text.size();
+    if (escaped) ++i;
+    if (!escaped) {
       plain += text[i];
     } else if (is_digit(text[i])) {
       plain += static_cast<char>(std::stoi(std::string(text.substr(i, 3)), nullptr, 8));

@@ -27,9 +27,9 @@ void add_registers(Graph& graph, Builder& builder, Memory& memory) {
     for (const WritePort& port : memory.writes) {
       // The address joins the mask bit by bit, so that slicing shares one enable among the bits of a byte.
       const NodeId addressed = builder.equals(port.address, i);
-      const Node mask = graph[port.mask];
-      value = mask.op == Op::Repeat
-                  ? builder.mux(builder.binary(Op::And, addressed, mask.operands[0]), port.data, value)
+      value = graph[port.mask].op == Op::Repeat
+                  ? builder.mux(builder.binary(Op::And, addressed, graph[port.mask].operands[0]), port.data,
+                                value)
                   : builder.blend(builder.binary(Op::And, builder.repeat(addressed, memory.width), port.mask),
                                   port.data, value);
     }

@@ -112,7 +112,7 @@ Item load_item(const char* bytes, bool big_endian) {
 template <class Item>
 bool fits(Item item, uint64_t mask) {
   if constexpr (std::is_signed_v<Item>)
-    if (item < 0) return static_cast<uint64_t>(~item) <= mask / 2;
+    if (item < 0) return ~static_cast<uint64_t>(int64_t{item}) <= mask / 2;
   return static_cast<uint64_t>(item) <= mask;
 }
 

@@ -39,6 +39,6 @@ class Workbench {
 /// Shows the text if the part is missing.
 #define CHECK_HAS(text, part)                                                           \
   do {                                                                                  \
-    const std::string whole_text = (text);                                              \
+    const std::string& whole_text = (text);                                             \
     CHECK_MESSAGE(verilane::testing::contains(whole_text, (part)), "in: ", whole_text); \
   } while (false)

@@ -43,8 +43,7 @@ TEST_CASE("a bad value is refused with its cause") {
 TEST_CASE_FIXTURE(Workbench, "CSV is read as people save it") {
   for (const char* text : {
            "en,a\n1,0x10\n0,-1\n",
-           "\xef\xbb\xbf"
-           "en,a\r\n1,16\r\n0,255",
+           "\uFEFFen,a\r\n1,16\r\n0,255",
            "en,a\r1,16\r0,255\r",
            "sep=;\nen;a\n1;16\n0;255\n",
            "a\ten\n16\t1\n255\t0\n",

@@ -42,7 +42,8 @@ class Bench {
       if (named ? std::ranges::count(options_.backends, kind) != 0 : !why_unavailable(kind))
         kinds.push_back(kind);
     // Those that run the whole job go first: they show how far its lanes get.
-    std::ranges::stable_partition(kinds, [](BackendKind kind) { return isa_of(kind).has_value(); });
+    std::stable_partition(kinds.begin(), kinds.end(),
+                          [](BackendKind kind) { return isa_of(kind).has_value(); });
 
     BenchTimes times{stimulus_.lanes, stimulus_.cycles()};
     for (const BackendKind kind : kinds) {

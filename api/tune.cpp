@@ -30,6 +30,8 @@ class Search {
   Search(const Trial& trial, Monitor& monitor)
       : trial_(trial), monitor_(monitor), expected_(trial.run({}).results), seen_{trial.identity({})} {}
 
+  [[nodiscard]] double default_seconds() const { return least_seconds({Tuning()})[0]; }
+
   /// Tries the best tuning so far with each of the values in one place.
   template <class Value>
   void vary(Value Tuning::*choice, const std::vector<Value>& values) {
@@ -119,6 +121,13 @@ void tune(BackendKind backend, const Model& model, const Stimulus& stimulus, con
   if (const std::optional<Diagnostic> why = why_unavailable(backend)) throw Error(Fault::Environment, *why);
   const Trial trial(*isa, model, stimulus, options);
   Search search(trial, monitor);
+  // A shorter job would time the loading of a kernel, and later runs would be stuck with the outcome.
+  if (search.default_seconds() < (isa == Isa::Cuda ? 0.1e-3 : 2e-3)) {
+    monitor.note({Severity::Note, "tuned", "",
+                  fmt::format("the job is too short to tune on {}", backend_name(backend)), "",
+                  "give it more cycles or lanes"});
+    return;
+  }
   if (isa != Isa::Cuda) {
     search.vary(&Tuning::compiler, other_compilers());
     search.vary(&Tuning::optimisation, {3U});

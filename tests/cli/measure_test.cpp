@@ -9,7 +9,6 @@ namespace {
 
 const std::string kBest(isa_name(native::best_isa()));
 const std::string kJob = " counter.v --reset rst --random --lanes 300 --cycles 40 ";
-const std::string kBatchJob = kJob + "--kernels batch --backend " + kBest;
 
 /// Forty counters, which run in a stream kernel. Only the last cycle is recorded.
 constexpr const char* kTallies = R"(module tallies (input clk, input [5:0] which, output [15:0] count);
@@ -48,7 +47,7 @@ TEST_CASE("bench keeps the first run apart from the warm ones") {
   const Design design = Design::open(std::array{bench.path("counter.v").string()});
   std::vector<double> planted = {2, 8, 1, 4, 100};
   const auto run_program = [&](BackendKind) {
-    const TimedRun run{{{Scope::Compute, planted.back()}}};
+    TimedRun run{{{Scope::Compute, planted.back()}}};
     planted.pop_back();
     return run;
   };
@@ -171,11 +170,17 @@ TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
   if (!have(Tool::Yosys)) return;
   const Workbench bench;
   wrap_compiler(bench, "g++", kBreakKernel);
-  const Outcome tuned = bench.shell(
-      "VERILANE_CACHE=cache PATH=$PWD/bin:$PATH verilane run --tune --record-from 39" + kBatchJob);
+  const std::string tune = "VERILANE_CACHE=cache PATH=$PWD/bin:$PATH verilane run --tune";
+  const std::string engine = " --kernels batch --backend " + kBest;
+  CHECK_HAS(bench.shell(tune + kJob + engine).err, "too short to tune");
+  CHECK_FALSE(fs::exists(bench.path("cache/tunings")));
+
+  const std::string job =
+      " counter.v --hold rst=0 --random --lanes 100 --cycles 2000000 --record-from 1999990" + engine;
+  const Outcome tuned = bench.shell(tune + job);
   CHECK_HAS(tuned.err, "'g++' is not used: its results differ from the defaults' [tuning-rejected]");
   CHECK(tuned.refusal() == "0 tuned");
-  CHECK(tuned.out == bench.verilane("run --backend interp --record-from 39" + kJob).out);
+  CHECK(tuned.out == bench.verilane("run" + job).out);
   CHECK(fs::exists(bench.path("cache/tunings")));
 }
 

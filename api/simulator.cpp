@@ -16,6 +16,10 @@ class WatchedSink final : public TraceSink {
     has_rows_ = true;
     sink_.write(block);
   }
+  ToggleCounter* toggle_counter() override {
+    has_rows_ |= sink_.toggle_counter() != nullptr;  // Counts arrive unseen.
+    return sink_.toggle_counter();
+  }
   [[nodiscard]] bool has_rows() const { return has_rows_; }
 
  private:

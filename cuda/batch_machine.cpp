@@ -120,7 +120,8 @@ RunStats run_batch(const Job& job, const EngineOptions& options) {
   const GpuInfo gpu = open_device(options);
   const Stopwatch watch;
   const Target target = tuned(target_for(gpu), options.tuning);
-  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
+  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options,
+                                                    job.sink.toggle_counter() != nullptr);
   const double generate_seconds = watch.seconds();
   const std::vector<fs::path> cubins =
       compiled_kernels(sources_of(run.program.kernels), nvrtc_toolchain(gpu.architecture), options);

@@ -86,7 +86,8 @@ class Machine final : public batch::Machine {
 RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;
   const Target target = tuned(Target::of(isa), options.tuning);
-  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options);
+  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options,
+                                                    job.sink.toggle_counter() != nullptr);
   const double generate_seconds = watch.seconds();
   const std::vector<SharedLibrary> libraries = load_kernels(
       sources_of(run.program.kernels), isa, options, isa == Isa::Portable ? Lines::Kernel : Lines::Verilog);

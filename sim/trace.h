@@ -23,6 +23,8 @@ struct RowBlock {
   std::span<const uint64_t> unknown;
 };
 
+class ToggleCounter;
+
 class TraceSink {
  public:
   virtual ~TraceSink() = default;
@@ -30,6 +32,8 @@ class TraceSink {
   virtual void write(const RowBlock& block) = 0;
   /// Called once by the sink's owner after a complete run. A file appears under its name only now.
   virtual void finish() {}
+  /// Set if the rows are wanted only to count their toggles.
+  virtual ToggleCounter* toggle_counter() { return nullptr; }
 };
 
 }  // namespace verilane

@@ -1,100 +1,79 @@
-// Each lane counts for itself, in a vertical counter: plane k holds bit k of every count, so that a cycle
-// costs two wide operations a plane. Only rises are counted, since falls alternate with them.
 #include "api/run/coverage.h"
 
-#include <fmt/core.h>
-
-#include <bit>
 #include <map>
 #include <utility>
 
 #include "codegen/ir/builder.h"
 #include "sim/record_window.h"
+#include "sim/toggle_counter.h"
 
 namespace verilane {
 namespace {
 
 using Kind = CoverPoint::Kind;
+using NodeBit = std::pair<NodeId, uint32_t>;
 
-NodeId add_register(Graph& graph, Builder& builder, std::string name, uint32_t width) {
-  graph.registers.push_back({std::move(name), width, 1, Bits(width), Bits(width)});
-  return builder.state(graph.registers.size() - 1);
-}
-
-/// Appends an output for each plane.
-void count_events(Graph& graph, Builder& builder, NodeId events, uint64_t most) {
-  const uint32_t width = builder.width(events);
-  for (uint64_t weight = 1; weight <= most; weight *= 2) {
-    const std::string name = fmt::format("$count{}_{}", graph.outputs.size(), weight);
-    const NodeId plane = add_register(graph, builder, name, width);
-    graph.registers.back().next = builder.binary(Op::Xor, plane, events);
-    graph.outputs.push_back({name, width, false, graph.registers.back().next});
-    events = builder.binary(Op::And, plane, events);
-  }
-}
-
-void add_bits(std::vector<uint64_t>& totals, const Bits& bits, uint64_t weight) {
-  for (size_t i = 0; i < bits.words().size(); ++i)
-    for (uint64_t word = bits.words()[i]; word != 0; word &= word - 1)
-      totals[64 * i + std::countr_zero(word)] += weight;
+/// Where a bit really comes from: a net has many names, whole and in parts, on its way through the hierarchy.
+NodeBit source_of(const Graph& graph, NodeId id, uint32_t bit) {
+  const Node& node = graph[id];
+  if (node.op == Op::Extract) return source_of(graph, node.operands[0], node.param + bit);
+  if (node.op == Op::Repeat) return source_of(graph, node.operands[0], 0);
+  if (node.op == Op::Const) return {NodeId::None, graph.constant(id)->bit(bit) ? 1 : 0};
+  if (node.op != Op::Concat) return {id, bit};
+  auto part = node.operands.begin();
+  for (; bit >= graph[*part].width; ++part) bit -= graph[*part].width;
+  return source_of(graph, *part, bit);
 }
 
 class Counters {
  public:
-  Counters(const Graph& netlist, uint64_t cycles) : netlist_(netlist), cycles_(cycles) {}
+  explicit Counters(const Graph& netlist) : netlist_(netlist) {}
 
-  /// The graph's outputs are the signals to follow. They become: all those as one, then the planes of their
-  /// rises, then those of the statements' hits.
+  /// The graph's outputs are the signals to follow. They become one, with each distinct bit of those, then a
+  /// bit for each `cover` statement that toggles when it is hit.
   void attach(Graph& graph) {
+    if (graph.outputs.empty())
+      throw input_error("bad-option", "--coverage", "the design has no signal but its clock");
     Builder builder(graph);
-    std::map<NodeId, size_t> offsets;  // A net has many names on its way through the hierarchy.
-    std::vector<NodeId> values;
-    for (const Signal& signal : std::exchange(graph.outputs, {})) {
-      const auto [entry, is_new] = offsets.emplace(signal.value, rises_.size());
-      if (is_new) values.push_back(signal.value);
-      if (is_new) rises_.resize(rises_.size() + signal.width);
-      signals_.emplace_back(signal, entry->second);
+    std::map<NodeBit, size_t> places;
+    std::vector<NodeId> bits;
+    for (const Signal& signal : graph.outputs) {
+      std::vector<size_t>& own = signals_.emplace_back(signal, std::vector<size_t>()).second;
+      for (uint32_t i = 0; i < signal.width; ++i) {
+        const auto [node, bit] = source_of(graph, signal.value, i);
+        own.push_back(places.emplace(NodeBit(node, bit), bits.size()).first->second);
+        if (own.back() == bits.size())
+          bits.push_back(node == NodeId::None ? builder.constant(1, bit) : builder.extract(node, bit, 1));
+      }
     }
-    const NodeId now = builder.concat(values);
-    const NodeId before = add_register(graph, builder, "$before", builder.width(now));
-    graph.registers.back().next = now;
-    graph.outputs.push_back({"$levels", builder.width(now), false, now});
-    count_events(graph, builder, builder.binary(Op::And, now, builder.invert(before)), ceil_div(cycles_, 2));
-    first_hit_plane_ = graph.outputs.size();
-
-    std::vector<NodeId> fires;
-    for (const Statement& statement : graph.statements)
-      if (statement.kind == Statement::Kind::Cover) fires.push_back(statement.fires);
-    if (!fires.empty()) count_events(graph, builder, builder.concat(fires), cycles_);
-    end_plane_ = graph.outputs.size();
-    hits_.resize(fires.size());
-    ending_high_.resize(rises_.size());
+    first_cover_ = bits.size();
+    for (const Statement& statement : graph.statements) {
+      if (statement.kind != Statement::Kind::Cover) continue;
+      graph.registers.push_back({"$cover" + std::to_string(bits.size()), 1, 1, Bits(1), Bits(1)});
+      bits.push_back(builder.binary(Op::Xor, builder.state(graph.registers.size() - 1), statement.fires));
+      graph.registers.back().next = bits.back();
+    }
+    graph.outputs = {{"$counted", static_cast<uint32_t>(bits.size()), false, builder.concat(bits)}};
   }
 
-  void add_lane(const Row& row) {
-    add_bits(ending_high_, row.value(0), 1);
-    for (size_t i = 1; i < first_hit_plane_; ++i) add_bits(rises_, row.value(i), uint64_t{1} << (i - 1));
-    for (size_t i = first_hit_plane_; i < end_plane_; ++i)
-      add_bits(hits_, row.value(i), uint64_t{1} << (i - first_hit_plane_));
-  }
-
-  [[nodiscard]] std::vector<CoverPoint> points() const {
+  [[nodiscard]] std::vector<CoverPoint> points(const Toggles& toggles) const {
+    const auto falls = [&](size_t bit) { return toggles.rises[bit] - toggles.ending_high[bit]; };
     std::map<std::string, std::string> places = driver_places();
     std::vector<CoverPoint> points;
-    for (const auto& [signal, offset] : signals_) {
+    for (const auto& [signal, counted] : signals_) {
       for (uint32_t i = 0; i < signal.width; ++i) {
         const std::optional<uint32_t> bit = signal.width > 1 ? std::optional(i) : std::nullopt;
-        const uint64_t rises = rises_[offset + i];
-        points.push_back({Kind::Rise, signal.name, bit, places[signal.name], rises});
-        points.push_back(
-            {Kind::Fall, signal.name, bit, places[signal.name], rises - ending_high_[offset + i]});
+        points.push_back({Kind::Rise, signal.name, bit, places[signal.name], toggles.rises[counted[i]]});
+        points.push_back({Kind::Fall, signal.name, bit, places[signal.name], falls(counted[i])});
       }
     }
     std::map<std::pair<Location, std::string>, uint64_t> covers;  // Instances of a statement add up.
-    size_t next = 0;
-    for (const Statement& statement : netlist_.statements)
-      if (statement.kind == Statement::Kind::Cover)
-        covers[{statement.location, statement.text}] += hits_[next++];
+    size_t next = first_cover_;
+    for (const Statement& statement : netlist_.statements) {
+      if (statement.kind != Statement::Kind::Cover) continue;
+      covers[{statement.location, statement.text}] += toggles.rises[next] + falls(next);
+      ++next;
+    }
     for (const auto& [key, count] : covers)
       points.push_back(
           {Kind::Cover, key.second.empty() ? "cover" : key.second, {}, netlist_.locations[key.first], count});
@@ -117,13 +96,9 @@ class Counters {
   }
 
   const Graph& netlist_;
-  uint64_t cycles_;
-  std::vector<std::pair<Signal, size_t>> signals_;  ///< Each with its first bit among the counted ones.
-  size_t first_hit_plane_ = 0;
-  size_t end_plane_ = 0;
-  std::vector<uint64_t> rises_;
-  std::vector<uint64_t> ending_high_;
-  std::vector<uint64_t> hits_;
+  std::vector<std::pair<Signal, std::vector<size_t>>>
+      signals_;  ///< Each with its bits among the counted ones.
+  size_t first_cover_ = 0;
 };
 
 }  // namespace
@@ -131,17 +106,15 @@ class Counters {
 std::vector<CoverPoint> measure_coverage(const Rerun& job) {
   Setup setup = job.setup;
   setup.model.watches = {"*"};
-  Stimulus stimulus = recorded_from(job.stimulus, job.stimulus.cycles());
-  stimulus.last_rows = LastRows::All;
-  Counters counters(job.design.netlist(), stimulus.cycles());
-  const auto probe = [&](Graph& graph) {
-    if (graph.outputs.empty())
-      throw input_error("bad-option", "--coverage", "the design has no signal but its clock");
-    counters.attach(graph);
-  };
-  Rerun{job.design, setup, stimulus, job.monitor}.visit(probe,
-                                                        [&](const Row& row) { counters.add_lane(row); });
-  return counters.points();
+  Stimulus stimulus = recorded_from(job.stimulus, 0);
+  stimulus.last_rows = LastRows::None;
+  Counters counters(job.design.netlist());
+  const Model model(job.design, setup.model, [&](Graph& graph) { counters.attach(graph); });
+  ToggleCounter sink(model.results());
+  simulate(settle_backend(setup, model, stimulus, job.monitor), model, stimulus, setup.engine, sink,
+           job.monitor);
+  sink.finish();
+  return counters.points(sink.totals());
 }
 
 }  // namespace verilane

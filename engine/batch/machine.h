@@ -16,6 +16,7 @@ enum class Buffer : uint8_t {
   SharedInputs,
   LaneInputs,
   Trace,
+  Toggles,
   Tallies,
   Ends
 };

@@ -93,9 +93,12 @@ Program load(const fs::path& folder, size_t kernels) {
 }  // namespace
 
 PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimulus, const Target& target,
-                        const EngineOptions& options) {
+                        const EngineOptions& options, bool only_toggles) {
+  // 32 lanes share a 32-bit count, and each rises in at most every other cycle.
+  constexpr uint64_t kMostCountedCycles = 1 << 27;
   PreparedRun run{{.has_stop = has_stop,
                    .keeps_last_rows = stimulus.last_rows != LastRows::None,
+                   .counts_toggles = only_toggles && stimulus.cycles() <= kMostCountedCycles,
                    .random_start = stimulus.init_seed.has_value()}};
   for (const Memory& memory : graph.memories)
     run.shape.starts_by_lane.push_back(starts_by_lane(memory, stimulus));

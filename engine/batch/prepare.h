@@ -14,6 +14,7 @@ struct PreparedRun {
 /// Generates the kernels for a batch graph, or takes them from the cache. A segment that is a large part of
 /// a long run gets a kernel of its own, in which its held inputs are constants.
 [[nodiscard]] PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimulus,
-                                      const Target& target, const EngineOptions& options);
+                                      const Target& target, const EngineOptions& options,
+                                      bool only_toggles = false);
 
 }  // namespace verilane::batch

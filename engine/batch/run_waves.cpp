@@ -28,10 +28,13 @@ struct Setup {
   const size_t state_bytes = run.program.state.count() * plane_bytes;
   const size_t slot_bytes =
       std::ranges::max(run.program.kernels, {}, &Kernel::other_slots).other_slots * plane_bytes;
-  const uint32_t result_words = words32(result_bits(job.graph, run.shape));
+  const uint32_t result_words = run.shape.counts_toggles ? 0 : words32(result_bits(job.graph, run.shape));
+  const size_t toggle_bytes =
+      run.shape.counts_toggles ? 2 * result_bits(job.graph, run.shape) * plane_bytes : 0;
   const uint32_t cycle_bits = std::bit_width(stimulus.cycles());
-  const bool needs_ends = run.shape.keeps_last_rows ||
-                          (job.has_stop && std::ranges::any_of(stimulus.segments, &Segment::recorded));
+  const bool needs_ends =
+      run.shape.keeps_last_rows || (job.has_stop && !run.shape.counts_toggles &&
+                                    std::ranges::any_of(stimulus.segments, &Segment::recorded));
   const size_t ends_bytes =
       needs_ends ? (1 + cycle_bits + (run.shape.keeps_last_rows ? result_bits(job.graph, run.shape) : 0)) *
                        plane_bytes
@@ -52,8 +55,8 @@ uint64_t frames_per_wave(const Setup& setup) {
                  (InputPacker(setup.job.graph, setup.run.shape.kernels[kernel], segment).lane_words() +
                   (segment.recorded ? setup.result_words : 0));
   }
-  const uint64_t frame_bytes =
-      2 * setup.state_bytes + setup.slot_bytes + setup.ends_bytes + setup.memories.frame_bytes;
+  const uint64_t frame_bytes = 2 * setup.state_bytes + setup.slot_bytes + setup.ends_bytes +
+                               setup.toggle_bytes + setup.memories.frame_bytes;
   const uint64_t fit = capacity.memory_bytes / frame_bytes;
   if (fit == 0 && capacity.share_processor)
     throw environment_error(
@@ -87,6 +90,7 @@ class WaveRunner {
     launch_.memory_bytes = setup.memories.frame_bytes;
     launch_.start_pages =
         upload<uint32_t>(Buffer::StartPages, std::as_bytes(std::span(setup.memory_start.own_pages())));
+    launch_.toggles = reserve<uint32_t>(Buffer::Toggles, setup.toggle_bytes * frames);
     launch_.tallies = reserve<vl::Tally>(Buffer::Tallies, sizeof(vl::Tally) * frames);
     launch_.ends = setup.needs_ends ? reserve<uint32_t>(Buffer::Ends, setup.ends_bytes * frames) : nullptr;
     launch_.ends_pitch = setup.ends_bytes / 4;
@@ -109,6 +113,9 @@ class WaveRunner {
     stopped_ = {};
     for (size_t i = 0; i < setup_.stimulus.segments.size(); ++i) run_segment(i, wave, *rows);
     read_ends(wave, *rows);
+    for (size_t frame = 0; frame < wave.count && setup_.toggle_bytes > 0; ++frame)
+      rows->add_toggles(reinterpret_cast<const uint32_t*>(
+          machine_->read(Buffer::Toggles, frame * setup_.toggle_bytes, setup_.toggle_bytes)));
     stats_.lanes_finished += stopped_.lanes;
     stats_.lane_cycles += stopped_.cycles + (wave.lanes() - stopped_.lanes) * setup_.stimulus.cycles();
     stats_.pipeline_seconds += watch.seconds();
@@ -184,7 +191,8 @@ class WaveRunner {
     const size_t kernel = setup_.run.of_segment[index];
     const InputPacker inputs(setup_.job.graph, setup_.run.shape.kernels[kernel], segment);
     const size_t input_words = size_t{inputs.lane_words()} * wave.lanes_each;
-    const size_t trace_words = segment.recorded ? size_t{setup_.result_words} * wave.lanes_each : 0;
+    const bool recorded = segment.recorded && !setup_.run.shape.counts_toggles;
+    const size_t trace_words = recorded ? size_t{setup_.result_words} * wave.lanes_each : 0;
     launch_.shared_pitch = inputs.shared_inputs_change() ? inputs.shared_words() : 0;
     launch_.keys = make<unsigned long long>(Buffer::Keys, segment.drives.size(),
                                             [&](unsigned long long* keys) { inputs.pack_keys(keys); });
@@ -207,11 +215,11 @@ class WaveRunner {
             });
           });
       const size_t trace_bytes = 4 * wave.count * cycles * trace_words;
-      launch_.trace = segment.recorded ? reserve<uint32_t>(Buffer::Trace, trace_bytes) : nullptr;
+      launch_.trace = recorded ? reserve<uint32_t>(Buffer::Trace, trace_bytes) : nullptr;
       stats_.compute_seconds += machine_->launch(kernel, launch_);
       launch_.start = nullptr;
       if (setup_.job.has_stop) stopped_ = machine_->total(wave.count);
-      if (segment.recorded)
+      if (recorded)
         rows.add_trace(launch_.first_cycle, cycles,
                        reinterpret_cast<const uint32_t*>(machine_->read(Buffer::Trace, 0, trace_bytes)),
                        setup_.capacity.helpers);

@@ -1,5 +1,6 @@
 #include "engine/batch/wave_rows.h"
 
+#include <bit>
 #include <cstring>
 
 #include "codegen/passes/batch/shape.h"
@@ -44,7 +45,18 @@ void WaveRows::add_trace(uint64_t first_cycle, size_t cycles, const uint32_t* tr
   blocks_.push_back({first_cycle, cycles, spool_.append(std::as_bytes(std::span(packed_)))});
 }
 
+void WaveRows::add_toggles(const uint32_t* planes) {
+  toggles_.rises.resize(result_bits_);
+  toggles_.ending_high.resize(result_bits_);
+  for (uint32_t bit = 0; bit < result_bits_; ++bit) {
+    for (uint32_t group = 0; group < wave_.groups(); ++group)
+      toggles_.ending_high[bit] += std::popcount(*planes++);
+    for (uint32_t group = 0; group < wave_.groups(); ++group) toggles_.rises[bit] += *planes++;
+  }
+}
+
 void WaveRows::write() {
+  if (!toggles_.rises.empty()) job_.sink.toggle_counter()->add(toggles_);
   if (blocks_.empty()) {
     for (const auto& [frame, planes] : ends_) write_frame(frame);
   } else {

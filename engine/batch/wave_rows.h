@@ -3,6 +3,7 @@
 
 #include "engine/batch/frames.h"
 #include "engine/job.h"
+#include "sim/toggle_counter.h"
 #include "support/spool.h"
 
 namespace verilane::batch {
@@ -18,6 +19,8 @@ class WaveRows {
   void add_ends(uint32_t frame, std::span<const uint32_t> planes) {
     ends_[frame] = {planes.begin(), planes.end()};
   }
+  /// Takes the counts of one frame.
+  void add_toggles(const uint32_t* planes);
 
   void write();
 
@@ -37,6 +40,7 @@ class WaveRows {
   uint32_t cycle_bits_;
   uint32_t result_bits_ = 0;
   uint32_t packed_words_ = 0;
+  Toggles toggles_;
   Spool spool_;
   std::vector<Block> blocks_;
   std::map<uint32_t, std::vector<uint32_t>> ends_;

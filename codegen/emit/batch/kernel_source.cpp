@@ -65,7 +65,7 @@ class KernelWriter {
     constant("kRunningSlot", plan_.state_slots[0]);
     constant("kColumns", memories_.columns.size());
     constant("kLaneWords", input_offsets(graph_, shape_, InputShape::Kind::PerLane).back());
-    constant("kResultWords", words32(result_bits(graph_, run_)));
+    constant("kResultBits", result_bits(graph_, run_));
     code.line("constexpr bool kHasStop = {};", run_.has_stop);
     if (!gpu_) return code;
     constant("kSlots", plan_.slots);
@@ -178,6 +178,8 @@ class KernelWriter {
       case CallKind::Write:
         return fmt::format("write<{}, {}, {}>({}, {})", size(1), size(2), size(3), arguments, column());
       case CallKind::Record: return fmt::format("record<{}>({}, {})", size(0), arguments, call.index);
+      case CallKind::Count:
+        return fmt::format("count_toggles({}, {}, {})", arguments, size(1), call.first_bit);
       default: return fmt::format("finish({}, {})", arguments, size(1));
     }
   }

@@ -154,12 +154,25 @@ static VL_OUTLINE void write_trace(const Frame frame, const u32* slots, u32 word
   Words<Bits, 32> values;
   values.load(frame, slots);
   VL_EACH_VECTOR for (unsigned i = 0; i < 32; ++i)
-      plane_at(frame.launch->trace, row_of(frame, kResultWords, word) + i) = values.vectors[i];
+      plane_at(frame.launch->trace, row_of(frame, (kResultBits + 31) / 32, word) + i) = values.vectors[i];
 }
 
 template <unsigned Bits>
 VL_INLINE void record(const Frame& frame, const u32* slots, u32 word) {
   if (frame.launch->trace != nullptr) write_trace<Bits>(frame, slots, word);
+}
+
+static VL_OUTLINE void count_toggles(const Frame frame, const u32* slots, u32 count, u32 first_bit) {
+  u32* const toggles =
+      frame.launch->toggles + (u64{frame.index} * kResultBits + first_bit) * 2 * (kFrameLanes / 32);
+  for (u32 i = 0; i < 2 * count && cycle_of(frame) == 0; ++i) plane_at(toggles, i) = fill<Plane>(0);
+  const Plane running = frame[slots[0]];
+  for (u32 i = 0; i < count; ++i) {
+    const Plane now = frame[slots[1 + i]];
+    const Plane changed = (now ^ plane_at(toggles, 2 * i)) & running;
+    plane_at(toggles, 2 * i) ^= changed;
+    plane_at(toggles, 2 * i + 1) += count_by_group(changed & now);
+  }
 }
 
 static VL_OUTLINE void finish(const Frame frame, const u32* slots, u32 results) {

@@ -30,7 +30,7 @@ VL_INLINE Plane& plane_at(const void* array, u64 index) {
 template <class Value>
 VL_INLINE Plane by_group(Value value) {
   Plane plane{};
-  for (unsigned group = 0; group < kFrameLanes / 32; ++group) plane[group] = value(group);
+  VL_UNROLL for (unsigned group = 0; group < kFrameLanes / 32; ++group) plane[group] = value(group);
   return plane;
 }
 
@@ -60,6 +60,25 @@ VL_INLINE u32 top_bits(Plane plane) {
 #endif
 }
 #endif
+
+VL_INLINE Plane count_by_group(Plane plane) {
+#if VL_VECTOR_BITS > 128
+  // Look each nibble up, then add the bytes in pairs, twice.
+  const Plane table =
+      by_group([](unsigned group) { return 0x02010100U + 0x01010101U * __builtin_popcount(group % 4); });
+  Plane low = plane & 0x0f0f0f0f;
+  Plane high = plane >> 4 & 0x0f0f0f0f;
+  asm("vpshufb %0, %2, %0\n vpshufb %1, %2, %1\n vpaddb %1, %0, %0\n vpmaddubsw %3, %0, %0\n vpmaddwd %4, "
+      "%0, %0"
+      : "+&v"(low), "+&v"(high)
+      : "v"(table), "v"(fill<Plane>(0x01010101)), "v"(fill<Plane>(0x00010001)));
+  return low;
+#else
+  plane -= plane >> 1 & 0x55555555;
+  plane = (plane & 0x33333333) + (plane >> 2 & 0x33333333);
+  return ((plane + (plane >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+#endif
+}
 
 VL_INLINE u32 count_lanes(Plane plane) {
   u32 count = 0;

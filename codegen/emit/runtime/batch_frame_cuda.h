@@ -43,6 +43,8 @@ VL_INLINE Plane by_group(Value value) {
 
 VL_INLINE bool any_lane(Plane plane) { return __any_sync(~0U, plane != 0); }
 
+VL_INLINE Plane count_by_group(Plane plane) { return __popc(plane); }
+
 VL_INLINE u32 count_lanes(Plane plane) {
   u32 count = __popc(plane);
   for (unsigned distance = 1; distance < 32; distance *= 2) count += __shfl_xor_sync(~0U, count, distance);

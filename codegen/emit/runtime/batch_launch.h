@@ -36,6 +36,7 @@ struct Launch {
   unsigned long long shared_pitch;  ///< From one cycle to the next.
   const unsigned* lane_inputs;      ///< By frame, cycle and word: a row.
   unsigned* trace;                  ///< Likewise for the results, bit after bit; null to record none.
+  unsigned* toggles;  ///< By frame and result bit: the plane of its last values, then each 32 lanes' rises.
 
   Tally* tallies;
   unsigned*

@@ -205,7 +205,9 @@ class CircuitBuilder {
       circuit_.next[0] = gates_.both(running_, ~stop);
     }
     for (uint32_t bit = 0; bit < results.size(); bit += 32)
-      circuit_.calls.push_back({CallKind::Record, bit / 32, 0, {part_of(results, bit, 32)}});
+      circuit_.calls.push_back(
+          run_.counts_toggles ? Call<Wire>{CallKind::Count, 0, bit, {{running_}, part_of(results, bit, 32)}}
+                              : Call<Wire>{CallKind::Record, bit / 32, 0, {part_of(results, bit, 32)}});
     if (run_.has_stop || run_.keeps_last_rows)
       circuit_.calls.push_back(
           {CallKind::Finish, 0, 0, {{running_, stop}, run_.keeps_last_rows ? results : Wires()}});

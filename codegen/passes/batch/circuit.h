@@ -18,6 +18,7 @@ enum class CallKind : uint8_t {
   Remainder,    ///< a, b
   Write,        ///< enable, address, data, mask. The mask is empty, or a plane a byte, or a plane a bit.
   Record,       ///< Word `index` of the results.
+  Count,        ///< running, results: counts the toggles of those from `first_bit` up.
   Finish,       ///< {running, stop}, results: notes the lanes that end in this cycle.
 };
 

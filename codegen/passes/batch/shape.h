@@ -28,6 +28,7 @@ struct RunShape {
   std::vector<KernelShape> kernels;
   bool has_stop = false;             ///< The graph's last output ends a lane.
   bool keeps_last_rows = false;      ///< The results of a lane's last cycle are kept.
+  bool counts_toggles = false;       ///< The results are not recorded, but their toggles are counted.
   bool random_start = false;         ///< Undefined bits of registers start differently in each lane.
   std::vector<bool> starts_by_lane;  ///< For each memory.
 };

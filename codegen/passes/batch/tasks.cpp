@@ -51,7 +51,8 @@ uint32_t cost_of(const Call<uint32_t>& call) {
     case CallKind::Multiply:
     case CallKind::Divide:
     case CallKind::Remainder: return 2000;
-    case CallKind::LaneInput: return 300;
+    case CallKind::LaneInput:
+    case CallKind::Count: return 300;
     case CallKind::Record: return 20;
     default: return 100;
   }

@@ -95,6 +95,23 @@ TEST_CASE("nested multiplexers that hold a register cost one lookup a bit") {
   CHECK(checked(s.graph).tasks.logic.luts.size() == 33);
 }
 
+TEST_CASE(
+    "a chain of multiplexers with one bit tapped at each link takes gates in proportion to its length") {
+  const auto gates = [](int links) {
+    Sketch s;
+    NodeId value = s.input(8);
+    for (int link = 0; link < links; ++link) {
+      s.output(s.builder.extract(value, 0, 1));
+      value = s.builder.mux(s.input(1), s.input(8), value);
+    }
+    s.output(value);
+    const Target target = Target::of(Isa::Avx2);
+    const Stages stages = checked(s.graph, target);
+    return slice_circuit(stages.graph, stages.run, stages.run.kernels[0], stages.state, target).gates.size();
+  };
+  CHECK(gates(60) < 4 * gates(20));
+}
+
 TEST_CASE("register bits that never change, or that nothing observes, take no plane") {
   Sketch s;
   const NodeId stuck = s.reg(4);

@@ -36,8 +36,9 @@ void SelectTrees::count_readers() {
         for (size_t bit = 0; bit < graph_[part].width; ++bit) add(part, bit, *count++);
     } else if (node.op == Op::Mux) {
       read_whole(node.operands[0]);
+      const unsigned count = node.width < kNarrowestJoined ? 2 : 1;
       for (size_t bit = 0; bit < node.width; ++bit)
-        for (const size_t arm : {1, 2}) add(node.operands[arm], bit, own[bit] != 0 ? 1 : 0);
+        for (const size_t arm : {1, 2}) add(node.operands[arm], bit, own[bit] != 0 ? count : 0);
     } else {
       std::ranges::for_each(node.operands, read_whole);
     }
@@ -108,12 +109,15 @@ Wire SelectTrees::join(std::vector<Leaf> leaves) {
 std::optional<Wires> SelectTrees::slice(NodeId mux) {
   const Node& node = graph_[mux];
   if (node.width < kNarrowestJoined) return std::nullopt;
-  Wires wires;
+  Wires wires(node.width, kLow);
   for (uint32_t bit = 0; bit < node.width; ++bit) {
+    // Any other bit is unread, or inside a larger tree. Slicing it too would be quadratic in a chain's
+    // length.
+    if (readers_[index_of(mux)][bit] < 2) continue;
     std::vector<Leaf> leaves;
     collect({mux, bit}, kHigh, leaves);
     gates_.set_location(node.location);
-    wires.push_back(join(std::move(leaves)));
+    wires[bit] = join(std::move(leaves));
   }
   return wires;
 }

@@ -34,7 +34,7 @@ class SelectTrees {
   Gates& gates_;
   Slicer& slicer_;
   Logic logic_;
-  std::vector<std::vector<uint8_t>> readers_;        ///< Of each bit of each node: 0, 1 or more.
+  std::vector<std::vector<uint8_t>> readers_;        ///< Of each node's bits: 0, 1 (a tree) or more.
   std::map<NodeId, std::vector<uint32_t>> offsets_;  ///< Where each operand of a concatenation starts.
 };
 

@@ -1,10 +1,35 @@
 #include <array>
+#include <set>
 
 #include "cli/commands.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 
 namespace verilane::cli {
+
+namespace {
+
+/// A result must replace neither a file that the command reads nor another result.
+void check_result_paths(const Arguments& arguments, const Design& design) {
+  std::error_code ignored;
+  const auto real = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  std::set<fs::path> taken;
+  for (const SourceFile& file : design.files_read()) taken.insert(real(file.path));
+  for (const auto* words : {&arguments.design, &arguments.against.files, &arguments.setup.stimulus.phases})
+    for (const std::string& word : *words) taken.insert(real(word));
+  const RunOptions& run = arguments.run;
+  std::vector<fs::path> results = run.coverage;
+  results.insert(results.end(), {run.rows, run.summary, run.junit, run.vcd, run.saved_stimulus,
+                                 arguments.report, arguments.faults.summary});
+  for (const fs::path& path : results)
+    if (!path.empty() && !fs::is_other(path, ignored) && !taken.insert(real(path)).second)
+      throw input_error("conflicting-options", path.string(), "this command also reads or writes that file",
+                        "give each result a file of its own");
+}
+
+}  // namespace
 
 Design Invocation::open_design() {
   if (arguments.design.empty())
@@ -13,6 +38,7 @@ Design Invocation::open_design() {
   const Stopwatch watch;
   Design design = Design::open(arguments.design, arguments.setup.engine.cache);
   elaborate_seconds_ = watch.seconds();
+  check_result_paths(arguments, design);
   for (const Diagnostic& warning : design.warnings()) terminal.note(warning);
   return design;
 }

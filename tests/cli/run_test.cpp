@@ -113,6 +113,17 @@ TEST_CASE("every command's help has an example, and doctor says what is missing"
   CHECK_HAS(doctor.out, "icarus     no: vvp was not found");
 }
 
+TEST_CASE("a result replaces no source, stimulus or other result") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  bench.write("steps.csv", "en\n1\n");
+  for (const std::string options : {"-o ./counter.v", "--vcd steps.csv", "-o both --report ./both"})
+    CHECK(bench.verilane("run counter.v --stimulus steps.csv " + options).refusal() ==
+          "2 conflicting-options");
+  CHECK(bench.read("steps.csv") == "en\n1\n");
+  CHECK(bench.verilane("run counter.v --stimulus steps.csv -o /dev/null --report /dev/null").status == 0);
+}
+
 TEST_CASE("explain names the arrays and what each kernel makes of them") {
   if (!have(Tool::Yosys)) return;
   const Workbench bench;

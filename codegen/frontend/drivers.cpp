@@ -54,7 +54,7 @@ class DriverResolver {
       const auto [cell, offset] = pending.back();
       pending.pop_back();
       if (cell == nullptr) continue;
-      if (cell->type == "$tribuf") return true;
+      if (cell->is_tristate()) return true;
       if (cell->type != "$buf" && cell->type != "$pos" && !cell->is_multiplexer()) continue;
       if (offset >= cell->input("A").size()) continue;
       for (const Bit arm : connectivity_.nets(cell->choices(offset))) {

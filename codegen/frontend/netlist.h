@@ -58,6 +58,7 @@ struct Cell {
   [[nodiscard]] bool flag(std::string_view parameter) const { return number(parameter) != 0; }
 
   [[nodiscard]] bool is_multiplexer() const { return type == "$mux" || type == "$pmux"; }
+  [[nodiscard]] bool is_tristate() const { return type == "$tribuf" || type == "$_TBUF_"; }
   /// Whether the cell is part of an `if` or `case` statement.
   [[nodiscard]] bool is_branch() const { return name.find("$procmux$") != std::string_view::npos; }
   /// What a multiplexer may put on one output bit: the default, then a bit for each select.

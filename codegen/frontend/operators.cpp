@@ -54,8 +54,8 @@ class OperatorImporter {
 
   NodeId selection() {
     if (cell_.is_multiplexer()) return multiplexer();
-    if (is("$tribuf")) {
-      const auto [enable, value] = std::pair{read("EN"), read("A")};
+    if (cell_.is_tristate()) {
+      const auto [enable, value] = std::pair{read(is("$tribuf") ? "EN" : "E"), read("A")};
       return build_.mux(enable, value, zero(width_));
     }
     if (!is("$bwmux") && !is("$bmux") && !is("$demux")) return NodeId::None;

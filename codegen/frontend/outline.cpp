@@ -122,6 +122,7 @@ class OutlineReader {
     for (const Item& item : items) {
       if (item.is("TypeAlias")) aliases_[item["addr"].text] = item["target"].text;
       if (item.is("EnumType")) aliases_[item["addr"].text] = item["baseType"].text;
+      if (item.is("Subroutine")) subroutines_[item["addr"].text] = &item;
     }
     for (const Item* member : items.front()["members"].children())
       if (member->is("Instance")) read_top(*member);
@@ -181,6 +182,8 @@ class OutlineReader {
     const std::string_view kind = item["kind"].text;
     if (item["isUninstantiated"].text == "true") return;
     if (kind == "Net") read_net(item);
+    if (kind == "ProceduralBlock") read_process(item);
+    read_suspect(item, kind);
     if (kind == "Instance" || kind == "InstanceArray") read_instance(item);
     if (kind == "Call" && item["subroutine"].text.starts_with("$readmem")) read_image_load(item);
     if (kind == "ElementSelect") read_index(item);
@@ -201,8 +204,56 @@ class OutlineReader {
 
   void read_net(const Item& net) {
     const std::string_view type = net["netType"]["name"].text;
-    if (type == "tri0" || type == "tri1" || type == "trireg")
-      outline_.resistive_net = {net.name(), unescape(module_)};
+    for (const std::string_view special : {"tri0", "tri1", "trireg", "wand", "wor", "triand", "trior"})
+      if (type == special) outline_.special_net = {net.name(), unescape(module_)};
+  }
+
+  /// --ignore-timing drops every timing control but the event at the head of an `always`. After that event,
+  /// only a delay inside an assignment can go: the value is read before it.
+  void read_process(const Item& block) {
+    const Item& body = block["body"];
+    const bool has_head =
+        block["procedureKind"].text != "Initial" && body.is("Timed") && !is_delay(body["timing"]);
+    const Item& rest = has_head ? body["stmt"] : body;
+    std::string variable;
+    bool waits = false;
+    std::set<std::string_view> called;
+    for (std::vector<const Item*> pending = {&rest}; !pending.empty();) {
+      const Item& item = *pending.back();
+      pending.pop_back();
+      const Item& control = item[item.is("Assignment") ? "timingControl" : "timing"];
+      waits |=
+          item.is("Wait") || (control.size > 1 && !(has_head && item.is("Assignment") && is_delay(control)));
+      if (item.is("Assignment")) variable = first_name(item["left"]);
+      const std::string_view callee = item["subroutine"].text;
+      if (const auto task = subroutines_.find(callee.substr(0, callee.find(' ')));
+          task != subroutines_.end() && called.insert(callee).second)
+        pending.push_back(&(*task->second)["body"]);
+      const std::string_view dead = item.is("Conditional") ? dead_branch(item) : "none";
+      for (const Item* child : item.children())
+        if (child->size > 1 && child->key != dead) pending.push_back(child);
+    }
+    if (waits && !variable.empty() && !outline_.timed_variable)
+      outline_.timed_variable = {variable, unescape(module_)};
+  }
+
+  void read_suspect(const Item& item, std::string_view kind) {
+    const auto suspect = [&](const std::string& word, const char* description) {
+      outline_.suspect = {{word, unescape(module_)}, description};
+    };
+    if (kind == "Variable" && (item["type"].text.starts_with("real") || item["type"].text == "shortreal"))
+      suspect(item.name(), "a real variable");
+    if (kind == "Block" && item["blockKind"].text.starts_with("Join")) suspect("fork", "a parallel block");
+    if (kind == "SignalEvent" && item["edge"].text != "None" &&
+        bits_of(resolved(item["expr"]["type"].text)).value_or(1) > 1)
+      suspect(first_name(item["expr"]), "an edge of a vector");
+  }
+
+  static bool is_delay(const Item& control) { return control["kind"].text.starts_with("Delay"); }
+
+  static std::string first_name(const Item& target) {
+    const Item* symbol = std::ranges::find(&target, &target + target.size, "symbol", &Item::key);
+    return symbol == &target + target.size ? "" : unescape(symbol->text.substr(symbol->text.find(' ') + 1));
   }
 
   void read_instance(const Item& instance) {
@@ -242,6 +293,7 @@ class OutlineReader {
   Outline outline_;
   std::string_view module_;  ///< The one being visited.
   std::unordered_map<std::string_view, std::string_view> aliases_;
+  std::unordered_map<std::string_view, const Item*> subroutines_;  ///< By address.
 };
 
 }  // namespace

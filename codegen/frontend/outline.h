@@ -32,12 +32,21 @@ struct Outline {
     std::string module;
   };
 
+  /// A construct on which read_slang aborts without saying where.
+  struct Suspect {
+    Net word;
+    std::string description;
+  };
+
   std::vector<std::string> tops;        ///< The modules that nothing instantiates, or the one asked for.
   std::vector<Port> ports;              ///< Of the top, as declared.
   std::vector<std::string> parameters;  ///< Of the top: those that may be overridden.
   std::map<std::string, std::string> modules;  ///< By instance name, without its path.
   std::set<ImageLoad> image_loads;
-  std::optional<Net> resistive_net;  ///< A tri0, tri1 or trireg, on which Yosys aborts.
+  std::optional<Net> special_net;  ///< One that is pulled or wired, on which read_slang aborts.
+  /// A variable that a process assigns, if that process waits where slang would run straight on.
+  std::optional<Net> timed_variable;
+  std::optional<Suspect> suspect;
   /// By an array's name, without its path, and the width of an index: whether all such indices are signed.
   std::map<std::pair<std::string, uint64_t>, bool> signed_indices;
 };

@@ -31,10 +31,16 @@ std::string choose_top(const DesignSources& sources, const YosysRun& run, const 
 }
 
 void check_outline(const DesignSources& sources, const Outline& outline, const SourceMap& source_map) {
-  if (const auto& net = outline.resistive_net)
+  if (const auto& net = outline.special_net; net && sources.reader == Reader::Slang)
     throw input_error("unsupported-net", source_map.first_mention(net->name, net->module),
-                      fmt::format("'{}' is a tri0, tri1 or trireg net", net->name),
-                      "make it a wire, and drive it at all times");
+                      fmt::format("'{}' is a tri0, tri1, trireg, wand or wor net", net->name),
+                      "make it a wire, and write its value as one expression");
+  if (const auto& variable = outline.timed_variable)
+    throw input_error(
+        "timing-control", source_map.first_mention(variable->name, variable->module),
+        fmt::format("the process that assigns '{}' waits in its body", variable->name),
+        "give each always one event, at its head; make a clock or a reset an input, and drive it with "
+        "--clock or --reset");
   for (const Setting& parameter : sources.parameters)
     if (!outline.tops.empty() && std::ranges::count(outline.parameters, parameter.name) == 0)
       throw input_error(
@@ -55,6 +61,15 @@ std::optional<Diagnostic> older_reader_warning(std::vector<Diagnostic> errors) {
       "a register has both an asynchronous set and a clear, so Yosys's older reader was used",
       "",
       "it misreads some Verilog (see docs/verilog.md); confirm the results with 'verilane check'"};
+}
+
+Error placed_failure(const YosysRun& run, const SourceMap& source_map) {
+  Error failure = failure_of(run.status, run.log, source_map);
+  const std::optional<Outline::Suspect>& suspect = run.outline.suspect;
+  if (!suspect || !failure.diagnostic().where.empty()) return failure;
+  return input_error(
+      "verilog-error", source_map.first_mention(suspect->word.name, suspect->word.module),
+      fmt::format("Yosys cannot read {}, such as '{}'", suspect->description, suspect->word.name));
 }
 
 void add_warnings(std::vector<Diagnostic>& warnings, const std::vector<Diagnostic>& more) {
@@ -90,7 +105,7 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
   }
   // A memory file that does not fit can crash Yosys, so it is looked at first.
   Dependencies dependencies = find_dependencies(sources, files, outline, source_map);
-  if (run.status != 0) throw failure_of(run.status, run.log, source_map);
+  if (run.status != 0) throw placed_failure(run, source_map);
 
   std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
   Netlist netlist = parse_rtlil(run.rtlil, source_map);

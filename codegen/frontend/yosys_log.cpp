@@ -48,6 +48,8 @@ constexpr std::array kAdvice = {
     Advice{"unknown module", "unknown-module", "name its file, or its folder with -y"},
     Advice{"is not part of the design", "unknown-module", "name its file, or its folder with -y"},
     Advice{"not a valid top-level module", "unknown-top", ""},
+    Advice{"task '$onehot", "verilog-error", "compare $countones with 1"},
+    Advice{"task '$isunknown", "verilog-error", "it is always 0 in two states"},
     Advice{"unsupported system task", "verilog-error",
            "put it inside `ifndef SYNTHESIS; --until replaces $finish, assert or --fail-on replaces $error "
            "and $fatal, and --vcd replaces $dumpvars"},

@@ -20,11 +20,45 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
   CHECK(refusal("always @(posedge clk) y <= a;\nalways @(posedge clk) y <= b;") ==
         "conflicting-drivers at top.sv:3");
   CHECK(refusal("// w is pulled up.\ntri1 w; assign y = w;") == "unsupported-net at top.sv:3");
+  CHECK(refusal("wand w;\nassign w = a, w = b, y = w;") == "unsupported-net at top.sv:2");
+  CHECK(refusal("real x; always @(posedge clk) x <= x + 0.5; assign y = x;") == "verilog-error at top.sv:2");
+  CHECK(refusal("wire [1:0] v = {a, b}; always @(posedge v) y <= 1;") == "verilog-error at top.sv:2");
+  CHECK(refusal("always @(posedge clk) fork y <= a; join") == "verilog-error at top.sv:2");
   CHECK(refusal("reg [63:0] m [100000000]; assign y = m[a];") == "too-large at top.sv:2");
   CHECK(bench.refusal("module top(input a,\ninout pin);\nendmodule") == "inout-port at top.sv:2");
   CHECK(bench.refusal(
             "(* blackbox *) module box(output y); endmodule\nmodule top(output y); box u(y); endmodule") ==
         "black-box at top.sv:2");
+}
+
+TEST_CASE("a process that waits is refused, but an assignment may have a delay") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const auto top = [](const std::string& body) {
+    return "module top(input clk, a, output y);\nreg r; assign y = r;\n" + body + "\nendmodule";
+  };
+  for (const char* body :
+       {"always begin @(posedge clk) r <= a; end",
+        "always @(posedge clk) begin r <= a; @(posedge clk) r <= 0; end",
+        "always @(posedge clk) r <= @(negedge clk) a;", "initial begin r = 1; #20 r = 0; end",
+        "always #5 r = ~r;", "always @(posedge clk) #1 r <= a;",
+        "task tick; @(posedge clk); endtask always @(posedge clk) begin tick; r <= a; end"})
+    CHECK_MESSAGE(bench.refusal(top(body)) == "timing-control at top.sv:2", std::string(body));
+  CHECK(names_of(bench
+                     .design(top("task unused; @(posedge clk); endtask initial #1 $display(1);"
+                                 "always @(posedge clk) begin if (0) @(a); r <= #1 a; end"))
+                     .netlist.registers) == "r");
+}
+
+TEST_CASE("tri-state gates share a bus") {
+  if (!have(Tool::Yosys)) return;
+  const Graph graph =
+      Workbench()
+          .design("module top(input s, a, b, output y); bufif1(y, a, s); notif0(y, b, s); endmodule")
+          .netlist;
+  for (const uint64_t s : {0, 1})
+    for (const uint64_t a : {0, 1})
+      for (const uint64_t b : {0, 1}) CHECK(outputs_of(graph, {s, a, b}) == Values{s != 0 ? a : 1 - b});
 }
 
 TEST_CASE("a true loop is reported with its nets") {

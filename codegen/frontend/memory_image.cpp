@@ -20,6 +20,11 @@ class ImageChecker {
   ImageChecker(const ImageLoad& load, const std::string& name) : load_(load), name_(name) {}
 
   void check(std::string_view text) {
+    if (load_.has_rows)
+      fail("bad-memory-file",
+           fmt::format("'{}' has several dimensions, and Yosys would fill a whole row with each word",
+                       load_.array),
+           "give the array one unpacked dimension");
     while (!text.empty()) {
       const std::string_view item = text.substr(0, item_size(text));
       if (item.starts_with("//")) {

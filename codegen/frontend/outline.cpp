@@ -278,7 +278,8 @@ class OutlineReader {
     if (word_bits) *word_bits /= range.high - range.low + 1;
     outline_.image_loads.insert({constant_string((*arguments[0])["constant"].text),
                                  call["subroutine"].text == "$readmemh", symbol_name(target), word_bits,
-                                 address(2, range.low), address(3, range.high)});
+                                 address(2, range.low), address(3, range.high),
+                                 type.find('[', unpacked + 2) != kNowhere});
   }
 
   void read_index(const Item& select) {

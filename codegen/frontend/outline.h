@@ -16,6 +16,7 @@ struct ImageLoad {
   std::optional<uint64_t> word_bits;
   int64_t start = 0;  ///< The first address that it fills.
   int64_t finish = 0;
+  bool has_rows = false;  ///< Whether the array has several unpacked dimensions.
 
   auto operator<=>(const ImageLoad&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };

@@ -49,6 +49,9 @@ constexpr std::array kAdvice = {
     Advice{"is not part of the design", "unknown-module", "name its file, or its folder with -y"},
     Advice{"not a valid top-level module", "unknown-top", ""},
     Advice{"task '$onehot", "verilog-error", "compare $countones with 1"},
+    Advice{"task '$rose", "verilog-error", "write it with $past"},
+    Advice{"task '$fell", "verilog-error", "write it with $past"},
+    Advice{"task '$stable", "verilog-error", "write it with $past"},
     Advice{"task '$isunknown", "verilog-error", "it is always 0 in two states"},
     Advice{"unsupported system task", "verilog-error",
            "put it inside `ifndef SYNTHESIS; --until replaces $finish, assert or --fail-on replaces $error "

@@ -134,6 +134,12 @@ TEST_CASE("a memory file that does not fit or has bad digits is refused at its l
   CHECK(refusal("@0 1") == "memory-file-too-large at m.hex:1");
   CHECK(refusal("1\n2g") == "bad-memory-file at m.hex:2");
   CHECK(refusal("1//face") == "bad-memory-file at m.hex:1");
+  bench.write("rows.hex", "1 2");
+  CHECK(bench.refusal(R"(module top(input a, b, output [3:0] y);
+      reg [3:0] m [2][2];
+      initial $readmemh("rows.hex", m);
+      assign y = m[a][b];
+    endmodule)") == "bad-memory-file at rows.hex:1");
   bench.write("m.hex", "@2 03_F // the last is left out\r\n");
   CHECK(outputs_of(bench.design(design).netlist, {2}) == Values{0x3f});
 }

@@ -12,7 +12,10 @@ double sliced_cost(const Graph& graph, const Node& node) {
   const double operand_width = graph[node.operands[0]].width;
   const double width = node.width;
   switch (node.op) {
-    case Op::MemRead: return 2000;
+    case Op::MemRead: {
+      const Memory& memory = graph.memories[node.param];
+      return std::min(2000.0, width * memory.depth * (memory.writes.empty() ? 0.25 : 2));
+    }
     case Op::Add:
     case Op::Sub: return 3 * width;
     case Op::Mul:

@@ -73,7 +73,8 @@ fs::path tests_folder() { return fs::read_symlink("/proc/self/exe").parent_path(
 std::optional<Model> rtl_model(const std::string& top, const std::vector<Setting>& parameters) {
   std::string name = top;
   for (const Setting& parameter : parameters) name += "-" + parameter.name + parameter.value;
-  const fs::path saved = tests_folder() / "designs" / (name + ".vlane");
+  const char* folder = std::getenv("VERILANE_TEST_DESIGNS");
+  const fs::path saved = (folder != nullptr ? folder : tests_folder() / "designs") / (name + ".vlane");
   if (!find_tool(Tool::Yosys) && fs::exists(saved)) return Model(Design::load(saved));
   if (!have(Tool::Yosys)) return std::nullopt;
   const Design design = Design::elaborate({{source_path("rtl/" + top + ".v")}, top, parameters});

@@ -13,10 +13,10 @@ namespace {
 constexpr double kMostInterpretedNodes = 5e6;
 
 // Fitted to the benchmark designs on Sapphire Rapids and an H100, for each instruction of CycleCosts::batch.
-constexpr double kCpuSeconds = 0.3e-9;
-constexpr double kGpuSeconds = 0.55e-9;
-constexpr double kGpuCompileSeconds = 0.2e-3;
-constexpr double kGpuStartSeconds = 1;
+constexpr double kCpuSeconds = 0.37e-9;
+constexpr double kGpuSeconds = 0.9e-9;
+constexpr double kGpuCompileSeconds = 0.5e-3;
+constexpr double kGpuStartSeconds = 0.4;
 
 double frame_cycles(const Stimulus& stimulus, const Target& target, unsigned side_by_side) {
   return static_cast<double>(ceil_div(stimulus.lanes, uint64_t{target.frame_lanes()} * side_by_side)) *

@@ -124,6 +124,20 @@ TEST_CASE("a result replaces no source, stimulus or other result") {
   CHECK(bench.verilane("run counter.v --stimulus steps.csv -o /dev/null --report /dev/null").status == 0);
 }
 
+TEST_CASE("a GPU that is missing fails a run that names it, and auto takes the CPU and says so") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  bench.write("m.v",
+              "module m(input clk, input [7:0] a, output reg [7:0] n, output done);\n"
+              "assign done = 1; always @(posedge clk) n <= n + a; endmodule");
+  const std::string job =
+      "run m.v --random --lanes 100000 --cycles 1000000000 --until done --threads 1 --device 99";
+  CHECK(bench.verilane(job + " --backend cuda").refusal() == "3 no-gpu");
+  const Outcome automatic = bench.verilane(job);
+  CHECK_HAS(automatic.err, "[cpu-instead]");
+  CHECK_HAS(automatic.out, "100000 passed");
+}
+
 TEST_CASE("explain names the arrays and what each kernel makes of them") {
   if (!have(Tool::Yosys)) return;
   const Workbench bench;

@@ -51,6 +51,8 @@ CycleCosts::CycleCosts(const Graph& array_graph, const Target& target) {
     in_arrays += node.copies > 1 ? sliced : 0;
     array += array_cost(array_graph, node, target);
   }
+  for (const Memory& memory : array_graph.memories)
+    memory_bytes += memory.writes.empty() ? 0 : memory.initial.width() / 8;
 }
 
 KernelForm CycleCosts::faster_form(uint64_t lanes, const Target& target) const {
@@ -58,6 +60,10 @@ KernelForm CycleCosts::faster_form(uint64_t lanes, const Target& target) const {
   constexpr double kLargestUnfolded = 4e6;
   // A GPU runs at least this many frames side by side, but array kernels one lane at a time.
   constexpr uint64_t kParallelFrames = 32;
+  // Each thread's frame takes a 32nd of this for every page written. A GPU checks its own memory.
+  constexpr uint64_t kLargestFrame = uint64_t{8} << 30;
+  if (target.isa != Isa::Cuda && memory_bytes * target.frame_lanes() > kLargestFrame)
+    return KernelForm::Array;
   const uint64_t rounds =
       ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
   const bool batch_wins = batch * static_cast<double>(rounds) < array * static_cast<double>(lanes);

@@ -1,6 +1,6 @@
 verilane_library(support SOURCES
   bits.cpp cache.cpp diagnostic.cpp digest.cpp files.cpp in_order.cpp interrupt.cpp mapped_file.cpp
-  process.cpp shared_library.cpp spool.cpp text.cpp threads.cpp tools.cpp)
+  process.cpp scratch_file.cpp shared_library.cpp spool.cpp text.cpp threads.cpp tools.cpp)
 
 set(found CXX_PATH="${CMAKE_CXX_COMPILER}")
 foreach(tool YOSYS IVERILOG VVP VERILATOR)

@@ -1,14 +1,12 @@
 #pragma once
-#include <cstdint>
-#include <cstdio>
-#include <memory>
-#include <span>
+#include <optional>
 #include <vector>
+
+#include "support/scratch_file.h"
 
 namespace verilane {
 
-/// Bytes to be read back later, in any order. Past a limit they go to a temporary file that has no name, so
-/// even a killed run leaves nothing behind.
+/// Bytes to be read back later, in any order. Past a limit they go to a scratch file.
 class Spool {
  public:
   explicit Spool(size_t memory_limit) : memory_limit_(memory_limit) {}
@@ -22,7 +20,7 @@ class Spool {
   size_t memory_limit_;
   uint64_t size_ = 0;
   std::vector<std::byte> first_bytes_;
-  std::shared_ptr<std::FILE> file_;
+  std::optional<ScratchFile> file_;
 };
 
 }  // namespace verilane

@@ -3,21 +3,18 @@
 #include <span>
 #include <vector>
 
-#include "support/files.h"
+#include "support/scratch_file.h"
 
 namespace verilane {
 
 /// Takes a table row by row and gives it back column by column, in bounded memory. Rows gather in a chunk,
-/// laid out by column; full chunks go to a file that has no name, so even a killed run leaves nothing behind.
+/// laid out by column; full chunks go to a scratch file.
 class ColumnSpool {
  public:
   using Consumer = std::function<void(std::string_view)>;
 
   /// `sizes` are the bytes of one cell of each column.
   ColumnSpool(fs::path folder, std::vector<size_t> sizes);
-  ColumnSpool(const ColumnSpool&) = delete;
-  ColumnSpool& operator=(const ColumnSpool&) = delete;
-  ~ColumnSpool();
 
   /// In `words`, each cell takes whole words, of which its low bytes are kept.
   void append(std::span<const uint64_t> words, size_t rows);
@@ -27,16 +24,13 @@ class ColumnSpool {
 
  private:
   [[nodiscard]] std::string_view part_of(uint64_t chunk, size_t column);
-  void spill();
-  [[noreturn]] void fail() const;
 
-  fs::path folder_;
+  ScratchFile file_;
   std::vector<size_t> sizes_;
   std::vector<size_t> offsets_;  ///< Of each column within a chunk.
   size_t chunk_rows_ = 0;
   uint64_t rows_ = 0;
   std::string chunk_;
-  std::FILE* file_ = nullptr;
   std::string part_;                   ///< The part of a spilled chunk that was read last,
   uint64_t part_offset_ = UINT64_MAX;  ///< and its place in the file.
 };

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "engine/batch/inputs.h"
 #include "engine/batch/machine.h"
@@ -233,14 +234,13 @@ class WaveRunner {
     if (!setup_.needs_ends) return;
     const bool all = setup_.stimulus.last_rows == LastRows::All;
     if (!all && stopped_.lanes == 0) return;
-    const std::vector<uint32_t> stops =
-        all ? std::vector<uint32_t>() : machine_->frames_with_stops(wave.count);
+    std::vector<uint32_t> frames(wave.count);
+    std::iota(frames.begin(), frames.end(), 0);
+    if (!all) frames = machine_->frames_with_stops(wave.count);
     // Neighbouring frames are read together.
-    for (size_t first = 0, count = 0, total = all ? wave.count : stops.size(); first < total;
-         first += count) {
-      for (count = 1; first + count < total && (all || stops[first + count] == stops[first] + count);)
-        ++count;
-      const size_t frame = all ? first : stops[first];
+    for (size_t first = 0, count = 0; first < frames.size(); first += count) {
+      const size_t frame = frames[first];
+      for (count = 1; first + count < frames.size() && frames[first + count] == frame + count;) ++count;
       const auto* planes = reinterpret_cast<const uint32_t*>(
           machine_->read(Buffer::Ends, frame * setup_.ends_bytes, count * setup_.ends_bytes));
       for (size_t i = 0; i < count; ++i)

@@ -18,6 +18,8 @@ constexpr double kGpuSeconds = 0.9e-9;
 constexpr double kGpuCompileSeconds = 0.5e-3;
 constexpr double kGpuStartSeconds = 0.4;
 
+double gpu_start_seconds(double instructions) { return kGpuStartSeconds + kGpuCompileSeconds * instructions; }
+
 double frame_cycles(const Stimulus& stimulus, const Target& target, unsigned side_by_side) {
   return static_cast<double>(ceil_div(stimulus.lanes, uint64_t{target.frame_lanes()} * side_by_side)) *
          static_cast<double>(stimulus.cycles());
@@ -34,12 +36,18 @@ BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const
   BackendChoice on_cpu{backend_of(cpu.isa), "the job is too small to repay a GPU's start"};
   if (stimulus.lanes <= gpu.frame_lanes() || options.form == KernelForm::Array) return on_cpu;
 
+  // Most jobs are too short even unfolded and unsimplified, which spares them a fold that the run repeats.
+  const double most_instructions = CycleCosts(model.cycle_graph(), cpu).batch;
+  if (kCpuSeconds * most_instructions * frame_cycles(stimulus, cpu, options.threads) <
+      gpu_start_seconds(most_instructions))
+    return on_cpu;
+
   PassLog log;
   const CycleCosts costs(to_array_graph(model.cycle_graph(), loaded_memories(stimulus), log), cpu);
   const double cpu_seconds =
       kCpuSeconds * std::min(costs.batch * frame_cycles(stimulus, cpu, options.threads),
                              costs.array * lane_cycles / options.threads);
-  const double start_seconds = kGpuStartSeconds + kGpuCompileSeconds * costs.batch;
+  const double start_seconds = gpu_start_seconds(costs.batch);
   if (cpu_seconds < start_seconds || costs.faster_form(stimulus.lanes, gpu) == KernelForm::Array)
     return on_cpu;
 

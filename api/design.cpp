@@ -5,15 +5,11 @@
 #include <algorithm>
 
 #include "codegen/frontend/design_arguments.h"
-#include "codegen/ir/text.h"
-#include "support/digest.h"
+#include "codegen/ir/vlane_file.h"
 #include "support/text.h"
 
 namespace verilane {
 namespace {
-
-/// A `.vlane` file is the line `vlane VERSION CHECKSUM`, then the netlist's text form.
-constexpr uint64_t kFormatVersion = 1;
 
 bool names_compiled_design(const std::string& argument) {
   return !argument.starts_with('-') && to_lower(argument).ends_with(".vlane");
@@ -28,24 +24,7 @@ Design Design::elaborate(const DesignSources& sources, const Cache& cache) {
   return {std::move(elaboration), std::move(named)};
 }
 
-Design Design::load(const fs::path& path) {
-  const auto refuse = [&](const std::string& reason) {
-    return input_error("bad-vlane", path.string(), reason, "make it again with verilane compile");
-  };
-  const std::string text = read_file(path);
-  const size_t line_end = std::min(text.find('\n'), text.size());
-  const std::vector<std::string_view> header = split(std::string_view(text).substr(0, line_end), ' ');
-  if (header.size() != 3 || header[0] != "vlane" || !parse_decimal(header[1]))
-    throw refuse("this is not a compiled design");
-  if (parse_decimal(header[1]) != kFormatVersion)
-    throw refuse(
-        fmt::format("the file has format {}, and this verilane reads {}", header[1], kFormatVersion));
-  const std::string_view body = std::string_view(text).substr(line_end);
-  if (digest_of(body) != header[2]) throw refuse("the file is damaged or cut short");
-  Graph netlist = parse_graph(body, path.string());
-  if (netlist.clocks_lowered) throw refuse("the file holds no netlist");
-  return of(std::move(netlist));
-}
+Design Design::load(const fs::path& path) { return of(parse_vlane(read_file(path), path)); }
 
 Design Design::open(std::span<const std::string> arguments, const Cache& cache) {
   const auto compiled = std::ranges::find_if(arguments, names_compiled_design);
@@ -74,9 +53,6 @@ Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) 
   }
 }
 
-void Design::save(const fs::path& path) const {
-  const std::string body = "\n" + to_text(netlist());
-  write_file(path, fmt::format("vlane {} {}{}", kFormatVersion, digest_of(body), body));
-}
+void Design::save(const fs::path& path) const { write_file(path, vlane_text(netlist())); }
 
 }  // namespace verilane

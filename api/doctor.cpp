@@ -4,6 +4,8 @@
 
 #include "api/backends.h"
 #include "cuda/gpu.h"
+#include "support/cache_space.h"
+#include "support/memory.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "support/tools.h"
@@ -22,12 +24,24 @@ std::string describe_tool(Tool tool) {
   const ProcessResult version =
       run_process(tool == Tool::Verilator ? verilator_command({"--version"}, {})
                                           : Command{{path, is_icarus ? "-V" : "--version"}});
-  if (version.status != 0) return fmt::format("{} fails with status {}", path.string(), version.status);
+  if (version.status != 0)
+    return fmt::format("{} fails with {}", path.string(), describe_status(version.status));
   std::string found = fmt::format("{}: {}", path.string(), trim(split(version.output, '\n').front()));
   if (tool == Tool::Yosys &&
       run_process({{path, "-p", "help read_slang"}}).output.find("No such command") != std::string::npos)
     return found + "; it has no read_slang, so install Yosys 0.69 or later";
   return found;
+}
+
+std::string describe_cache(const Cache& cache) {
+  const CacheUsage usage = measure_cache(cache.root());
+  try {
+    cache.require_usable();
+    return fmt::format("{}: {} entries, {} of at most {}", cache.root().string(), usage.entries,
+                       format_size(usage.bytes), format_size(cache_size_limit()));
+  } catch (const Error& error) {
+    return complaint(error.diagnostic());
+  }
 }
 
 }  // namespace
@@ -50,7 +64,9 @@ Installation examine_installation(const EngineOptions& options) {
                                                                    ? "no: it needs a C++ compiler"
                                                                    : "yes"});
   }
-  found.machine = {{"threads", std::to_string(options.threads)}, {"cache", options.cache.root().string()}};
+  found.machine = {{"threads", std::to_string(options.threads)},
+                   {"memory", format_size(memory_allowed())},
+                   {"cache", describe_cache(options.cache)}};
   if (why_unavailable(BackendKind::Cuda)) return found;
   size_t device = 0;
   for (const cuda::GpuInfo& gpu : cuda::find_gpus())

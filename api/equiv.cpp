@@ -139,7 +139,7 @@ EquivResult compare_designs(const Design& first, const Design& second, const Set
   if (ours.outputs.empty())
     throw input_error("nothing-compared", "", "nothing was compared: there are no outputs");
 
-  Stimulus given = build_stimulus(setup.stimulus, model.stimulus_target());
+  Stimulus given = own_lanes(setup, build_stimulus(setup.stimulus, model.stimulus_target()));
   if (setup.stimulus.exhaustive && !setup.stimulus.cycles) given.segments.back().cycles += options.latency;
   load_both(given, first.netlist(), second.netlist());
   const uint64_t first_compared = setup.stimulus.record_from.value_or(0) + options.latency;
@@ -153,20 +153,24 @@ EquivResult compare_designs(const Design& first, const Design& second, const Set
   graph.outputs = {graph.outputs.back()};
   const Model search = model.with_graph(sweep(graph), true);
 
-  EquivResult result;
+  EquivResult result{.is_whole = !setup.shard || setup.shard->count == 1};
   RowVisitor sink({}, [&](const Row& row) {
     if (!result.counterexample) result.counterexample = {row.lane, row.cycle};
   });
   result.effort = simulate(settle_backend(setup, search, stimulus, monitor), search, stimulus, setup.engine,
                            sink, monitor, [&] { return result.counterexample.has_value(); });
-  if (result.counterexample) {
-    fill_in(*result.counterexample, miter, stimulus, options.latency, setup.engine);
+  // An input that is driven as a clock does not take every value.
+  result.conclusive = model.clocking().clocks.empty() && second_alone.clocking().clocks.empty() &&
+                      covers_every_input(setup.stimulus, given) && !has_state(search.cycle_graph());
+  if (!result.counterexample) {
+    result.vectors = stimulus.lanes * (stimulus.cycles() - first_compared);
     return result;
   }
-  result.vectors = stimulus.lanes * (stimulus.cycles() - first_compared);
-  // An input that is driven as a clock does not take every value.
-  result.proven = model.clocking().clocks.empty() && second_alone.clocking().clocks.empty() &&
-                  covers_every_input(setup.stimulus, given) && !has_state(search.cycle_graph());
+  Counterexample& found = *result.counterexample;
+  fill_in(found, miter, stimulus, options.latency, setup.engine);
+  // How many later lanes ran too is an accident of their grouping.
+  result.effort.lanes = stimulus.lanes;
+  result.effort.stats.lane_cycles = (found.lane - stimulus.first_lane) * stimulus.cycles() + found.cycle + 1;
   return result;
 }
 

@@ -23,9 +23,12 @@ struct Counterexample {
 
 struct EquivResult {
   Effort effort;
-  uint64_t vectors = 0;  ///< Lane-cycles in which outputs were compared; set only if they never differed.
-  bool proven = false;   ///< Neither design has state, and they agree on every input.
+  uint64_t vectors = 0;     ///< Lane-cycles in which outputs were compared; set only if they never differed.
+  bool conclusive = false;  ///< Neither design has state, and the full run has every input.
+  bool is_whole = true;     ///< As opposed to one of several shards.
   std::optional<Counterexample> counterexample;  ///< From the lowest lane that has one.
+
+  [[nodiscard]] bool proven() const { return conclusive && is_whole && !counterexample; }
 };
 
 /// Runs two designs on one stimulus, and compares their outputs from `--record-from` on.

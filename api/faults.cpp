@@ -16,7 +16,7 @@ namespace {
 
 constexpr uint64_t kMostFaults = uint64_t{1} << 24;
 
-void check_options(const Setup& setup, const FaultOptions& options, const Stimulus& stimulus) {
+void check_fault_options(const Setup& setup, const FaultOptions& options, const Stimulus& stimulus) {
   if (stimulus.lanes > 1)
     throw input_error("conflicting-options", "",
                       "a campaign takes one lane of stimulus, as its own lanes are the faults",
@@ -52,7 +52,8 @@ std::vector<uint64_t> draw(uint64_t count, uint64_t population, uint64_t seed) {
 }
 
 /// Faults are numbered by site, bit, then setting.
-void list_faults(FaultResult& result, const FaultOptions& options, uint64_t golden_cycles, uint64_t seed) {
+void list_faults(FaultResult& result, const FaultOptions& options, uint64_t golden_cycles, uint64_t seed,
+                 Shard shard) {
   const CycleRange settings = options.model == FaultModel::Stuck
                                   ? CycleRange{0, 1}
                                   : options.at.value_or(CycleRange{0, golden_cycles - 1});
@@ -70,7 +71,8 @@ void list_faults(FaultResult& result, const FaultOptions& options, uint64_t gold
   const std::vector<uint64_t> drawn =
       count < result.population ? draw(count, result.population, seed) : std::vector<uint64_t>();
   uint32_t site = 0;
-  for (uint64_t i = 0, first_bit = 0; i < count; ++i) {
+  const uint64_t end = shard.first_of(count) + shard.share_of(count);
+  for (uint64_t i = shard.first_of(count), first_bit = 0; i < end; ++i) {
     const uint64_t number = drawn.empty() ? i : drawn[i];
     while (number / per_bit >= first_bit + result.sites[site].width) first_bit += result.sites[site++].width;
     result.faults.push_back(
@@ -81,6 +83,11 @@ void list_faults(FaultResult& result, const FaultOptions& options, uint64_t gold
 void add_up(FaultResult& result, const std::string& top) {
   for (size_t i = 0; i < result.faults.size(); ++i)
     ++result.by_site[result.sites[result.faults[i].site].name].at(static_cast<size_t>(result.outcomes[i]));
+  const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
+    return outcome == FaultOutcome::Corrupted || outcome == FaultOutcome::Hung;
+  });
+  if (harmful != result.outcomes.end())
+    result.first_harmful = result.name_of(harmful - result.outcomes.begin());
   for (const auto& [name, counts] : result.by_site) {
     const std::string path = fmt::format("{}.{}", top, name);
     OutcomeCounts& module = result.by_module[path.substr(0, path.rfind('.'))];
@@ -105,7 +112,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
                           Monitor& monitor) {
   const Model model(design, setup.model);
   const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
-  check_options(setup, options, stimulus);
+  check_fault_options(setup, options, stimulus);
   std::optional<OutputFile> summary;
   if (!options.summary.empty()) summary.emplace(options.summary);
   FaultResult result{
@@ -120,7 +127,8 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   if (!observation.until.empty() && !golden.met_until)
     throw input_error("no-golden-run", "--until", "the design does not meet it even with no fault",
                       "raise --cycles");
-  list_faults(result, options, golden.cycles, setup.stimulus.seed);
+  const Shard shard = setup.shard.value_or(Shard{});
+  list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
 
   Campaign campaign(rig, golden, stimulus, result.faults, !observation.alarms.empty());
   const Model faulty = model.with_graph(std::move(campaign.graph), true);
@@ -129,6 +137,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
                            campaign.stimulus, setup.engine, sink, monitor);
   result.effort.stats.append(golden.stats);
+  if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
   result.effort.cycles = stimulus.cycles();
   if (result.outcomes.size() != result.faults.size()) throw internal_error("a fault has no outcome");
   add_up(result, design.netlist().name);

@@ -29,6 +29,7 @@ struct FaultResult {
   OutcomeCounts totals{};
   std::map<std::string, OutcomeCounts> by_site;
   std::map<std::string, OutcomeCounts> by_module;  ///< By instance path, from the top module's name.
+  std::string first_harmful;  ///< The name of the first fault that corrupted or hung, if any did.
 
   [[nodiscard]] std::string name_of(size_t fault) const {
     return fault_name(sites[faults[fault].site], faults[fault], model);

@@ -22,7 +22,7 @@ std::unique_ptr<TraceSink> open_rows(const fs::path& path, const ResultLayout& l
   if (ending == ".npy" || ending == ".vcd")
     throw input_error("bad-option", "--out", fmt::format("results cannot be written as {}", ending),
                       "name a .csv or .npz file, or use --vcd for a waveform");
-  return ending == ".npz" ? make_npz_writer(path, layout) : make_csv_writer(path, layout);
+  return names_npz(path) ? make_npz_writer(path, layout) : make_csv_writer(path, layout);
 }
 
 uint64_t count_statements(const Design& design, Statement::Kind kind) {
@@ -33,6 +33,9 @@ uint64_t count_statements(const Design& design, Statement::Kind kind) {
 void check_options(const Setup& setup, const RunOptions& options) {
   if (options.vcd_window && options.vcd.empty())
     throw input_error("conflicting-options", "", "--vcd-window needs --vcd");
+  if (options.max_failures && setup.shard)
+    throw input_error("conflicting-options", "", "--max-failures and --shard exclude each other",
+                      "a shard cannot know how many lanes before its own have failed");
   if (setup.backend && is_reference(*setup.backend) &&
       !(options.dumps.empty() && options.coverage.empty() && options.fault.empty()))
     throw input_error("own-backends-only", "",
@@ -66,21 +69,27 @@ class Run {
         options_(options),
         monitor_(monitor),
         model_(design, setup.model),
-        stimulus_(build_stimulus(setup.stimulus, model_.stimulus_target())) {}
+        stimulus_(build_stimulus(setup.stimulus, model_.stimulus_target())),
+        by_lane_(stimulus_.lanes > 1 || setup.stimulus.lane) {
+    stimulus_ = own_lanes(setup, stimulus_);
+  }
 
   RunResult perform() {
     if (options_.vcd_window && options_.vcd_window->first >= stimulus_.cycles())
       throw input_error("bad-option", "--vcd-window",
                         fmt::format("the run's last cycle is {}", stimulus_.cycles() - 1));
+    const Graph& netlist = design_.netlist();
+    if (netlist.inputs.empty() && netlist.outputs.empty() && netlist.nets.empty() &&
+        !(options_.vcd.empty() && options_.coverage.empty()))
+      throw input_error("bad-option", options_.vcd.empty() ? "--coverage" : "--vcd",
+                        fmt::format("'{}' has no signals to show", netlist.name));
     const std::vector<MemoryDump> dumps = prepare_dumps(design_.netlist(), options_.dumps);
     RunResult result = judge_lanes();
-    replay_one_lane(result);
+    if (stimulus_.lanes > 0) replay_one_lane(result);
     const Rerun all = rerun(stimulus_.first_lane, result.effort.lanes, stimulus_.cycles());
     if (!dumps.empty()) dump_memories(all, dumps);
     if (!options_.coverage.empty()) result.coverage = measure_coverage(all);
-    for (const fs::path& path : options_.coverage)
-      write_file(path, (ending_of(path) == ".html" ? coverage_page : coverage_data)(result.coverage,
-                                                                                    design_.netlist().name));
+    for (const fs::path& path : options_.coverage) write_coverage(path, result.coverage, result.top);
     return result;
   }
 
@@ -90,8 +99,7 @@ class Run {
   }
 
   RunResult judge_lanes() {
-    const ResultLayout layout{Judge::shown_signals(model_), stimulus_.lanes > 1 || setup_.stimulus.lane,
-                              stimulus_.first_lane, stimulus_.lanes};
+    const ResultLayout layout{Judge::shown_signals(model_), by_lane_, stimulus_.first_lane, stimulus_.lanes};
     const std::unique_ptr<TraceSink> rows =
         setup_.stimulus.record ? open_rows(options_.rows, layout) : std::make_unique<NoRows>();
     std::vector<std::unique_ptr<LaneListener>> files;
@@ -112,6 +120,7 @@ class Run {
     if (options_.tune) tune(backend.kind, model_, stimulus, setup_.engine, monitor_);
     RunResult result{.effort = simulate(backend, model_, stimulus, setup_.engine, judge, monitor_, enough),
                      .prepare_seconds = prepare_seconds,
+                     .top = design_.netlist().name,
                      .assertions = count_statements(design_, Statement::Kind::Assert),
                      .assumptions = count_statements(design_, Statement::Kind::Assume)};
     if (const std::optional<uint64_t> last = judge.last_lane())
@@ -152,9 +161,12 @@ class Run {
   Monitor& monitor_;
   Model model_;
   Stimulus stimulus_;
+  bool by_lane_;  ///< As in the full run, whatever this shard has of it.
 };
 
 }  // namespace
+
+bool names_npz(const fs::path& path) { return ending_of(path) == ".npz"; }
 
 RunResult run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor) {
   check_options(setup, options);

@@ -26,11 +26,15 @@ struct RunResult {
   Effort effort;               ///< Its lanes are those judged, which are fewer than all if `cut_short`.
   double prepare_seconds = 0;  ///< Making the model and the stimulus, and choosing the back end.
   bool cut_short = false;
+  std::string top;
   uint64_t assertions = 0;
   uint64_t assumptions = 0;
   Verdicts verdicts;
   std::vector<CoverPoint> coverage;
 };
+
+/// Whether rows go to that file as arrays, and not as CSV.
+[[nodiscard]] bool names_npz(const fs::path& path);
 
 /// Simulates a design, judges each lane, and writes the results.
 RunResult run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor);

@@ -26,13 +26,6 @@ std::string nearest(std::string_view name, std::span<const Signal> signals) {
   return suggest(name, names);
 }
 
-Error unknown_signal(const Graph& netlist, std::string_view name, const std::string& option) {
-  const std::string help = nearest(name, all_signals(netlist));
-  return input_error("unknown-signal", option,
-                     fmt::format("'{}' has no signal {}", netlist.name, excerpt(name)),
-                     help.empty() ? "name a signal by its path below the top module, as in core.pc" : help);
-}
-
 DrivenClock parse_clock(const Graph& netlist, const std::string& option) {
   const auto find = [&](std::string_view name) {
     return std::ranges::find(netlist.inputs, name, &Signal::name);
@@ -72,6 +65,13 @@ StopTerm parse_term(const Graph& netlist, std::string_view text, const std::stri
 }
 
 }  // namespace
+
+Error unknown_signal(const Graph& netlist, std::string_view name, const std::string& option) {
+  const std::string help = nearest(name, all_signals(netlist));
+  return input_error("unknown-signal", option,
+                     fmt::format("'{}' has no signal {}", netlist.name, excerpt(name)),
+                     help.empty() ? "name a signal by its path below the top module, as in core.pc" : help);
+}
 
 std::vector<DrivenClock> parse_clocks(const Graph& netlist, std::span<const std::string> options) {
   if (options.empty()) return find_clock(netlist);

@@ -5,8 +5,12 @@
 #include "codegen/ir/builder.h"
 #include "codegen/ir/clocking.h"
 #include "sim/backend.h"
+#include "support/diagnostic.h"
 
 namespace verilane {
+
+/// The error for a name that the netlist lacks, with the nearest that it has.
+[[nodiscard]] Error unknown_signal(const Graph& netlist, std::string_view name, const std::string& option);
 
 /// Reads each `NAME` or `NAME:N`. With none, finds the one input that clocks registers.
 [[nodiscard]] std::vector<DrivenClock> parse_clocks(const Graph& netlist,

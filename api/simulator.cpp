@@ -48,6 +48,14 @@ Effort simulate_on(BackendKind backend, const Model& model, const Stimulus& stim
 
 }  // namespace
 
+Stimulus own_lanes(const Setup& setup, const Stimulus& full) {
+  if (!setup.shard) return full;
+  if (setup.stimulus.lane)
+    throw input_error("conflicting-options", "", "--lane and --shard exclude each other");
+  return restrict_stimulus(full, setup.shard->first_of(full.lanes), setup.shard->share_of(full.lanes),
+                           full.cycles());
+}
+
 SettledBackend settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,
                               Monitor& monitor) {
   if (setup.backend) return *setup.backend;

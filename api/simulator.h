@@ -1,6 +1,7 @@
 #pragma once
 #include "api/choose_backend.h"
 #include "api/monitor.h"
+#include "api/shards/shard.h"
 #include "sim/stimulus_options.h"
 
 namespace verilane {
@@ -17,6 +18,7 @@ struct Setup {
   StimulusOptions stimulus;
   std::optional<BackendKind> backend;  ///< Empty for `auto`.
   EngineOptions engine;
+  std::optional<Shard> shard;  ///< For `run`, `compare_designs` and `inject_faults`.
 };
 
 /// What a workflow ran, and how long that took.
@@ -37,6 +39,9 @@ struct SettledBackend {
 
   SettledBackend(BackendKind named, bool by_auto = false) : kind(named), is_auto(by_auto) {}
 };
+
+/// The lanes of the full run that are the setup's shard's, which may be none.
+[[nodiscard]] Stimulus own_lanes(const Setup& setup, const Stimulus& full);
 
 /// The back end that the setup names, or else the one that `auto` picks, whose note goes to the monitor.
 [[nodiscard]] SettledBackend settle_backend(const Setup& setup, const Model& model, const Stimulus& stimulus,

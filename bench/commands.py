@@ -18,6 +18,7 @@ class Finished:
     output: str
     cpu_seconds: float  # Its own and its children's, so other work on the machine hardly changes it.
     wall_seconds: float
+    peak_bytes: int  # Resident, of the largest process.
 
 
 def run(
@@ -44,4 +45,4 @@ def run(
         if process.returncode != 0:
             said = (output.read() + messages.read())[-4000:]
             raise BenchError(f"{' '.join(command)} ended with status {process.returncode}\n{said}")
-        return Finished(output.read(), usage.ru_utime + usage.ru_stime, wall_seconds)
+        return Finished(output.read(), usage.ru_utime + usage.ru_stime, wall_seconds, usage.ru_maxrss * 1024)

@@ -45,8 +45,15 @@ Option until_option(Setup& setup) {
 }
 
 Option backend_option(Setup& setup) {
-  return {"--backend", "NAME", "auto, interp, portable, avx2, avx512, cuda, icarus or verilator",
-          [&setup](const std::string& name) { setup.backend = parse_backend(name); }};
+  std::string choices = "auto";
+  for (const BackendKind kind : kBackendKinds) choices += fmt::format("|{}", backend_name(kind));
+  return {"--backend",
+          "NAME",
+          "auto, interp, portable, avx2, avx512, cuda, icarus or verilator",
+          [&setup](const std::string& name) { setup.backend = parse_backend(name); },
+          false,
+          false,
+          choices};
 }
 
 Option backends_option(std::vector<BackendKind>& backends) {
@@ -68,7 +75,7 @@ OptionGroup engine_options(Option backend, EngineOptions& options) {
       {std::move(backend),
        number("--threads", "N", options.threads, "CPU threads (default: all)", 1, kMostThreads),
        choice("--kernels", "auto|array|batch", options.form, "One stimulus at a time, or one in each bit"),
-       number("--device", "I", options.device, "Which GPU (default 0)", 0, INT32_MAX),
+       number("--device", "I", options.device, "Which GPU (default: 0, or by a shard's rank)", 0, INT32_MAX),
        number("--gpu-shared-bytes", "N", options.shared_limit, "Use at most this much shared memory", 0,
               UINT32_MAX),
        number("--gpu-memory-bytes", "N", options.memory_limit, "Use at most this much device memory", 1)}};
@@ -83,6 +90,12 @@ Option report_option(Arguments& arguments) {
   return text("--report", "FILE", arguments.report, "Write the outcome and the times as JSON");
 }
 
+OptionGroup shard_options(Arguments& arguments) {
+  return {"Many machines",
+          {text("--shard", "I/N|auto", arguments.shard,
+                "Run the I-th of N ranges of lanes; {shard} in a result's name becomes I")}};
+}
+
 }  // namespace
 
 CommandSyntax run_syntax(Arguments& arguments) {
@@ -92,7 +105,10 @@ CommandSyntax run_syntax(Arguments& arguments) {
       "run",
       "DESIGN STIMULUS [OPTIONS]",
       "Simulate a design",
-      "verilane run counter.v --reset rst --random --lanes 1000 --cycles 100 --out counts.npz",
+      "verilane run timer.v --reset rst --cycles 8\n"
+      "verilane run fifo.sv fifo_bench.sv -DFIXED --reset rst --random --lanes 100 --cycles 40 --out "
+      "rows.npz\n"
+      "verilane run cpu.v -DFIXED --load 'ram=programs/*.hex' --until halted --cycles 1000 --no-rows",
       {stimulus_options(setup.stimulus),
        clock_options(setup.model),
        {"Results",
@@ -114,6 +130,7 @@ CommandSyntax run_syntax(Arguments& arguments) {
          text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs"),
          text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
        engine_options(backend_option(setup), setup.engine),
+       shard_options(arguments),
        {"Speed", {tune_option(run.tune)}}}};
 }
 
@@ -122,7 +139,7 @@ CommandSyntax check_syntax(Arguments& arguments) {
   return {"check",
           "DESIGN STIMULUS [OPTIONS]",
           "Simulate on several back ends, and report the first difference",
-          "verilane check counter.v --reset rst --random --lanes 100 --cycles 100 --backends avx2,icarus",
+          "verilane check adder.v --random --lanes 10 --cycles 10 --backends portable,icarus",
           {stimulus_options(setup.stimulus),
            clock_options(setup.model),
            {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
@@ -140,7 +157,8 @@ CommandSyntax explain_syntax(Arguments& arguments) {
       "explain",
       "DESIGN [STIMULUS] [OPTIONS]",
       "Show the lanes found, the gate counts, and the optimisations made or declined",
-      "verilane explain counter.v --hold en=1 --cycles 100000 --backend avx512",
+      "verilane explain timer.v --hold rst=0 --cycles 100000 --backend avx512\n"
+      "verilane explain adder.v --graph netlist",
       {stimulus_options(setup.stimulus),
        clock_options(setup.model),
        {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
@@ -151,6 +169,37 @@ CommandSyntax explain_syntax(Arguments& arguments) {
        engine_options(backend_option(setup), setup.engine)}};
 }
 
+CommandSyntax emit_syntax(Arguments& arguments) {
+  constexpr uint64_t kLeastSharedBytes = 16 << 10;
+  constexpr uint64_t kMostSharedBytes = 1 << 20;
+  Setup& setup = arguments.setup;
+  EmitArguments& emit = arguments.emit;
+  Option target = {"--target", "portable|avx2|avx512|cuda", "What the kernel runs on",
+                   [&emit](const std::string& name) {
+                     choice("--target", "portable|avx2|avx512|cuda", emit.target.emplace(), "").take(name);
+                   }};
+  target.choices = target.value;
+  return {
+      "emit",
+      "DESIGN [STIMULUS] --target T -o DIR [OPTIONS]",
+      "Write a kernel's source and C header, for a program of your own",
+      "verilane emit timer.v --target avx2 --prefix timer -o kernel",
+      {{"Files",
+        {std::move(target), text("-o,--out", "DIR", emit.folder, "The folder to write to"),
+         text("--prefix", "P", emit.prefix, "Starts the names of files and functions (default TOP_TARGET)"),
+         text("--depfile", "FILE", emit.depfile, "Also write a Make rule that names every file read")}},
+       {"Kernels",
+        {choice("--kernels", "auto|array|batch", setup.engine.form,
+                "One stimulus at a time, or one in each bit"),
+         watch_option(setup), record_option(setup),
+         flag("--no-rows", arguments.no_rows, "No output is wanted during the stimulus"),
+         number("--gpu-shared-bytes", "N", setup.engine.shared_limit,
+                "The shared memory that a block may use (default 49152)", kLeastSharedBytes,
+                kMostSharedBytes)}},
+       stimulus_options(setup.stimulus),
+       clock_options(setup.model)}};
+}
+
 CommandSyntax bench_syntax(Arguments& arguments) {
   constexpr uint64_t kMostRepeats = 10'000;
   Setup& setup = arguments.setup;
@@ -159,7 +208,7 @@ CommandSyntax bench_syntax(Arguments& arguments) {
       "bench",
       "DESIGN STIMULUS [OPTIONS]",
       "Time back ends side by side",
-      "verilane bench counter.v --reset rst --random --lanes 100000 --cycles 1000 --backends avx2,verilator",
+      "verilane bench adder.v --random --lanes 10 --cycles 10 --backends portable,interp",
       {stimulus_options(setup.stimulus),
        clock_options(setup.model),
        {"Rows",
@@ -185,7 +234,8 @@ CommandSyntax equiv_syntax(Arguments& arguments) {
       "equiv",
       "DESIGN --against FILE... STIMULUS [OPTIONS]",
       "Compare two designs under the same stimulus",
-      "verilane equiv adder.v --against fast_adder.v --exhaustive",
+      "verilane equiv adder.v --against select_adder.v --against-define FIXED --exhaustive\n"
+      "verilane equiv timer.v --against-define FIXED --reset rst --cycles 100",
       {{"The second design",
         {files, text("--against-top", "NAME", second.top, "Its top module"),
          list("--against-param", "NAME=VALUE", second.parameters, "Its parameters, in place of the first's"),
@@ -197,6 +247,7 @@ CommandSyntax equiv_syntax(Arguments& arguments) {
          number("--latency", "N", arguments.equiv.latency, "The second's outputs come N cycles later", 0,
                 kLongestLatency),
          watch_option(setup), record_option(setup), report_option(arguments)}},
+       shard_options(arguments),
        engine_options(backend_option(setup), setup.engine)}};
 }
 
@@ -207,7 +258,8 @@ CommandSyntax faults_syntax(Arguments& arguments) {
       "faults",
       "DESIGN STIMULUS [OPTIONS]",
       "Inject one fault a lane, and classify each",
-      "verilane faults counter.v --reset rst --random --cycles 100 --model seu --samples 1000",
+      "verilane faults timer.v --reset rst --cycles 20\n"
+      "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv",
       {{"Faults",
         {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
          list("--sites", "PATTERN", faults.sites, "The registers to strike or, if it matches none, the nets"),
@@ -222,7 +274,29 @@ CommandSyntax faults_syntax(Arguments& arguments) {
          report_option(arguments)}},
        stimulus_options(setup.stimulus),
        clock_options(setup.model),
+       shard_options(arguments),
        engine_options(backend_option(setup), setup.engine)}};
+}
+
+CommandSyntax merge_syntax(Arguments& arguments) {
+  RunOptions& run = arguments.run;
+  return {"merge",
+          "RESULT... [OPTIONS]",
+          "Join the results of shards into those of one run",
+          "verilane run adder.v --exhaustive --shard 0/2 --out part{shard}.csv\n"
+          "verilane run adder.v --exhaustive --shard 1/2 --out part{shard}.csv\n"
+          "verilane merge part*.csv --out all.csv --report all.json",
+          {{"Results",
+            {text("-o,--out", "FILE", run.rows, "Write the rows, or else the kind of result that was named"),
+             text("--summary", "FILE.csv", run.summary, "Write a row for each lane or fault"),
+             text("--junit", "FILE", run.junit, "Write a test case for each lane"),
+             list("--coverage", "FILE", run.coverage, "Write the coverage, as .dat or .html; repeatable"),
+             report_option(arguments)}}}};
+}
+
+CommandSyntax completion_syntax(Arguments& /*arguments*/) {
+  return {"completion", "", "Print a script that completes commands and options in bash",
+          "source <(verilane completion)"};
 }
 
 CommandSyntax doctor_syntax(Arguments& /*arguments*/) {
@@ -233,7 +307,8 @@ CommandSyntax compile_syntax(Arguments& arguments) {
   return {"compile",
           "DESIGN -o FILE.vlane",
           "Elaborate a design into a file that runs without Yosys",
-          "verilane compile counter.v -G WIDTH=16 -o counter.vlane",
+          "verilane compile timer.v -DFIXED -o timer.vlane\n"
+          "verilane run timer.vlane --reset rst --cycles 8",
           {{"Options", {text("-o,--out", "FILE.vlane", arguments.compiled, "The file to write")}}}};
 }
 

@@ -8,6 +8,9 @@
 
 namespace verilane::cli {
 
+/// In the name of a result, it stands for the shard's index.
+inline constexpr std::string_view kShardMark = "{shard}";
+
 /// How the second design of `equiv` differs from the first.
 struct SecondDesign {
   std::vector<std::string> files;
@@ -16,15 +19,24 @@ struct SecondDesign {
   std::vector<std::string> defines;
 };
 
+struct EmitArguments {
+  std::optional<Isa> target;
+  fs::path folder;
+  std::string prefix;
+  fs::path depfile;
+};
+
 /// All that a command line can say. Each command reads the parts that its options fill.
 struct Arguments {
   std::vector<std::string> words;   ///< As typed, from the command's name on.
-  std::vector<std::string> design;  ///< Those that name the design.
+  std::vector<std::string> design;  ///< Those that name the design, or the results to merge.
   Setup setup;
+  std::string shard;
   RunOptions run;
   bool no_rows = false;
   fs::path report;
   fs::path compiled;
+  EmitArguments emit;
   CheckOptions check;
   BenchOptions bench;
   fs::path earlier_bench;
@@ -41,9 +53,12 @@ struct Arguments {
 [[nodiscard]] CommandSyntax check_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax explain_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax compile_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax emit_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax bench_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax equiv_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax faults_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax merge_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax doctor_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax completion_syntax(Arguments& arguments);
 
 }  // namespace verilane::cli

@@ -41,7 +41,7 @@ std::string change(const Timing& before, const Timing& after) {
                                       : fmt::format("{:.2f}x slower", after.median / before.median);
 }
 
-std::string table(const BackendTimes& times, const BackendTimes* earlier) {
+std::string times_table(const BackendTimes& times, const BackendTimes* earlier) {
   std::string text = fmt::format("\n{:10}{:>13}{:>13}{:>13}{:>13}", backend_name(times.kind), "first",
                                  "minimum", "median", "maximum");
   text += earlier != nullptr ? "   old median\n" : "\n";
@@ -81,7 +81,7 @@ Status bench_command(Invocation& call) {
                                  counted(result.cycles, "cycle"), counted(result.repeats, "warm run"));
   for (const BackendTimes& times : result.backends) {
     const auto before = std::ranges::find(earlier.backends, times.kind, &BackendTimes::kind);
-    text += table(times, before != earlier.backends.end() ? &*before : nullptr);
+    text += times_table(times, before != earlier.backends.end() ? &*before : nullptr);
   }
   print(text + "\n");
   if (result.check) return show_check(call, *result.check);

@@ -26,6 +26,7 @@ constexpr auto kLeftOut = std::to_array<std::string_view>({"--alarm",
                                                            "--report",
                                                            "--samples",
                                                            "--save-stimulus",
+                                                           "--shard",
                                                            "--sites",
                                                            "--summary",
                                                            "--threads",
@@ -61,6 +62,23 @@ std::string replay_command(std::span<const std::string> words, const std::vector
   }
   for (const std::string& word : more) line += ' ' + quoted(word);
   return line;
+}
+
+std::string shard_command(const std::vector<std::string>& words, const std::string& shard) {
+  std::string line = "verilane";
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--shard") {
+      ++i;
+    } else if (!words[i].starts_with("--shard=")) {
+      line += ' ' + quoted(words[i]);
+    }
+  }
+  return line + " --shard " + shard;
+}
+
+bool has_option(std::span<const std::string> words, std::string_view name) {
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return word.substr(0, word.find('=')) == name; });
 }
 
 std::vector<std::string> benched_run(std::span<const std::string> words) {

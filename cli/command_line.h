@@ -10,6 +10,11 @@ namespace verilane::cli {
 [[nodiscard]] std::string replay_command(std::span<const std::string> words,
                                          const std::vector<std::string>& more);
 
+/// The command that `words` were, as a line to paste, with `--shard` changed.
+[[nodiscard]] std::string shard_command(const std::vector<std::string>& words, const std::string& shard);
+
+[[nodiscard]] bool has_option(std::span<const std::string> words, std::string_view name);
+
 /// The words of a `run` of the job that the `bench` command `words` times.
 [[nodiscard]] std::vector<std::string> benched_run(std::span<const std::string> words);
 

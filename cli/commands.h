@@ -1,4 +1,5 @@
 #pragma once
+#include "api/shards/claim.h"
 #include "cli/arguments.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
@@ -17,34 +18,55 @@ class Invocation {
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
 
+  /// Refuses a result that would replace one of those files, or another result.
+  void protect(const std::vector<fs::path>& inputs);
+  void protect(const Design& design);
+
+  /// If this is a shard, claims its results' names for the job that `facts` describes.
+  void claim_results(const std::function<std::vector<Setting>()>& facts, bool prints_rows = false);
+
   /// A random or exhaustive run records rows only if it is asked to.
   void record_as_run_does();
 
   [[nodiscard]] double elaborate_seconds() const { return elaborate_seconds_; }
 
+  /// Comes after all other results.
   template <class Result>
   void report(const Result& result) {
-    if (!report_) return;
-    report_->write(to_json(result, {elaborate_seconds_, since_start_.seconds()}));
-    report_->commit();
+    const ProgramTimes times{elaborate_seconds_, since_start_.seconds(), arguments.setup.shard};
+    if (report_) {
+      report_->write(to_json(result, times));
+      report_->commit();
+    }
+    if constexpr (std::is_convertible_v<Result, JobOutcome>)
+      if (claim_) claim_->seal(result, times.elaborate, times.program);
   }
 
  private:
+  void become_shard();
+
   Stopwatch since_start_;
   double elaborate_seconds_ = 0;
+  std::optional<Placement> placement_;
+  std::optional<ShardClaim> claim_;
   std::optional<OutputFile> report_;
 };
 
-/// Prints what `check` found, and gives its status.
+// Each prints what a command found, and gives its status.
+Status show_run(Invocation& call, const RunResult& result);
+Status show_equiv(Invocation& call, const EquivResult& result);
+Status show_faults(Invocation& call, const FaultResult& result);
 Status show_check(Invocation& call, const CheckResult& result);
 
 Status run_command(Invocation& call);
 Status check_command(Invocation& call);
 Status explain_command(Invocation& call);
 Status compile_command(Invocation& call);
+Status emit_command(Invocation& call);
 Status bench_command(Invocation& call);
 Status equiv_command(Invocation& call);
 Status faults_command(Invocation& call);
+Status merge_command(Invocation& call);
 Status doctor_command(Invocation& call);
 
 }  // namespace verilane::cli

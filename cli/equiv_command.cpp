@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "api/shards/job_facts.h"
 #include "cli/commands.h"
 #include "codegen/frontend/design_arguments.h"
 
@@ -27,7 +28,7 @@ Design open_second(const Arguments& arguments, const Design& first) {
   return Design::elaborate(sources, cache);
 }
 
-std::string describe(const Counterexample& found, uint32_t latency) {
+std::string describe_counterexample(const Counterexample& found, uint32_t latency) {
   std::string text = fmt::format("not equivalent: lane {}, cycle {}\ninputs{}\n", found.lane, found.cycle,
                                  latency == 0 ? "" : fmt::format(" in cycle {}", found.cycle - latency));
   for (const auto& [name, value] : found.inputs) text += fmt::format("  {} = 0x{}\n", name, value.hex());
@@ -41,22 +42,29 @@ std::string describe(const Counterexample& found, uint32_t latency) {
 
 }  // namespace
 
-Status equiv_command(Invocation& call) {
+Status show_equiv(Invocation& call, const EquivResult& result) {
   const Arguments& arguments = call.arguments;
-  const Design first = call.open_design();
-  const Design second = open_second(arguments, first);
-  for (const Diagnostic& warning : second.warnings()) call.terminal.note(warning);
-  const EquivResult result = compare_designs(first, second, arguments.setup, arguments.equiv, call.terminal);
-  call.report(result);
   if (result.counterexample) {
-    print(describe(*result.counterexample, arguments.equiv.latency));
+    print(describe_counterexample(*result.counterexample, arguments.equiv.latency));
     return Status::DesignFailed;
   }
-  print(result.proven
+  print(result.proven()
             ? fmt::format("equivalent: the outputs{} agree on all {} combinations of the inputs\n",
                           arguments.equiv.ignored.empty() ? "" : " not ignored", result.effort.lanes)
             : fmt::format("no difference in {}\n", counted(result.vectors, "vector")));
   return Status::Success;
+}
+
+Status equiv_command(Invocation& call) {
+  const Arguments& arguments = call.arguments;
+  const Design first = call.open_design();
+  const Design second = open_second(arguments, first);
+  call.protect(second);
+  call.claim_results([&] { return job_facts(first, second, arguments.setup, arguments.equiv); });
+  for (const Diagnostic& warning : second.warnings()) call.terminal.note(warning);
+  const EquivResult result = compare_designs(first, second, arguments.setup, arguments.equiv, call.terminal);
+  call.report(result);
+  return show_equiv(call, result);
 }
 
 }  // namespace verilane::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/shards/job_facts.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
@@ -23,31 +24,33 @@ std::string totals(const FaultResult& result) {
   for (size_t i = 0; i < result.totals.size(); ++i)
     parts.push_back(fmt::format("{} {}", result.totals.at(i), kFaultOutcomeNames.at(i)));
   return fmt::format(
-      "{}{}: {}\n", counted(result.faults.size(), "fault"),
-      result.faults.size() < result.population ? fmt::format(" drawn from {}", result.population) : "",
+      "{}{}: {}\n", counted(result.effort.lanes, "fault"),
+      result.effort.lanes < result.population ? fmt::format(" drawn from {}", result.population) : "",
       fmt::join(parts, ", "));
 }
 
 std::string replay_hint(const Arguments& arguments, const FaultResult& result) {
-  const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
-    return outcome == FaultOutcome::Corrupted || outcome == FaultOutcome::Hung;
-  });
-  if (harmful == result.outcomes.end()) return "";
-  const std::string fault = result.name_of(harmful - result.outcomes.begin());
-  return fmt::format("to see the first that did harm:\n  {}\n",
-                     replay_command(arguments.words, {"--fault", fault, "--no-rows", "--vcd", "fault.vcd"}));
+  if (result.first_harmful.empty()) return "";
+  return fmt::format(
+      "to see the first that did harm:\n  {}\n",
+      replay_command(arguments.words, {"--fault", result.first_harmful, "--no-rows", "--vcd", "fault.vcd"}));
 }
 
 }  // namespace
 
+Status show_faults(Invocation& call, const FaultResult& result) {
+  print(table("site", result.by_site) + table("module", result.by_module) + totals(result) +
+        replay_hint(call.arguments, result));
+  return Status::Success;
+}
+
 Status faults_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  const FaultResult result =
-      inject_faults(call.open_design(), arguments.setup, arguments.faults, call.terminal);
+  const Design design = call.open_design();
+  call.claim_results([&] { return job_facts(design, arguments.setup, arguments.faults); });
+  const FaultResult result = inject_faults(design, arguments.setup, arguments.faults, call.terminal);
   call.report(result);
-  print(table("site", result.by_site) + table("module", result.by_module) + totals(result) +
-        replay_hint(arguments, result));
-  return Status::Success;
+  return show_faults(call, result);
 }
 
 }  // namespace verilane::cli

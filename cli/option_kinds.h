@@ -53,13 +53,19 @@ Option number(const std::string& name, std::string value, Number& target, std::s
 /// `words` are joined by `|`, and in the order of the values that they stand for.
 template <class Enum>
 Option choice(const std::string& name, const std::string& words, Enum& target, std::string help) {
-  return {name, words, std::move(help), [=, &target](const std::string& given) {
+  return {name,
+          words,
+          std::move(help),
+          [=, &target](const std::string& given) {
             const std::vector<std::string_view> known = split(words, '|');
             const auto found = std::ranges::find(known, given);
             if (found == known.end())
               throw input_error("bad-option", name, fmt::format("{} is none of {}", excerpt(given), words));
             target = static_cast<Enum>(found - known.begin());
-          }};
+          },
+          false,
+          false,
+          words};
 }
 
 inline Option cycle_range(const std::string& name, std::optional<CycleRange>& target, std::string help) {

@@ -1,6 +1,7 @@
 #include "cli/option_parser.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include "support/diagnostic.h"
 #include "support/text.h"
@@ -8,23 +9,25 @@
 namespace verilane::cli {
 namespace {
 
-constexpr const char* kDesignHelp =
-    R"(DESIGN is one .vlane file, or Verilog files with these, as Verilator spells them:
-  --top NAME                        The top module, if there are several candidates
-  -G NAME=VALUE                     Set a parameter of the top module
-  -D NAME[=VALUE], +define+NAME     Define a macro
-  -I DIR, +incdir+DIR               Look for includes there
-  -y DIR                            Look for modules there
-  -f FILE, -F FILE                  Read more arguments; -F takes paths from the file's folder
-  --frontend slang|verilog          Which of Yosys's readers to use
-  --frontend-arg=ARG                Pass an argument to that reader
+constexpr size_t kHelpColumn = 36;
 
-)";
+std::string help_footer(const CommandSyntax& syntax) {
+  std::string text;
+  if (syntax.takes_design()) {
+    text = "DESIGN is one .vlane file, or Verilog files with these, as Verilator spells them:\n";
+    for (const Option& option : design_options())
+      text += fmt::format("{:{}}{}\n", "  " + option.names + " " + option.value, kHelpColumn, option.help);
+    text += '\n';
+  }
+  text += "Examples:";
+  for (const std::string_view line : split(syntax.examples, '\n')) text += fmt::format("\n  {}", line);
+  return text;
+}
 
 /// CLI11 knows nothing of the design's words, so the usage lines are our own.
 class HelpFormatter final : public CLI::Formatter {
  public:
-  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(36); }
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(kHelpColumn); }
   std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
     return "Usage: verilane " + usage_ + "\n";
   }
@@ -58,14 +61,17 @@ void add_command(CLI::App& app, const CommandSyntax& syntax) {
   CLI::App* command = app.add_subcommand(syntax.name, syntax.purpose)->group("Commands");
   command->allow_extras(!syntax.operands.empty());
   command->formatter(std::make_shared<HelpFormatter>(syntax.name + " " + syntax.operands));
-  command->footer(std::string(syntax.operands.empty() ? "" : kDesignHelp) + "Example:\n  " + syntax.example);
+  command->footer(help_footer(syntax));
   for (const OptionGroup& group : syntax.groups)
     for (const Option& option : group.options) add_option(*command, option, group.title);
 }
 
 /// A misspelt option would otherwise be taken for part of the design.
-void refuse_unknown_options(const CLI::App& command, const std::vector<std::string>& words) {
-  std::vector<std::string> known = {"--top", "--top-module", "--frontend", "--frontend-arg"};
+void refuse_unknown_options(const CLI::App& command, bool takes_design) {
+  const std::vector<std::string> words = command.remaining();
+  std::vector<std::string> known;
+  for (const Option& option : takes_design ? design_options() : std::vector<Option>())
+    for (const std::string_view name : split(option.names, ',')) known.emplace_back(name);
   for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
   for (size_t i = 0; i < words.size(); i += words[i] == "--frontend-arg" ? 2 : 1) {
     const std::string name = words[i].substr(0, words[i].find('='));
@@ -78,6 +84,20 @@ void refuse_unknown_options(const CLI::App& command, const std::vector<std::stri
 
 }  // namespace
 
+std::vector<Option> design_options() {
+  return {{"--top,--top-module", "NAME", "The top module, if there are several candidates"},
+          {"-G", "NAME=VALUE", "Set a parameter of the top module"},
+          {"-D", "NAME[=VALUE]", "Define a macro; also +define+NAME"},
+          {"-I", "DIR", "Look for includes there; also +incdir+DIR"},
+          {"-y", "DIR", "Look for modules there"},
+          {"-f,-F", "FILE", "Read more arguments; -F takes paths from the file's folder"},
+          {.names = "--frontend",
+           .value = "slang|verilog",
+           .help = "Which of Yosys's readers to use",
+           .choices = "slang|verilog"},
+          {"--frontend-arg", "ARG", "Pass an argument to that reader"}};
+}
+
 std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> commands,
                                            std::span<const std::string> words) {
   CLI::App app("Simulates Verilog in many lanes at once, on CPU vectors and GPUs.", "verilane");
@@ -89,7 +109,7 @@ std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> comman
     add_command(app, command);
     names.push_back(command.name);
   }
-  app.footer("verilane COMMAND --help lists a command's options, with an example.");
+  app.footer("verilane COMMAND --help lists a command's options, with examples.");
 
   if (words.empty() || (!words[0].starts_with('-') && std::ranges::count(names, words[0]) == 0)) {
     const std::string nearest = words.empty() ? "" : suggest(words[0], names);
@@ -106,9 +126,9 @@ std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> comman
     throw input_error("bad-usage", "", error.what(), "see verilane --help");
   }
   const CLI::App& chosen = *app.get_subcommands().front();
-  refuse_unknown_options(chosen, chosen.remaining());
-  return ParsedCommand{static_cast<size_t>(std::ranges::find(names, chosen.get_name()) - names.begin()),
-                       chosen.remaining()};
+  const size_t index = std::ranges::find(names, chosen.get_name()) - names.begin();
+  refuse_unknown_options(chosen, commands[index].takes_design());
+  return ParsedCommand{index, chosen.remaining()};
 }
 
 }  // namespace verilane::cli

@@ -15,6 +15,7 @@ struct Option {
   std::function<void(const std::string&)> take;
   bool repeatable = false;
   bool takes_several = false;  ///< Of the words after it, up to the next option.
+  std::string choices;         ///< The words that complete its value, joined by `|`.
 };
 
 struct OptionGroup {
@@ -24,11 +25,16 @@ struct OptionGroup {
 
 struct CommandSyntax {
   std::string name;
-  std::string operands;  ///< For the usage line; empty if the command takes no design.
+  std::string operands;  ///< For the usage line; empty if the command takes none.
   std::string purpose;
-  std::string example;
+  std::string examples;  ///< A line each. They run in rtl/tutorial.
   std::vector<OptionGroup> groups;
+
+  [[nodiscard]] bool takes_design() const { return operands.starts_with("DESIGN"); }
 };
+
+/// The options that are part of DESIGN. They have no `take`, since the front end reads them.
+[[nodiscard]] std::vector<Option> design_options();
 
 struct ParsedCommand {
   size_t index = 0;

@@ -82,6 +82,7 @@ std::string to_text(const Json& report) {
 std::string finish(const char* command, const Effort& effort, const ProgramTimes& times,
                    const Json& outcome) {
   Json report = {{"version", kFormatVersion}, {"command", command}};
+  if (times.shard) report["shard"] = {{"index", times.shard->index}, {"count", times.shard->count}};
   report.update(describe(effort));
   report["seconds"]["elaborate"] = times.elaborate;
   report["seconds"]["program"] = times.program;
@@ -132,7 +133,7 @@ std::string to_json(const EquivResult& result, const ProgramTimes& times) {
                       {"against", describe(found->second)}};
   return finish(
       "equiv", result.effort, times,
-      {{"equivalent", result.proven}, {"vectors", result.vectors}, {"counterexample", counterexample}});
+      {{"equivalent", result.proven()}, {"vectors", result.vectors}, {"counterexample", counterexample}});
 }
 
 std::string to_json(const FaultResult& result, const ProgramTimes& times) {

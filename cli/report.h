@@ -8,10 +8,11 @@
 
 namespace verilane::cli {
 
-/// The times that only the program knows.
+/// The times that only the program knows, and the shard that they are of.
 struct ProgramTimes {
   double elaborate = 0;
   double program = 0;
+  std::optional<Shard> shard;
 };
 
 [[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/shards/job_facts.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
@@ -65,13 +66,9 @@ std::string summary(const Arguments& arguments, const RunResult& result) {
 
 }  // namespace
 
-Status run_command(Invocation& call) {
-  call.record_as_run_does();
+Status show_run(Invocation& call, const RunResult& result) {
   const Arguments& arguments = call.arguments;
   const StimulusOptions& stimulus = arguments.setup.stimulus;
-  const RunResult result = run(call.open_design(), arguments.setup, arguments.run, call.terminal);
-  call.report(result);
-
   if (stimulus.random || stimulus.exhaustive || !stimulus.record || !result.verdicts.endings.empty() ||
       !result.coverage.empty()) {
     if (stimulus.record && arguments.run.rows.empty()) {
@@ -80,11 +77,22 @@ Status run_command(Invocation& call) {
       print(summary(arguments, result));
     }
   }
-  if (result.verdicts.count(Verdict::Discarded) == result.effort.lanes)
+  if (!arguments.setup.shard && result.verdicts.count(Verdict::Discarded) == result.effort.lanes)
     call.terminal.note({Severity::Warning, "all-discarded", "",
                         "every lane broke an assumption, so none passed", "",
                         "constrain the inputs with --range, --weight or a test bench"});
   return result.verdicts.failing() == 0 ? Status::Success : Status::DesignFailed;
+}
+
+Status run_command(Invocation& call) {
+  call.record_as_run_does();
+  const Arguments& arguments = call.arguments;
+  const Design design = call.open_design();
+  call.claim_results([&] { return job_facts(design, arguments.setup, arguments.run); },
+                     arguments.setup.stimulus.record && arguments.run.rows.empty());
+  const RunResult result = run(design, arguments.setup, arguments.run, call.terminal);
+  call.report(result);
+  return show_run(call, result);
 }
 
 }  // namespace verilane::cli

@@ -42,10 +42,11 @@ Remarks describe(const Graph& graph, const TaskGraph& tasks, const Plan& plan, c
 
 }  // namespace
 
-Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log) {
+Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log,
+                     Unobserved unobserved) {
   Graph graph = log.run("simplify", [&] { return simplify(cycle_graph); });
   graph = log.run("expand-memories", [&] { return expand_memories(graph, small_memories(graph, kept)); });
-  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph)); });
+  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph), unobserved); });
 }
 
 Plan plan_kernel(const TaskGraph& tasks, const Target& target) {
@@ -56,21 +57,24 @@ Plan plan_kernel(const TaskGraph& tasks, const Target& target) {
   return plan;
 }
 
-Program compile_program(const Graph& graph, const RunShape& run, const Target& target) {
+Program compile_program(const Graph& graph, const RunShape& run, const Target& target,
+                        std::string_view embedded_as) {
   Program program{.kernels = std::vector<Kernel>(run.kernels.size()),
                   .remarks = std::vector<Remarks>(run.kernels.size()),
                   .profiles = std::vector<KernelProfile>(run.kernels.size())};
   on_large_stack([&] {
-    program.state =
-        program.profiles[0].time("live-state", [&] { return find_live_state(graph, run, target); });
+    program.state = program.profiles[0].time("live-state", [&] {
+      return run.keeps_all_state ? StatePlanes::all_of(graph) : find_live_state(graph, run, target);
+    });
     for (size_t i = 0; i < run.kernels.size(); ++i) {
       KernelProfile& profile = program.profiles[i];
       const Circuit circuit = profile.time(
           "slice", [&] { return slice_circuit(graph, run, run.kernels[i], program.state, target); });
       const TaskGraph tasks = profile.time("map", [&] { return map_circuit(circuit, target.logic); });
       const Plan plan = profile.time("plan", [&] { return plan_kernel(tasks, target); });
+      const std::string name = embedded_as.empty() ? "" : fmt::format("{}_kernel{}", embedded_as, i);
       program.kernels[i] =
-          profile.time("emit", [&] { return emit_kernel(plan, graph, run, run.kernels[i], target); });
+          profile.time("emit", [&] { return emit_kernel(plan, graph, run, run.kernels[i], target, name); });
       profile.operations = count_operations(plan, graph);
       program.remarks[i] = describe(graph, tasks, plan, program.kernels[i], target);
     }

@@ -6,6 +6,7 @@
 #include "codegen/ir/clocking.h"
 #include "codegen/ir/segment_shape.h"
 #include "codegen/kernel_profile.h"
+#include "codegen/passes/unobserved.h"
 
 namespace verilane {
 
@@ -37,7 +38,7 @@ using Alteration = std::function<void(Graph&)>;
 /// Folds a cycle graph for kernels that run one stimulus. The memories named in `kept` stay memories, since
 /// a run may fill them.
 [[nodiscard]] Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
-                                   PassLog& log);
+                                   PassLog& log, Unobserved unobserved = Unobserved::Drop);
 
 [[nodiscard]] ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape,
                                                const Target& target, PassLog& log);

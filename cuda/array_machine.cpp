@@ -29,21 +29,32 @@ const DeviceColumn* device_column(const Segment& segment, uint32_t input) {
 
 class Machine final : public ArrayMachine {
  public:
-  Machine(const Job& job, const SegmentKernels& kernels, GpuInfo gpu, const EngineOptions& options)
-      : graph_(job.graph),
+  Machine(const Graph& graph, const std::vector<ArrayKernel>& kernels, GpuInfo gpu,
+          const EngineOptions& options)
+      : graph_(graph),
         gpu_(std::move(gpu)),
         threads_(options.threads),
         state_bytes_(StateLayout(graph_).words * 8) {
     const std::vector<fs::path> cubins =
-        compiled_kernels(sources_of(kernels.kernels), nvrtc_toolchain(gpu_.architecture), options);
-    for (size_t i = 0; i < cubins.size(); ++i) kernels_.push_back({kernels.kernels[i], Module(cubins[i])});
+        compiled_kernels(sources_of(kernels), nvrtc_toolchain(gpu_.architecture), options);
+    for (size_t i = 0; i < cubins.size(); ++i) kernels_.push_back({kernels[i], Module(cubins[i])});
     state_.reserve(state_bytes_);
-    for (size_t i = 0; i < job.stimulus.segments.size(); ++i)
-      make_room(kernels.kernels[kernels.of_segment[i]], job.stimulus.segments[i]);
+    after_.reserve(state_bytes_);
+  }
+
+  /// Allocating waits for the GPU, so a run does it all before its first launch.
+  void make_room(const SegmentKernels& kernels, const Stimulus& stimulus) {
+    for (size_t i = 0; i < stimulus.segments.size(); ++i)
+      make_room(kernels.kernels[kernels.of_segment[i]], stimulus.segments[i]);
   }
 
   void set_state(std::span<const uint64_t> image) override {
     stream_.upload(state_.address(), image.data(), image.size_bytes());
+    stream_.finish();
+  }
+
+  void get_state(std::span<uint64_t> image) override {
+    stream_.download(image.data(), state_.address(), image.size_bytes());
     stream_.finish();
   }
 
@@ -56,6 +67,7 @@ class Machine final : public ArrayMachine {
   /// Waits for the GPU only if there are rows to fetch.
   void run(const Stretch& stretch, std::span<uint64_t> rows) override {
     const ArrayKernel& info = kernel_->info;
+    make_room(info, stretch.segment);
     const uint64_t most = cycles_per_launch(info, stretch.segment);
     for (uint64_t done = 0, count = 0; done < stretch.cycles; done += count) {
       count = std::min(most, stretch.cycles - done);
@@ -103,7 +115,6 @@ class Machine final : public ArrayMachine {
                                   info.stream->longest_chunk);
   }
 
-  /// Allocating waits for the GPU, so it is all done before the first launch.
   void make_room(const ArrayKernel& info, const Segment& segment) {
     const auto cycles = static_cast<uint32_t>(std::min(segment.cycles, cycles_per_launch(info, segment)));
     const size_t column_bytes = bytes_per_cycle(info) * round_up(cycles, 16);
@@ -112,7 +123,6 @@ class Machine final : public ArrayMachine {
     if (needs_host(info, segment))
       for (auto& [buffer, copied] : staging_) buffer.reserve(column_bytes);
     if (info.stream) {
-      after_.reserve(state_bytes_);
       totals_.reserve(size_t{info.stream->tallies} * info.stream->lanes * 4);
     } else {
       rows_.reserve(cycles * info.row_words * 8);
@@ -216,13 +226,24 @@ class Machine final : public ArrayMachine {
 
 }  // namespace
 
+ArrayProcessor array_processor(const EngineOptions& options) {
+  const GpuInfo gpu = open_device(options);
+  const auto load = [=](const Graph& graph, const std::vector<ArrayKernel>& kernels, uint64_t /*lanes*/) {
+    std::vector<std::unique_ptr<ArrayMachine>> machines;
+    machines.push_back(std::make_unique<Machine>(graph, kernels, gpu, options));
+    return machines;
+  };
+  return {tuned(target_for(gpu), options.tuning), load};
+}
+
 RunStats run_arrays(const Job& job, const EngineOptions& options) {
   const GpuInfo gpu = open_device(options);
   const Stopwatch watch;
   const SegmentKernels kernels = generate_kernels(job.graph, job.has_stop, job.stimulus,
                                                   tuned(target_for(gpu), options.tuning), options);
   const double generate_seconds = watch.seconds();
-  Machine machine(job, kernels, gpu, options);
+  Machine machine(job.graph, kernels.kernels, gpu, options);
+  machine.make_room(kernels, job.stimulus);
   const double compile_seconds = watch.seconds();
   RunStats stats = run_on(machine, kernels, job);
   stats.compile_seconds = compile_seconds;

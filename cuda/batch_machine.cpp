@@ -14,16 +14,16 @@ namespace {
 
 using batch::Buffer;
 
-struct LoadedKernel {
-  const batch::Kernel& info;
+struct BatchKernel {
+  batch::Kernel info;
   Module module;
   uint32_t shared_bytes = info.shared_slots * batch::kGpuSlotBytes;
   CUfunction run = module.function("vl_run", shared_bytes);
 };
 
-class Machine final : public batch::Machine {
+class BatchMachine final : public batch::Machine {
  public:
-  explicit Machine(const std::vector<LoadedKernel>& kernels) : kernels_(kernels) {}
+  explicit BatchMachine(const std::vector<BatchKernel>& kernels) : kernels_(kernels) {}
 
   std::byte* reserve(Buffer buffer, size_t bytes) override {
     at(buffer).reserve(std::max<size_t>(bytes, 1));
@@ -45,7 +45,7 @@ class Machine final : public batch::Machine {
   }
 
   double launch(size_t index, const vl::Launch& launch) override {
-    const LoadedKernel& kernel = kernels_[index];
+    const BatchKernel& kernel = kernels_[index];
     const double before = stream_.timed_seconds();
     stream_.timed([&] {
       stream_.launch(
@@ -97,7 +97,7 @@ class Machine final : public batch::Machine {
                               "build again with this GPU in CMAKE_CUDA_ARCHITECTURES");
   }
 
-  const std::vector<LoadedKernel>& kernels_;
+  const std::vector<BatchKernel>& kernels_;
   std::array<DeviceBuffer, batch::kBuffers> buffers_;
   DeviceBuffer reduced_, workspace_;
   std::array<std::pair<PinnedBuffer, Event>, 2> staging_;  ///< The host fills one while the other is copied.
@@ -106,53 +106,55 @@ class Machine final : public batch::Machine {
   Stream stream_;  // Last, so that it drains before the buffers go.
 };
 
-bool moves_lane_data(const Stimulus& stimulus, const batch::RunShape& shape) {
-  const auto reads_lanes = [](const batch::KernelShape& kernel) {
-    return std::ranges::count(kernel.inputs, batch::InputShape::Kind::PerLane, &batch::InputShape::kind) != 0;
-  };
-  return std::ranges::any_of(stimulus.segments, &Segment::recorded) ||
-         std::ranges::any_of(shape.kernels, reads_lanes);
-}
+class Gpu final : public batch::Processor {
+ public:
+  explicit Gpu(const EngineOptions& options) : options_(options), gpu_(open_device(options)) {}
+
+  [[nodiscard]] Target target() const override { return tuned(target_for(gpu_), options_.tuning); }
+
+  void load(const std::vector<batch::Kernel>& kernels) override {
+    const std::vector<fs::path> cubins =
+        compiled_kernels(sources_of(kernels), nvrtc_toolchain(gpu_.architecture), options_);
+    for (size_t i = 0; i < cubins.size(); ++i) kernels_.push_back({kernels[i], Module(cubins[i])});
+  }
+
+  [[nodiscard]] batch::Capacity capacity(bool moves_lane_data) const override {
+    uint32_t resident = kernels_.empty() ? 1 : UINT32_MAX;
+    for (const BatchKernel& kernel : kernels_)
+      resident = std::min(resident, batch::resident_frames(kernel.info, target()));
+    // With two streams, one wave's data moves while the other's kernel runs.
+    const unsigned streams = moves_lane_data ? std::min(options_.threads, 2U) : 1;
+    const uint64_t share = gpu_.memory_bytes / streams;
+    return {.frame_lanes = target().frame_lanes(),
+            .machines = streams,
+            .helpers = options_.threads / streams,
+            .share_processor = true,
+            .parallel_frames = gpu_.multiprocessors * resident,
+            .memory_bytes = share / 4 * 3,
+            .transfer_bytes = std::min<uint64_t>(share / 8, 32 << 20),
+            .launch_instructions = 50'000'000 / resident};
+  }
+
+  [[nodiscard]] std::unique_ptr<batch::Machine> make_machine() const override {
+    use_device(options_.device);
+    return std::make_unique<BatchMachine>(kernels_);
+  }
+
+ private:
+  EngineOptions options_;
+  GpuInfo gpu_;
+  std::vector<BatchKernel> kernels_;
+};
 
 }  // namespace
 
-RunStats run_batch(const Job& job, const EngineOptions& options) {
-  const GpuInfo gpu = open_device(options);
-  const Stopwatch watch;
-  const Target target = tuned(target_for(gpu), options.tuning);
-  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options,
-                                                    job.sink.toggle_counter() != nullptr);
-  const double generate_seconds = watch.seconds();
-  const std::vector<fs::path> cubins =
-      compiled_kernels(sources_of(run.program.kernels), nvrtc_toolchain(gpu.architecture), options);
-  std::vector<LoadedKernel> kernels;
-  uint32_t resident = UINT32_MAX;
-  for (size_t i = 0; i < cubins.size(); ++i) {
-    kernels.push_back({run.program.kernels[i], Module(cubins[i])});
-    resident = std::min(resident, batch::resident_frames(run.program.kernels[i], target));
-  }
-  const double compile_seconds = watch.seconds();
+std::unique_ptr<batch::Processor> batch_processor(const EngineOptions& options) {
+  return std::make_unique<Gpu>(options);
+}
 
-  // With two streams, one wave's data moves while the other's kernel runs.
-  const unsigned streams = moves_lane_data(job.stimulus, run.shape) ? std::min(options.threads, 2U) : 1;
-  const uint64_t share = gpu.memory_bytes / streams;
-  const uint64_t transfer_bytes = std::min<uint64_t>(share / 8, 32 << 20);
-  const batch::Capacity capacity{.frame_lanes = target.frame_lanes(),
-                                 .machines = streams,
-                                 .helpers = options.threads / streams,
-                                 .share_processor = true,
-                                 .parallel_frames = gpu.multiprocessors * resident,
-                                 .memory_bytes = share / 4 * 3,
-                                 .transfer_bytes = transfer_bytes,
-                                 .launch_instructions = 50'000'000 / resident};
-  RunStats stats = batch::run_waves(job, run, capacity, [&] {
-    use_device(options.device);
-    return std::make_unique<Machine>(kernels);
-  });
-  stats.compile_seconds = compile_seconds;
-  stats.generate_seconds = generate_seconds;
-  stats.elapsed_seconds = watch.seconds() - compile_seconds;
-  return stats;
+RunStats run_batch(const Job& job, const EngineOptions& options) {
+  Gpu gpu(options);
+  return batch::run_job(job, gpu, options);
 }
 
 }  // namespace verilane::cuda

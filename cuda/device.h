@@ -12,9 +12,6 @@ namespace verilane::cuda {
 /// A GPU, made current on the calling thread, within the limits that the options set.
 [[nodiscard]] GpuInfo open_device(const EngineOptions& options);
 
-/// Makes an open GPU current on another thread.
-void use_device(int index);
-
 class DeviceBuffer {
  public:
   /// Leaves room for `bytes`. A buffer that must grow loses its contents and starts as zeros.

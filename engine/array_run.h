@@ -30,12 +30,22 @@ class ArrayMachine {
  public:
   virtual ~ArrayMachine() = default;
   virtual void set_state(std::span<const uint64_t> image) = 0;
+  virtual void get_state(std::span<uint64_t> image) = 0;
   /// Computes the kernel's invariants from the present state.
   virtual void begin_segment(size_t kernel) = 0;
   /// Runs the kernel last begun, and fills `rows`.
   virtual void run(const Stretch& stretch, std::span<uint64_t> rows) = 0;
   /// Waits for any work that is under way, and gives the time spent in kernels so far.
   [[nodiscard]] virtual double compute_seconds() = 0;
+};
+
+/// A CPU or a GPU, as array kernels use it.
+struct ArrayProcessor {
+  Target target;
+  /// Makes machines for one kernel: as many as can share that many lanes. The arguments must outlive them.
+  std::function<std::vector<std::unique_ptr<ArrayMachine>>(const Graph&, const std::vector<ArrayKernel>&,
+                                                           uint64_t lanes)>
+      load;
 };
 
 /// Runs the job's lanes one after another.

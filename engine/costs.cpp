@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "support/memory.h"
+
 namespace verilane {
 namespace {
 
@@ -56,18 +58,20 @@ CycleCosts::CycleCosts(const Graph& array_graph, const Target& target) {
 }
 
 KernelForm CycleCosts::faster_form(uint64_t lanes, const Target& target) const {
-  // Batch kernels spell out every copy, and past this size their compile would outlast most runs.
-  constexpr double kLargestUnfolded = 4e6;
+  // Batch kernels spell out every bit of every copy. Past this size their compile would outlast most runs,
+  // and they might have more gates than are allowed.
+  constexpr double kLargestBatch = 2e6;
   // A GPU runs at least this many frames side by side, but array kernels one lane at a time.
   constexpr uint64_t kParallelFrames = 32;
   // Each thread's frame takes a 32nd of this for every page written. A GPU checks its own memory.
   constexpr uint64_t kLargestFrame = uint64_t{8} << 30;
-  if (target.isa != Isa::Cuda && memory_bytes * target.frame_lanes() > kLargestFrame)
+  if (target.isa != Isa::Cuda &&
+      memory_bytes * target.frame_lanes() > std::min(kLargestFrame, memory_allowed() / 2))
     return KernelForm::Array;
   const uint64_t rounds =
       ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
   const bool batch_wins = batch * static_cast<double>(rounds) < array * static_cast<double>(lanes);
-  return lanes > 1 && batch_wins && in_arrays < kLargestUnfolded ? KernelForm::Batch : KernelForm::Array;
+  return lanes > 1 && batch_wins && batch < kLargestBatch ? KernelForm::Batch : KernelForm::Array;
 }
 
 }  // namespace verilane

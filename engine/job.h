@@ -23,7 +23,6 @@ struct EngineOptions {
   Cache cache;
   unsigned threads = available_threads();
   KernelForm form = KernelForm::Auto;
-  fs::path prebuilt;                     ///< A folder of compiled kernels to look in before the cache.
   uint64_t specialise_from = 1024;       ///< Segments of this many cycles get a kernel of their own.
   int device = 0;                        ///< Which GPU.
   std::optional<uint32_t> shared_limit;  ///< Bytes of a GPU's shared memory to use, if fewer than it has.

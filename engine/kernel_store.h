@@ -13,7 +13,7 @@ struct Toolchain {
   std::function<void(const fs::path& source, const fs::path& binary)> compile;
 };
 
-/// The compiled kernel: prebuilt, cached, or compiled now. In the cache its source lies beside it.
+/// The compiled kernel: cached, or compiled now. In the cache its source lies beside it.
 [[nodiscard]] fs::path compiled_kernel(const std::string& source, const Toolchain& toolchain,
                                        const EngineOptions& options);
 
@@ -28,8 +28,5 @@ template <class Kernel>
   std::ranges::transform(kernels, sources.begin(), &Kernel::source);
   return sources;
 }
-
-/// Compiles a kernel into `options.prebuilt`, where it is found with no compiler present.
-void prebuild_kernel(const std::string& source, const Toolchain& toolchain, const EngineOptions& options);
 
 }  // namespace verilane

@@ -59,9 +59,7 @@ std::string to_string(const Tuning& tuning) {
 
 EngineOptions with_tuning(EngineOptions options, const TuningKey& key) {
   if (options.tuning) return options;
-  // Kernels are prebuilt with the defaults, and are there so that no compiler is needed.
-  const std::optional<fs::path> kept =
-      options.prebuilt.empty() ? options.cache.find(kKind, name_of(key)) : std::nullopt;
+  const std::optional<fs::path> kept = options.cache.find(kKind, name_of(key));
   options.tuning = kept ? load(*kept) : Tuning();
   return options;
 }

@@ -65,6 +65,10 @@ class Machine final : public ArrayMachine {
     std::ranges::copy(image, workers_[0].state.data());
   }
 
+  void get_state(std::span<uint64_t> image) override {
+    std::copy_n(workers_[0].state.data(), image.size(), image.begin());
+  }
+
   void begin_segment(size_t kernel) override {
     kernel_ = &kernels_[kernel];
     run_ = libraries_[kernel].function<RunEntry>("vl_run");
@@ -145,7 +149,7 @@ class Machine final : public ArrayMachine {
   StateLayout layout_;
   const std::vector<ArrayKernel>& kernels_;
   unsigned threads_;
-  const std::vector<SharedLibrary>& libraries_;
+  std::vector<SharedLibrary> libraries_;
   size_t scratch_words_ = 0;
   AlignedWords fixed_;
   std::vector<Worker> workers_;  ///< The first holds the real state.
@@ -156,6 +160,18 @@ class Machine final : public ArrayMachine {
 };
 
 }  // namespace
+
+ArrayProcessor array_processor(Isa isa, const EngineOptions& options) {
+  const auto load = [=](const Graph& graph, const std::vector<ArrayKernel>& kernels, uint64_t lanes) {
+    const std::vector<SharedLibrary> libraries =
+        load_kernels(sources_of(kernels), isa, options, Lines::Kernel);
+    std::vector<std::unique_ptr<ArrayMachine>> machines(std::min<uint64_t>(options.threads, lanes));
+    for (std::unique_ptr<ArrayMachine>& machine : machines)
+      machine = std::make_unique<Machine>(graph, kernels, libraries, options.threads / machines.size());
+    return machines;
+  };
+  return {tuned(Target::of(isa), options.tuning), load};
+}
 
 RunStats run_arrays(const Job& job, Isa isa, const EngineOptions& options) {
   const Stopwatch watch;

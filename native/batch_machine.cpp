@@ -38,11 +38,9 @@ class LazyBytes {
   size_t size_ = 0;
 };
 
-class Machine final : public batch::Machine {
+class BatchMachine final : public batch::Machine {
  public:
-  explicit Machine(const std::vector<SharedLibrary>& libraries) {
-    for (const SharedLibrary& library : libraries) entries_.push_back(library.function<Entry>("vl_run"));
-  }
+  explicit BatchMachine(const std::vector<Entry*>& entries) : entries_(entries) {}
 
   std::byte* reserve(Buffer buffer, size_t bytes) override { return at(buffer).reserve(bytes); }
   void write(Buffer buffer, size_t offset, size_t /*bytes*/,
@@ -77,33 +75,53 @@ class Machine final : public batch::Machine {
   LazyBytes& at(Buffer buffer) { return buffers_[static_cast<size_t>(buffer)]; }
   const vl::Tally* tallies() { return reinterpret_cast<const vl::Tally*>(at(Buffer::Tallies).data()); }
 
-  std::vector<Entry*> entries_;
+  const std::vector<Entry*>& entries_;
   std::array<LazyBytes, batch::kBuffers> buffers_;
+};
+
+class Cpu final : public batch::Processor {
+ public:
+  Cpu(Isa isa, EngineOptions options) : isa_(isa), options_(std::move(options)) {}
+
+  [[nodiscard]] Target target() const override { return tuned(Target::of(isa_), options_.tuning); }
+
+  void load(const std::vector<batch::Kernel>& kernels) override {
+    const Lines lines = isa_ == Isa::Portable ? Lines::Kernel : Lines::Verilog;
+    for (const SharedLibrary& library : load_kernels(sources_of(kernels), isa_, options_, lines)) {
+      entries_.push_back(library.function<Entry>("vl_run"));
+      libraries_.push_back(library);
+    }
+  }
+
+  /// A wave's buffers are kept small enough to stay in the cache.
+  [[nodiscard]] batch::Capacity capacity(bool /*moves_lane_data*/) const override {
+    return {.frame_lanes = target().frame_lanes(),
+            .machines = options_.threads,
+            .memory_bytes = 4 << 20,
+            .transfer_bytes = 1 << 20,
+            .launch_instructions = 100'000'000};
+  }
+
+  [[nodiscard]] std::unique_ptr<batch::Machine> make_machine() const override {
+    return std::make_unique<BatchMachine>(entries_);
+  }
+
+ private:
+  Isa isa_;
+  EngineOptions options_;
+  std::vector<SharedLibrary> libraries_;
+  std::vector<Entry*> entries_;
 };
 
 }  // namespace
 
-RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
-  const Stopwatch watch;
-  const Target target = tuned(Target::of(isa), options.tuning);
-  const batch::PreparedRun run = batch::prepare_run(job.graph, job.has_stop, job.stimulus, target, options,
-                                                    job.sink.toggle_counter() != nullptr);
-  const double generate_seconds = watch.seconds();
-  const std::vector<SharedLibrary> libraries = load_kernels(
-      sources_of(run.program.kernels), isa, options, isa == Isa::Portable ? Lines::Kernel : Lines::Verilog);
-  const double compile_seconds = watch.seconds();
+std::unique_ptr<batch::Processor> batch_processor(Isa isa, const EngineOptions& options) {
+  return std::make_unique<Cpu>(isa, options);
+}
 
-  // A wave's buffers are kept small enough to stay in the cache.
-  const batch::Capacity capacity{.frame_lanes = target.frame_lanes(),
-                                 .machines = options.threads,
-                                 .memory_bytes = 4 << 20,
-                                 .transfer_bytes = 1 << 20,
-                                 .launch_instructions = 100'000'000};
-  RunStats stats = batch::run_waves(job, run, capacity, [&] { return std::make_unique<Machine>(libraries); });
-  stats.compile_seconds = compile_seconds;
-  stats.generate_seconds = generate_seconds;
-  stats.elapsed_seconds = watch.seconds() - compile_seconds;
-  return stats;
+RunStats run_batch(const Job& job, Isa isa, const EngineOptions& options) {
+  Cpu cpu(isa, options);
+  return batch::run_job(job, cpu, options);
 }
 
 }  // namespace verilane::native

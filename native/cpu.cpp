@@ -51,7 +51,7 @@ Toolchain toolchain(Isa isa, const Tuning& tuning, Lines lines) {
     for (const std::string& flag : flags) key.add(flag);
   };
   const auto compile = [=](const fs::path& source, const fs::path& binary) {
-    Command command{flags, source.parent_path()};
+    Command command{flags, source.parent_path(), {kTemporariesHere}};
     command.arguments.insert(command.arguments.begin(), compiler());
     // The folder is about to be renamed; profilers find the source beside the library.
     command.arguments.push_back(fmt::format("-fdebug-prefix-map={}=.", source.parent_path().string()));
@@ -60,11 +60,12 @@ Toolchain toolchain(Isa isa, const Tuning& tuning, Lines lines) {
       command.arguments.emplace_back("-fno-integrated-as");
     command.arguments.insert(command.arguments.end(), {source.filename(), "-o", binary});
     const ProcessResult result = run_process(command);
-    if (result.status != 0)
-      throw environment_error(
-          "compiler-failed",
-          fmt::format("'{}' failed on a kernel, with status {}", command.arguments[0], result.status),
-          "set VERILANE_CXX to a working g++ or clang++", result.output.substr(0, 4000));
+    check_resources("the C++ compiler", result);
+    if (result.status != 0 || !fs::exists(binary))
+      throw environment_error("compiler-failed",
+                              fmt::format("'{}' failed on a kernel, with {}", command.arguments[0],
+                                          describe_status(result.status)),
+                              "set VERILANE_CXX to a working g++ or clang++", result.output.substr(0, 4000));
   };
   return {std::string(isa_name(isa)), ".cpp", identify, compile};
 }

@@ -1,6 +1,7 @@
 verilane_library(support SOURCES
-  bits.cpp cache.cpp diagnostic.cpp digest.cpp files.cpp in_order.cpp interrupt.cpp mapped_file.cpp
-  process.cpp scratch_file.cpp shared_library.cpp spool.cpp text.cpp threads.cpp tools.cpp)
+  bits.cpp cache.cpp cache_space.cpp diagnostic.cpp digest.cpp file_blocks.cpp files.cpp in_order.cpp interrupt.cpp
+  mapped_file.cpp memory.cpp process.cpp program.cpp scratch_file.cpp shared_library.cpp spool.cpp
+  text.cpp threads.cpp tools.cpp)
 
 set(found CXX_PATH="${CMAKE_CXX_COMPILER}")
 foreach(tool YOSYS IVERILOG VVP VERILATOR)

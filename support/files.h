@@ -31,14 +31,19 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   fs::path path_ = "standard output";
-  fs::path partial_;
+  fs::path partial_;  ///< The name from which it is renamed.
+  bool is_nameless_ = false;
   std::FILE* file_ = stdout;
 };
 
-/// A new folder, removed with its contents on destruction.
+/// `$TMPDIR`, or `/tmp`.
+[[nodiscard]] fs::path temp_folder();
+
+/// A new folder, removed with its contents on destruction. If the process is killed first, the next
+/// TempDir in the same parent removes it.
 class TempDir {
  public:
-  explicit TempDir(const fs::path& parent = fs::temp_directory_path());
+  explicit TempDir(const fs::path& parent = temp_folder());
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();
@@ -48,6 +53,10 @@ class TempDir {
 
  private:
   fs::path path_;
+  int lock_ = -1;
 };
+
+/// Throws `unwritable-file` if the folder's disk is full. Not every tool notices that it was.
+void require_room(const fs::path& folder);
 
 }  // namespace verilane

@@ -7,7 +7,11 @@ namespace verilane {
 /// it would have. For a program's `main`; a library leaves signals alone.
 void clean_up_on_interrupt();
 
-/// The text must stay valid until it is forgotten. Past a few dozen at a time, further files are not tracked.
+/// For a program that must end at once for another reason. Other threads then stop as they finish a file.
+void discard_partial_files();
+
+/// A file, or a folder with all in it. The text must stay valid until it is forgotten. Past a few hundred at
+/// a time, further ones are not tracked.
 void track_partial_file(const char* path);
 void forget_partial_file(const char* path);
 

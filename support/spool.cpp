@@ -11,8 +11,7 @@ uint64_t Spool::append(std::span<const std::byte> bytes) {
     first_bytes_.insert(first_bytes_.end(), bytes.begin(), bytes.end());
     return start;
   }
-  if (!file_)
-    file_.emplace(fs::temp_directory_path(), "set TMPDIR to a folder with more room, or record fewer cycles");
+  if (!file_) file_.emplace(temp_folder(), "set TMPDIR to a folder with more room, or record fewer cycles");
   file_->append(bytes);
   return start;
 }

@@ -3,11 +3,13 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <vector>
 
 #include "support/diagnostic.h"
+#include "support/memory.h"
 
 namespace verilane {
 
@@ -17,6 +19,8 @@ unsigned available_threads() {
 }
 
 void parallel_for(size_t count, unsigned threads, const std::function<void(size_t)>& task) {
+  // So that their stacks take a quarter of the address space allowed.
+  constexpr uint64_t kBytesPerThread = 32 << 20;
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     try {
@@ -27,18 +31,23 @@ void parallel_for(size_t count, unsigned threads, const std::function<void(size_
     }
   };
   std::vector<std::future<void>> others;
-  for (size_t i = 1; i < std::min<size_t>(threads, count); ++i)
-    others.push_back(std::async(std::launch::async, work));
+  try {
+    while (others.size() + 1 <
+           std::min<uint64_t>({threads, count, address_space_allowed() / kBytesPerThread}))
+      others.push_back(std::async(std::launch::async, work));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
+  }
   work();
   for (std::future<void>& other : others) other.get();
 }
 
 void on_large_stack(const std::function<void()>& task) {
-  constexpr size_t kStackBytes = size_t{1} << 30;  // Address space only: pages are taken as they are used.
+  // Address space only: pages are taken as they are used.
+  const size_t stack_bytes = std::min<uint64_t>(1 << 30, address_space_allowed() / 4);
   std::packaged_task<void()> packaged(task);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
   const auto entry = [](void* argument) -> void* {
     (*static_cast<std::packaged_task<void()>*>(argument))();
     return nullptr;
@@ -46,7 +55,7 @@ void on_large_stack(const std::function<void()>& task) {
   pthread_t thread{};
   const int failure = pthread_create(&thread, &attributes, entry, &packaged);
   pthread_attr_destroy(&attributes);
-  if (failure != 0) throw environment_error("out-of-memory", "no address space for the compiler's stack");
+  if (failure != 0) throw environment_error("out-of-memory", "there is no room for the compiler's thread");
   pthread_join(thread, nullptr);
   packaged.get_future().get();
 }

@@ -14,17 +14,17 @@ namespace {
 struct ToolEntry {
   const char* name;
   const char* variable;
-  const char* found_at_build;
+  std::string found_at_build;
 };
 
-const ToolEntry& entry_for(Tool tool) {
-  static constexpr std::array<ToolEntry, 6> kTools = {{{"yosys", "VERILANE_YOSYS", YOSYS_PATH},
-                                                       {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
-                                                       {"vvp", "VERILANE_VVP", VVP_PATH},
-                                                       {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},
-                                                       {"make", "VERILANE_MAKE", ""},
-                                                       {"c++", "VERILANE_CXX", CXX_PATH}}};
-  return kTools.at(static_cast<size_t>(tool));
+ToolEntry& entry_for(Tool tool) {
+  static std::array<ToolEntry, 6> tools = {{{"yosys", "VERILANE_YOSYS", YOSYS_PATH},
+                                            {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
+                                            {"vvp", "VERILANE_VVP", VVP_PATH},
+                                            {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},
+                                            {"make", "VERILANE_MAKE", ""},
+                                            {"c++", "VERILANE_CXX", CXX_PATH}}};
+  return tools.at(static_cast<size_t>(tool));
 }
 
 std::string_view variable(const char* name) {
@@ -42,6 +42,8 @@ std::optional<fs::path> find_tool(Tool tool) {
   if (auto path = find_program(entry.found_at_build)) return path;
   return find_program(entry.name);
 }
+
+void supply_tool(Tool tool, const fs::path& program) { entry_for(tool).found_at_build = program; }
 
 fs::path require_tool(Tool tool) {
   if (auto path = find_tool(tool)) return *path;

@@ -15,4 +15,8 @@ enum class Tool { Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
 /// The same, but throws the environment error `missing-tool`.
 [[nodiscard]] std::filesystem::path require_tool(Tool tool);
 
+/// Takes the place of the copy found at build time, for a package that brings its own. Call it before any
+/// search.
+void supply_tool(Tool tool, const std::filesystem::path& program);
+
 }  // namespace verilane

@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "support/process.h"
+
 namespace verilane::testing {
 namespace {
 
@@ -26,6 +28,21 @@ bool have(Tool tool) {
   if (find_tool(tool)) return true;
   skip(fmt::format("{} is not installed", tool_name(tool)));
   return false;
+}
+
+bool have_recent(Tool tool) {
+  if (!have(tool)) return false;
+  const std::string text = run_process({{require_tool(tool), "-V"}}).output;
+  const size_t digit = text.find_first_of("0123456789");
+  const bool is_old = (text.starts_with("Verilator") || text.starts_with("Icarus")) &&
+                      std::stod(text.substr(digit)) < (tool == Tool::Verilator ? 5.052 : 13);
+  if (is_old) skip(fmt::format("this {} is too old", tool_name(tool)));
+  return !is_old;
+}
+
+bool have_plain_memory() {
+  if (kIsSanitized) skip("a sanitizer cannot run under a memory cap");
+  return !kIsSanitized;
 }
 
 Diagnostic diagnostic_of(const std::function<void()>& action) {

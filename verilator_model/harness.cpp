@@ -17,8 +17,21 @@ namespace {
 constexpr uint64_t kBatchLanes = 256;
 constexpr uint64_t kBatchCycles = uint64_t{1} << 20;
 
-constexpr int kCannotStart = 127;
 constexpr size_t kShownBytes = 4000;
+
+std::string last_of(const std::string& output) {
+  return output.substr(output.size() - std::min(output.size(), kShownBytes));
+}
+
+/// Throws for failures that are no fault of the design's.
+void check_survived(const std::string& tool, const ProcessResult& result, const fs::path& folder) {
+  check_resources(tool, result);
+  require_room(folder);
+  if (crashed(result))
+    throw environment_error("tool-failed",
+                            fmt::format("{} ended with {}", tool, describe_status(result.status)),
+                            "choose another back end", last_of(result.output));
+}
 
 }  // namespace
 
@@ -85,10 +98,10 @@ Digest HarnessBackend::source_digest(std::string_view source_text) const {
 void HarnessBackend::translate(Command command) const {
   const SourceLinks links(design_.sources, command.directory);
   command.arguments.insert(command.arguments.end(), links.arguments().begin(), links.arguments().end());
+  command.environment.emplace_back(kTemporariesHere);
   const ProcessResult result = run_process(command);
+  check_survived(name_, result, command.directory);
   if (result.status == 0) return;
-  if (result.status == kCannotStart)
-    throw environment_error("tool-failed", fmt::format("{} cannot be run", name_), "", result.output);
   throw Error(Fault::Input, {.name = "reference-rejected",
                              .message = fmt::format("{} does not accept the design", name_),
                              .detail = links.with_real_names(result.output).substr(0, kShownBytes),
@@ -97,13 +110,12 @@ void HarnessBackend::translate(Command command) const {
 
 std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
   const ProcessResult result = run_process({.arguments = std::move(arguments), .directory = last.folder});
+  check_survived(name_, result, last.folder);
   if (result.status == 0 && read_job_end(last)) return result.output;
-  const size_t shown = std::min(result.output.size(), kShownBytes);
   throw environment_error(
       "reference-stopped",
       fmt::format("{} ended before the stimulus did, with status {}", name_, result.status),
-      "look for a $finish, $stop or $fatal that is reached with SYNTHESIS defined",
-      result.output.substr(result.output.size() - shown));
+      "look for a $finish, $stop or $fatal that is reached with SYNTHESIS defined", last_of(result.output));
 }
 
 }  // namespace verilane

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "support/diagnostic.h"
 #include "support/text.h"
 #include "support/tools.h"
 #include "verilator_model/harness.h"
@@ -119,21 +120,26 @@ class IcarusBackend final : public HarnessBackend {
   [[nodiscard]] fs::path obtain_program() const override {
     const std::string source_text = read_source_text();
     const std::string bench = bench_source(design()) + wrapper_source(design(), source_text);
-    const std::vector<std::string> arguments = {iverilog_,
-                                                "-g2012",
-                                                design().on_assertion ? "-gassertions" : "-gno-assertions",
-                                                "-grelative-include",
-                                                "-Y.sv",
-                                                "-sverilane_bench",
-                                                "-o../harness.vvp",
-                                                "../bench.sv"};
+    const std::vector<std::string> arguments = {
+        iverilog_,
+        "-g2012",
+        design().on_assertion ? "-gassertions" : "-gno-assertions",
+        "-grelative-include",
+        "-gstrict-expr-width",  // Or an unsized number widens its expression.
+        "-Y.sv",
+        "-sverilane_bench",
+        "-o../harness.vvp",
+        "../bench.sv"};
     Digest key = source_digest(source_text).add(bench).add_program(iverilog_).add_program(vvp_);
     for (const std::string& argument : arguments) key.add(argument);
 
     const fs::path entry = cache().obtain("icarus", key.hex(), [&](const fs::path& folder) {
       write_file(folder / "bench.sv", bench);
       fs::create_directory(folder / "scratch");
-      translate({.arguments = arguments, .directory = folder / "scratch"});
+      // iverilog puts the paths of its temporary files in a shell command, unescaped.
+      translate({arguments, folder / "scratch", {"TMP=.", "TMPDIR=.", "TEMP=."}});
+      if (!fs::exists(folder / "harness.vvp"))
+        throw environment_error("tool-failed", fmt::format("'{}' wrote no program", iverilog_.string()));
     });
     return entry / "harness.vvp";
   }

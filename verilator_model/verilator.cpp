@@ -13,10 +13,11 @@ std::string_view verilator_main_source();
 namespace {
 
 constexpr std::string_view kOptions =
-    "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --no-assert-case "
-    "--timescale 1ns/1ps --relative-includes --unroll-limit 1000000 --max-num-width 16777216 "
-    "--public-ignore -Wno-fatal -Wno-lint -Wno-style -Wno-BLKANDNBLK -Wno-ENUMVALUE "
-    "--top-module verilane_wrapper --prefix Vharness --Mdir . ../wrapper.sv";
+    "--cc -O3 --x-assign 0 --x-initial 0 --output-split-cfuncs 500 --no-timing --timescale 1ns/1ps "
+    "--relative-includes --max-num-width 16777216 -Wno-fatal -Wno-lint -Wno-style -Wno-BLKANDNBLK "
+    "-Wno-ENUMVALUE --top-module verilane_wrapper --prefix Vharness --Mdir . ../wrapper.sv";
+/// Distributions' releases know only some of these.
+constexpr std::array kNewerOptions = {"--no-assert-case", "--unroll-limit 1000000", "--public-ignore"};
 
 /// Lets the harness act between the steps of the first evaluation; see Lane::power_up.
 constexpr std::string_view kInitialHook = R"(module verilane_hook;
@@ -81,6 +82,16 @@ bool may_have_inout_task(std::string_view text) {
   return false;
 }
 
+void add_newer_options(std::vector<std::string>& options) {
+  for (const std::string_view option : kNewerOptions) {
+    const std::vector<std::string_view> words = split(option, ' ');
+    std::vector<std::string> trial(words.begin(), words.end());
+    trial.emplace_back("--version");
+    if (run_process(verilator_command(trial, {})).status == 0)
+      options.insert(options.end(), words.begin(), words.end());
+  }
+}
+
 class VerilatorBackend final : public HarnessBackend {
  public:
   VerilatorBackend(ReferenceDesign design, const Cache& cache)
@@ -103,6 +114,7 @@ class VerilatorBackend final : public HarnessBackend {
     const fs::path entry = cache().obtain("verilator", key.hex(), [&](const fs::path& folder) {
       write_file(folder / "wrapper.sv", wrapper);
       fs::create_directory(folder / "scratch");
+      add_newer_options(options);
       translate(verilator_command(options, folder / "scratch"));
       compile_model(folder / "scratch", main, folder / "harness", cache());
     });

@@ -33,9 +33,15 @@ struct Unit {
   uintmax_t included_bytes = 0;
 };
 
-std::string run_or_throw(const Command& command, std::string_view failure) {
+std::string run_or_throw(Command command, std::string_view failure, const fs::path& product = ".") {
+  command.environment.emplace_back(kTemporariesHere);
   const ProcessResult result = run_process(command);
-  if (result.status != 0) throw environment_error("tool-failed", std::string(failure), "", result.output);
+  check_resources("Verilator's build", result);
+  if (result.status != 0) require_room(command.directory);
+  if (result.status != 0 || !fs::exists(command.directory / product))
+    throw environment_error("tool-failed",
+                            fmt::format("{}, with {}", failure, describe_status(result.status)), "",
+                            result.output);
   return result.output;
 }
 
@@ -47,7 +53,7 @@ void compile_unit(const Unit& unit, const fs::path& folder, const std::string& n
                   folder};
   for (const std::string_view options : {kCommonOptions, unit.options})
     for (const std::string_view option : split(options, ' ')) command.arguments.emplace_back(option);
-  run_or_throw(command, "the C++ compiler failed on Verilator's code");
+  run_or_throw(command, "the C++ compiler failed on Verilator's code", name + ".o");
 }
 
 fs::path obtain_runtime(const fs::path& headers, const Cache& cache) {
@@ -125,7 +131,7 @@ void compile_model(const fs::path& folder, std::string_view main, const fs::path
 
   Command link{{require_tool(Tool::Cxx), "-pthread", "-s", "-o", program}, folder};
   link.arguments.insert(link.arguments.end(), objects.begin(), objects.end());
-  run_or_throw(link, "the C++ compiler could not link Verilator's model");
+  run_or_throw(link, "the C++ compiler could not link Verilator's model", program);
 }
 
 }  // namespace verilane

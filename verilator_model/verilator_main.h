@@ -121,6 +121,13 @@ class Lane {
       top_->load = 1;
     };
     top_->eval();
+#if VERILATOR_VERSION_INTEGER < 5052000
+    // Older releases note the values after the initial blocks, and so saw no edge.
+    for (const int level : {0, 1}) {
+      top_->load = level;
+      top_->eval();
+    }
+#endif
   }
 
   /// Returns the number of cycles run.

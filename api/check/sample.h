@@ -1,12 +1,8 @@
 #pragma once
 #include "api/backends.h"
+#include "sim/lane_range.h"
 
 namespace verilane {
-
-struct LaneRange {
-  uint64_t first = 0;
-  uint64_t count = 0;
-};
 
 /// Part of a run: the first cycles of some lanes.
 struct Sample {

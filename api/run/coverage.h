@@ -17,10 +17,8 @@ struct CoverPoint {
 /// next and starting from 0, and the cycles in which each `cover` statement is hit.
 [[nodiscard]] std::vector<CoverPoint> measure_coverage(const Rerun& job);
 
-/// In the format that `verilator_coverage` reads.
-[[nodiscard]] std::string coverage_data(std::span<const CoverPoint> points, const std::string& top);
-
-/// A page of the source, with each line's points beside it.
-[[nodiscard]] std::string coverage_page(std::span<const CoverPoint> points, const std::string& top);
+/// A name that ends in `.html` gets a page of the source, with each line's points beside it. Any other gets
+/// the format that `verilator_coverage` reads.
+void write_coverage(const fs::path& path, std::span<const CoverPoint> points, const std::string& top);
 
 }  // namespace verilane

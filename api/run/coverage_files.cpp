@@ -82,8 +82,6 @@ std::string file_section(const std::string& file, std::map<uint64_t, Points> lin
   return html + "</table>\n";
 }
 
-}  // namespace
-
 std::string coverage_data(std::span<const CoverPoint> points, const std::string& top) {
   std::string text = "# SystemC::Coverage-3\n";
   for (const CoverPoint& point : points) {
@@ -115,6 +113,13 @@ std::string coverage_page(std::span<const CoverPoint> points, const std::string&
       kHead, escape_markup(top), count_hit(toggles), toggles.size(), count_hit(covers), covers.size());
   for (const auto& [file, lines] : files) html += file_section(file, lines);
   return html;
+}
+
+}  // namespace
+
+void write_coverage(const fs::path& path, std::span<const CoverPoint> points, const std::string& top) {
+  const bool is_page = to_lower(path.extension().string()) == ".html";
+  write_file(path, is_page ? coverage_page(points, top) : coverage_data(points, top));
 }
 
 }  // namespace verilane

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/run/markup.h"
+#include "api/run/junit_text.h"
 #include "sim/formats/csv_text.h"
 #include "sim/row_visitor.h"
 #include "support/mapped_file.h"
@@ -48,7 +48,7 @@ class SummaryWriter final : public LaneListener {
 class JunitWriter final : public LaneListener {
  public:
   JunitWriter(const fs::path& path, const Stimulus& stimulus, const std::string& design_name)
-      : file_(path), loads_(stimulus.loads), suite_(escape_markup(design_name)) {}
+      : file_(path), loads_(stimulus.loads), top_(design_name), suite_(escape_markup(design_name)) {}
 
   void lane_ended(const Verdicts& verdicts, const LaneEnd& end, const RowBlock& /*row*/) override {
     std::string name = fmt::format("lane {}", end.lane);
@@ -67,21 +67,16 @@ class JunitWriter final : public LaneListener {
 
   void finish(const Verdicts& verdicts) override {
     cases_.commit();
-    const uint64_t skipped = verdicts.count(Verdict::Discarded);
-    file_.write(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites>
-  <testsuite name="{}" tests="{}" failures="{}" errors="0" skipped="{}">
-)",
-                            suite_, verdicts.count(Verdict::Passed) + verdicts.failing() + skipped,
-                            verdicts.failing(), skipped));
+    file_.write(junit_head(top_, verdicts));
     file_.write(MappedFile(scratch_ / "cases").bytes());
-    file_.write("  </testsuite>\n</testsuites>\n");
+    file_.write(kJunitTail);
     file_.commit();
   }
 
  private:
   OutputFile file_;
   const std::vector<MemoryLoad>& loads_;
+  std::string top_;
   std::string suite_;
   TempDir scratch_;
   OutputFile cases_{scratch_ / "cases"};

@@ -19,12 +19,6 @@ Model model_of(const std::string& name, std::string_view text, uint32_t alphabet
 
 }  // namespace
 
-std::optional<fs::path> built_in_folder() {
-  std::error_code no_proc;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", no_proc).parent_path() / "../lib/syllables";
-  return fs::exists(folder / kBuiltInGraph) ? std::optional(folder) : std::nullopt;
-}
-
 Model direct_model(uint32_t alphabet_size, const Cache& cache) {
   return model_of("syllables.v", syllables_rtl(), alphabet_size, cache);
 }

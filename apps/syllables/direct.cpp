@@ -5,11 +5,9 @@
 
 #include <algorithm>
 
+#include "apps/syllables/built_in.h"
 #include "apps/syllables/columns.h"
 #include "apps/syllables/designs.h"
-#include "codegen/ir/text.h"
-#include "cuda/gpu.h"
-#include "native/array_machine.h"
 #include "support/stopwatch.h"
 #include "support/tools.h"
 
@@ -29,21 +27,8 @@ bool worth_compiling(const Problem& problem, Isa isa, const EngineOptions& optio
          find_tool(Tool::Yosys) && (isa == Isa::Cuda || find_tool(Tool::Cxx));
 }
 
-Solution run_built_in(const Problem& problem, const fs::path& folder, Isa isa, EngineOptions options) {
-  const Stopwatch watch;
-  const Graph graph = parse_graph(read_file(folder / kBuiltInGraph), folder / kBuiltInGraph);
-  const double load_seconds = watch.seconds();
-  options.prebuilt = folder;
-  const Stimulus stimulus = direct_stimulus(problem, graph.inputs);
-  RowCollector answers;
-  const Progress silent;
-  const Job job{graph, false, stimulus, answers, silent};
-  RunStats stats = isa == Isa::Cuda ? cuda::run_arrays(job, options) : native::run_arrays(job, isa, options);
-  stats.compile_seconds += load_seconds;
-  return {std::move(answers.words), stats};
-}
-
-Solution run_elaborated(const Problem& problem, BackendKind backend, const EngineOptions& options) {
+Solution run_elaborated(const Problem& problem, BackendKind backend, EngineOptions options) {
+  options.specialise_from = 1;  // A kernel for each step, so that the same kernels serve every problem.
   const Stopwatch watch;
   const Model model = direct_model(problem.alphabet_size(), options.cache);
   const double elaborate_seconds = watch.seconds();
@@ -58,37 +43,39 @@ Solution run_elaborated(const Problem& problem, BackendKind backend, const Engin
 
 Solution solve_directly(const Problem& problem, BackendKind backend, const EngineOptions& options) {
   const std::optional<Isa> isa = isa_of(backend);
-  const std::optional<fs::path> folder = built_in_folder();
-  if (isa && folder && !worth_compiling(problem, *isa, options))
-    return run_built_in(problem, *folder, *isa, direct_options(options));
-  return run_elaborated(problem, backend, direct_options(options));
+  if (isa && has_built_in() && !worth_compiling(problem, *isa, options))
+    return run_built_in(problem, *isa, options);
+  return run_elaborated(problem, backend, options);
 }
 
 uint32_t passes_needed(uint32_t alphabet_size, uint32_t lanes) {
   return ceil_div(alphabet_size, shifts_per_pass(alphabet_size, lanes));
 }
 
-Stimulus direct_stimulus(const Problem& problem, std::span<const Signal> inputs) {
+std::vector<Pass> plan_passes(const Problem& problem, uint32_t lanes) {
   const uint32_t size = problem.alphabet_size();
-  const uint32_t lanes = std::ranges::find(inputs, "vowels", &Signal::name)->width;
   const uint32_t step = shifts_per_pass(size, lanes);
-  const Held on{Bits(1, 1)};
-  const Rows symbols = symbol_rows(problem);
-  const Rows shifts = counting_rows(step);
-  Stimulus stimulus;
+  std::vector<Pass> passes;
   for (uint32_t first_shift = 0; first_shift < size; first_shift += step) {
     Bits ring(lanes);
     for (uint32_t i = 0; i < lanes; ++i) ring.set_bit(i, problem.vowels.bit((first_shift + i) % size));
-    add_segment(stimulus, inputs, 1, false, {{"load", on}, {"vowels", frozen_rows(ring)}});
-    add_segment(stimulus, inputs, problem.length, false, {{"valid", on}, {"symbol", symbols}});
-    add_segment(stimulus, inputs, std::min(step, size - first_shift), true, {{"shift", shifts}});
+    passes.push_back({std::move(ring), first_shift, std::min(step, size - first_shift)});
   }
-  return stimulus;
+  return passes;
 }
 
-EngineOptions direct_options(EngineOptions options) {
-  options.specialise_from = 1;
-  return options;
+Stimulus direct_stimulus(const Problem& problem, std::span<const Signal> inputs) {
+  const uint32_t lanes = std::ranges::find(inputs, "vowels", &Signal::name)->width;
+  const Held on{Bits(1, 1)};
+  const Rows symbols = symbol_rows(problem);
+  const Rows shifts = counting_rows(problem.alphabet_size());
+  Stimulus stimulus;
+  for (const Pass& pass : plan_passes(problem, lanes)) {
+    add_segment(stimulus, inputs, 1, false, {{"load", on}, {"vowels", frozen_rows(pass.ring)}});
+    add_segment(stimulus, inputs, problem.length, false, {{"valid", on}, {"symbol", symbols}});
+    add_segment(stimulus, inputs, pass.shifts, true, {{"shift", shifts}});
+  }
+  return stimulus;
 }
 
 }  // namespace verilane::syllables

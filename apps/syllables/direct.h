@@ -12,10 +12,16 @@ namespace verilane::syllables {
 /// How often the word must pass through a design of `lanes` lanes, which is at least the alphabet's size.
 [[nodiscard]] uint32_t passes_needed(uint32_t alphabet_size, uint32_t lanes);
 
+/// With `ring` loaded, the first lanes give the answers for some consecutive shifts.
+struct Pass {
+  Bits ring;
+  uint32_t first_shift = 0;
+  uint32_t shifts = 0;
+};
+
+[[nodiscard]] std::vector<Pass> plan_passes(const Problem& problem, uint32_t lanes);
+
 /// For each pass: load the ring, stream the word, and read out that pass's answers, which alone are recorded.
 [[nodiscard]] Stimulus direct_stimulus(const Problem& problem, std::span<const Signal> inputs);
-
-/// Gives each of the three steps a kernel of its own, so that the same kernels serve every problem.
-[[nodiscard]] EngineOptions direct_options(EngineOptions options);
 
 }  // namespace verilane::syllables

@@ -92,6 +92,9 @@ void run(int argc, char** argv) {
 }  // namespace
 }  // namespace verilane::syllables
 
-int main(int argc, char** argv) try { verilane::syllables::run(argc, argv); } catch (...) {
+int main(int argc, char** argv) try {
+  verilane::prepare_program();
+  verilane::syllables::run(argc, argv);
+} catch (...) {
   return verilane::syllables::report_failure();
 }

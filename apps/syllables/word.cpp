@@ -20,10 +20,10 @@ namespace {
 constexpr size_t kMostInMemory = size_t{1} << 23;
 
 Error spill_failed() {
-  return environment_error("unwritable-file",
-                           fmt::format("cannot keep the given symbols in '{}': {}",
-                                       fs::temp_directory_path().string(), std::strerror(errno)),
-                           "free some space there, or set TMPDIR to another folder");
+  return environment_error(
+      "unwritable-file",
+      fmt::format("cannot keep the given symbols in '{}': {}", temp_folder().string(), std::strerror(errno)),
+      "free some space there, or set TMPDIR to another folder");
 }
 
 /// Runs many generators, a step apart, so that one vector instruction serves several.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/emit/cycle_functions.h"
 #include "codegen/emit/runtime_text.h"
 #include "codegen/emit/steps.h"
 #include "codegen/emit/stream_source.h"
@@ -59,26 +60,33 @@ class KernelWriter {
     }
   }
 
-  [[nodiscard]] std::vector<uint32_t> narrow_registers() const {
-    std::vector<uint32_t> narrow;
-    for (uint32_t i = 0; i < graph_.registers.size(); ++i)
-      if (plan_.facts.changes[i] && graph_.registers[i].copies == 1 && graph_.registers[i].width <= 64)
-        narrow.push_back(i);
-    return narrow;
-  }
-
   void write_registers() {
-    const std::vector<uint32_t> narrow = narrow_registers();
+    Code members;
+    Code visits;
+    const std::vector<uint32_t>& narrow = places_.narrow_registers();
+    if (places_.registers_are_indexed()) {
+      std::vector<uint64_t> offsets(narrow.size());
+      std::ranges::transform(narrow, offsets.begin(),
+                             [&](uint32_t reg) { return places_.layout().registers[reg]; });
+      members.line("u64 words[{}];", narrow.size());
+      visits.line("for (unsigned i = 0; i < {}; ++i) visit(r.words[i], {}[i], 0);", narrow.size(),
+                  places_.table("u32", offsets));
+    } else {
+      for (const uint32_t reg : narrow) {
+        members.line("u64 {};", places_.register_member(reg));
+        visits.line(
+            "visit(r.{}, {}, {});", places_.register_member(reg), places_.layout().registers[reg],
+            literal(plan_.stream && plan_.facts.is_counter(reg) ? low_mask(graph_.registers[reg].width) : 0));
+      }
+    }
     code_.add("struct Registers {");
-    for (const uint32_t reg : narrow) code_.line("u64 {};", places_.register_member(reg));
+    code_.append(members);
     code_.add("};");
     code_.add("");
-    code_.add("/// Visits each with its offset in the state, and its mask if it is a counter.");
+    code_.add("/// Visits each with its offset in the state, and its mask if it is a stream's counter.");
     code_.add("template <class Visit>");
     code_.add("static VL_INLINE void each_register(Registers& r, Visit visit) {");
-    for (const uint32_t reg : narrow)
-      code_.line("visit(r.{}, {}, {});", places_.register_member(reg), places_.layout().registers[reg],
-                 literal(plan_.facts.is_counter(reg) ? low_mask(graph_.registers[reg].width) : 0));
+    code_.append(visits);
     code_.add("}");
   }
 
@@ -87,37 +95,38 @@ class KernelWriter {
     const auto first_commit = std::ranges::find_if(plan_.cycle, [](const Step& step) {
       return std::holds_alternative<PlaneLoop>(step) && !std::get<PlaneLoop>(step).registers.empty();
     });
-    std::vector<Code> statements;
+    CycleFunctions cycle(places_);
     for (auto step = plan_.cycle.begin(); step != first_commit; ++step)
-      write_step(statements.emplace_back(), *step, places_, target_);
-    write_outputs(statements);
+      write_step(cycle.next_statement(), *step, places_, target_);
+    write_outputs(cycle);
     for (auto step = first_commit; step != plan_.cycle.end(); ++step)
-      write_step(statements.emplace_back(), *step, places_, target_);
-    write_memories(statements);
-    write_wide_registers(statements);
-    for (const uint32_t reg : narrow_registers())
-      statements.emplace_back().line("r.{} = {};", places_.register_member(reg),
-                                     places_.value(graph_.registers[reg].next));
-    statements.emplace_back().add("vl::sync();");
-    write_cycle_functions(statements);
+      write_step(cycle.next_statement(), *step, places_, target_);
+    write_memories(cycle);
+    write_wide_registers(cycle);
+    for (const uint32_t reg : places_.narrow_registers())
+      cycle.next_statement().line("r.{} = {};", places_.register_member(reg),
+                                  places_.value(graph_.registers[reg].next));
+    cycle.next_statement().add("vl::sync();");
+    cycle.write(code_);
+    code_.add("");
     code_.line("static constexpr u64 kRowWords = {};", kernel_.row_words);
     code_.line("static constexpr u64 kScratchWords = {};", places_.scratch().words());
   }
 
-  void write_outputs(std::vector<Code>& statements) {
+  void write_outputs(CycleFunctions& cycle) {
     for (const Signal& output : graph_.outputs) {
-      statements.emplace_back().add(fmt::format("VL_EACH(i, {}) row[{} + i] = {};", words_for(output.width),
-                                                kernel_.row_words, places_.word(output.value, "i")),
-                                    output.name);
+      cycle.next_statement().add(fmt::format("VL_EACH(i, {}) row[{} + i] = {};", words_for(output.width),
+                                             kernel_.row_words, places_.word(output.value, "i")),
+                                 output.name);
       kernel_.row_words += words_for(output.width);
     }
   }
 
-  void write_memories(std::vector<Code>& statements) {
+  void write_memories(CycleFunctions& cycle) {
     for (size_t m = 0; m < graph_.memories.size(); ++m) {
       const Memory& memory = graph_.memories[m];
       for (const WritePort& port : memory.writes) {
-        Code& code = statements.emplace_back();
+        Code& code = cycle.next_statement();
         const std::string address = saturated(places_, port.address);
         code.add("vl::sync();");
         code.add(
@@ -131,7 +140,7 @@ class KernelWriter {
     }
   }
 
-  void write_wide_registers(std::vector<Code>& statements) {
+  void write_wide_registers(CycleFunctions& cycle) {
     std::vector<Code> stores;
     for (size_t i = 0; i < graph_.registers.size(); ++i) {
       const Register& reg = graph_.registers[i];
@@ -140,47 +149,15 @@ class KernelWriter {
       std::string next = places_.words(reg.next);
       if (graph_[reg.next].op == Op::State) {  // That register may be overwritten first.
         const std::string copy = fmt::format("(scratch + {})", places_.scratch().allocate(count));
-        statements.emplace_back().line("VL_EACH(i, {}) {}[i] = {}[i];", count, copy, next);
+        cycle.next_statement().line("VL_EACH(i, {}) {}[i] = {}[i];", count, copy, next);
         next = copy;
       }
       stores.emplace_back().add(
           fmt::format("VL_EACH(i, {}) state[{} + i] = {}[i];", count, places_.layout().registers[i], next),
           reg.name);
     }
-    if (!stores.empty()) statements.emplace_back().add("vl::sync();");
-    statements.insert(statements.end(), stores.begin(), stores.end());
-  }
-
-  void write_cycle_functions(std::span<const Code> statements) {
-    constexpr std::string_view kParameters =
-        "u64* state, u64* fixed, u64* scratch, Registers& r, const vl::Inputs& in, u64* row";
-    constexpr size_t kPartLength = 250;
-    const size_t parts = places_.locals_are_shared() ? ceil_div(statements.size(), kPartLength) : 0;
-    if (parts > 0) write_shared_locals();
-    for (size_t part = 0; part < parts; ++part) {
-      code_.add("");
-      code_.line("static VL_OUTLINE void part{}({}, Locals& v) {{", part, kParameters);
-      for (size_t i = part * kPartLength; i < std::min(statements.size(), (part + 1) * kPartLength); ++i)
-        code_.append(statements[i]);
-      code_.add("}");
-    }
-    code_.add("");
-    code_.line("static VL_INLINE void cycle({}) {{", kParameters);
-    if (parts > 0) code_.add("Locals v;");
-    for (size_t part = 0; part < parts; ++part)
-      code_.line("part{}(state, fixed, scratch, r, in, row, v);", part);
-    for (size_t i = 0; i < statements.size() && parts == 0; ++i) code_.append(statements[i]);
-    code_.add("}");
-    code_.add("");
-  }
-
-  void write_shared_locals() {
-    code_.add("");
-    code_.add("struct Locals {");
-    for (const Step& step : plan_.cycle)
-      if (const auto* id = std::get_if<NodeId>(&step); id != nullptr && places_.is_local(*id))
-        code_.line("u64 v{};", index_of(*id));
-    code_.add("};");
+    if (!stores.empty()) cycle.next_statement().add("vl::sync();");
+    for (const Code& store : stores) cycle.next_statement().append(store);
   }
 
   const ArrayPlan& plan_;

@@ -10,16 +10,22 @@ namespace verilane {
 
 std::string literal(uint64_t value) { return fmt::format("{:#x}ULL", value); }
 
+std::string local_name(NodeId id) { return fmt::format("v{}", index_of(id)); }
+
 Places::Places(const ArrayPlan& plan) : plan_(plan), layout_(plan.graph) {
   if (std::ranges::count(graph().nodes, Op::Gather, &Node::op) != 0) fixed_ = scratch_ = Arena(kGuardWords);
+  for (uint32_t i = 0; i < graph().registers.size(); ++i)
+    if (plan.facts.changes[i] && graph().registers[i].copies == 1 && graph().registers[i].width <= 64)
+      narrow_registers_.push_back(i);
 }
 
 bool Places::is_local(NodeId id) const { return is_narrow(id) && !plan_.facts.invariant[index_of(id)]; }
 
 std::string Places::value(NodeId id) {
   if (const Bits* constant = graph().constant(id)) return literal(constant->low_word());
-  if (is_local(id)) return fmt::format("{}v{}", locals_are_shared() ? "v." : "", index_of(id));
-  return words(id) + "[0]";
+  if (!is_local(id)) return words(id) + "[0]";
+  spelled_locals_.push_back(id);
+  return local_name(id);
 }
 
 std::string Places::words(NodeId id) {
@@ -53,6 +59,9 @@ std::string Places::plane(const PlaneOf& plane) {
 }
 
 std::string Places::register_member(size_t reg) const {
+  if (registers_are_indexed())
+    return fmt::format("words[{}]",
+                       std::ranges::lower_bound(narrow_registers_, reg) - narrow_registers_.begin());
   return fmt::format("r{}_{}", reg, as_identifier(graph().registers[reg].name));
 }
 

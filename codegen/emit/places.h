@@ -1,5 +1,6 @@
 #pragma once
 #include <map>
+#include <utility>
 
 #include "codegen/emit/code.h"
 #include "codegen/emit/state_layout.h"
@@ -18,9 +19,13 @@ class Places {
   [[nodiscard]] bool is_narrow(NodeId id) const { return graph()[id].copies == 1 && graph()[id].width <= 64; }
   /// Whether the node is a narrow value that lives only within a cycle.
   [[nodiscard]] bool is_local(NodeId id) const;
-  /// Whether locals are members of `v`, because the cycle is too long for one function.
-  [[nodiscard]] bool locals_are_shared() const {
-    return plan_.cycle.size() > kLongestFunction && !plan_.stream;
+  /// The narrow registers that change, in order. A kernel keeps them in its `Registers`.
+  [[nodiscard]] const std::vector<uint32_t>& narrow_registers() const { return narrow_registers_; }
+  /// Whether `Registers` is one array, for a loop to load and store: g++ is quadratic in a run of such
+  /// copies.
+  [[nodiscard]] bool registers_are_indexed() const {
+    constexpr size_t kMostNamedRegisters = 500;
+    return narrow_registers_.size() > kMostNamedRegisters && !plan_.stream;
   }
 
   /// A narrow node as a u64.
@@ -38,28 +43,31 @@ class Places {
   /// Names a constant array.
   std::string table(std::string_view type, const std::vector<uint64_t>& values);
 
+  /// The locals spelled since the last call.
+  std::vector<NodeId> take_spelled_locals() { return std::exchange(spelled_locals_, {}); }
+
   Arena& fixed() { return fixed_; }
   Arena& scratch() { return scratch_; }
   [[nodiscard]] const Code& tables() const { return tables_; }
   /// The inputs read so far, in the order of their columns.
   [[nodiscard]] const std::vector<uint32_t>& columns() const { return columns_; }
 
-  /// g++ -O2 takes about a millisecond a statement up to here, and then grows faster than linearly.
-  static constexpr size_t kLongestFunction = 2000;
-
  private:
   std::string column_arguments(size_t input);
 
   const ArrayPlan& plan_;
   StateLayout layout_;
+  std::vector<uint32_t> narrow_registers_;
   Arena fixed_;
   Arena scratch_;
   Code tables_;
   std::map<NodeId, std::string> pointers_;
   std::map<std::pair<std::string_view, std::vector<uint64_t>>, std::string> table_names_;
   std::vector<uint32_t> columns_;
+  std::vector<NodeId> spelled_locals_;
 };
 
 [[nodiscard]] std::string literal(uint64_t value);
+[[nodiscard]] std::string local_name(NodeId id);
 
 }  // namespace verilane

@@ -16,8 +16,7 @@ class NodeWriter {
   void write() {
     const bool is_source = node_.op == Op::Const || node_.op == Op::State || node_.op == Op::Input;
     if (places_.is_local(id_)) {
-      statement(fmt::format("{}{} = {};", places_.locals_are_shared() ? "" : "const u64 ", places_.value(id_),
-                            narrow()));
+      statement(fmt::format("const u64 {} = {};", places_.value(id_), narrow()));
     } else if (!is_source) {
       write_to_memory();
       code_.add("vl::sync();");

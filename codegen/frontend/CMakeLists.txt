@@ -1,6 +1,6 @@
 verilane_library(frontend
-  SOURCES branches.cpp dependencies.cpp design_arguments.cpp draft.cpp drivers.cpp elaborate.cpp
-          forcible_nets.cpp hazards.cpp import.cpp latches.cpp memories.cpp memory_image.cpp netlist.cpp operators.cpp outline.cpp
-          read_design.cpp registers.cpp rtlil.cpp source_map.cpp statements.cpp strand.cpp untangle.cpp
-          yosys.cpp yosys_log.cpp
+  SOURCES async_resets.cpp branches.cpp dependencies.cpp design_arguments.cpp draft.cpp drivers.cpp elaborate.cpp
+          forcible_nets.cpp hazards.cpp import.cpp latches.cpp memories.cpp memory_image.cpp netlist.cpp operators.cpp
+          outline.cpp read_design.cpp registers.cpp rtlil.cpp sandbox.cpp side_effects.cpp signed_selects.cpp
+          source_map.cpp statements.cpp strand.cpp syntax_tree.cpp untangle.cpp yosys.cpp yosys_log.cpp
   USES verilane_ir)

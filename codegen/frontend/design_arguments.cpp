@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -19,7 +20,13 @@ struct Word {
 /// Splits a file list at white space, minding comments, quotes, backslashes and environment variables.
 class ListReader {
  public:
-  explicit ListReader(const fs::path& path) : name_(path.string()), text_(read_file(path)) {}
+  explicit ListReader(const fs::path& path)
+      : name_(path.string()), text_(without_byte_order_mark(read_file(path))) {
+    if (text_.find('\0') != std::string::npos)
+      throw input_error("bad-file-list", where(), "this is not UTF-8 text");
+    if (text_.find('\n') != std::string::npos) std::erase(text_, '\r');
+    std::ranges::replace(text_, '\r', '\n');
+  }
 
   std::vector<Word> words() {
     std::vector<Word> words;
@@ -113,6 +120,7 @@ class ArgumentParser {
   }
 
   [[nodiscard]] const DesignSources& sources() const { return sources_; }
+  [[nodiscard]] const std::vector<fs::path>& lists() const { return lists_; }
 
  private:
   static std::pair<std::string_view, std::string> split_option(const Word& word) {
@@ -183,23 +191,33 @@ class ArgumentParser {
     const fs::path identity = fs::absolute(list).lexically_normal();
     if (std::ranges::count(open_lists_, identity) != 0)
       throw input_error("bad-file-list", where, fmt::format("'{}' includes itself", list.string()));
+    lists_.push_back(list);
     open_lists_.push_back(identity);
     parse(words, base);
     open_lists_.pop_back();
   }
 
   DesignSources sources_;
+  std::vector<fs::path> lists_;
   std::vector<fs::path> open_lists_;
 };
 
-}  // namespace
-
-DesignSources parse_design_arguments(std::span<const std::string> arguments) {
+ArgumentParser parsed_arguments(std::span<const std::string> arguments) {
   std::vector<Word> words;
   for (const std::string& argument : arguments) words.push_back({argument, ""});
   ArgumentParser parser;
   parser.parse(words, "");
-  return parser.sources();
+  return parser;
+}
+
+}  // namespace
+
+DesignSources parse_design_arguments(std::span<const std::string> arguments) {
+  return parsed_arguments(arguments).sources();
+}
+
+std::vector<fs::path> file_lists(std::span<const std::string> arguments) {
+  return parsed_arguments(arguments).lists();
 }
 
 }  // namespace verilane

@@ -11,4 +11,7 @@ namespace verilane {
 /// Any other option is the input error `unknown-option`.
 [[nodiscard]] DesignSources parse_design_arguments(std::span<const std::string> arguments);
 
+/// The lists that reading those arguments opens, by `-f` and `-F`.
+[[nodiscard]] std::vector<std::filesystem::path> file_lists(std::span<const std::string> arguments);
+
 }  // namespace verilane

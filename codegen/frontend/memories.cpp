@@ -59,11 +59,23 @@ class MemoryImporter {
 
   /// The netlist does not say whether an address is signed.
   [[nodiscard]] bool has_signed_address(const Cell& port) const {
-    const size_t width = port.input("ADDR").size();
-    if (width >= 32) return array_.first_index < 0;
-    const std::string name(array_.name.substr(array_.name.rfind('.') + 1));
-    const auto known = outline_.signed_indices.find({name, width});
-    return known != outline_.signed_indices.end() && known->second;
+    const Sig& bits = port.input("ADDR");
+    // With its top bit set, an address may miss the array whether it is negative or large.
+    const int64_t top = bits.empty() || bits.size() > 40 ? INT64_MAX : int64_t{1} << (bits.size() - 1);
+    if (array_.first_index >= 0 && top >= array_.first_index + array_.depth) return false;
+    const auto known = outline_.index_signs.find({std::string(array_.name), bits.size()});
+    if (known == outline_.index_signs.end() || port.type.starts_with("$meminit"))
+      return bits.size() >= 32;  // An integer that Yosys made, or that the older reader read.
+    if (known->second.some_signed && known->second.some_unsigned) {
+      // Such an unsigned index is negative only by wrapping, and Icarus takes it for negative too.
+      if (bits.size() >= 32) return true;
+      throw input_error(
+          "mixed-index-signs", draft_.source_map().location(array_.source, array_.name),
+          fmt::format("'{}' has both signed and unsigned indices of {} bits, which Yosys does not tell apart",
+                      array_.name, bits.size()),
+          "widen the signed ones, as in int'(i), or pass --frontend-arg=--no-implicit-memories");
+    }
+    return known->second.some_signed;
   }
 
   /// Counts from word 0. Wide enough that an address below the first wraps to one past the last.

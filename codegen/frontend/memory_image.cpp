@@ -6,13 +6,14 @@
 #include <bit>
 #include <charconv>
 
+#include "codegen/frontend/scanning.h"
+#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 
 namespace verilane::frontend {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpace = " \t\r\n\f\v";
 
 class ImageChecker {
@@ -25,6 +26,8 @@ class ImageChecker {
            fmt::format("'{}' has several dimensions, and Yosys would fill a whole row with each word",
                        load_.array),
            "give the array one unpacked dimension");
+    if (without_byte_order_mark(text).size() != text.size())
+      fail("bad-memory-file", "Yosys would take the byte-order mark for digits", "save the file without it");
     while (!text.empty()) {
       const std::string_view item = text.substr(0, item_size(text));
       if (item.starts_with("//")) {

@@ -6,6 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "codegen/frontend/async_resets.h"
+#include "codegen/frontend/side_effects.h"
+#include "codegen/frontend/signed_selects.h"
+
 namespace verilane::frontend {
 
 /// A call of `$readmemh` or `$readmemb`.
@@ -39,6 +43,11 @@ struct Outline {
     std::string description;
   };
 
+  struct IndexSigns {
+    bool some_signed = false;
+    bool some_unsigned = false;
+  };
+
   std::vector<std::string> tops;        ///< The modules that nothing instantiates, or the one asked for.
   std::vector<Port> ports;              ///< Of the top, as declared.
   std::vector<std::string> parameters;  ///< Of the top: those that may be overridden.
@@ -47,9 +56,12 @@ struct Outline {
   std::optional<Net> special_net;  ///< One that is pulled or wired, on which read_slang aborts.
   /// A variable that a process assigns, if that process waits where slang would run straight on.
   std::optional<Net> timed_variable;
+  SkippableEffects skippable;
   std::optional<Suspect> suspect;
-  /// By an array's name, without its path, and the width of an index: whether all such indices are signed.
-  std::map<std::pair<std::string, uint64_t>, bool> signed_indices;
+  std::optional<MisreadSelect> misread_select;
+  /// By an array's path and the width of an index.
+  std::map<std::pair<std::string, uint64_t>, IndexSigns> index_signs;
+  std::vector<AsyncReset> async_resets;
 };
 
 /// Reads the output of `read_slang --dump-ast`.

@@ -49,6 +49,29 @@ void check_outline(const DesignSources& sources, const Outline& outline, const S
           suggest(parameter.name, outline.parameters));
 }
 
+/// What slang accepts, and gives a wrong netlist for.
+void refuse_misreadings(const DesignSources& sources, const Outline& outline, const SourceMap& source_map) {
+  if (const auto& select = outline.misread_select)
+    throw input_error(
+        "signed-select", source_map.first_mention(select->variable, select->module),
+        fmt::format("Yosys misreads a select from '{}': it {}", select->variable, select->problem),
+        select->help);
+  if (const auto& variable = outline.skippable.write)
+    throw input_error(
+        "side-effect", source_map.first_mention(variable->name, variable->module),
+        fmt::format("'{}' is assigned inside an operand of ?:, && or ||, which Yosys never skips",
+                    variable->name),
+        "move the assignment, or the call that makes it, into an if statement");
+  if (const auto& function = outline.skippable.assertion;
+      function && std::ranges::count(sources.reader_arguments, "--ignore-assertions") == 0)
+    throw input_error(
+        "side-effect", source_map.first_mention(function->name, function->module),
+        fmt::format(
+            "'{}' has an assertion, and is called inside an operand of ?:, && or ||, which Yosys never skips",
+            function->name),
+        "call it in an if statement, or drop all assertions with --frontend-arg=--ignore-assertions");
+}
+
 /// The first register with both an asynchronous set and a clear, if slang objects to nothing else.
 std::optional<Diagnostic> older_reader_warning(std::vector<Diagnostic> errors) {
   std::erase_if(errors, [](const Diagnostic& found) { return found.severity != Severity::Error; });
@@ -109,7 +132,11 @@ FreshElaboration read_design(const fs::path& yosys_program, const DesignSources&
 
   std::vector<Diagnostic> warnings = diagnostics_in(run.log, source_map);
   Netlist netlist = parse_rtlil(run.rtlil, source_map);
-  if (uses_slang) remove_branch_guards(netlist);
+  if (uses_slang) {
+    refuse_misreadings(sources, outline, source_map);
+    remove_branch_guards(netlist);
+    restore_reset_only_bits(netlist, outline.async_resets, source_map);
+  }
   result.netlist = import_netlist(std::move(netlist), outline, sources.forcible_nets, source_map, warnings);
   result.netlist.name = top;
   add_warnings(result.warnings, warnings);

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
+#include "codegen/frontend/scanning.h"
 #include "codegen/ir/verify.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
@@ -15,12 +15,6 @@ namespace {
 
 /// All wires together. Each bit takes some 50 bytes while the design is imported.
 constexpr uint64_t kMaxWireBits = uint64_t{1} << 28;
-
-int64_t leading_number(std::string_view text) {
-  int64_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
 
 /// `12`, which has 32 bits, or `4'10xz`, where a lone x fills the width.
 Sig parse_constant(std::string_view text) {

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 
+#include "codegen/frontend/scanning.h"
 #include "support/text.h"
 
 namespace verilane::frontend {
 namespace {
-
-constexpr size_t kNowhere = std::string_view::npos;
 
 fs::path real_path(const fs::path& path) {
   std::error_code ignored;

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/frontend/scanning.h"
 #include "support/diagnostic.h"
+#include "support/memory.h"
 #include "support/process.h"
 #include "support/text.h"
 
 namespace verilane::frontend {
 namespace {
-
-constexpr size_t kNowhere = std::string_view::npos;
 
 constexpr std::string_view kSlangOptions =
     "-j 1 --no-proc --single-unit --libraries-inherit-macros --ignore-timing --allow-use-before-declare "
@@ -46,9 +46,8 @@ bool made_of(std::string_view text, std::string_view punctuation) {
 bool is_plain(std::string_view text) { return made_of(text, "_-./+="); }
 
 fs::path plain_temp_folder() {
-  std::error_code ignored;
-  const fs::path usual = fs::temp_directory_path(ignored);
-  return usual.is_absolute() && is_plain(usual.string()) ? usual : "/tmp";
+  const fs::path usual = temp_folder();
+  return usual.is_absolute() && is_plain(usual.string()) && fs::is_directory(usual) ? usual : "/tmp";
 }
 
 /// One argument of a slang command file, where only single quotes stop `$NAME` from being expanded.
@@ -114,12 +113,40 @@ std::vector<fs::path> files_in_rule(std::string_view rule) {
   return files;
 }
 
+/// An endless loop or recursion would take all the machine's memory, so Yosys gets only so much.
+/// WebAssembly has a bound of its own, and its runtime needs more for compiling Yosys on first use.
+ProcessResult run_bounded(Command command, const Sandbox& sandbox) {
+  constexpr uint64_t kUsualBytes = uint64_t{3} << 30;
+  const uint64_t limit = size_setting("VERILANE_YOSYS_MEMORY", kUsualBytes);
+  command.memory_limit = sandbox.is_used() ? 0 : std::min(limit, memory_allowed());
+  ProcessResult result = run_process(command);
+  if (ran_out_of_memory(result) && command.memory_limit == limit)
+    throw input_error(
+        "too-large", "",
+        fmt::format("Yosys needs more than {} of memory to read the design", format_size(limit)),
+        "give each loop a constant bound, and each recursion an end; if the design really is "
+        "this large, raise VERILANE_YOSYS_MEMORY, as in 16G");
+  // In WebAssembly a failed allocation unwinds the stack, and in a loop it trips this assertion on the way.
+  const bool unwound = result.status != 0 && result.output.find("Assert `!entered' failed") != kNowhere;
+  if (sandbox.is_used() && (ran_out_of_memory(result) || unwound))
+    throw environment_error(
+        "out-of-memory", "Yosys as WebAssembly ran out of memory",
+        "it has 4 GiB, and reserves more address space than that; give each loop a constant bound, "
+        "raise any 'ulimit -v', or set VERILANE_YOSYS to a native Yosys");
+  check_resources("Yosys", result);
+  return result;
+}
+
+/// It ends with a module's last line, or holds no module.
+bool is_whole(std::string_view rtlil) {
+  return rtlil.ends_with("\nend\n") || (rtlil.ends_with('\n') && rtlil.find("\nmodule ") == kNowhere);
+}
+
 }  // namespace
 
 Yosys::Yosys(fs::path program, const DesignSources& sources)
     : program_(std::move(program)), sources_(sources), scratch_(plain_temp_folder()) {
-  files_.push_back(scratch_ / "command-line-macros");
-  write_file(files_.back(), macro_definitions(sources.defines));
+  files_.push_back(write("command-line-macros", macro_definitions(sources.defines)));
   std::set<fs::path> seen;
   for (const fs::path& given : sources.files) {
     const fs::path file = fs::canonical(given);
@@ -137,16 +164,22 @@ Yosys::Yosys(fs::path program, const DesignSources& sources)
     library_dirs_.push_back(link(folder, fmt::format("library{}", library_dirs_.size())));
   // As in Verilator, library folders and the working directory hold includes too.
   include_dirs_.insert(include_dirs_.end(), library_dirs_.begin(), library_dirs_.end());
-  include_dirs_.emplace_back(".");
+  include_dirs_.push_back(link(".", "working-folder"));
+}
+
+std::string Yosys::write(const std::string& name, std::string_view text) const {
+  write_file(scratch_ / name, text);
+  return sandbox_.inside(scratch_ / name);
 }
 
 std::string Yosys::link(const fs::path& target, const std::string& name) const {
   if (std::error_code ignored; fs::exists(target, ignored)) {
-    fs::create_symlink(fs::absolute(target), scratch_ / name);
+    fs::create_symlink(fs::relative(target, scratch_.path()),
+                       scratch_ / name);  // A sandbox follows no other.
   } else {
     fs::create_directory(scratch_ / name);  // A search path may name folders that do not exist.
   }
-  return scratch_ / name;
+  return sandbox_.inside(scratch_ / name);
 }
 
 std::string Yosys::slang_command(bool with_user_arguments) const {
@@ -159,8 +192,7 @@ std::string Yosys::slang_command(bool with_user_arguments) const {
   for (const std::string& file : files_) list += file + "\n";
   if (with_user_arguments)
     for (const std::string& argument : sources_.reader_arguments) list += quoted_for_slang(argument);
-  write_file(scratch_ / "arguments", list);
-  return fmt::format("read_slang {} -f {}", kSlangOptions, (scratch_ / "arguments").string());
+  return fmt::format("read_slang {} -f {}", kSlangOptions, write("arguments", list));
 }
 
 YosysRun Yosys::run_slang() const { return run(slang_command(true) + std::string(kAfterSlang)); }
@@ -177,10 +209,9 @@ YosysRun Yosys::run_older_reader(const std::string& top) const {
                           "its arguments may hold only letters, digits and _-./+=");
       script += " " + argument;
     }
-  const fs::path wrapper = scratch_ / "command-line-parameters";
-  write_file(wrapper, wrapper_module(top, sources_.parameters));
+  const std::string wrapper = write("command-line-parameters", wrapper_module(top, sources_.parameters));
   for (const std::string& file : files_) script += "\nread_verilog -defer " + file;
-  script += fmt::format("\nread_verilog -defer {}\nhierarchy -check -top verilane_wrapper", wrapper.string());
+  script += fmt::format("\nread_verilog -defer {}\nhierarchy -check -top verilane_wrapper", wrapper);
   for (const std::string& folder : library_dirs_) script += " -libdir " + folder;
   return run(script + std::string(kAfterOlderReader));
 }
@@ -188,18 +219,27 @@ YosysRun Yosys::run_older_reader(const std::string& top) const {
 YosysRun Yosys::run(const std::string& script) const {
   const fs::path netlist = scratch_ / "netlist";
   const fs::path rule = scratch_ / "dependencies";
-  write_file(scratch_ / "script.ys", fmt::format("{}write_rtlil {}\n", script, netlist.string()));
-  ProcessResult result = run_process({{program_, "-Q", "-T", "-E", rule, "-s", scratch_ / "script.ys"}});
+  const std::string script_file =
+      write("script.ys", fmt::format("{}write_rtlil {}\n", script, sandbox_.inside(netlist)));
+  ProcessResult result =
+      run_bounded({.arguments = {program_, "-Q", "-T", "-E", sandbox_.inside(rule), "-s", script_file},
+                   .environment = sandbox_.environment()},
+                  sandbox_);
+  require_room(scratch_.path());  // Yosys would not say that its netlist was cut short.
   if (result.status != 0 && result.output.find("No such command: read_slang") != kNowhere)
     throw environment_error("yosys-too-old", fmt::format("'{}' has no read_slang", program_.string()),
                             "install Yosys 0.69 or later; ./dev build does");
 
-  YosysRun done = {result.status, std::move(result.output)};
+  YosysRun done = {result.status, sandbox_.outside(std::move(result.output))};
   done.outline = take_outline(done.log);
   std::vector<fs::path> files = files_in_log(done.log);
   if (done.status == 0) {
-    done.rtlil = read_file(netlist);
-    std::ranges::move(files_in_rule(read_file(rule)), std::back_inserter(files));
+    if (fs::exists(netlist)) done.rtlil = sandbox_.outside(read_file(netlist));
+    if (!is_whole(done.rtlil))
+      throw environment_error("tool-failed",
+                              fmt::format("'{}' did not write a whole netlist", program_.string()),
+                              "set VERILANE_YOSYS to a working Yosys, and TMPDIR to a folder with room");
+    std::ranges::move(files_in_rule(sandbox_.outside(read_file(rule))), std::back_inserter(files));
   }
   for (const fs::path& file : files) {
     std::error_code missing;

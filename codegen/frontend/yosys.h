@@ -1,5 +1,6 @@
 #pragma once
 #include "codegen/frontend/outline.h"
+#include "codegen/frontend/sandbox.h"
 #include "support/design_sources.h"
 #include "support/files.h"
 
@@ -25,11 +26,15 @@ class Yosys {
   [[nodiscard]] YosysRun run_older_reader(const std::string& top) const;
 
  private:
+  // These return the name by which Yosys finds what they make.
+  [[nodiscard]] std::string write(const std::string& name, std::string_view text) const;
   [[nodiscard]] std::string link(const fs::path& target, const std::string& name) const;
+
   [[nodiscard]] std::string slang_command(bool with_user_arguments) const;
   [[nodiscard]] YosysRun run(const std::string& script) const;
 
   fs::path program_;
+  Sandbox sandbox_{program_};
   const DesignSources& sources_;
   TempDir scratch_;
   std::vector<std::string> files_;

@@ -6,12 +6,12 @@
 #include <array>
 #include <csignal>
 
+#include "codegen/frontend/scanning.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace verilane::frontend {
 namespace {
-
-constexpr size_t kNowhere = std::string_view::npos;
 
 struct Marker {
   std::string_view text;
@@ -20,8 +20,9 @@ struct Marker {
 };
 
 constexpr std::array kMarkers = {
-    Marker{"error: ", Severity::Error, true}, Marker{"warning: ", Severity::Warning, true},
-    Marker{"ERROR: ", Severity::Error, false}, Marker{"Warning: ", Severity::Warning, false}};
+    Marker{"fatal error: ", Severity::Error, true}, Marker{"error: ", Severity::Error, true},
+    Marker{"warning: ", Severity::Warning, true}, Marker{"ERROR: ", Severity::Error, false},
+    Marker{"Warning: ", Severity::Warning, false}};
 
 /// Messages about things that we go on to handle, or that only repeat an earlier one.
 constexpr std::array<std::string_view, 9> kNoise = {
@@ -48,6 +49,13 @@ constexpr std::array kAdvice = {
     Advice{"unknown module", "unknown-module", "name its file, or its folder with -y"},
     Advice{"is not part of the design", "unknown-module", "name its file, or its folder with -y"},
     Advice{"not a valid top-level module", "unknown-top", ""},
+    Advice{"is too large", "too-large", ""},
+    Advice{"exceeds maximum", "too-large", ""},
+    Advice{"is out of allowed range", "too-large", "an array's bounds must fit in 32 bits"},
+    Advice{"exceeded maximum depth", "too-large", "look for a recursion that does not end"},
+    Advice{"exceeded maximum", "too-large", ""},
+    Advice{"maximum step limit", "too-large", "look for a loop that does not end"},
+    Advice{"unroll limit", "too-large", "give the loop a constant bound"},
     Advice{"task '$onehot", "verilog-error", "compare $countones with 1"},
     Advice{"task '$rose", "verilog-error", "write it with $past"},
     Advice{"task '$fell", "verilog-error", "write it with $past"},
@@ -118,12 +126,12 @@ Error failure_of(int status, std::string_view log, const SourceMap& source_map) 
   std::erase_if(errors, [](const Diagnostic& found) { return found.severity != Severity::Error; });
   if (errors.empty()) {
     constexpr size_t kTail = 1000;
-    return environment_error(
-        "tool-failed", fmt::format("Yosys ended with status {}", status),
-        status == 128 + SIGSEGV
-            ? "an enum declared inside a struct or a port list can crash it; use a typedef"
-            : "",
-        std::string(log.substr(log.size() - std::min(log.size(), kTail))));
+    return environment_error("tool-failed", fmt::format("Yosys ended with {}", describe_status(status)),
+                             status == 128 + SIGSEGV
+                                 ? "a recursion that does not end can crash it, as can an enum declared "
+                                   "inside a struct or a port list, which needs a typedef"
+                                 : "",
+                             std::string(log.substr(log.size() - std::min(log.size(), kTail))));
   }
   Diagnostic first = errors.front();
   for (Diagnostic& other : std::span(errors).subspan(1)) {

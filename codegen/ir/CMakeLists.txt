@@ -1,6 +1,6 @@
 verilane_library(ir
   SOURCES builder.cpp evaluate.cpp gates.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
+          vlane_file.cpp ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
   USES verilane_support)
 
 # Cached compiler output must not outlive the compiler that made it.

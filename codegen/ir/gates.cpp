@@ -2,14 +2,30 @@
 
 #include <map>
 
+#include "support/diagnostic.h"
+
 namespace verilane {
 
+namespace {
+
+void check_room_for_gate(size_t gates) {
+  constexpr size_t kMaxGates = size_t{1} << 22;
+  if (gates >= kMaxGates)
+    throw input_error("too-large", "",
+                      "a kernel would have more than " + std::to_string(kMaxGates) + " gates",
+                      "use --kernels array, or --backend interp");
+}
+
+}  // namespace
+
 Wire Gates::input() {
+  check_room_for_gate(size());
   gates_.push_back({Gate::Kind::Input, {input_count_++}});
   return {static_cast<uint32_t>(gates_.size() - 1) * 2};
 }
 
 Wire Gates::add(Gate::Kind kind, Wire a, Wire b) {
+  check_room_for_gate(size());
   // The operands are in order, so the opposite order is free to mean Xor.
   const uint64_t key =
       kind == Gate::Kind::And ? uint64_t{a.code} << 32 | b.code : uint64_t{b.code} << 32 | a.code;

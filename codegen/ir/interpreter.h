@@ -20,6 +20,7 @@ class Interpreter {
 
   /// Runs one cycle and returns its outputs.
   std::vector<Bits> step(const std::vector<Bits>& inputs);
+  [[nodiscard]] StateValues& state() { return state_; }
 
  private:
   void settle(const std::vector<Bits>& inputs);

@@ -138,15 +138,24 @@ class Parser {
     return size_t{width} * count;
   }
 
-  Signal signal() { return {quoted(), number(word()), accept("signed"), node_field("=")}; }
+  uint32_t width_within(uint64_t most) {
+    const uint32_t width = number(word());
+    if (width == 0 || width > most) fail(fmt::format("a width from 1 to {}", most));
+    return width;
+  }
+
+  Signal signal(bool has_value) {
+    return {quoted(), width_within(kMaxValueBits), accept("signed"),
+            has_value ? node_field("=") : NodeId::None};
+  }
 
   void parse_item() {
     if (rest_.starts_with('%')) return parse_node();
     if (accept("register")) return parse_register();
     if (accept("memory")) return parse_memory();
-    if (accept("input")) return graph_.inputs.push_back(signal());
-    if (accept("output")) return graph_.outputs.push_back(signal());
-    if (accept("net")) return graph_.nets.push_back(signal());
+    if (accept("input")) return graph_.inputs.push_back(signal(false));
+    if (accept("output")) return graph_.outputs.push_back(signal(true));
+    if (accept("net")) return graph_.nets.push_back(signal(true));
     if (accept("hazard")) return graph_.hazards.push_back({quoted(), node_id(), location()});
     for (size_t kind = 0; kind < kStatementKinds.size(); ++kind)
       if (accept(kStatementKinds.at(kind)))
@@ -195,7 +204,7 @@ class Parser {
     reg.load = node_field("load");
     reg.load_value = node_field("value");
     while (accept("from"))
-      reg.origins.push_back({quoted(), number(word()), number(word()), number(word()), number(word())});
+      reg.origins.push_back({quoted(), number(word()), width_within(total), number(word()), number(word())});
     reg.location = location();
   }
 

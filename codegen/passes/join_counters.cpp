@@ -11,7 +11,7 @@ namespace {
 using Column = std::vector<NodeId>;  ///< A node for each bit of a counter, lowest first.
 
 /// `toggled` is `state ^ carry`.
-struct Stage {
+struct RippleStage {
   NodeId state;
   NodeId carry;
   NodeId toggled;
@@ -30,8 +30,8 @@ std::array<std::pair<NodeId, NodeId>, 2> orders(const Node& node) {
 }
 
 std::vector<Ripple> find_ripples(const Graph& graph) {
-  std::vector<Stage> stages;
-  std::map<std::tuple<Op, NodeId, NodeId>, Stage> above;  // By the carry and state of the stage below.
+  std::vector<RippleStage> stages;
+  std::map<std::tuple<Op, NodeId, NodeId>, RippleStage> above;  // By the carry and state of the stage below.
   for (uint32_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
     if (node.op != Op::Xor || node.width != 1) continue;
@@ -49,8 +49,8 @@ std::vector<Ripple> find_ripples(const Graph& graph) {
 
   std::vector<Ripple> ripples;
   std::set<NodeId> taken;
-  std::ranges::stable_sort(stages, {}, &Stage::carry);  // A carry comes before those that it makes.
-  for (Stage stage : stages) {
+  std::ranges::stable_sort(stages, {}, &RippleStage::carry);  // A carry comes before those that it makes.
+  for (RippleStage stage : stages) {
     const Op op = above.contains({Op::Add, stage.carry, stage.state}) ? Op::Add : Op::Sub;
     if (!above.contains({op, stage.carry, stage.state})) continue;
     Ripple ripple{op, stage.carry};

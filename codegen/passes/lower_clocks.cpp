@@ -111,13 +111,15 @@ class Lowering {
         builder_(result_),
         clocks_(clock_nodes(netlist)) {}
 
-  Graph run() {
+  Graph run(KeepNets keep_nets) {
+    if (keep_nets == KeepNets::No) result_.nets.clear();
     begin_cycle();
     settle();
-    if (clocking_.sample == SamplePoint::BeforeEdge) sample();
+    sample(result_.nets);
+    if (clocking_.sample == SamplePoint::BeforeEdge) sample(result_.outputs);
     for (const auto& [input, pulse] : pulses_) moment_.inputs[input] = pulse;
     settle();
-    if (clocking_.sample == SamplePoint::AfterEdge) sample();
+    if (clocking_.sample == SamplePoint::AfterEdge) sample(result_.outputs);
     for (const auto& [input, pulse] : pulses_) moment_.inputs[input] = builder_.constant(1, 0);
     settle();
     end_cycle();
@@ -282,9 +284,9 @@ class Lowering {
     return first_cycle_;
   }
 
-  void sample() {
+  void sample(std::vector<Signal>& signals) {
     View now(netlist_, builder_, moment_, Loads::Act);
-    for (Signal& output : result_.outputs) output.value = now(output.value);
+    for (Signal& signal : signals) signal.value = now(signal.value);
   }
 
   void end_cycle() {
@@ -295,7 +297,6 @@ class Lowering {
     }
     for (const auto& [index, clock] : level_registers_) result_.registers[index].next = levels_[clock];
     for (size_t i = 0; i < netlist_.memories.size(); ++i) result_.memories[i].writes = moment_.writes[i];
-    result_.nets.clear();
     result_.hazards.clear();
     result_.clocks_lowered = true;
   }
@@ -316,8 +317,8 @@ class Lowering {
 
 }  // namespace
 
-Graph lower_clocks(const Graph& netlist, const Clocking& clocking) {
-  return Lowering(netlist, clocking).run();
+Graph lower_clocks(const Graph& netlist, const Clocking& clocking, KeepNets keep_nets) {
+  return Lowering(netlist, clocking).run(keep_nets);
 }
 
 }  // namespace verilane

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "codegen/passes/simplifier.h"
+#include "codegen/passes/unobserved.h"
 
 namespace verilane {
 
@@ -27,5 +28,12 @@ enum class KeepEdges { No, Yes };
 /// Drops the statements, and the nodes, registers and memories that no output depends on in any cycle. Needs
 /// lowered clocks.
 [[nodiscard]] Graph sweep(const Graph& graph, KeepEdges keep_edges = KeepEdges::No);
+
+/// With Keep, the only registers dropped are those whose origins a later register has taken over.
+[[nodiscard]] Graph sweep(const Graph& graph, Unobserved unobserved);
+
+/// For a netlist: drops the state that no output, statement or watched signal depends on, and the nets that
+/// read it.
+[[nodiscard]] Graph sweep_netlist(Graph netlist, std::span<const Signal> watched);
 
 }  // namespace verilane

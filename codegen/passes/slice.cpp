@@ -48,22 +48,15 @@ Wires multiply(Gates& gates, Wires a, Wires b) {
         visit(a[i], b[j], (a_signed && i + 1 == a.size()) != (b_signed && j + 1 == b.size()));
     }
   };
-  Bits correction(product.size());
-  for (size_t column = 0; column < product.size(); ++column) {
-    Bits weight(product.size());
-    weight.set_bit(column, true);
-    for_each_term(column, [&](Wire, Wire, bool negative) {
-      if (negative) correction = correction - weight;
-    });
-  }
-
+  int64_t correction = 0;  // In units of this column's weight.
   Wires carries;
-  for (size_t column = 0; column < product.size(); ++column) {
+  for (size_t column = 0; column < product.size(); ++column, correction >>= 1) {
     Wires terms = std::exchange(carries, {});
     for_each_term(column, [&](Wire x, Wire y, bool negative) {
       terms.push_back(gates.both(x, y).invert_if(negative));
+      correction -= negative ? 1 : 0;
     });
-    if (correction.bit(column)) terms.push_back(kHigh);
+    if ((correction & 1) != 0) terms.push_back(kHigh);
     product[column] = terms.empty() ? kLow : terms[0];
     for (size_t i = 1; i < terms.size(); i += 2)
       carries.push_back(

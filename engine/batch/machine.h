@@ -35,6 +35,19 @@ class Machine {
   /// Some bytes of a buffer, valid until the next call.
   virtual const std::byte* read(Buffer buffer, size_t offset, size_t bytes) = 0;
 
+  template <class T>
+  T* reserve(Buffer buffer, size_t count) {
+    return reinterpret_cast<T*>(reserve(buffer, count * sizeof(T)));
+  }
+  /// Makes a buffer `count` elements long, and lets `fill` set them.
+  template <class T, class Fill>
+  T* make(Buffer buffer, size_t count, Fill fill) {
+    T* const address = reserve<T>(buffer, count);
+    if (count > 0)
+      write(buffer, 0, count * sizeof(T), [&](std::byte* bytes) { fill(reinterpret_cast<T*>(bytes)); });
+    return address;
+  }
+
   /// Returns the seconds that the kernel took.
   virtual double launch(size_t kernel, const vl::Launch& launch) = 0;
   /// The sum of the first tallies.
@@ -55,6 +68,22 @@ struct Capacity {
   uint64_t launch_instructions =
       0;  ///< For each of the parallel frames: about a twentieth of a second's worth.
 };
+
+/// A CPU or a GPU, as batch kernels use it. It must outlive its machines.
+class Processor {
+ public:
+  virtual ~Processor() = default;
+
+  [[nodiscard]] virtual Target target() const = 0;
+  /// Compiles the kernels, or finds them in the cache. Machines number all that are loaded, in order.
+  virtual void load(const std::vector<Kernel>& kernels) = 0;
+  /// For the kernels loaded so far.
+  [[nodiscard]] virtual Capacity capacity(bool moves_lane_data) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Machine> make_machine() const = 0;
+};
+
+/// Generates, loads and runs the job's kernels.
+RunStats run_job(const Job& job, Processor& processor, const EngineOptions& options);
 
 /// Runs the job's lanes in waves of frames, so that memory does not grow with their number.
 RunStats run_waves(const Job& job, const PreparedRun& run, const Capacity& capacity,

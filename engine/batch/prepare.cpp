@@ -92,6 +92,18 @@ Program load(const fs::path& folder, size_t kernels) {
 
 }  // namespace
 
+Program obtain_program(const Graph& graph, const RunShape& shape, const Target& target, const Cache& cache) {
+  Digest key;
+  key.add(compiler_version()).add(verilane::to_text(graph)).add(to_text(shape));
+  key.add(isa_name(target.isa)).add(fmt::format("{} {}", target.shared_bytes, target.warps));
+  Program program;
+  const fs::path folder = cache.obtain("programs", key.hex(), [&](const fs::path& empty) {
+    program = compile_program(graph, shape, target);
+    store(program, empty);
+  });
+  return program.kernels.empty() ? load(folder, shape.kernels.size()) : std::move(program);
+}
+
 PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimulus, const Target& target,
                         const EngineOptions& options, bool only_toggles) {
   // 32 lanes share a 32-bit count, and each rises in at most every other cycle.
@@ -103,15 +115,7 @@ PreparedRun prepare_run(const Graph& graph, bool has_stop, const Stimulus& stimu
   for (const Memory& memory : graph.memories)
     run.shape.starts_by_lane.push_back(starts_by_lane(memory, stimulus));
   choose_shapes(run, graph, stimulus, options);
-
-  Digest key;
-  key.add(compiler_version()).add(verilane::to_text(graph)).add(to_text(run.shape));
-  key.add(isa_name(target.isa)).add(fmt::format("{} {}", target.shared_bytes, target.warps));
-  const fs::path folder = options.cache.obtain("programs", key.hex(), [&](const fs::path& empty) {
-    run.program = compile_program(graph, run.shape, target);
-    store(run.program, empty);
-  });
-  if (run.program.kernels.empty()) run.program = load(folder, run.shape.kernels.size());
+  run.program = obtain_program(graph, run.shape, target, options.cache);
   return run;
 }
 

@@ -10,6 +10,7 @@
 #include "engine/batch/wave_rows.h"
 #include "support/diagnostic.h"
 #include "support/in_order.h"
+#include "support/memory.h"
 #include "support/stopwatch.h"
 
 namespace verilane::batch {
@@ -60,11 +61,11 @@ uint64_t frames_per_wave(const Setup& setup) {
                                setup.toggle_bytes + setup.memories.frame_bytes;
   const uint64_t fit = capacity.memory_bytes / frame_bytes;
   if (fit == 0 && capacity.share_processor)
-    throw environment_error(
-        "gpu-memory",
-        fmt::format("{} lanes of this design need {} MiB, and the GPU has {} MiB to spare",
-                    capacity.frame_lanes, frame_bytes >> 20, capacity.memory_bytes >> 20),
-        "choose a CPU back end");
+    throw environment_error("gpu-memory",
+                            fmt::format("{} lanes of this design need {}, and the GPU has {} to spare",
+                                        capacity.frame_lanes, format_size(static_cast<double>(frame_bytes)),
+                                        format_size(static_cast<double>(capacity.memory_bytes))),
+                            "choose a CPU back end");
   const uint64_t rounds =
       std::min({static_cast<uint64_t>(
                     std::min(static_cast<double>(capacity.launch_instructions) / instructions, kMostRounds)),
@@ -105,7 +106,8 @@ class WaveRunner {
     const auto rows = std::make_shared<WaveRows>(
         setup_.job, wave, setup_.cycle_bits, std::max(kLeastSpoolBytes, 2 * setup_.capacity.transfer_bytes));
     if (setup_.stimulus.init_seed) write_start(wave);
-    write_own_pages(wave);
+    for (size_t frame = 0; frame < wave.count; ++frame)
+      setup_.memory_start.write_own_pages(*machine_, wave.part(frame), frame * setup_.memories.frame_bytes);
     launch_.start = start_;
     launch_.first_lane = wave.first_lane;
     launch_.lanes_begin = wave.lanes_begin;
@@ -132,20 +134,10 @@ class WaveRunner {
     return reinterpret_cast<T*>(machine_->reserve(buffer, bytes));
   }
 
-  /// Makes a buffer `count` elements long, and lets `fill` set them.
-  template <class T, class Fill>
-  T* make(Buffer buffer, size_t count, Fill fill) {
-    T* const address = reserve<T>(buffer, count * sizeof(T));
-    if (count > 0)
-      machine_->write(buffer, 0, count * sizeof(T),
-                      [&](std::byte* bytes) { fill(reinterpret_cast<T*>(bytes)); });
-    return address;
-  }
-
   template <class T>
   const T* upload(Buffer buffer, std::span<const std::byte> bytes) {
-    return make<T>(buffer, bytes.size() / sizeof(T),
-                   [&](T* to) { std::memcpy(to, bytes.data(), bytes.size()); });
+    return machine_->make<T>(buffer, bytes.size() / sizeof(T),
+                             [&](T* to) { std::memcpy(to, bytes.data(), bytes.size()); });
   }
 
   void for_each_frame(const Frames& frames, const std::function<void(size_t)>& task) const {
@@ -153,29 +145,12 @@ class WaveRunner {
   }
 
   void write_start(const Frames& frames) {
-    make<uint32_t>(Buffer::Start, frames.count * setup_.state_bytes / 4, [&](uint32_t* planes) {
+    machine_->make<uint32_t>(Buffer::Start, frames.count * setup_.state_bytes / 4, [&](uint32_t* planes) {
       for_each_frame(frames, [&](size_t i) {
         fill_start(setup_.job.graph, setup_.run.program.state, setup_.stimulus, frames.part(i),
                    planes + i * setup_.state_bytes / 4);
       });
     });
-  }
-
-  void write_own_pages(const Frames& wave) {
-    for (size_t i = 0; i < setup_.memories.columns.size(); ++i) {
-      const MemoryColumn& column = setup_.memories.columns[i];
-      const size_t row_bytes = size_t{wave.lanes_each} * column.element_bytes;
-      for (uint32_t pages = setup_.memory_start.own_pages()[i]; pages != 0; pages &= pages - 1) {
-        const uint32_t first = std::countr_zero(pages) << column.page_shift;
-        const uint32_t end = std::min(first + (1U << column.page_shift), column.depth);
-        for (size_t frame = 0; frame < wave.count; ++frame)
-          machine_->write(Buffer::Memories,
-                          frame * setup_.memories.frame_bytes + column.rows_offset + first * row_bytes,
-                          (end - first) * row_bytes, [&](std::byte* rows) {
-                            setup_.memory_start.fill_rows(column, first, end, wave.part(frame), rows);
-                          });
-      }
-    }
   }
 
   /// Bounded by the buffers, and by how long a launch may take.
@@ -195,8 +170,8 @@ class WaveRunner {
     const bool recorded = segment.recorded && !setup_.run.shape.counts_toggles;
     const size_t trace_words = recorded ? size_t{setup_.result_words} * wave.lanes_each : 0;
     launch_.shared_pitch = inputs.shared_inputs_change() ? inputs.shared_words() : 0;
-    launch_.keys = make<unsigned long long>(Buffer::Keys, segment.drives.size(),
-                                            [&](unsigned long long* keys) { inputs.pack_keys(keys); });
+    launch_.keys = machine_->make<unsigned long long>(
+        Buffer::Keys, segment.drives.size(), [&](unsigned long long* keys) { inputs.pack_keys(keys); });
     const uint64_t most =
         cycles_per_launch(setup_.run.program.kernels[kernel],
                           4 * (launch_.shared_pitch + wave.count * (input_words + trace_words)));
@@ -206,11 +181,11 @@ class WaveRunner {
       const size_t cycles = launch_.cycles = std::min(most, segment.cycles - offset);
       const size_t shared_cycles = launch_.shared_pitch != 0 ? cycles : 1;
       launch_.first_cycle = segment.first_cycle + offset;
-      launch_.shared_inputs =
-          make<uint32_t>(Buffer::SharedInputs, shared_cycles * inputs.shared_words(),
-                         [&](uint32_t* words) { inputs.pack_shared(offset, shared_cycles, words); });
-      launch_.lane_inputs =
-          make<uint32_t>(Buffer::LaneInputs, wave.count * cycles * input_words, [&](uint32_t* words) {
+      launch_.shared_inputs = machine_->make<uint32_t>(
+          Buffer::SharedInputs, shared_cycles * inputs.shared_words(),
+          [&](uint32_t* words) { inputs.pack_shared(offset, shared_cycles, words); });
+      launch_.lane_inputs = machine_->make<uint32_t>(
+          Buffer::LaneInputs, wave.count * cycles * input_words, [&](uint32_t* words) {
             for_each_frame(wave, [&](size_t i) {
               inputs.pack_lanes(wave.part(i), offset, cycles, words + i * cycles * input_words);
             });
@@ -256,14 +231,40 @@ class WaveRunner {
   RunStats stats_;
 };
 
+bool moves_lane_data(const Stimulus& stimulus, const RunShape& shape) {
+  const auto reads_lanes = [](const KernelShape& kernel) {
+    return std::ranges::count(kernel.inputs, InputShape::Kind::PerLane, &InputShape::kind) != 0;
+  };
+  return std::ranges::any_of(stimulus.segments, &Segment::recorded) ||
+         std::ranges::any_of(shape.kernels, reads_lanes);
+}
+
 }  // namespace
+
+RunStats run_job(const Job& job, Processor& processor, const EngineOptions& options) {
+  const Stopwatch watch;
+  const PreparedRun run = prepare_run(job.graph, job.has_stop, job.stimulus, processor.target(), options,
+                                      job.sink.toggle_counter() != nullptr);
+  const double generate_seconds = watch.seconds();
+  processor.load(run.program.kernels);
+  const double compile_seconds = watch.seconds();
+  RunStats stats = run_waves(job, run, processor.capacity(moves_lane_data(job.stimulus, run.shape)),
+                             [&] { return processor.make_machine(); });
+  stats.compile_seconds = compile_seconds;
+  stats.generate_seconds = generate_seconds;
+  stats.elapsed_seconds = watch.seconds() - compile_seconds;
+  return stats;
+}
 
 RunStats run_waves(const Job& job, const PreparedRun& run, const Capacity& capacity,
                    const std::function<std::unique_ptr<Machine>()>& make_machine) {
   const Setup setup{job, run, capacity};
   const uint64_t frames = frames_per_wave(setup);
   const uint64_t waves = ceil_div(setup.frames.count, frames);
-  std::vector<std::optional<WaveRunner>> runners(std::min<uint64_t>(capacity.machines, waves));
+  // Each thread reserves room for all its lanes' memories, and `ulimit -v` counts that.
+  const uint64_t fit =
+      std::max<uint64_t>(address_space_allowed() / 2 / (frames * setup.memories.frame_bytes + 1), 1);
+  std::vector<std::optional<WaveRunner>> runners(std::min<uint64_t>({capacity.machines, waves, fit}));
   run_in_order(waves, runners.size(), [&](uint64_t wave, unsigned worker) {
     std::optional<WaveRunner>& runner = runners[worker];
     if (!runner) runner.emplace(setup, frames, make_machine());

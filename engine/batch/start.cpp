@@ -1,5 +1,6 @@
 #include "engine/batch/start.h"
 
+#include <bit>
 #include <cstring>
 
 #include "codegen/emit/runtime/batch_launch.h"
@@ -44,7 +45,7 @@ void fill_start(const Graph& graph, const StatePlanes& state, const Stimulus& st
 }
 
 MemoryStart::MemoryStart(const Graph& graph, const MemoryLayout& layout, const Stimulus& stimulus)
-    : graph_(graph), stimulus_(stimulus), images_(layout.image_bytes) {
+    : graph_(graph), layout_(layout), stimulus_(stimulus), images_(layout.image_bytes) {
   for (const MemoryColumn& column : layout.columns) {
     const Memory& memory = graph.memories[column.memory];
     uint32_t& pages = own_pages_.emplace_back();
@@ -65,6 +66,20 @@ MemoryStart::MemoryStart(const Graph& graph, const MemoryLayout& layout, const S
           for (uint32_t page = piece.first_word >> column.page_shift;
                uint64_t{page} << column.page_shift < end_of(piece, memory); ++page)
             pages |= 1U << page;
+    }
+  }
+}
+
+void MemoryStart::write_own_pages(Machine& machine, const Frames& frame, size_t offset) const {
+  for (size_t i = 0; i < layout_.columns.size(); ++i) {
+    const MemoryColumn& column = layout_.columns[i];
+    const size_t row_bytes = size_t{frame.lanes_each} * column.element_bytes;
+    for (uint32_t pages = own_pages_[i]; pages != 0; pages &= pages - 1) {
+      const uint32_t first = std::countr_zero(pages) << column.page_shift;
+      const uint32_t end = std::min(first + (1U << column.page_shift), column.depth);
+      machine.write(Buffer::Memories, offset + column.rows_offset + first * row_bytes,
+                    (end - first) * row_bytes,
+                    [&](std::byte* rows) { fill_rows(column, first, end, frame, rows); });
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "codegen/passes/batch/circuit.h"
 #include "engine/batch/frames.h"
+#include "engine/batch/machine.h"
 
 namespace verilane::batch {
 
@@ -18,12 +19,16 @@ class MemoryStart {
   [[nodiscard]] const ByteBuffer& images() const { return images_; }
   /// For each column, the pages in which lanes differ from the start.
   [[nodiscard]] const std::vector<uint32_t>& own_pages() const { return own_pages_; }
+  /// Fills those pages in one frame, whose memories start at that offset.
+  void write_own_pages(Machine& machine, const Frames& frame, size_t offset) const;
+
+ private:
   /// The rows of one frame for the addresses from `first` up to `end`.
   void fill_rows(const MemoryColumn& column, uint32_t first, uint32_t end, const Frames& frame,
                  std::byte* rows) const;
 
- private:
   const Graph& graph_;
+  const MemoryLayout& layout_;
   const Stimulus& stimulus_;
   ByteBuffer images_;
   std::vector<uint32_t> own_pages_;

@@ -7,6 +7,7 @@
 
 #include "sim/formats/csv_text.h"
 #include "sim/value_text.h"
+#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 
@@ -94,9 +95,8 @@ CsvColumn column_for(std::span<const std::string_view> cells, const StimulusTarg
 }  // namespace
 
 CsvHeader read_csv_header(std::string_view text, const std::string& file, const StimulusTarget& target) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   constexpr size_t kBytesChecked = 256;
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   if (text.substr(0, kBytesChecked).find('\0') != std::string_view::npos)
     throw input_error("bad-csv", file + ":1", "this is not UTF-8 text",
                       "save it as 'CSV UTF-8'; other formats are known by the endings .npy, .npz and .vcd");

@@ -15,6 +15,16 @@ const char* past_closing_quote(const char* at, const char* end) {
   return at;
 }
 
+bool begins_formula(std::string_view text) {
+  const size_t first = text.find_first_not_of("\" ");
+  return first != std::string_view::npos && text.substr(first, 1).find_first_of("=+-@\t\r") == 0;
+}
+
+/// A spreadsheet that expects another separator than ours sees no quotes around a name, and cuts it there.
+bool follows_separator(std::string_view before) {
+  return !before.empty() && before.find_last_of(";\t\r\n") == before.size() - 1;
+}
+
 }  // namespace
 
 std::string_view take_line(std::string_view& text) {
@@ -47,13 +57,17 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
 
 std::string cell_text(std::string_view cell) {
   std::string text;
-  for (size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) text += cell[i];
+  for (size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1)
+    if (cell[i] != '\\' || !follows_separator(text) || !begins_formula(cell.substr(i + 1))) text += cell[i];
   return text;
 }
 
 std::string name_cell(std::string_view name) {
-  std::string cell = name.find_first_of("=+-@\t\r") == 0 ? "\\" : "";
-  for (const char c : name) cell.append(c == '"' ? 2 : 1, c);
+  std::string cell;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if ((i == 0 || follows_separator(cell)) && begins_formula(name.substr(i))) cell += '\\';
+    cell.append(name[i] == '"' ? 2 : 1, name[i]);
+  }
   return name.find_first_of(",;\" \t\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
 }
 

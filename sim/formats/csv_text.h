@@ -16,7 +16,7 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
 [[nodiscard]] std::string cell_text(std::string_view cell);
 
 /// A name as a cell, quoted if need be. One that a spreadsheet would run as a formula is spelled with a
-/// backslash, as in Verilog.
+/// backslash, as in Verilog, and so is such a part after a semicolon.
 [[nodiscard]] std::string name_cell(std::string_view name);
 
 }  // namespace verilane

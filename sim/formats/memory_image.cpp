@@ -8,6 +8,7 @@
 
 #include "sim/formats/elf.h"
 #include "sim/value_text.h"
+#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/mapped_file.h"
 #include "support/text.h"
@@ -66,7 +67,7 @@ class ImageReader {
     else if (to_lower(file_).ends_with(".bin"))
       read_raw(file.bytes());
     else
-      read_hex(file.bytes());
+      read_hex(without_byte_order_mark(file.bytes()));
   }
 
  private:
@@ -78,8 +79,6 @@ class ImageReader {
   }
 
   void read_hex(std::string_view text) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     const auto where = [&](size_t at) {
       return fmt::format("{}:{}", file_, std::ranges::count(text.substr(0, at), '\n') + 1);
     };
@@ -113,8 +112,9 @@ class ImageReader {
     const std::optional<Bits> value = Bits::from_hex(4 * digits.size(), digits);
     if (!value || token.starts_with("0x"))  // To $readmemh, that x would be a digit.
       throw input_error("bad-image", where(), fmt::format("{} is not a hex word", excerpt(token)),
-                        token.starts_with(':') ? "Intel HEX is not read: load the ELF file or a .bin instead"
-                                               : "images are $readmemh text, ELF, or raw bytes named *.bin");
+                        token.starts_with(':')
+                            ? "Intel HEX is not read: load the ELF file or a .bin instead"
+                            : "images are $readmemh text in UTF-8, ELF, or raw bytes named *.bin");
     if (is_address) {
       const uint64_t place = value->low_word() - memory_.first_index;
       if (value->significant_bits() >= 64 || place > memory_.depth)

@@ -13,14 +13,14 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLengthOffset = 8;  // After the magic and two bytes of version.
 
-Error damaged(const std::string& where) {
+Error damaged_npy(const std::string& where) {
   return input_error("bad-npy", where, "the array's header is damaged");
 }
 
 /// The dictionary's text from the value of `key` on.
 std::string_view value_of(std::string_view dictionary, std::string_view key, const std::string& where) {
   const size_t colon = dictionary.find(':', dictionary.find(key));
-  if (colon == std::string_view::npos) throw damaged(where);
+  if (colon == std::string_view::npos) throw damaged_npy(where);
   return trim(dictionary.substr(colon + 1));
 }
 
@@ -43,13 +43,13 @@ void read_dtype(std::string_view value, NpyArray& array, const std::string& wher
 
 std::vector<uint64_t> read_shape(std::string_view value, const std::string& where) {
   const size_t close = value.find(')');
-  if (!value.starts_with('(') || close == std::string_view::npos) throw damaged(where);
+  if (!value.starts_with('(') || close == std::string_view::npos) throw damaged_npy(where);
   std::vector<std::string_view> fields = split(value.substr(1, close - 1), ',');
   if (trim(fields.back()).empty()) fields.pop_back();
   std::vector<uint64_t> shape;
   for (const std::string_view field : fields) {
     const std::optional<uint64_t> length = parse_decimal(trim(field));
-    if (!length) throw damaged(where);
+    if (!length) throw damaged_npy(where);
     shape.push_back(*length);
   }
   return shape;
@@ -63,7 +63,7 @@ NpyArray parse_npy(std::string_view bytes, const std::string& where) {
   const size_t length_bytes = bytes[kMagic.size()] == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
   const uint64_t length = load_integer(bytes.substr(kLengthOffset, length_bytes));
   bytes.remove_prefix(kLengthOffset + length_bytes);
-  if (length > bytes.size()) throw damaged(where);
+  if (length > bytes.size()) throw damaged_npy(where);
   const std::string_view dictionary = bytes.substr(0, length);
 
   NpyArray array{.data = bytes.substr(length)};
@@ -71,11 +71,11 @@ NpyArray parse_npy(std::string_view bytes, const std::string& where) {
   array.shape = read_shape(value_of(dictionary, "shape", where), where);
   const std::string_view order = value_of(dictionary, "fortran_order", where);
   array.fortran_order = order.starts_with("True");
-  if (!array.fortran_order && !order.starts_with("False")) throw damaged(where);
+  if (!array.fortran_order && !order.starts_with("False")) throw damaged_npy(where);
 
   uint64_t size = array.item_bytes;
   for (const uint64_t axis : array.shape)
-    if (__builtin_mul_overflow(size, axis, &size)) throw damaged(where);
+    if (__builtin_mul_overflow(size, axis, &size)) throw damaged_npy(where);
   if (size != array.data.size())
     throw input_error("bad-npy", where,
                       fmt::format("the shape {} needs {} bytes of data, but there are {}",

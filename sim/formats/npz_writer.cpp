@@ -14,7 +14,7 @@ namespace {
 
 /// Beside the result, which must fit there anyway; the temporary folder is often kept in memory.
 fs::path spool_folder(const fs::path& path) {
-  return fs::is_other(path) ? fs::temp_directory_path() : fs::absolute(path).parent_path();
+  return fs::is_other(path) ? temp_folder() : fs::absolute(path).parent_path();
 }
 
 std::vector<size_t> element_sizes(std::span<const Signal> signals) {
@@ -91,15 +91,9 @@ class NpzWriter final : public TraceSink {
       for (uint64_t rows = 0; !lengths.empty(); lengths.remove_prefix(sizeof rows), row += rows) {
         std::memcpy(&rows, lengths.data(), sizeof rows);
         values_.read(index, row, rows, to_zip_);
-        write_zeros((cycles_ - rows) * size);
+        zip_.write_zeros((cycles_ - rows) * size);
       }
     });
-  }
-
-  void write_zeros(uint64_t count) {
-    static const std::string zeros(size_t{1} << 16, '\0');
-    for (uint64_t done = 0; done < count; done += zeros.size())
-      zip_.write(std::string_view(zeros).substr(0, count - done));
   }
 
   ResultLayout layout_;

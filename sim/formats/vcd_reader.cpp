@@ -9,6 +9,7 @@
 #include "sim/formats/phase_readers.h"
 #include "sim/formats/vcd_header.h"
 #include "sim/value_text.h"
+#include "support/byte_order_mark.h"
 #include "support/mapped_file.h"
 #include "support/text.h"
 
@@ -218,7 +219,7 @@ class VcdReader {
 Phase read_vcd_phase(const fs::path& path, std::string_view scope, const StimulusTarget& target,
                      const PhaseStart& start) {
   const MappedFile file(path);
-  return VcdReader(file.bytes(), path.string(), scope, target, start).read();
+  return VcdReader(without_byte_order_mark(file.bytes()), path.string(), scope, target, start).read();
 }
 
 }  // namespace verilane

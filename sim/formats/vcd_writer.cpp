@@ -11,7 +11,7 @@ namespace verilane {
 namespace {
 
 constexpr uint64_t kPeriod = 10;
-constexpr size_t kBufferBytes = size_t{1} << 16;
+constexpr size_t kVcdBufferBytes = size_t{1} << 16;
 
 /// Letters only, which can be taken neither for a keyword nor for a time.
 std::string code_for(size_t index) {
@@ -100,7 +100,7 @@ class VcdWriter final : public TraceSink {
       if (!clocks_.empty()) raise_clocks(cycle);
       show(at_edge_, words, unknown);
       end_cycle_ = cycle + 1;
-      if (text_.size() >= kBufferBytes) flush();
+      if (text_.size() >= kVcdBufferBytes) flush();
     }
   }
 

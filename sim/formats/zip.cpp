@@ -177,6 +177,12 @@ void ZipWriter::write(std::string_view bytes) {
   if (pending_.size() >= kEnough) flush();
 }
 
+void ZipWriter::write_zeros(uint64_t count) {
+  static const std::string zeros(size_t{1} << 16, '\0');
+  for (uint64_t done = 0; done < count; done += zeros.size())
+    write(std::string_view(zeros).substr(0, count - done));
+}
+
 void ZipWriter::commit() {
   end_member();
   const uint64_t directory = offset_;

@@ -28,6 +28,7 @@ class ZipWriter {
   /// Ends the member before, if any.
   void begin_member(std::string name);
   void write(std::string_view bytes);
+  void write_zeros(uint64_t count);
   void commit();
 
  private:

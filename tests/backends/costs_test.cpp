@@ -24,5 +24,13 @@ TEST_CASE("batch kernels are chosen for many lanes, unless a frame's memories wo
   CHECK(form_for(512, 8 << 20) == KernelForm::Array);
 }
 
+TEST_CASE("batch kernels are not chosen for logic that would slice into millions of gates") {
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 200'000}, {"n", 18}}};
+  Builder builder(graph);
+  builder.binary(Op::Shl, builder.input(0), builder.input(1));
+  const Target target = Target::of(Isa::Avx512);
+  CHECK(CycleCosts(graph, target).faster_form(512, target) == KernelForm::Array);
+}
+
 }  // namespace
 }  // namespace verilane

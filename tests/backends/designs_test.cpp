@@ -70,6 +70,11 @@ ARRAY_TEST(aliasing, "an array that is written as vectors is seen afresh when re
   if (design) subject.check(Model(*design), {.cycles = 2000, .record_from = 1999, .random = true});
 }
 
+ARRAY_TEST(barrier, "a word that one thread packs is read only after the barrier") {
+  const std::optional<Design> design = test_design("largest_count");
+  if (design) subject.check(Model(*design), {.cycles = 40, .random = true});
+}
+
 std::vector<ModelOptions> clockings() {
   return {{.clocks = {"fast", "slow:3"}},
           {.clocks = {"fast:2", "slow:5"}, .sample = SamplePoint::BeforeEdge},

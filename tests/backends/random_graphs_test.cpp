@@ -1,6 +1,8 @@
+#include "codegen/pipeline.h"
 #include "sim/random.h"
 #include "tests/backends/workbench.h"
 #include "tests/random/campaign.h"
+#include "tests/random/random_logic.h"
 #include "tests/random/random_netlist.h"
 
 namespace verilane::testing {
@@ -60,6 +62,44 @@ KERNEL_TEST(clocks, "random clockings agree with the interpreter") {
 
 KERNEL_TEST(arrays, "random arrays agree with the interpreter") {
   check_random_graphs(subject, Flavour::Arrays, subject.options.form == KernelForm::Array ? 2 : 1, 3);
+}
+
+/// Adds registers that feed each other at random, and an output of them all. Their names hold no digit, so
+/// nothing folds.
+void add_tangle(Graph& netlist, size_t registers) {
+  Builder builder(netlist);
+  Dice dice(1);
+  std::vector<NodeId> states;
+  for (size_t i = 0; i < registers; ++i) {
+    netlist.registers.push_back({.name = std::string(i + 1, 't'),
+                                 .width = 12,
+                                 .initial = dice.bits(12),
+                                 .undefined = Bits(12),
+                                 .clock = builder.input(0)});
+    states.push_back(builder.state(netlist.registers.size() - 1));
+  }
+  NodeId previous = builder.resize(builder.input(netlist.inputs.size() - 1), 12);
+  for (const NodeId state : states) {
+    const NodeId mixed = builder.binary(Op::Xor, previous, states[dice.below(registers)]);
+    previous = builder.binary(Op::Add, mixed, state);
+    netlist.registers[netlist[state].param].next = previous;
+  }
+  netlist.outputs.push_back({"tangle", 12, false, previous});
+}
+
+ARRAY_TEST(long_cycle, "a cycle too long for one function agrees with the interpreter") {
+  for (const Flavour flavour : {Flavour::Words, Flavour::Arrays}) {
+    Graph netlist = random_netlist(flavour, 1);
+    add_tangle(netlist, 550);
+    const Model model(Design::of(netlist), {.clocks = {"clk"}});
+    PassLog log;
+    const Graph graph = to_array_graph(model.cycle_graph(), {}, log);
+    const SegmentShape general{std::vector<std::optional<Bits>>(graph.inputs.size())};
+    const std::string source = compile_array_kernel(graph, general, Target::of(Isa::Avx2), log).source;
+    for (const char* sign_of_length : {"= carried[", "r.words["})
+      REQUIRE(source.find(sign_of_length) != std::string::npos);
+    subject.check(model, {.cycles = 24, .lanes = 2, .random = true});
+  }
 }
 
 ARRAY_TEST(streams, "random counters, and near misses of them, agree with the interpreter") {

@@ -122,7 +122,7 @@ TEST_CASE("a mismatch points to the undefined value behind it") {
   endmodule)");
   CHECK_HAS(bench.verilane("check range.v --cycles 8 --backends interp,icarus").err,
             "range.v:4: note: out-of-range select");
-  bench.write("start.v", R"(module m(input clk, output reg y = 0, z);
+  bench.write("start.v", R"(module m(input clk, output reg y = 0, output reg z);
     reg idle;
     always @(posedge clk) begin z <= z; idle <= idle; if (!idle) y <= 1; end
   endmodule)");

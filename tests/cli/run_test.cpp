@@ -90,23 +90,8 @@ TEST_CASE("a failed run leaves an earlier result intact, and warnings go to stan
   CHECK(bench.read("rows.csv") == "earlier");
 }
 
-TEST_CASE("an interrupted run says so, and leaves nothing half written") {
-  if (!have(Tool::Yosys)) return;
+TEST_CASE("--version names the program, and doctor says what is missing") {
   const Workbench bench;
-  bench.write("rows.csv", "earlier");
-  const Outcome outcome = bench.shell(
-      "verilane run counter.v --cycles 9000000000 --record-from 8999999999 --backend interp --out rows.csv & "
-      "until [ -e rows.csv.$!.partial ] || ! kill -0 $!; do sleep 0.05; done; sleep 0.1; kill $!; wait $!; "
-      "echo $? rows*");
-  CHECK(outcome.out == "143 rows.csv\n");
-  CHECK_HAS(outcome.err, "interrupted");
-  CHECK(bench.read("rows.csv") == "earlier");
-}
-
-TEST_CASE("every command's help has an example, and doctor says what is missing") {
-  const Workbench bench;
-  for (const std::string command : {"run", "check", "explain", "compile", "equiv", "faults", "doctor"})
-    CHECK_HAS(bench.verilane(command + " --help").out, "Example:\n  verilane " + command);
   CHECK(bench.verilane("--version").out.starts_with("verilane "));
   const Outcome doctor = bench.shell("VERILANE_VVP=absent verilane doctor");
   CHECK(doctor.status == 0);

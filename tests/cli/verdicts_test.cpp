@@ -50,7 +50,7 @@ TEST_CASE("each lane gets the same verdict from the interpreter and both kinds o
 TEST_CASE("Icarus and Verilator reach the same verdicts by their own assertions" *
           doctest::test_suite("references")) {
   if (!have(Tool::Yosys)) return;
-  if (have(Tool::Iverilog)) check_stepper("--backend icarus");
+  if (have_recent(Tool::Iverilog)) check_stepper("--backend icarus");
   if (have(Tool::Verilator)) check_stepper("--backend verilator");
 }
 
@@ -194,7 +194,7 @@ std::map<std::string, std::string> toggles_in(std::string_view data) {
 
 TEST_CASE("toggle counts are Verilator's, and verilator_coverage reads them" *
           doctest::test_suite("references")) {
-  if (!have(Tool::Yosys) || !have(Tool::Verilator) || !have(Tool::Make)) return;
+  if (!have(Tool::Yosys) || !have_recent(Tool::Verilator) || !have(Tool::Make)) return;
   const Workbench bench;
   bench.write("m.v",
               R"(module m(input clk, output reg [7:0] noise = 0, output reg [4:0] n = 0, output [4:0] gray);

@@ -11,3 +11,7 @@ foreach(example size IN ZIP_LISTS examples sizes)
     set_tests_properties(examples.${example} PROPERTIES DISABLED ON)
   endif()
 endforeach()
+
+# The package test runs it, from an install. Here it gets the warnings and the lint.
+add_library(fan_out OBJECT ${PROJECT_SOURCE_DIR}/examples/library/fan_out.cpp)
+target_link_libraries(fan_out PRIVATE verilane_shared verilane_options)

@@ -24,6 +24,7 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
   CHECK(refusal("real x; always @(posedge clk) x <= x + 0.5; assign y = x;") == "verilog-error at top.sv:2");
   CHECK(refusal("wire [1:0] v = {a, b}; always @(posedge v) y <= 1;") == "verilog-error at top.sv:2");
   CHECK(refusal("always @(posedge clk) fork y <= a; join") == "verilog-error at top.sv:2");
+  CHECK(refusal("always @(posedge clk) y <= misspelt;") == "verilog-error at top.sv:2:28");
   CHECK(refusal("reg [63:0] m [100000000]; assign y = m[a];") == "too-large at top.sv:2");
   CHECK(bench.refusal("module top(input a,\ninout pin);\nendmodule") == "inout-port at top.sv:2");
   CHECK(bench.refusal(

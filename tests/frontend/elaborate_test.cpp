@@ -10,10 +10,11 @@ using namespace verilane::testing;
 TEST_CASE("a warm cache gives the same graph, warnings and files without running Yosys") {
   if (!have(Tool::Yosys)) return;
   const Workbench bench;
-  bench.write("yosys",
+  const std::string name = require_tool(Tool::Yosys).filename();  // It tells WebAssembly from a native Yosys.
+  bench.write(name,
               "#!/bin/sh\necho run >> runs\nexec '" + require_tool(Tool::Yosys).string() + "' \"$@\"\n");
-  fs::permissions("yosys", fs::perms::owner_exec, fs::perm_options::add);
-  const YosysOverride counting(fs::absolute("yosys"));
+  fs::permissions(name, fs::perms::owner_exec, fs::perm_options::add);
+  const YosysOverride counting(fs::absolute(name));
   bench.write("top.sv",
               "module top #(N = 1)(input clk, output y); assign y = N; logic l; always_comb if (clk) l = 1; "
               "endmodule");

@@ -351,3 +351,134 @@ TEST_CASE("hazards mark division by zero and selects out of range, where they ca
   CHECK(graph.locations[graph.hazards[1].location] == "top.sv:4");
   for (uint64_t i = 0; i < 8; ++i) CHECK(hazards_of(graph, {0, i}) == Values{i == 0, i > 5, i > 4});
 }
+
+TEST_CASE("a bit that only an asynchronous reset assigns takes the reset's value") {
+  if (!have(Tool::Yosys)) return;
+  const Graph graph =
+      Workbench()
+          .design(R"(module unit #(parameter V = 0) (input clk, input [1:0] rst_n, input [3:0] d);
+      reg [7:0] part;
+      reg signed [199:0] wide;
+      reg [0:3] started = 4'b0110;
+      reg [3:0] cleared[2];
+      always @(posedge clk or negedge rst_n[1])
+        if (!rst_n[1]) begin
+          part <= V;
+          wide <= -6;
+          started[0:1] <= 2'b10;
+          for (int i = 0; i < 2; i++) cleared[i] <= 0;
+        end else part[3:0] <= d;
+    endmodule
+    module top(input clk, input [1:0] rst_n, input [3:0] d);
+      for (genvar k = 3; k > 2; k--) begin : g
+        unit #(8'h10 * k + 5) u[5:5] (.*);
+      end
+    endmodule)")
+          .netlist;
+  REQUIRE(names_of(graph.registers) ==
+          "g[3].u[5].part[3:0] g[3].u[5].part[5:4] g[3].u[5].wide[1] g[3].u[5].wide[199:3] "
+          "g[3].u[5].started[0:1]");
+  const Register& started = graph.registers.back();
+  CHECK(started.initial == Bits(2, 0b01));
+  CHECK(probe(graph, {started.load, started.load_value, graph.registers[1].load_value}, {0, 0b01, 0}) ==
+        Values{1, 0b10, 0b11});
+  CHECK(probe(graph, {started.load}, {0, 0b10, 0}) == Values{0});
+}
+
+TEST_CASE("such a bit is refused if its value takes a loop to work out") {
+  if (!have(Tool::Yosys)) return;
+  CHECK(Workbench().refusal(R"(module top(input clk, rst, output y);
+      reg [3:0] r;
+      always @(posedge clk or posedge rst) if (rst) for (int i = 0; i < 4; i++) r[i] <= i; else r[0] <= 1;
+      assign y = ^r;
+    endmodule)") == "reset-only at top.sv:2");
+}
+
+TEST_CASE("a memory's indices keep their signs, whatever other memories of its name have") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const std::string rom =
+      R"(module rom #(parameter type T = logic) (input T i, input [1:0] j, output [3:0] y);
+      reg [3:0] m[4];
+      initial for (int k = 0; k < 4; k++) m[k] = k + 1;
+      assign y = m[i] | INDEX;
+    endmodule
+    module top(input [1:0] i, output [3:0] a, b);
+      rom #(logic signed [1:0]) s(i, i, a);
+      rom #(logic [1:0]) u(i, i, b);
+    endmodule)";
+  const auto with = [&](const std::string& term) {
+    return std::string(rom).replace(rom.find("INDEX"), 5, term);
+  };
+  const Graph graph = bench.design(with("0")).netlist;
+  CHECK(outputs_of(graph, {1}) == Values{2, 2});
+  CHECK(outputs_of(graph, {3}) == Values{0, 4});
+  CHECK(bench.refusal(with("m[j]")) == "mixed-index-signs at top.sv:2");
+}
+
+TEST_CASE("a select that slang would misread is refused, unless no value depends on it") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const auto with = [](const std::string& value) {
+    return "typedef logic signed [7:0] sample;\n"
+           "module top(input sample s, input signed [1:0][4:1] odd, input sample [1:0] pair, output [11:0] "
+           "y);\n"
+           "assign y = " +
+           value + ";\nendmodule";
+  };
+  for (const char* value : {"s[7:4]", "s[7] == 1", "{s[7:4] < s[3:0]}", "pair[s[7]]", "odd[1][4]"})
+    CHECK_MESSAGE(bench.refusal(with(value)) == "signed-select at top.sv:2", value);
+  const Graph graph =
+      bench.design(with("{s[7] ? s[7:4] + s[3:0] : 4'd0, odd[1]} + $unsigned(s[7]) + 12'(pair[1] >>> 7)"))
+          .netlist;
+  CHECK(outputs_of(graph, {0x92, 0x50, 0x8000}) == Values{0xb5});
+}
+
+TEST_CASE("an assignment in an operand that may be skipped is refused") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const auto with = [](const std::string& value) {
+    return "module top(input c, output logic [1:0] y,\nt);\nalways_comb begin t = 1; y = " + value +
+           "; end\nendmodule";
+  };
+  CHECK(bench.refusal(with("c ? t++ : 0")) == "side-effect at top.sv:2");
+  CHECK(bench.refusal(with("c && (t = 2)")) == "side-effect at top.sv:2");
+  CHECK(outputs_of(bench.design(with("t++ && c")).netlist, {0}) == Values{0, 2});
+}
+
+TEST_CASE("a call in an operand that may be skipped is refused if the function has an effect") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  const auto with = [](const std::string& body, const std::string& use = "y = c ? outer(a) : 0;") {
+    return "module top(input c, input [1:0] a, output logic [1:0] y,\nt);\ninteger i;\n"
+           "function [1:0] inner(input [1:0] x); logic [1:0] own; own = x; " +
+           body +
+           " inner = own; endfunction\n"
+           "function [1:0] outer(input [1:0] x); outer = inner(x); endfunction\n"
+           "always @* begin t = 1; " +
+           use + " end\nendmodule";
+  };
+  for (const char* body : {"t = x;", "t[x[0]] = 0;", "{own[0], t} = 0;", "t++;"})
+    CHECK_MESSAGE(bench.refusal(with(body)) == "side-effect at top.sv:2", body);
+  CHECK(bench.refusal(with("assert (x != 0);")) == "side-effect at top.sv:5");
+  CHECK(outputs_of(bench.design(with("t = x;", "y = 0; if (c) y = outer(a);")).netlist, {0, 2}) ==
+        Values{0, 1});
+  CHECK(outputs_of(bench.design(with("own[t[0]] = 1;")).netlist, {1, 0}) == Values{2, 1});
+
+  const std::string reverse = "for (i = 0; i < 2; i = i + 1) own[i] = x[1 - i];";
+  CHECK(outputs_of(bench.design(with(reverse)).netlist, {1, 2}) == Values{1, 1});
+  for (const char* use :
+       {"i = 0; y = c ? outer(a) : 0; t = i;", "for (i = 0; i < 2; i++) y[i] = c && outer(a);"})
+    CHECK_MESSAGE(bench.refusal(with(reverse, use)) == "side-effect at top.sv:3", use);
+}
+
+TEST_CASE("a match against a variable, and an error in a clocked process, are refused at their lines") {
+  if (!have(Tool::Yosys)) return;
+  const Workbench bench;
+  CHECK(bench.refusal("module top(input [1:0] a, b, output y);\nassign y = a inside {b};\nendmodule") ==
+        "verilog-error at top.sv:2");
+  CHECK(bench
+            .refusal("module top(input clk, output reg [1:0] q);\nalways @(posedge clk) begin q <= 1;\n"
+                     "q <= missing; end\nendmodule")
+            .starts_with("verilog-error at top.sv:3"));
+}

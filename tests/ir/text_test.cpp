@@ -63,6 +63,12 @@ TEST_CASE("bad text is refused with its line") {
   }
 }
 
+TEST_CASE("an input has no value, a signal has bits, and an origin lies within its register") {
+  for (const char* line :
+       {R"(input "a" 8 = %99999)", R"(output "y" 0 = %0)", R"(register "r" 8 from "x" 0 4000000000 0 0)"})
+    CHECK(diagnostic_of([&] { static_cast<void>(parse_graph(line, "g.txt")); }).where == "g.txt:1");
+}
+
 TEST_CASE("the verifier names what breaks a rule") {
   const std::vector<std::array<std::string, 3>> cases = {
       {"%2 %3", "%2 %5", "%4 reads a node that does not come before it"},

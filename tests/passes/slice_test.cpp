@@ -88,6 +88,14 @@ TEST_CASE("common operations take no more instructions than they did") {
   }
 }
 
+TEST_CASE("a kernel with more gates than the limit is refused") {
+  Gates gates;
+  Wire last;
+  while (gates.size() < 1 << 22) last = gates.input();
+  CHECK(diagnostic_of([&] { gates.input(); }).name == "too-large");
+  CHECK(diagnostic_of([&] { gates.both(last, Wire{2}); }).name == "too-large");
+}
+
 TEST_CASE("never proves only what holds for all inputs") {
   Gates gates;
   Wires inputs(10);

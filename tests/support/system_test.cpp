@@ -63,6 +63,23 @@ TEST_CASE("a process that crashes or cannot start has a status that says so") {
   CHECK(contains(absent.output, "/absent/tool"));
 }
 
+TEST_CASE("what a process started ends with it") {
+  const pid_t orphan = std::stoi(run_process({{"/bin/sh", "-c", "sleep 600 & echo $!"}}).output);
+  CHECK(kill(orphan, 0) != 0);
+}
+
+TEST_CASE("a new scratch folder clears away abandoned ones, and nothing else") {
+  const TempDir parent;
+  const TempDir in_use(parent.path());
+  const fs::path abandoned = TempDir(parent.path()).path();
+  for (const fs::path& folder : {abandoned, parent / "verilane-master"})
+    fs::create_directories(folder / "inner");
+  const TempDir next(parent.path());
+  CHECK_FALSE(fs::exists(abandoned));
+  CHECK(fs::exists(in_use.path()));
+  CHECK(fs::exists(parent / "verilane-master/inner"));
+}
+
 TEST_CASE("parallel_for runs each task once, and passes an error on") {
   std::vector<int> runs(1000);
   parallel_for(runs.size(), 4, [&](size_t i) { ++runs[i]; });

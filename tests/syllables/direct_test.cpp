@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "apps/syllables/built_in.h"
 #include "apps/syllables/columns.h"
-#include "apps/syllables/designs.h"
 #include "tests/syllables/workbench.h"
 
 namespace verilane::syllables::testing {
@@ -14,18 +14,25 @@ Answers directly(const Problem& problem, BackendKind backend, unsigned threads =
 }
 
 bool have_built_in() {
-  if (!built_in_folder()) skip("the build made no built-in design");
-  return built_in_folder().has_value();
+  if (!has_built_in()) skip("the build made no built-in design");
+  return has_built_in();
 }
 
 void every_sample(BackendKind backend) {
   if (!have_built_in()) return;
-  for (const std::string name : {"tiny", "odd", "mid", "max", "giga"}) {
+  for (const std::string& name : sample_names()) {
     CAPTURE(name);
     CHECK(directly(sample(name), backend) == sample_answers(name));
   }
 }
 ON_EVERY_KERNEL("the direct method answers every sample", every_sample)
+
+void little_shared_memory(BackendKind backend) {
+  if (!have_built_in()) return;
+  const EngineOptions options{.cache = Cache(), .shared_limit = 64 << 10};
+  CHECK(solve(sample("max"), {Method::Direct, backend}, options).answers == sample_answers("max"));
+}
+ON_BACKEND(Cuda, "cuda", "a GPU with little shared memory gives the same answers", little_shared_memory)
 
 void small_samples(BackendKind backend) {
   if (!have(Tool::Yosys)) return;

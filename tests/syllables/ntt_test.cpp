@@ -10,15 +10,15 @@ Answers by_ntt(const Problem& problem, BackendKind backend, unsigned threads = 2
   return solve(problem, {Method::Ntt, backend}, {.cache = Cache(), .threads = threads}).answers;
 }
 
-void every_sample(BackendKind backend) {
-  for (const std::string name : {"tiny", "odd", "mid", "max", "giga"}) {
+void every_sample_by_ntt(BackendKind backend) {
+  for (const std::string& name : sample_names()) {
     CAPTURE(name);
     // Only the histogram grows with the word, and it is the same code on every CPU back end.
     if (name == "giga" && backend == BackendKind::Portable) continue;
     CHECK(by_ntt(sample(name), backend) == sample_answers(name));
   }
 }
-ON_EVERY_KERNEL("the NTT method answers every sample", every_sample)
+ON_EVERY_KERNEL("the NTT method answers every sample", every_sample_by_ntt)
 
 void awkward_sizes(BackendKind backend) {
   const std::vector<uint64_t> lengths = {0, 1, 2, 4096, 4097, 4098, 200003};

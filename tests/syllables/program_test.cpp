@@ -1,6 +1,6 @@
 #include <sys/resource.h>
 
-#include "apps/syllables/designs.h"
+#include "apps/syllables/built_in.h"
 #include "support/process.h"
 #include "tests/syllables/workbench.h"
 
@@ -13,7 +13,7 @@ ProcessResult run_syllables(std::vector<std::string> arguments, std::vector<std:
 }
 
 TEST_CASE("the program needs no tool and no cache, and reports its run") {
-  if (!built_in_folder()) return skip("the build made no built-in design");
+  if (!has_built_in()) return skip("the build made no built-in design");
   const TempDir folder;
   const ProcessResult result = run_syllables(
       {"--backend", "portable", "--report", folder / "report.json", "odd.in"},
@@ -29,7 +29,7 @@ TEST_CASE("the program needs no tool and no cache, and reports its run") {
 }
 
 TEST_CASE("a long word is streamed, not stored") {
-  if (!built_in_folder()) return skip("the build made no built-in design");
+  if (!has_built_in()) return skip("the build made no built-in design");
   const TempDir folder;
   write_file(folder / "long.in", "200000000 2 1 0\n1 1\n");
   const auto largest_child_kilobytes = [] {

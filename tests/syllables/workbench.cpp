@@ -13,6 +13,12 @@ bool can_run(BackendKind backend) {
   return !reason;
 }
 
+std::vector<std::string> sample_names() {
+  if (!kIsSanitized) return {"tiny", "odd", "mid", "max", "giga"};
+  skip("a sanitizer takes too long on a billion symbols");
+  return {"tiny", "odd", "mid", "max"};
+}
+
 Problem sample(const std::string& name) {
   return read_problem(source_path("tests/data/syllables/" + name + ".in"));
 }

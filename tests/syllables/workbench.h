@@ -23,6 +23,8 @@ using Answers = std::vector<uint32_t>;
 /// Whether the back end runs here; skips if it does not.
 [[nodiscard]] bool can_run(BackendKind backend);
 
+/// Skips the longest under a sanitizer.
+[[nodiscard]] std::vector<std::string> sample_names();
 [[nodiscard]] Problem sample(const std::string& name);
 [[nodiscard]] Answers sample_answers(const std::string& name);
 [[nodiscard]] Problem parse_problem(std::string text);

@@ -140,6 +140,7 @@ REFERENCE_TEST("clocks pulse with their periods, fall after the sample and have 
 }
 
 REFERENCE_TEST("a reset acts in cycle 0 if, and only if, that cycle asserts it", resets) {
+  if (!Reference::kFourState && !testing::have_recent(Tool::Verilator)) return;
   Bench<Reference> bench;
   bench.add_source(R"(
     module top(input clk, input rst, input rst_n, output reg [3:0] high = 1, output reg [3:0] low = 2,

@@ -13,13 +13,15 @@ namespace {
 class KernelWriter {
  public:
   KernelWriter(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
-               const Target& target)
+               const Target& target, std::string_view embedded_name)
       : plan_(plan),
         graph_(graph),
         run_(run),
         shape_(shape),
         target_(target),
-        memories_(graph, run.starts_by_lane, target.frame_lanes()) {
+        memories_(graph, run.starts_by_lane, target.frame_lanes()),
+        name_(embedded_name.empty() ? "vl" : embedded_name),
+        lines_(graph, embedded_name.empty()) {
     kernel_.warps = plan.warps;
     kernel_.shared_slots = plan.shared_slots;
     kernel_.other_slots = plan.slots - kernel_.shared_slots;
@@ -125,7 +127,7 @@ class KernelWriter {
   }
 
   void write_piece(Code& cycle, const std::vector<Instruction>& instructions) {
-    const PieceText text{fmt::format("vl_logic{}", piece_count_++), instructions, graph_};
+    const PieceText text{fmt::format("{}_logic{}", name_, piece_count_++), instructions, graph_};
     double count = 0;
     for (const Instruction& instruction : instructions) {
       const Place slot = instruction.target.is_slot ? instruction.target : instruction.operands[0];
@@ -198,7 +200,8 @@ class KernelWriter {
   const Target& target_;
   const bool gpu_ = target_.isa == Isa::Cuda;
   const MemoryLayout memories_;
-  const LineTable lines_{graph_};
+  const std::string name_;
+  const LineTable lines_;
   Kernel kernel_;
   Code pieces_;
   size_t piece_count_ = 0;
@@ -217,8 +220,8 @@ uint32_t resident_frames(const Kernel& kernel, const Target& target) {
 }
 
 Kernel emit_kernel(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
-                   const Target& target) {
-  return KernelWriter(plan, graph, run, shape, target).run();
+                   const Target& target, std::string_view embedded_name) {
+  return KernelWriter(plan, graph, run, shape, target, embedded_name).run();
 }
 
 }  // namespace verilane::batch

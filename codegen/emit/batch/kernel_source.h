@@ -15,8 +15,10 @@ struct Kernel {
 /// How many frames one of a GPU's multiprocessors runs at a time.
 [[nodiscard]] uint32_t resident_frames(const Kernel& kernel, const Target& target);
 
-/// The same plan gives the same bytes.
+/// The same plan gives the same bytes. A kernel that shares its object file with other code needs an
+/// `embedded_name` for its symbols, and has no line table: that would clash with the compiler's own.
 [[nodiscard]] Kernel emit_kernel(const Plan& plan, const Graph& graph, const RunShape& run,
-                                 const KernelShape& shape, const Target& target);
+                                 const KernelShape& shape, const Target& target,
+                                 std::string_view embedded_name = {});
 
 }  // namespace verilane::batch

@@ -140,13 +140,15 @@ size_t write_ptx_copy(Code& code, std::span<const Instruction> copies, const Pla
 
 }  // namespace
 
-LineTable::LineTable(const Graph& graph) {
+LineTable::LineTable(const Graph& graph, bool for_profilers) {
   for (const std::string& location : graph.locations) {
     const std::string place = inert(location);
     const size_t colon = place.rfind(':');
     const uint64_t line = colon == std::string::npos ? 0 : parse_decimal(place.substr(colon + 1)).value_or(0);
     std::string& directive = directives_.emplace_back();
     if (colon == 0 || line == 0 || line > INT32_MAX) continue;
+    directive = "# at " + place;
+    if (!for_profilers) continue;
     const size_t file = files_.emplace(place.substr(0, colon), files_.size() + 1).first->second;
     directive = fmt::format(".loc {} {}  # {}", file, line, place);
   }

@@ -11,7 +11,8 @@ namespace verilane::batch {
 /// Has the assembler tell profilers which line of Verilog each instruction comes from.
 class LineTable {
  public:
-  explicit LineTable(const Graph& graph);
+  /// Without `for_profilers`, only comments say so.
+  LineTable(const Graph& graph, bool for_profilers);
 
   /// Names the files. It must come before the first piece.
   void declare(Code& code) const;

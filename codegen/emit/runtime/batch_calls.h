@@ -278,7 +278,28 @@ VL_INLINE void enter(const Frame& frame, const u32* state_slots, u32 first, u32 
     reinterpret_cast<u32*>(Column::memories(frame))[i] = launch.start_pages[i];
 }
 
+/// Like `leave`, for some lanes alone.
+static VL_OUTLINE void save_lanes(const Frame frame, const u32* state_slots, u32 first, u32 step,
+                                  Plane lanes) {
+  for (u32 plane = first; plane < kPlanes; plane += step) {
+    Plane& saved = plane_at(frame.launch->state, u64{frame.index} * kPlanes + plane);
+    saved ^= (saved ^ frame.state(state_slots[plane])) & lanes;
+  }
+}
+
+/// Saves the lanes that were running and have now stopped, whose logic runs on. Returns whether there were
+/// any.
+VL_INLINE bool freeze(const Frame& frame, const u32* state_slots, u32 first, u32 step, Plane were_running) {
+  if (!kHasStop || !frame.launch->freezes) return false;
+  const Plane stopped = were_running & ~frame[kRunningSlot];
+  if (!any_lane(stopped)) return false;
+  save_lanes(frame, state_slots, first, step, stopped);
+  return true;
+}
+
 VL_INLINE void leave(const Frame& frame, const u32* state_slots, u32 first, u32 step) {
+  if (kHasStop && frame.launch->freezes)
+    return save_lanes(frame, state_slots, first, step, frame[kRunningSlot]);
   for (u32 plane = first; plane < kPlanes; plane += step)
     plane_at(frame.launch->state, u64{frame.index} * kPlanes + plane) = frame.state(state_slots[plane]);
 }

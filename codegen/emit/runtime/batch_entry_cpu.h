@@ -5,8 +5,11 @@ VL_EXPORT void vl_run(const vl::Launch* launch) {
     vl::Frame frame{launch, reinterpret_cast<vl::Plane*>(launch->slots), index, 0};
     if (!vl::is_running(frame)) continue;
     vl::enter(frame, kStateSlots, 0, 1);
-    for (; frame.step < launch->cycles && (!kHasStop || vl::any_lane(frame[kRunningSlot])); ++frame.step)
+    for (; frame.step < launch->cycles && (!kHasStop || vl::any_lane(frame[kRunningSlot])); ++frame.step) {
+      const vl::Plane running = frame[kRunningSlot];
       cycle(frame);
+      vl::freeze(frame, kStateSlots, 0, 1, running);
+    }
     vl::leave(frame, kStateSlots, 0, 1);
   }
 }

@@ -7,7 +7,10 @@ VL_EXPORT void __launch_bounds__(32 * kWarps, kResidentBlocks)
   if (!vl::is_running(frame)) return;
   vl::enter(frame, kStateSlots, warp, kWarps);
   vl::barrier();
-  for (; frame.step < launch.cycles && (!kHasStop || vl::any_lane(frame[kRunningSlot])); ++frame.step)
+  for (; frame.step < launch.cycles && (!kHasStop || vl::any_lane(frame[kRunningSlot])); ++frame.step) {
+    const vl::Plane running = frame[kRunningSlot];
     cycle(frame, warp);
+    if (vl::freeze(frame, kStateSlots, warp, kWarps, running)) vl::barrier();
+  }
   vl::leave(frame, kStateSlots, warp, kWarps);
 }

@@ -2,6 +2,12 @@
 #ifndef VL_BATCH_LAUNCH_H
 #define VL_BATCH_LAUNCH_H
 
+#ifdef __CUDACC__
+#define VL_LAUNCH_FUNCTION __host__ __device__ constexpr
+#else
+#define VL_LAUNCH_FUNCTION constexpr
+#endif
+
 namespace vl {
 
 /// A frame's lanes that have stopped, and the cycles that those ran.
@@ -43,10 +49,11 @@ struct Launch {
       ends;  ///< Planes: the lanes that stopped, `cycle_bits` of the cycle in which each ended, its results.
   unsigned long long ends_pitch;
   unsigned cycle_bits;
+  unsigned freezes;  ///< If set, `state` keeps each lane as it was when it stopped. Needs a null `start`.
 };
 
 /// Where a lane's element of `bits` bits lies in a row. This is the order that transposing planes leaves.
-constexpr unsigned position(unsigned lane, unsigned bits, unsigned frame_lanes) {
+VL_LAUNCH_FUNCTION unsigned position(unsigned lane, unsigned bits, unsigned frame_lanes) {
   return lane % bits * (frame_lanes / bits) + lane / bits;
 }
 

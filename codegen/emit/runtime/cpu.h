@@ -7,10 +7,13 @@
 #pragma GCC diagnostic ignored "-Wunused-but-set-parameter"
 
 #define VL_INLINE inline __attribute__((always_inline))
+#define VL_RESTRICT __restrict
 #define VL_OUTLINE __attribute__((noinline))
 #define VL_TABLE alignas(64) static const
 #define VL_UNROLL _Pragma("GCC unroll 32")
+#ifndef VL_EXPORT
 #define VL_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
 /// A loop that the threads running one stimulus share. On a CPU there is one.
 #define VL_EACH(i, count) for (unsigned i = 0; i < (count); ++i)
 

@@ -3,7 +3,12 @@
 #define VL_OUTLINE __device__ __noinline__
 #define VL_TABLE __device__ __align__(64) const
 #define VL_UNROLL _Pragma("unroll")
+/// Threads share arrays, so no pointer is the only way to one. Told otherwise, the compiler moves a load
+/// above the barrier that it waits for.
+#define VL_RESTRICT
+#ifndef VL_EXPORT
 #define VL_EXPORT extern "C" __global__
+#endif
 /// A loop that the threads running one stimulus share: those of a block. Words of up to 64 bits are
 /// instead computed by every thread for itself.
 #define VL_EACH(i, count) for (unsigned i = threadIdx.x; i < (count); i += blockDim.x)

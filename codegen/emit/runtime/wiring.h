@@ -58,7 +58,7 @@ using TileFor = Tile<Width <= 2    ? 2
 
 /// Spreads lanes `64 * block` and up. Side by side, they take exactly `Width` words.
 template <unsigned Width, unsigned Copies, unsigned Pitch>
-VL_INLINE void spread(u64* __restrict planes, const u64* __restrict word, unsigned block) {
+VL_INLINE void spread(u64* VL_RESTRICT planes, const u64* VL_RESTRICT word, unsigned block) {
   for (unsigned low = 0; low < Width; low += 64) {
     TileFor<Width> tile;
     VL_UNROLL
@@ -72,7 +72,7 @@ VL_INLINE void spread(u64* __restrict planes, const u64* __restrict word, unsign
 }
 
 template <unsigned Width, unsigned Copies, unsigned Pitch>
-VL_INLINE void pack(u64* __restrict word, const u64* __restrict planes, unsigned block) {
+VL_INLINE void pack(u64* VL_RESTRICT word, const u64* VL_RESTRICT planes, unsigned block) {
   const unsigned lanes = Copies - 64 * block < 64 ? Copies - 64 * block : 64;
   clear(word + block * Width, (lanes * Width + 63) / 64);
   for (unsigned low = 0; low < Width; low += 64) {

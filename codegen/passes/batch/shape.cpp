@@ -14,8 +14,8 @@ std::string to_text(const KernelShape& shape) {
 }
 
 std::string to_text(const RunShape& shape) {
-  std::string text = fmt::format("{} {} {} {} ", shape.has_stop, shape.keeps_last_rows, shape.counts_toggles,
-                                 shape.random_start);
+  std::string text = fmt::format("{} {} {} {} {} ", shape.has_stop, shape.keeps_last_rows,
+                                 shape.counts_toggles, shape.random_start, shape.keeps_all_state);
   for (const bool by_lane : shape.starts_by_lane) text += by_lane ? '1' : '0';
   for (const KernelShape& kernel : shape.kernels) text += "\n" + to_text(kernel);
   return text;

@@ -30,6 +30,7 @@ struct RunShape {
   bool keeps_last_rows = false;      ///< The results of a lane's last cycle are kept.
   bool counts_toggles = false;       ///< The results are not recorded, but their toggles are counted.
   bool random_start = false;         ///< Undefined bits of registers start differently in each lane.
+  bool keeps_all_state = false;      ///< The host may read or change any register between launches.
   std::vector<bool> starts_by_lane;  ///< For each memory.
 };
 

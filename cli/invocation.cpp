@@ -1,0 +1,119 @@
+#include <set>
+
+#include "cli/command_line.h"
+#include "cli/commands.h"
+#include "cuda/gpu.h"
+#include "sim/stimulus_files.h"
+
+namespace verilane::cli {
+namespace {
+
+struct ResultPath {
+  fs::path* path;
+  ResultKind kind = ResultKind::Other;
+};
+
+/// Those that were given.
+std::vector<ResultPath> result_paths(Arguments& arguments) {
+  RunOptions& run = arguments.run;
+  std::vector<ResultPath> results = {{&run.rows, names_npz(run.rows) ? ResultKind::Arrays : ResultKind::Rows},
+                                     {&run.summary, ResultKind::Summary},
+                                     {&arguments.faults.summary, ResultKind::Summary},
+                                     {&run.junit, ResultKind::Junit},
+                                     {&run.vcd},
+                                     {&run.saved_stimulus},
+                                     {&arguments.report, ResultKind::Report}};
+  for (fs::path& path : run.coverage) results.push_back({&path, ResultKind::Coverage});
+  std::erase_if(results, [](const ResultPath& result) { return result.path->empty(); });
+  return results;
+}
+
+/// The file that standard output was sent to, if it has nothing else in it.
+std::optional<fs::path> redirected_output() {
+  std::error_code error;
+  fs::path path = fs::canonical("/dev/stdout", error);
+  if (error || fs::file_size(path, error) != 0 || fs::equivalent(path, "/dev/stderr", error))
+    return std::nullopt;
+  return path;
+}
+
+}  // namespace
+
+Design Invocation::open_design() {
+  if (arguments.design.empty())
+    throw input_error("bad-usage", "", "no design was given", "name its Verilog files, or a .vlane file");
+  if (!arguments.shard.empty()) become_shard();
+  if (!arguments.report.empty()) report_.emplace(arguments.report);
+  const Stopwatch watch;
+  Design design = Design::open(arguments.design, arguments.setup.engine.cache);
+  elaborate_seconds_ = watch.seconds();
+  protect(design);
+  for (const Diagnostic& warning : design.warnings()) terminal.note(warning);
+  return design;
+}
+
+void Invocation::protect(const std::vector<fs::path>& inputs) {
+  std::error_code ignored;
+  const auto real = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  std::set<fs::path> taken;
+  for (const fs::path& path : inputs) taken.insert(real(path));
+  for (const auto& [path, kind] : result_paths(arguments))
+    if (!fs::is_other(*path, ignored) && !taken.insert(real(*path)).second)
+      throw input_error("conflicting-options", path->string(), "this command also reads or writes that file",
+                        "give each result a file of its own");
+}
+
+void Invocation::protect(const Design& design) {
+  if (result_paths(arguments).empty()) return;
+  std::vector<fs::path> inputs = stimulus_files(arguments.setup.stimulus);
+  for (const auto* words : {&arguments.design, &arguments.against.files})
+    inputs.insert(inputs.end(), words->begin(), words->end());
+  for (const SourceFile& file : design.files_read()) inputs.push_back(file.path);
+  protect(inputs);
+}
+
+void Invocation::become_shard() {
+  placement_ = place_shard(arguments.shard, std::getenv);
+  Setup& setup = arguments.setup;
+  setup.shard = placement_->shard;
+  for (const auto& [path, kind] : result_paths(arguments)) {
+    std::string name = *path;
+    for (size_t at = 0; (at = name.find(kShardMark)) != std::string::npos;)
+      name.replace(at, kShardMark.size(), std::to_string(setup.shard->index));
+    *path = name;
+  }
+  if (placement_->host_rank == 0 || has_option(arguments.words, "--device") ||
+      setup.backend.value_or(BackendKind::Cuda) != BackendKind::Cuda || why_unavailable(BackendKind::Cuda))
+    return;
+  setup.engine.device = placement_->device(cuda::find_gpus().size());
+}
+
+void Invocation::claim_results(const std::function<std::vector<Setting>()>& facts, bool prints_rows) {
+  if (!placement_) return;
+  std::vector<ResultFile> files;
+  for (const auto& [path, kind] : result_paths(arguments))
+    if (!fs::is_other(*path)) files.push_back({kind, *path});
+  if (prints_rows) {
+    if (const std::optional<fs::path> path = redirected_output()) {
+      files.push_back({ResultKind::Rows, *path});
+    } else {
+      terminal.note({Severity::Note, "not-mergeable", "", "merge cannot take rows that go to a pipe or a log",
+                     "", "add --out part{shard}.csv"});
+    }
+  }
+  if (files.empty()) return;
+  claim_.emplace(*placement_, ShardRecord{.job = facts(), .words = arguments.words, .files = files},
+                 terminal);
+}
+
+void Invocation::record_as_run_does() {
+  StimulusOptions& options = arguments.setup.stimulus;
+  const bool asked = !arguments.run.rows.empty() || options.record_from;
+  if (asked && arguments.no_rows)
+    throw input_error("conflicting-options", "", "--no-rows excludes --out and --record-from");
+  options.record = asked || !(options.random || options.exhaustive || arguments.no_rows);
+}
+
+}  // namespace verilane::cli

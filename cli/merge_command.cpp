@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <utility>
+
+#include "api/merge.h"
+#include "cli/command_line.h"
+#include "cli/commands.h"
+
+namespace verilane::cli {
+namespace {
+
+/// Without the mark, the line would write over the results of the shard that it was taken from.
+std::string rerun_line(const std::vector<std::string>& words, const Shard& shard) {
+  const auto has_mark = [](const std::string& word) { return word.find(kShardMark) != std::string::npos; };
+  return std::ranges::any_of(words, has_mark) ? shard_command(words, shard.text()) : "";
+}
+
+/// `--out` stands for the option that wrote the results that were named, if it has their ending.
+void redirect_out(Arguments& arguments, const GatheredShard& shard) {
+  RunOptions& run = arguments.run;
+  const ResultFile& named = shard.files[0];
+  if (shard.named != 1 || run.rows.empty() || run.rows.extension() != fs::path(named.path).extension())
+    return;
+  if (named.kind == ResultKind::Coverage) run.coverage.push_back(std::exchange(run.rows, {}));
+  if (named.kind == ResultKind::Summary && run.summary.empty()) run.summary.swap(run.rows);
+  if (named.kind == ResultKind::Junit && run.junit.empty()) run.junit.swap(run.rows);
+  if (named.kind == ResultKind::Report && arguments.report.empty()) arguments.report.swap(run.rows);
+}
+
+MergeOptions options_for(const Arguments& arguments, const GatheredShard& shard) {
+  const RunOptions& run = arguments.run;
+  MergeOptions options{run.rows, run.summary, run.junit, run.coverage};
+  const bool asks_nothing = arguments.words.size() == 1 + arguments.design.size();
+  for (const ResultFile& file : std::span(shard.files).first(shard.named))
+    if (asks_nothing &&
+        (file.kind == ResultKind::Rows || (file.kind == ResultKind::Summary && !options.printed)))
+      options.printed = file.kind;
+  return options;
+}
+
+/// Prints what the one run would have, which depends on its options.
+Status show_as_one_run(const ShardRecord& whole, const MergeOptions& options) {
+  Invocation call;
+  Arguments& arguments = call.arguments;
+  arguments.words = whole.words;
+  const std::array syntaxes = {run_syntax(arguments), equiv_syntax(arguments), faults_syntax(arguments)};
+  static_cast<void>(parse_options(syntaxes, arguments.words));
+  arguments.run.rows = options.rows;
+  arguments.setup.stimulus.record = options.printed || !options.rows.empty();
+  if (const auto* result = std::get_if<RunResult>(&whole.outcome)) return show_run(call, *result);
+  if (const auto* result = std::get_if<EquivResult>(&whole.outcome)) return show_equiv(call, *result);
+  return options.printed ? Status::Success : show_faults(call, std::get<FaultResult>(whole.outcome));
+}
+
+}  // namespace
+
+Status merge_command(Invocation& call) {
+  Arguments& arguments = call.arguments;
+  if (arguments.design.empty())
+    throw input_error("bad-usage", "", "no results were given", "name one of each shard, as in part*.csv");
+  const ShardSet set(arguments.design, rerun_line);
+  std::vector<fs::path> inputs;
+  for (const GatheredShard& shard : set.shards())
+    for (const ResultFile& file : shard.files)
+      inputs.insert(inputs.end(), {file.path, file.path + std::string(kRecordEnding)});
+  call.protect(inputs);
+  redirect_out(arguments, set.shards()[0]);
+
+  std::optional<OutputFile> report;
+  if (!arguments.report.empty()) report.emplace(arguments.report);
+  const MergeOptions options = options_for(arguments, set.shards()[0]);
+  const ShardRecord whole = merge_shards(set, options);
+  if (report) {
+    const ProgramTimes times{whole.elaborate_seconds, whole.program_seconds};
+    report->write(std::visit([&](const auto& result) { return to_json(result, times); }, whole.outcome));
+    report->commit();
+  }
+  return show_as_one_run(whole, options);
+}
+
+}  // namespace verilane::cli

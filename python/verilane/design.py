@@ -1,0 +1,94 @@
+"""Elaborated designs."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from verilane import _native
+from verilane.errors import DesignWarning, Diagnostic
+from verilane.yosys import packaged_yosys
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+if _yosys := packaged_yosys():
+    _native.supply_yosys(_yosys)
+
+
+@dataclass(frozen=True)
+class SignalInfo:
+    name: str
+    width: int
+    is_signed: bool
+
+
+@dataclass(frozen=True)
+class MemoryInfo:
+    name: str
+    width: int
+    depth: int
+    first_index: int
+    """The source's index of word 0."""
+
+
+class CompiledDesign:
+    """Made by `compile`. Any number of threads and simulators may use it."""
+
+    def __init__(self, native: _native.Design) -> None:
+        self._native = native
+        self.top = native.top()
+        self.inputs = {row[0]: SignalInfo(*row) for row in native.inputs()}
+        self.outputs = {row[0]: SignalInfo(*row) for row in native.outputs()}
+        self.signals = {row[0]: SignalInfo(*row) for row in native.signals()}
+        self.memories = {row[0]: MemoryInfo(*row) for row in native.memories()}
+        self.warnings: list[Diagnostic] = native.warnings()
+
+    def save(self, path: StrPath) -> None:
+        """Writes a `.vlane` file, which `compile` reads without Yosys."""
+        self._native.save(path)
+
+
+def compile(
+    files: StrPath | Sequence[StrPath] = (),
+    *,
+    top: str | None = None,
+    parameters: Mapping[str, int | str] | None = None,
+    defines: Mapping[str, int | str] | None = None,
+    include_dirs: Sequence[StrPath] = (),
+    library_dirs: Sequence[StrPath] = (),
+    arguments: Sequence[str] = (),
+) -> CompiledDesign:
+    """Reads Verilog files, or one `.vlane` file.
+
+    A parameter or a macro is an integer or Verilog text. `arguments` are more of the command's, such as `-f`.
+    """
+    words = [_path_word(file) for file in _paths(files)]
+    if top is not None:
+        words += ["--top", top]
+    for option, settings in (("-G", parameters), ("-D", defines)):
+        for name, value in (settings or {}).items():
+            words += [option, f"{name}={value if isinstance(value, str) else _literal(value)}"]
+    for option, folders in (("-I", include_dirs), ("-y", library_dirs)):
+        for folder in _paths(folders):
+            words += [option, folder]
+    design = CompiledDesign(_native.Design.open([*words, *arguments]))
+    for warning in design.warnings:
+        warnings.warn(str(warning), DesignWarning, stacklevel=2)
+    return design
+
+
+def _paths(paths: StrPath | Sequence[StrPath]) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _path_word(path: str) -> str:
+    return f"./{path}" if path.startswith(("-", "+")) else path
+
+
+def _literal(number: int) -> str:
+    """An unsized Verilog number has only 32 bits."""
+    value = int(number)
+    if -(1 << 31) <= value < 1 << 31:
+        return str(value)
+    return f"{'-' if value < 0 else ''}{value.bit_length() + 1}'sh{abs(value):x}"

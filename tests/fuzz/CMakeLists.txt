@@ -1,0 +1,28 @@
+# A few fixed designs of each family. docs/testing.md tells how to run a campaign.
+find_program(VERILANE_PYTHON3 python3)
+
+function(verilane_fuzz_test name)
+  add_test(NAME fuzz.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz --verilane $<TARGET_FILE:verilane> run ${ARGN})
+  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_YOSYS OR NOT VERILANE_IVERILOG OR NOT VERILANE_VERILATOR)
+    set_tests_properties(fuzz.${name} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+# Older references reject much of what the generator writes, and get some of the rest wrong.
+function(verilane_fuzz_needs program version)
+  execute_process(COMMAND "${program}" -V OUTPUT_VARIABLE said ERROR_QUIET)
+  if(said MATCHES "([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS version)
+    set_tests_properties(${ARGN} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+verilane_fuzz_test(icarus --families expressions,processes,memories,clockings --seeds 0:50 --on icarus)
+verilane_fuzz_test(verilator --families systemverilog --seeds 0:12 --on verilator)
+verilane_fuzz_test(kernels --families memories --seeds 0:8 --on portable:array,portable:batch)
+verilane_fuzz_test(arrays --families arrays,streams --seeds 2:2 --on icarus,portable:array)
+verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.icarus fuzz.arrays)
+verilane_fuzz_needs("${VERILANE_VERILATOR}" 5.052 fuzz.verilator)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)  # It runs under a memory cap, which shadow memory exceeds.
+  set_tests_properties(fuzz.verilator PROPERTIES DISABLED ON)
+endif()

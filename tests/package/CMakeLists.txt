@@ -1,0 +1,7 @@
+add_test(NAME package
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+          -DGENERATOR=${CMAKE_GENERATOR} "-DFLAGS=${CMAKE_CXX_FLAGS}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)
+if(NOT VERILANE_YOSYS)
+  set_tests_properties(package PROPERTIES DISABLED ON)
+endif()

@@ -1,0 +1,134 @@
+// libFuzzer's entry to the parser that $VERILANE_PARSER names. An input must be read, or refused as bad
+// input.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "api/shards/add_outcome.h"
+#include "api/shards/join_files.h"
+#include "api/signals.h"
+#include "codegen/ir/interpreter.h"
+#include "codegen/ir/text.h"
+#include "codegen/ir/vlane_file.h"
+#include "codegen/passes/lower_clocks.h"
+#include "codegen/passes/rewrite.h"
+#include "sim/build_stimulus.h"
+#include "support/digest.h"
+
+namespace verilane {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+const TempDir& scratch() {
+  static const TempDir folder;
+  return folder;
+}
+
+/// A pipe is read into the heap, where ASan sees a read past the end; in a mapped file it would not.
+std::string as_pipe(std::string_view bytes, const char* name) {
+  constexpr int kDescriptor = 100;
+  std::array<int, 2> ends{};
+  require(pipe(ends.data()) == 0 && write(ends[1], bytes.data(), bytes.size()) == std::ssize(bytes));
+  require(dup2(ends[0], kDescriptor) == kDescriptor && close(ends[0]) == 0 && close(ends[1]) == 0);
+  const fs::path path = scratch() / name;
+  if (!fs::is_symlink(path)) fs::create_symlink(fmt::format("/dev/fd/{}", kDescriptor), path);
+  return path;
+}
+
+const Graph& netlist() {
+  static const Graph graph = parse_graph(R"(graph "ports"
+    input "en" 1
+    input "a" 8
+    input "wide" 70
+    %0 = input 8 1
+    memory "ram" 32x64 from 0
+    memory "odd" 72x5 from 3
+    output "q" 8 = %0)",
+                                         "ports");
+  return graph;
+}
+
+/// Also reads the ends of each segment, as a back end would.
+void read_stimulus(const StimulusOptions& options) {
+  const std::vector<Signal>& inputs = netlist().inputs;
+  const Stimulus stimulus =
+      build_stimulus(options, {inputs, netlist().outputs, {{"clk"}}, netlist().memories});
+  ByteBuffer buffer;
+  for (const Segment& segment : stimulus.segments) {
+    const uint64_t count = std::min<uint64_t>(segment.cycles, 16);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      for (const uint64_t offset : {uint64_t{0}, segment.cycles - count}) {
+        const std::byte* elements =
+            read_drive(segment, i, inputs[i].width, stimulus.lanes - 1, offset, count, buffer);
+        static_cast<void>(element_value(elements, count - 1, inputs[i].width));
+      }
+  }
+}
+
+void read_image(std::string_view bytes) {
+  const char* name = bytes.size() % 8 == 7 ? "image.bin" : "image.hex";
+  read_stimulus({.loads = {(bytes.size() % 2 == 0 ? "ram=" : "odd=") + as_pipe(bytes, name)}, .cycles = 1});
+}
+
+void read_array(std::string_view bytes) {
+  const char* port = bytes.size() % 16 == 0 ? "wide=" : "a=";
+  read_stimulus({.phases = {port + as_pipe(bytes, "in.npy")}});
+}
+
+/// A checksum would stop nearly every mutation, so an input that begins with an empty line is given its own.
+std::string with_header(std::string_view mark, std::string_view bytes) {
+  return bytes.starts_with('\n') ? fmt::format("{} 1 {}{}", mark, digest_of(bytes), bytes)
+                                 : std::string(bytes);
+}
+
+/// What the verifier accepts must also lower and run.
+void read_vlane(std::string_view bytes) {
+  const Graph graph = parse_vlane(with_header("vlane", bytes), "in.vlane");
+  require(vlane_text(parse_vlane(vlane_text(graph), "again.vlane")) == vlane_text(graph));
+  for (const Node& node : graph.nodes)
+    if (node.width * node.copies > 4096) return;  // Sound, but slow.
+  const Graph lowered = sweep(lower_clocks(graph, {parse_clocks(graph, {})}), KeepEdges::Yes);
+  std::vector<Bits> inputs;
+  for (const Signal& input : lowered.inputs) inputs.push_back(Bits::ones(input.width));
+  Interpreter(lowered).step(inputs);
+}
+
+void read_record(std::string_view bytes) {
+  ShardRecord record = parse_record(with_header("verilane-shard", bytes), "in.shard");
+  add_outcome(record, parse_record(record_text(record), "again.shard"), "again.shard");
+}
+
+void join_arrays(std::string_view bytes) {
+  write_file(scratch() / "part.npz", bytes);
+  const fs::path other = VERILANE_SOURCE_DIR "/tests/parsers/seeds/join/part.npz";
+  join_npz(std::array{scratch() / "part.npz", other}, "/dev/null");
+}
+
+void parse(std::string_view parser, std::string_view bytes) {
+  if (parser == "csv" || parser == "vcd" || parser == "npz")
+    return read_stimulus({.phases = {as_pipe(bytes, fmt::format("in.{}", parser).c_str())}});
+  if (parser == "npy") return read_array(bytes);
+  if (parser == "image") return read_image(bytes);
+  if (parser == "vlane") return read_vlane(bytes);
+  if (parser == "record") return read_record(bytes);
+  if (parser == "join") return join_arrays(bytes);
+  require(parser == "condition" && !parse_condition(netlist(), bytes, "--until").empty());
+}
+
+}  // namespace
+}  // namespace verilane
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  static const char* const parser = std::getenv("VERILANE_PARSER");
+  try {
+    verilane::parse(parser != nullptr ? parser : "csv", {data, size});
+  } catch (const verilane::Error& error) {
+    if (error.fault() != verilane::Fault::Input) throw;
+  }
+  return 0;
+}

@@ -1,3 +1,5 @@
+add_subdirectory(program)
+
 verilane_library(ir
   SOURCES builder.cpp evaluate.cpp gates.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp
           vlane_file.cpp ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp

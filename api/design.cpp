@@ -24,7 +24,7 @@ Design Design::elaborate(const DesignSources& sources, const Cache& cache) {
   return {std::move(elaboration), std::move(named)};
 }
 
-Design Design::load(const fs::path& path) { return of(parse_vlane(read_file(path), path)); }
+Design Design::load(const fs::path& path) { return of(std::get<Graph>(parse_vlane(read_file(path), path))); }
 
 Design Design::open(std::span<const std::string> arguments, const Cache& cache) {
   const auto compiled = std::ranges::find_if(arguments, names_compiled_design);

@@ -20,7 +20,7 @@ std::string vlane_text(const Graph& netlist) {
   return fmt::format("vlane {} {}{}", kVlaneVersion, digest_of(body), body);
 }
 
-Graph parse_vlane(std::string text, const std::string& file_name) {
+StoredDesign parse_vlane(std::string text, const std::string& file_name) {
   const auto refuse = [&](const std::string& reason) {
     return input_error("bad-vlane", file_name, reason, "make it again with verilane compile");
   };

@@ -87,8 +87,8 @@ std::string with_header(std::string_view mark, std::string_view bytes) {
 
 /// What the verifier accepts must also lower and run.
 void read_vlane(std::string_view bytes) {
-  const Graph graph = parse_vlane(with_header("vlane", bytes), "in.vlane");
-  require(vlane_text(parse_vlane(vlane_text(graph), "again.vlane")) == vlane_text(graph));
+  const Graph graph = std::get<Graph>(parse_vlane(with_header("vlane", bytes), "in.vlane"));
+  require(vlane_text(std::get<Graph>(parse_vlane(vlane_text(graph), "again.vlane"))) == vlane_text(graph));
   for (const Node& node : graph.nodes)
     if (node.width * node.copies > 4096) return;  // Sound, but slow.
   const Graph lowered = sweep(lower_clocks(graph, {parse_clocks(graph, {})}), KeepEdges::Yes);

@@ -1,1 +1,1 @@
-verilane_library(program SOURCES builder.cpp program.cpp USES verilane_support)
+verilane_library(program SOURCES builder.cpp evaluate.cpp program.cpp USES verilane_support)

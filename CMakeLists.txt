@@ -16,6 +16,7 @@ endif()
 option(VERILANE_WERROR "Treat compiler warnings as errors" OFF)
 option(VERILANE_TESTS "Build the tests" ON)
 option(VERILANE_PYTHON "Build the Python module, which needs nanobind" OFF)
+set(VERILANE_FLAGSHIP "" CACHE FILEPATH "rtl/syllables.v as a .vlane file, for a machine without slang")
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -25,6 +26,7 @@ find_package(ZLIB REQUIRED)
 
 include(cmake/tools.cmake)
 include(cmake/targets.cmake)
+include(cmake/slang.cmake)
 include(cmake/cuda.cmake)
 include(cmake/verilane-kernel.cmake)
 

@@ -9,3 +9,4 @@ verilane_library(api
           merge.cpp shards/add_outcome.cpp shards/claim.cpp shards/gather.cpp shards/job_facts.cpp
           shards/join_files.cpp shards/placement.cpp shards/record.cpp
   USES verilane_embedded verilane_frontend verilane_native verilane_cuda verilane_verilator_model)
+verilane_runs_front_end(verilane_api)

@@ -1,7 +1,6 @@
 # What `cmake --install` and CPack deliver. The tree may be moved: nothing in it names its own place.
 # Components: `runtime` (the programs), `development` (what find_package needs) and `documentation`.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 set_target_properties(verilane PROPERTIES EXPORT_NAME program)
 install(TARGETS verilane EXPORT verilane RUNTIME COMPONENT runtime)

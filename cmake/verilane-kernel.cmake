@@ -43,7 +43,7 @@ function(verilane_add_kernel name)
             ${arg_PARAMETERS} ${arg_OPTIONS} --target "${arg_TARGET}" --prefix "${arg_PREFIX}" -o "${folder}"
             --depfile "${source}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-    DEPENDS verilane::program ${arg_SOURCES}
+    DEPENDS verilane::program $<TARGET_NAME_IF_EXISTS:verilane-frontend> ${arg_SOURCES}
     DEPFILE "${source}.d"
     COMMENT "Generating the kernel ${name}" VERBATIM)
 

@@ -3,7 +3,8 @@ verilane_library(support SOURCES
   mapped_file.cpp memory.cpp process.cpp program.cpp scratch_file.cpp shared_library.cpp spool.cpp
   text.cpp threads.cpp tools.cpp)
 
-set(found CXX_PATH="${CMAKE_CXX_COMPILER}")
+set(found CXX_PATH="${CMAKE_CXX_COMPILER}" FRONT_END_FOLDER="${front_end_folder}"
+  PREFIX_FROM_LIBRARY="${prefix_from_library}")
 foreach(tool YOSYS IVERILOG VVP VERILATOR)
   list(APPEND found ${tool}_PATH="${VERILANE_${tool}}")
 endforeach()

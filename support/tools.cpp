@@ -1,6 +1,8 @@
 #include "support/tools.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <array>
 
@@ -17,8 +19,31 @@ struct ToolEntry {
   std::string found_at_build;
 };
 
+constexpr const char* kFrontEnd = "verilane-frontend";
+
+/// The program or shared library that this code is part of.
+fs::path own_file() {
+  Dl_info symbol{};
+  void* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, &object, RTLD_DL_LINKMAP);
+  const std::string_view library = object == nullptr ? "" : static_cast<link_map*>(object)->l_name;
+  std::error_code ignored;
+  return fs::canonical(library.empty() ? "/proc/self/exe" : library, ignored);
+}
+
+// Found on loading, since a library's path may be relative to a working directory that later changes.
+const fs::path own_folder = own_file().parent_path();
+
+std::string own_front_end() {
+  for (const char* prefix : {PREFIX_FROM_LIBRARY, ".."})
+    if (const auto path = find_program((own_folder / prefix / FRONT_END_FOLDER / kFrontEnd).string()))
+      return path->lexically_normal();
+  return "";
+}
+
 ToolEntry& entry_for(Tool tool) {
-  static std::array<ToolEntry, 6> tools = {{{"yosys", "VERILANE_YOSYS", YOSYS_PATH},
+  static std::array<ToolEntry, 7> tools = {{{kFrontEnd, "VERILANE_FRONTEND", own_front_end()},
+                                            {"yosys", "VERILANE_YOSYS", YOSYS_PATH},
                                             {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
                                             {"vvp", "VERILANE_VVP", VVP_PATH},
                                             {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},

@@ -5,11 +5,12 @@
 
 namespace verilane {
 
-enum class Tool { Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
+enum class Tool { Frontend, Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
 
 [[nodiscard]] std::string_view tool_name(Tool tool);
 
 /// The tool's environment variable decides if it is set; otherwise the copy found at build time, then PATH.
+/// The front end is part of verilane, and is sought by its place beside the running program or library.
 [[nodiscard]] std::optional<std::filesystem::path> find_tool(Tool tool);
 
 /// The same, but throws the environment error `missing-tool`.

@@ -20,7 +20,6 @@ foreach(program syllables syllables-demo)
   target_link_libraries(${program} PRIVATE verilane_syllables)
 endforeach()
 
-set(VERILANE_FLAGSHIP "" CACHE FILEPATH "rtl/syllables.v as a .vlane file, for a machine without Yosys")
 add_custom_target(syllables-kernels)
 if(NOT VERILANE_FLAGSHIP AND NOT VERILANE_YOSYS)
   message(WARNING "Neither Yosys nor VERILANE_FLAGSHIP was found: syllables will have no built-in kernels")

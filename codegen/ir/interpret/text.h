@@ -1,0 +1,71 @@
+// What the program's codes on text mean. Each function is named for its Code.
+#pragma once
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/bits.h"
+
+namespace verilane::program {
+
+/// An operand of Format, seen where it lies.
+struct FormatArgument {
+  char kind = 'u';                  ///< Its letter: `u`, `s`, `r` or `t`.
+  uint32_t width = 0;               ///< In bits or, of a string, in characters.
+  const uint64_t* words = nullptr;  ///< Low word first, with zeros above the width.
+  const char* characters = nullptr;
+
+  FormatArgument(char letter, uint32_t bits, const uint64_t* value)
+      : kind(letter), width(bits), words(value) {}
+  FormatArgument(char letter, const Bits& value)
+      : FormatArgument(letter, static_cast<uint32_t>(value.width()), value.words().data()) {}
+  explicit FormatArgument(std::string_view text)
+      : kind('t'), width(static_cast<uint32_t>(text.size())), characters(text.data()) {}
+};
+
+/// What SetTimeFormat sets. A simulation begins with `TimeFormat{program.precision}`.
+struct TimeFormat {
+  int unit = 0;  ///< As a power of ten of seconds.
+  int decimals = 0;
+  std::string suffix;
+  int width = 20;
+};
+
+/// Where a Format or a Scan stands.
+struct TextContext {
+  std::string_view scope;  ///< Its path, for `%m`.
+  int time_unit = 0;       ///< The scope's, for `%t`.
+  const TimeFormat& time_format;
+};
+
+/// Appends to `out`.
+void format_text(std::string& out, std::string_view format, std::span<const FormatArgument> arguments,
+                 const TextContext& context);
+
+using Tokens = std::vector<std::string>;
+
+/// What a scan reads. Both functions give a byte, or -1 at the end.
+class ScanInput {
+ public:
+  virtual ~ScanInput() = default;
+  virtual int peek() = 0;
+  virtual int take() = 0;
+};
+
+[[nodiscard]] Tokens scan(ScanInput& input, std::string_view format, const TextContext& context);
+[[nodiscard]] Tokens scan(std::string_view input, std::string_view format, const TextContext& context);
+[[nodiscard]] Bits bits_of_token(std::string_view token, uint32_t width);
+[[nodiscard]] double real_of_token(std::string_view token);
+
+[[nodiscard]] bool has_plusarg(std::span<const std::string> plusargs, std::string_view start);
+[[nodiscard]] std::string scan_plusarg(std::span<const std::string> plusargs, std::string_view format);
+
+[[nodiscard]] std::string string_of_bits(std::span<const uint64_t> words);
+[[nodiscard]] Bits bits_of_string(std::string_view text, uint32_t width);
+[[nodiscard]] std::string substring(std::string_view text, int32_t first, int32_t last);
+[[nodiscard]] int32_t compare_strings(std::string_view a, std::string_view b);
+[[nodiscard]] std::string change_case(std::string_view text, bool to_upper);
+
+}  // namespace verilane::program

@@ -148,7 +148,7 @@ class Run {
     if (!options_.saved_stimulus.empty())
       save_stimulus(lane.stimulus, model_.stimulus_target().inputs, options_.saved_stimulus);
 
-    if (count_statements(design_, Statement::Kind::Print) == 0) return;
+    if (count_statements(design_, Statement::Kind::OldPrint) == 0) return;
     if (stimulus_.lanes == 1 && !is_reference(result.effort.backend)) return print_messages(lane);
     monitor_.note({Severity::Note, "display-ignored", "",
                    "$display and $write print only when one lane runs, on one of verilane's own back ends"});

@@ -50,8 +50,9 @@ void save_stimulus(const Stimulus& lane, const std::vector<Signal>& inputs, cons
 void print_messages(Rerun lane) {
   std::vector<Statement> prints;
   const auto probe = [&](Graph& graph) {
-    std::ranges::copy_if(graph.statements, std::back_inserter(prints),
-                         [](const Statement& statement) { return statement.kind == Statement::Kind::Print; });
+    std::ranges::copy_if(graph.statements, std::back_inserter(prints), [](const Statement& statement) {
+      return statement.kind == Statement::Kind::OldPrint;
+    });
     std::stable_partition(prints.begin(), prints.end(), [](const Statement& print) { return print.once; });
     graph.outputs.clear();
     for (const Statement& print : prints) {

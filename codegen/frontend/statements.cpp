@@ -56,7 +56,7 @@ Statement import_check(Draft& draft, const Cell& cell, std::string label) {
 
 Statement import_print(Draft& draft, const Cell& cell) {
   const Sig& arguments = cell.input("ARGS");
-  return {.kind = Statement::Kind::Print,
+  return {.kind = Statement::Kind::OldPrint,
           .text = unescape(cell.text),
           .fires = draft.read(cell.input("EN")),
           .arguments = arguments.empty() ? NodeId::None : draft.read(arguments)};

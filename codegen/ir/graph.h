@@ -130,16 +130,24 @@ struct Hazard {
   Location location = 0;
 };
 
-/// An `assert`, `assume`, `cover` or `$display`. It acts if `fires` is 1 when `clock` rises or, with no
-/// clock, whenever the design has settled. Once clocks are lowered, `fires` says whether it acted in the
-/// cycle.
+/// A check, or a system task. It acts if `fires` is 1 when `clock` rises or, with no clock, whenever the
+/// design has settled. Once clocks are lowered, `fires` says whether it acted in the cycle.
 struct Statement {
-  enum class Kind : uint8_t { Assert, Assume, Cover, Print };
+  enum class Kind : uint8_t {
+    Assert,
+    Assume,
+    Cover,
+    OldPrint,  ///< A `$display` from a `.vlane` file of version 1, with its format in that version's
+               ///< notation.
+    Print,
+    Fail,  ///< `$error`, `$fatal` or `$stop`
+    Finish,
+  };
   Kind kind = Kind::Assert;
-  std::string text;             ///< The label, if any; for a Print, the format in Yosys's notation.
+  std::string text;             ///< A check's label, if any. From Print on, a Message's text form.
   NodeId fires = NodeId::None;  ///< For an Assert or Assume, 1 is a violation.
   NodeId clock = NodeId::None;
-  NodeId arguments = NodeId::None;  ///< Of a Print that has any: side by side, the first lowest.
+  NodeId arguments = NodeId::None;  ///< Of a message that has any: side by side, the first lowest.
   bool once = false;                ///< It is in an `initial` block, and so acts in cycle 0 alone.
   Location location = 0;
 };

@@ -12,7 +12,8 @@
 namespace verilane {
 namespace {
 
-constexpr std::array<std::string_view, 4> kStatementKinds = {"assert", "assume", "cover", "print"};
+constexpr std::array<std::string_view, 7> kStatementKinds = {"assert",  "assume", "cover", "print",
+                                                             "display", "fail",   "finish"};
 
 /// Quotes, percent signs and control characters are written as %XX.
 std::string quote(std::string_view text) {

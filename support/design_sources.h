@@ -24,6 +24,8 @@ struct DesignSources {
   Reader reader = Reader::Slang;
   std::vector<std::string> reader_arguments = {};
   std::vector<std::string> forcible_nets = {};  ///< Those that get inputs for fault injection.
+  std::vector<std::string> undefines = {};      ///< Macros that we would otherwise define, such as SYNTHESIS.
+  std::vector<std::string> plusargs = {};       ///< Without their `+`.
 };
 
 /// A file that elaboration read: a source, an include, a library module or a memory image.

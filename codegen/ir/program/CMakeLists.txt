@@ -1,1 +1,2 @@
-verilane_library(program SOURCES builder.cpp evaluate.cpp program.cpp USES verilane_support)
+verilane_library(program SOURCES builder.cpp evaluate.cpp parse.cpp print.cpp program.cpp signature.cpp verify.cpp
+  USES verilane_support)

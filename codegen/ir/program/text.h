@@ -14,7 +14,8 @@
 //         if (extract:1[7] *count); exit %again; end
 //       end
 //
-// A statement ends with its line or at a `;`. Kinds and codes are spelled as in program.h, in snake case.
+// A statement ends with its line or at a `;`, and `//` begins a comment. Kinds and codes are spelled as in
+// program.h, in snake case.
 //
 //     program run|sim [plain] [precision N]
 //     scope LABEL KIND [named "NAME"] [indices(N...)] [module "NAME"] [under SCOPE] [unit N]
@@ -27,10 +28,10 @@
 //
 // A name is its label up to any dot. `in SCOPE`, and `@LOCATION` at the end of a statement, hold until the
 // next. A type is a width, `string`, `list<T>`, `map<K T>` or `record<T...>`; an instruction needs one only
-// where nothing else decides it, and a Call wherever it has a result. A constant is `8'hff`, `8'd9`, `4'b10xz`,
-// `8'x`, `8'z`, or hex for its value, x and z, as in `8'h1'x2'z4`. An operand is a %LABEL, or makes the
-// instruction that it stands for: a constant, a "text", a variable's place, `*PLACE` for a Load, or any
-// instruction in parentheses. A Drive's numbers are like `[pull strong 1]`, and strong by default.
+// where nothing else decides it, and a Call wherever it has a result. A constant is `8'hff`, `8'd9`,
+// `4'b10xz`, `8'x`, `8'z`, or hex for its value, x and z, as in `8'h1'x2'z4`. An operand is a %LABEL, or
+// makes the instruction that it stands for: a constant, a "text", a variable's place, `*PLACE` for a Load, or
+// any instruction in parentheses. A Drive's numbers are like `[pull strong 1]`, and strong by default.
 //
 // The other tables may be listed, and their entries then given by number: `#2` for a constant, `&2` for a
 // text, `list#2` and `@2`. Locations count from 1.

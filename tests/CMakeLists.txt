@@ -25,7 +25,7 @@ function(verilane_test name)
     SKIP_RETURN_CODE 77 ENVIRONMENT VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-foreach(folder random support ir frontend passes sim verilator_model backends cli syllables examples package fuzz
+foreach(folder random support ir text frontend passes sim verilator_model backends cli syllables examples package fuzz
                parsers)
   add_subdirectory(${folder})
 endforeach()

@@ -1,4 +1,5 @@
 add_subdirectory(program)
+add_subdirectory(interpret)
 
 verilane_library(ir
   SOURCES builder.cpp evaluate.cpp gates.cpp graph.cpp interpreter.cpp random_shape.cpp text.cpp verify.cpp

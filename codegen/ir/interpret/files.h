@@ -10,6 +10,11 @@
 
 namespace verilane::program {
 
+/// Whether a mode of $fopen leaves the file as it is.
+[[nodiscard]] inline bool is_only_read(std::string_view mode) {
+  return mode.starts_with('r') && mode.find('+') == std::string_view::npos;
+}
+
 /// The files that one lane has open. `where` is always the "file:line" of the call.
 class Files {
  public:

@@ -6,23 +6,18 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/format.h"
 #include "support/bits.h"
 
 namespace verilane::program {
 
 /// An operand of Format, seen where it lies.
-struct FormatArgument {
-  char kind = 'u';                  ///< Its letter: `u`, `s`, `r` or `t`.
-  uint32_t width = 0;               ///< In bits or, of a string, in characters.
-  const uint64_t* words = nullptr;  ///< Low word first, with zeros above the width.
-  const char* characters = nullptr;
-
-  FormatArgument(char letter, uint32_t bits, const uint64_t* value)
-      : kind(letter), width(bits), words(value) {}
+struct FormatArgument : vl::FormatValue {
+  FormatArgument(char letter, uint32_t bits, const uint64_t* value) : FormatValue{letter, bits, value} {}
   FormatArgument(char letter, const Bits& value)
       : FormatArgument(letter, static_cast<uint32_t>(value.width()), value.words().data()) {}
   explicit FormatArgument(std::string_view text)
-      : kind('t'), width(static_cast<uint32_t>(text.size())), characters(text.data()) {}
+      : FormatValue{'t', static_cast<uint32_t>(text.size()), nullptr, text.data()} {}
 };
 
 /// What SetTimeFormat sets. A simulation begins with `TimeFormat{program.precision}`.
@@ -54,6 +49,7 @@ class ScanInput {
   virtual int take() = 0;
 };
 
+/// `%u` and `%z` need the bits of their variable as a width, as in `%12u`.
 [[nodiscard]] Tokens scan(ScanInput& input, std::string_view format, const TextContext& context);
 [[nodiscard]] Tokens scan(std::string_view input, std::string_view format, const TextContext& context);
 [[nodiscard]] Bits bits_of_token(std::string_view token, uint32_t width);

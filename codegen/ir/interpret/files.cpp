@@ -1,0 +1,353 @@
+#include "codegen/ir/interpret/files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "support/byte_order_mark.h"
+
+namespace verilane::program {
+namespace {
+
+constexpr uint32_t kIsFile = 0x8000'0000;
+constexpr uint32_t kStandardInput = kIsFile;
+constexpr uint32_t kStandardOutput = kIsFile + 1;
+constexpr uint32_t kStandardError = kIsFile + 2;
+
+bool is_mode(std::string_view mode) {
+  if (mode.empty() || (mode[0] != 'r' && mode[0] != 'w' && mode[0] != 'a')) return false;
+  const std::string_view rest = mode.substr(1);
+  return rest.empty() || rest == "b" || rest == "t" || rest == "+" || rest == "+b" || rest == "b+";
+}
+
+class FileInput : public ScanInput {
+ public:
+  explicit FileInput(std::FILE* file) : file_(file) {}
+  int peek() override { return std::ungetc(take(), file_); }
+  int take() override { return getc_unlocked(file_); }
+
+ private:
+  std::FILE* file_;
+};
+
+Error lost_output(const std::string& name) {
+  return environment_error("unwritable-file",
+                           fmt::format("cannot write '{}': {}", name, std::strerror(errno)));
+}
+
+/// Reads the text of a memory file, as IEEE 1800 says in 21.4. Like Verilator, it takes `#` for a comment
+/// too.
+class ImageReader {
+ public:
+  ImageReader(Host& host, const ImageRequest& request) : host_(host), request_(request) {}
+
+  std::vector<Bits> read(std::string_view text) {
+    if (std::min(first_, last_) < request_.lowest || std::max(first_, last_) > request_.highest) {
+      report("memory-file-too-large", request_.where,
+             fmt::format("'{}' is loaded from {} to {}, but the memory runs from {} to {}", request_.name,
+                         first_, last_, request_.lowest, request_.highest));
+      return {};
+    }
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.find('\0') != kNone) {
+      fail("bad-memory-file", "this file is binary, or text in UTF-16", "save it as ASCII or UTF-8 digits");
+      return {};
+    }
+    text = without_byte_order_mark(text);
+    while (!text.empty()) {
+      const size_t size = item_size(text);
+      if (size == kNone && text.starts_with("/*")) fail("bad-memory-file", "this comment is never closed");
+      if (size == kNone || !take(text.substr(0, size))) break;
+      for (size_t i = 0; i < size; ++i)
+        if (text[i] == '\n' || (text[i] == '\r' && text.substr(i + 1, 1) != "\n")) ++line_;
+      text.remove_prefix(size);
+    }
+    return std::move(words_);
+  }
+
+ private:
+  static constexpr size_t kNone = std::string_view::npos;
+
+  /// DOS ends a file with the last of these.
+  static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\x1a'; }
+  static bool starts_comment(std::string_view text) {
+    return text.starts_with('#') || text.starts_with("//") || text.starts_with("/*");
+  }
+
+  /// Of a comment, one space, an address or a word. None for a comment that takes the rest.
+  static size_t item_size(std::string_view text) {
+    if (text.starts_with("/*")) return text.find("*/", 2) == kNone ? kNone : text.find("*/", 2) + 2;
+    if (starts_comment(text)) return text.find_first_of("\r\n");
+    size_t size = 1;
+    if (is_space(text[0])) return size;
+    while (size < text.size() && !is_space(text[size]) && !starts_comment(text.substr(size))) ++size;
+    return size;
+  }
+
+  /// With x and z as 0, so that a leading `0x` does no harm. The result is as wide as the digits.
+  static std::optional<Bits> value_of(std::string_view digits, uint32_t digit_bits) {
+    if (digits.find_first_not_of('_') == kNone) return std::nullopt;
+    Bits value(digits.size() * digit_bits);
+    uint64_t offset = 0;
+    for (size_t i = digits.size(); i-- > 0;) {
+      const char c = digits[i] >= 'A' && digits[i] <= 'Z' ? static_cast<char>(digits[i] | ' ') : digits[i];
+      if (c == '_') continue;
+      const size_t digit =
+          c == 'x' || c == 'z' || c == '?' ? 0 : std::string_view("0123456789abcdef").find(c);
+      if (digit >> digit_bits != 0) return std::nullopt;
+      for (uint32_t bit = 0; bit < digit_bits; ++bit) value.set_bit(offset++, (digit >> bit & 1) != 0);
+    }
+    return value;
+  }
+
+  void report(std::string name, std::string where, std::string message, std::string help = {}) {
+    host_.memory_file_problem(
+        {Severity::Error, std::move(name), std::move(where), std::move(message), "", std::move(help)});
+  }
+  bool fail(std::string name, std::string message, std::string help = {}) {
+    report(std::move(name), fmt::format("{}:{}", request_.name, line_), std::move(message), std::move(help));
+    return false;
+  }
+
+  /// Whether to read on.
+  bool take(std::string_view item) {
+    if (is_space(item[0]) || starts_comment(item)) return true;
+    return item[0] == '@' ? jump(item) : load(item);
+  }
+
+  bool is_inside() {
+    if (index_ >= std::min(first_, last_) && index_ <= std::max(first_, last_)) return true;
+    return fail("memory-file-too-large",
+                fmt::format("word {} does not fit the memory, which {} loads from {} to {}", index_,
+                            request_.where, first_, last_));
+  }
+
+  bool jump(std::string_view item) {
+    const std::string_view digits = item.substr(item.starts_with("@0x") ? 3 : 1);
+    const std::optional<Bits> address = value_of(digits, 4);
+    if (!address || address->significant_bits() > 62 || digits.find_first_of("xXzZ?") != kNone)
+      return fail("bad-memory-file", fmt::format("'{}' is not an address", item.substr(0, 80)));
+    index_ = static_cast<int64_t>(address->low_word());
+    within_ = 0;
+    return is_inside();
+  }
+
+  bool load(std::string_view item) {
+    const std::optional<Bits> value = value_of(item, request_.digit_bits);
+    if (!value)
+      return fail("bad-memory-file",
+                  fmt::format("'{}' is not a {} word", item.substr(0, 80),
+                              request_.digit_bits == 4 ? "hexadecimal" : "binary"),
+                  item[0] == ':' ? "convert Intel HEX with objcopy -I ihex -O verilog"
+                                 : "write bare digits, with only spaces or line ends between words");
+    if (!is_inside()) return false;
+    if (value->significant_bits() > request_.word_bits && !has_cut_) {
+      has_cut_ = true;
+      fail("memory-file-too-large",
+           fmt::format("'{}' does not fit the {} bits of a word of the memory that {} loads",
+                       item.substr(0, 80), request_.word_bits, request_.where));
+    }
+    Bits word = value->resized(request_.word_bits + size_t{64});
+    word.insert(request_.word_bits,
+                Bits(64, (index_ - request_.lowest) * request_.words_per_index + within_));
+    words_.push_back(std::move(word));
+    if (++within_ >= request_.words_per_index) {
+      within_ = 0;
+      index_ += first_ <= last_ ? 1 : -1;
+    }
+    return true;
+  }
+
+  Host& host_;
+  const ImageRequest& request_;
+  const int64_t first_ = request_.first.value_or(request_.lowest);
+  const int64_t last_ = request_.last.value_or(request_.highest);
+  int64_t index_ = first_;
+  uint64_t within_ = 0;
+  size_t line_ = 1;
+  bool has_cut_ = false;
+  std::vector<Bits> words_;
+};
+
+}  // namespace
+
+std::FILE* Host::open(const std::string& name, const std::string& mode, const std::string& where) {
+  std::FILE* file = std::fopen(name.c_str(), mode.c_str());
+  if (file != nullptr || errno != ENOENT || name.empty() || !is_only_read(mode)) return file;
+  const std::filesystem::path source = where.substr(0, where.rfind(':'));
+  return std::fopen((source.parent_path() / name).c_str(), mode.c_str());
+}
+
+uint32_t Files::open(const std::string& name, const std::optional<std::string>& mode,
+                     const std::string& where) {
+  const auto is_free = [](const Stream& stream) { return !stream.file; };
+  const auto channel = std::find_if(channels_.begin() + 1, channels_.end(), is_free);
+  open_error_ = mode && !is_mode(*mode) ? EINVAL : !mode && channel == channels_.end() ? EMFILE : 0;
+  if (open_error_ != 0) return 0;
+  errno = 0;
+  Stream stream{.name = name};
+  stream.file.reset(host_.open(name, mode.value_or("w"), where));
+  if (!stream.file) {
+    open_error_ = errno != 0 ? errno : ENOENT;
+    return 0;
+  }
+  if (!mode) {
+    *channel = std::move(stream);
+    return uint32_t{1} << (channel - channels_.begin());
+  }
+  const size_t index = std::find_if(files_.begin() + 3, files_.end(), is_free) - files_.begin();
+  if (index == files_.size()) files_.emplace_back();
+  files_[index] = std::move(stream);
+  return kIsFile | static_cast<uint32_t>(index);
+}
+
+const Files::Stream* Files::stream_of(uint32_t descriptor) const {
+  const Stream* stream = nullptr;
+  if (descriptor >= kIsFile && descriptor - kIsFile < files_.size()) stream = &files_[descriptor - kIsFile];
+  if (descriptor < kIsFile && std::has_single_bit(descriptor))
+    stream = &channels_[std::countr_zero(descriptor)];
+  return stream != nullptr && stream->file ? stream : nullptr;
+}
+
+Files::Stream* Files::stream_of(uint32_t descriptor) {
+  return const_cast<Stream*>(std::as_const(*this).stream_of(descriptor));
+}
+
+std::FILE* Files::reader_of(uint32_t descriptor) {
+  if (descriptor == kStandardInput && !files_[0].file) {
+    host_.flush();
+    files_[0].file.reset(host_.open("/dev/stdin", "r", ""));
+  }
+  Stream* stream = stream_of(descriptor);
+  if (stream == nullptr) return nullptr;
+  flush(*stream);
+  stream->error = 0;
+  return stream->file.get();
+}
+
+void Files::write(Stream& stream, std::string_view text) {
+  if (!stream.was_written) std::fseek(stream.file.get(), 0, SEEK_CUR);
+  stream.error = std::fwrite(text.data(), 1, text.size(), stream.file.get()) == text.size() ? 0 : errno;
+  stream.was_written = stream.error == 0;
+  // Writing to a file that is open for reading is the program's fault, and $ferror tells it so.
+  if (stream.error != 0 && stream.error != EBADF) throw lost_output(stream.name);
+}
+
+void Files::flush(Stream& stream) {
+  if (std::exchange(stream.was_written, false) && std::fflush(stream.file.get()) != 0)
+    throw lost_output(stream.name);
+}
+
+void Files::print(uint32_t descriptor, std::string_view text) {
+  if (descriptor == 1 || descriptor == kStandardOutput) return host_.print(text);
+  if (descriptor == kStandardError) return host_.print_error(text);
+  if (descriptor >= kIsFile) {
+    if (Stream* stream = stream_of(descriptor)) write(*stream, text);
+    return;
+  }
+  if ((descriptor & 1) != 0) host_.print(text);
+  for (size_t bit = 1; bit < channels_.size(); ++bit)
+    if ((descriptor >> bit & 1) != 0 && channels_[bit].file) write(channels_[bit], text);
+}
+
+void Files::flush_or_close(FileAction action, uint32_t descriptor) {
+  const bool is_all = descriptor == 0 && action == FileAction::Flush;
+  const auto finish = [&](Stream& stream) {
+    flush(stream);
+    if (action == FileAction::Close) stream = {};
+  };
+  const bool has_output = descriptor < kIsFile ? (descriptor & 1) != 0 : descriptor == kStandardOutput;
+  if (is_all || has_output) host_.flush();
+  if (is_all) std::ranges::for_each(files_, finish);
+  if (descriptor >= kIsFile) {
+    if (Stream* stream = stream_of(descriptor)) finish(*stream);
+    return;
+  }
+  for (size_t bit = 1; bit < channels_.size(); ++bit)
+    if (is_all || (descriptor >> bit & 1) != 0) finish(channels_[bit]);
+}
+
+int32_t Files::act(FileAction action, uint32_t descriptor, int32_t b, int32_t c) {
+  if (action == FileAction::ErrorNumber) return error_number(descriptor);
+  if (action == FileAction::Close || action == FileAction::Flush) {
+    flush_or_close(action, descriptor);
+    return 0;
+  }
+  std::FILE* file = reader_of(descriptor);
+  if (file == nullptr) return EOF;
+  errno = 0;
+  int32_t result = EOF;
+  switch (action) {
+    case FileAction::Get: result = getc_unlocked(file); break;
+    case FileAction::Unget: result = std::ungetc(b, file) == EOF ? EOF : 0; break;
+    // Reading a folder, or a file that is open for writing, never reaches the end, nor anything else.
+    case FileAction::IsAtEnd: result = std::feof(file) != 0 || std::ferror(file) != 0 ? 1 : 0; break;
+    case FileAction::Tell: result = static_cast<int32_t>(std::ftell(file)); break;
+    case FileAction::Seek: result = std::fseek(file, b, c < 0 || c > SEEK_END ? -1 : c); break;
+    default: throw internal_error("a file action is unknown");
+  }
+  if (result == EOF) stream_of(descriptor)->error = errno;
+  return result;
+}
+
+int Files::error_number(uint32_t descriptor) const {
+  if (descriptor == 0) return open_error_;
+  if (const Stream* stream = stream_of(descriptor)) return stream->error;
+  return descriptor == 1 || (descriptor >= kStandardInput && descriptor <= kStandardError) ? 0 : EBADF;
+}
+
+std::string Files::error_text(uint32_t descriptor) const {
+  const int error = error_number(descriptor);
+  return error == 0 ? "" : std::strerror(error);
+}
+
+std::string Files::read_line(uint32_t descriptor, int32_t limit) {
+  std::string line;
+  std::FILE* file = reader_of(descriptor);
+  errno = 0;
+  while (file != nullptr && std::ssize(line) < limit && !line.ends_with('\n')) {
+    const int c = getc_unlocked(file);
+    if (c == EOF) {
+      if (std::ferror(file) != 0) stream_of(descriptor)->error = errno;
+      break;
+    }
+    line += static_cast<char>(c);
+  }
+  return line;
+}
+
+Tokens Files::scan(uint32_t descriptor, std::string_view format, const TextContext& context) {
+  std::FILE* file = reader_of(descriptor);
+  if (file == nullptr) return {""};
+  FileInput input(file);
+  return program::scan(input, format, context);
+}
+
+std::vector<Bits> read_image(Host& host, const ImageRequest& request) {
+  std::string text;
+  std::FILE* file = host.open(request.name, "r", request.where);
+  int error = errno;
+  bool is_read = file != nullptr;
+  if (is_read) {
+    char block[1 << 14];
+    while (const size_t size = std::fread(block, 1, sizeof block, file)) {
+      text.append(block, size);
+      if (std::memchr(block, 0, size) != nullptr) break;  // It is refused, and might never end.
+    }
+    error = errno;
+    is_read = std::ferror(file) == 0;
+    std::fclose(file);
+  }
+  if (is_read) return ImageReader(host, request).read(text);
+  host.memory_file_problem(
+      {Severity::Error, "unreadable-file", request.where,
+       fmt::format("cannot read the memory file '{}': {}", request.name, std::strerror(error)), "",
+       "a memory file is sought in the working directory, then beside the source"});
+  return {};
+}
+
+}  // namespace verilane::program

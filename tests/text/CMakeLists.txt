@@ -1,0 +1,1 @@
+verilane_test(text SOURCES files_test.cpp text_test.cpp USES verilane_interpret)

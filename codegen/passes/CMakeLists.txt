@@ -7,3 +7,4 @@ verilane_library(passes
   USES verilane_ir)
 
 add_subdirectory(batch)
+add_subdirectory(plain)

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "codegen/passes/plain/steps.h"
+
+namespace verilane::program {
+namespace {
+
+bool is_delayed(const Instruction& instruction) {
+  return instruction.code == Code::Drive && instruction.operands.size() > 2;
+}
+
+/// The delay before `value` comes out, by IEEE 1800 10.3.3 and 28.16.
+Value delay_for(Builder& b, Value value, std::span<const Value> delays) {
+  if (delays.size() == 1) return delays[0];
+  const Value rise = delays[0];
+  const Value fall = delays[1];
+  const Value off = delays.size() > 2 ? delays[2] : b.mux(b.binary(Code::Less, rise, fall), rise, fall);
+  const Value floating = b.unary(Code::ZBits, value);
+  const Value is_zero = b.invert(b.any(b.binary(Code::Or, value, floating)));
+  return b.mux(b.any(b.invert(floating)), b.mux(is_zero, fall, rise), off);
+}
+
+/// Copies `early` to `late`. A change of `early` cancels the copy that is on its way.
+void build_inertia(Builder& b, VariableId early, VariableId late,
+                   std::span<const VariableId> delay_variables) {
+  const auto change = [&] { return b.act(Code::Changes, {b.variable(early)}); };
+  const Value value = b.load(early);
+  std::vector<Value> delays;
+  for (const VariableId delay : delay_variables) delays.push_back(b.load(delay));
+  const Value delay = delay_for(b, value, delays);
+  b.when(b.wait({b.act(Code::After, {delay}), change()}), [&] { b.store(late, value); });
+  const Value wanted = b.load(early);
+  b.when(b.binary(b.type(wanted).is_bits() ? Code::Same : Code::Eq, wanted, b.load(late)),
+         [&] { b.wait({change()}); });
+}
+
+void lower_delayed_drive(Rewriter& b, const Instruction& drive) {
+  Tables& tables = b.tables();
+  const Value place = drive.operands[0];
+  const VariableId target = extent_of(b.old(), place).variable;
+  const auto hold = [&](std::string_view role, Value value) {
+    const VariableId variable = add_companion(tables, target, role, b.type(b.now(value)));
+    b.store(variable, b.now(value));
+    return variable;
+  };
+  const VariableId early = hold("early", drive.operands[1]);
+  std::vector<VariableId> delays;
+  for (const Value delay : std::span(drive.operands).subspan(2)) delays.push_back(hold("delay", delay));
+  const VariableId late = add_companion(tables, target, "late", b.program()[early].type);
+
+  const auto routine = [&](Routine::Kind kind) {
+    return Routine{.kind = kind, .scope = b.routine().scope, .location = drive.location};
+  };
+  add_routine(tables, routine(Routine::Kind::Always),
+              [&](Builder& process) { build_inertia(process, early, late, delays); });
+  add_routine(tables, routine(Routine::Kind::Assign), [&](Builder& assign) {
+    const auto copy_place = [&](const auto& self, Value old) -> Value {
+      const Instruction& step = b.old()[old];
+      if (step.code == Code::Variable) return assign.variable(target);
+      return assign.part(self(self, step.operands[0]), step.n, step.type.number);
+    };
+    assign.act(Code::Drive, {copy_place(copy_place, place), assign.load(late)}, drive.n);
+  });
+}
+
+}  // namespace
+
+void lower_delays(Tables& tables) {
+  const Program& program = tables.program();
+  for (size_t i = 0, count = program.routines.size(); i < count; ++i) {
+    if (program.routines[i].kind != Routine::Kind::Assign ||
+        std::ranges::none_of(program.routines[i].code, is_delayed))
+      continue;
+    Rewriter::rewrite(tables, i, [&](Rewriter& b, const Instruction& instruction, Value) {
+      if (!is_delayed(instruction)) return b.keep(instruction);
+      if (program.reading == Reading::Run)
+        return b.like(instruction, {b.now(instruction.operands[0]), b.now(instruction.operands[1])});
+      lower_delayed_drive(b, instruction);
+      return Value::None;
+    });
+  }
+}
+
+}  // namespace verilane::program

@@ -9,15 +9,16 @@ namespace verilane {
 enum class Verdict { Passed, Failed, Discarded, TimedOut };
 [[nodiscard]] std::string_view verdict_name(Verdict verdict);
 
-/// It happens in a cycle in which one of its statements fires or, if it has none, in which `when` holds and
-/// `unless` does not.
+/// It happens in a cycle in which `unless` does not hold, and one of its statements fires or, if it has none,
+/// `when` holds.
 struct Ending {
   Verdict verdict = Verdict::Failed;
   std::string name;
   std::string where;               ///< "file:line"; empty for an option.
-  std::vector<size_t> statements;  ///< The instances of one `assert` or `assume`.
+  std::vector<size_t> statements;  ///< The instances of one check or task.
   std::vector<StopTerm> when;
   std::vector<StopTerm> unless;  ///< Empty for no exception.
+  bool is_finish = false;        ///< Its statements are `$finish`.
   bool stops = true;             ///< If not, it counts in the run's last cycle alone.
 };
 
@@ -28,7 +29,11 @@ struct Conditions {
   std::vector<std::string> fail_on;
 };
 
-/// In order of precedence: assumptions, assertions, `--fail-on`, `--pass`, `--until`.
+/// The design's own ways to break, in order of precedence: assumptions, assertions, and `$error` and its
+/// like.
+[[nodiscard]] std::vector<Ending> find_checks(const Graph& netlist);
+
+/// In order of precedence: those checks, `--fail-on`, `--pass`, `$finish`, `--until`.
 [[nodiscard]] std::vector<Ending> find_endings(const Graph& netlist, const Conditions& conditions);
 
 /// Splits "file:line". The line is 0 if there is none.

@@ -15,7 +15,7 @@ Graph observe(Graph netlist, std::span<const Signal> watched, bool hazards, std:
     netlist.outputs.push_back({"$hazard" + std::to_string(i), 1, false, netlist.hazards[i].happens});
   for (const Ending& ending : endings) {
     NodeId happens =
-        ending.statements.empty() ? condition_node(builder, ending.when) : builder.constant(1, 0);
+        ending.statements.empty() ? condition_node(builder, ending.when) : builder.constant(1, 1);
     if (!ending.unless.empty())
       happens = builder.binary(Op::And, happens, builder.invert(condition_node(builder, ending.unless)));
     netlist.outputs.push_back({ending.name, 1, false, happens});
@@ -31,8 +31,13 @@ std::pair<Signal, Signal> join_endings(Graph& graph, std::span<const Ending> end
   std::vector<NodeId> stops = {builder.constant(1, 0)};
   for (const Ending& ending : endings) {
     NodeId happens = graph.outputs[first + bits.size()].value;
-    for (const size_t statement : ending.statements)
-      happens = builder.binary(Op::Or, happens, graph.statements[statement].fires);
+    NodeId fires = NodeId::None;
+    for (const size_t statement : ending.statements) {
+      const NodeId own = graph.statements[statement].fires;
+      fires = fires == NodeId::None ? own : builder.binary(Op::Or, fires, own);
+    }
+    if (fires != NodeId::None)
+      happens = ending.unless.empty() ? fires : builder.binary(Op::And, happens, fires);
     bits.push_back(happens);
     if (ending.stops) stops.push_back(happens);
   }

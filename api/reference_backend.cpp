@@ -1,5 +1,7 @@
 #include "api/reference_backend.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -34,7 +36,12 @@ class EndingSink final : public TraceSink {
   void note_failures(uint64_t lane, uint64_t cycle, std::span<const std::string> places) {
     failed_at_ = {lane, cycle};
     failed_ = Bits(endings_.size());
-    for (const std::string& place : places) failed_.set_bit(assertion_at(place), true);
+    for (std::string_view place : places) {
+      const bool is_finish = place.starts_with(kFinishMark);
+      const Ending& found = statement_at(place.substr(is_finish ? kFinishMark.size() : 0), is_finish);
+      for (size_t i = 0; i < endings_.size(); ++i)
+        if (endings_[i].statements == found.statements) failed_.set_bit(i, true);
+    }
   }
 
   void write(const RowBlock& block) override {
@@ -53,15 +60,24 @@ class EndingSink final : public TraceSink {
   }
 
   /// A reference names the line of an `else $error`, so this is the nearest assertion at or above the place.
-  [[nodiscard]] size_t assertion_at(const std::string& place) const {
+  [[nodiscard]] const Ending& statement_at(std::string_view place, bool is_finish) const {
     const auto reported = file_and_line(place);
+    const auto is_other = [&](const Ending& ending) {
+      return ending.statements.empty() || ending.is_finish != is_finish;
+    };
     const auto distance = [&](const Ending& ending) {
       const auto [file, line] = file_and_line(ending.where);
-      return std::tuple(ending.statements.empty(),
-                        fs::path(file).filename() != fs::path(reported.first).filename(),
+      return std::tuple(is_other(ending), fs::path(file).filename() != fs::path(reported.first).filename(),
                         reported.second - line);
     };
-    return std::ranges::min_element(endings_, {}, distance) - endings_.begin();
+    const Ending& nearest = *std::ranges::min_element(endings_, {}, distance);
+    if (is_other(nearest))
+      throw environment_error(
+          "reference-stopped",
+          fmt::format("the reference ended a lane at {}, which verilane does not run",
+                      fs::path(place).filename().string()),
+          "the references read translate_off regions; -USYNTHESIS makes verilane read them too");
+    return nearest;
   }
 
   /// A term with an unknown bit does not hold.
@@ -80,8 +96,8 @@ class EndingSink final : public TraceSink {
     bool stops = !until_.empty() && holds(until_, row);
     for (size_t i = 0; i < endings_.size(); ++i) {
       const Ending& ending = endings_[i];
-      if (ending.statements.empty())
-        happened.set_bit(i, holds(ending.when, row) && (ending.unless.empty() || !holds(ending.unless, row)));
+      const bool is_due = ending.statements.empty() ? holds(ending.when, row) : happened.bit(i);
+      happened.set_bit(i, is_due && (ending.unless.empty() || !holds(ending.unless, row)));
       stops = stops || (ending.stops && happened.bit(i));
     }
     ++counts_.lane_cycles;
@@ -150,6 +166,9 @@ class ReferenceBackend final : public Backend {
                            model_.stop()};
     for (const MemoryLoad& load : stimulus.loads)
       design.loaded.push_back(*std::ranges::find(netlist.memories, load.memory, &Memory::name));
+    for (const Statement& statement : netlist.statements)
+      if (statement.once)
+        design.initial_lines.insert(file_and_line(netlist.locations[statement.location]).second);
     design.rise_only = acts_on_rise_only(netlist, model_.clocking());
     return design;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/faults/sites.h"
+#include "api/run/display_format.h"
 #include "api/run/dump.h"
 #include "api/run/lane_files.h"
 #include "api/tune.h"
@@ -27,6 +28,11 @@ std::unique_ptr<TraceSink> open_rows(const fs::path& path, const ResultLayout& l
 
 uint64_t count_statements(const Design& design, Statement::Kind kind) {
   return std::ranges::count(design.netlist().statements, kind, &Statement::kind);
+}
+
+bool is_display(const Statement& statement) {
+  return statement.kind == Statement::Kind::OldPrint ||
+         (statement.kind == Statement::Kind::Print && parse_message(statement.text).task.empty());
 }
 
 /// Refuses now what would otherwise fail only after the run.
@@ -56,7 +62,9 @@ void warn_of_lost_assertions(const Design& design, Monitor& monitor) {
       continue;
     monitor.note({Severity::Warning, "no-assertions", "",
                   fmt::format("0 assertions are active, though '{}' has some", file.path.filename().string()),
-                  "", "look for a macro that removes them; SYNTHESIS is defined"});
+                  "",
+                  "look for a macro that removes them; -USYNTHESIS undefines that one, and reads "
+                  "translate_off regions"});
     return;
   }
 }
@@ -148,10 +156,13 @@ class Run {
     if (!options_.saved_stimulus.empty())
       save_stimulus(lane.stimulus, model_.stimulus_target().inputs, options_.saved_stimulus);
 
-    if (count_statements(design_, Statement::Kind::OldPrint) == 0) return;
+    const std::vector<Statement>& statements = design_.netlist().statements;
+    if (std::ranges::none_of(statements, has_message)) return;
     if (stimulus_.lanes == 1 && !is_reference(result.effort.backend)) return print_messages(lane);
-    monitor_.note({Severity::Note, "display-ignored", "",
-                   "$display and $write print only when one lane runs, on one of verilane's own back ends"});
+    if (std::ranges::any_of(statements, is_display))
+      monitor_.note(
+          {Severity::Note, "display-ignored", "",
+           "$display and $write print only when one lane runs, on one of verilane's own back ends"});
   }
 
   Stopwatch since_start_;

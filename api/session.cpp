@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "api/session/rearrange.h"
 #include "api/signals.h"
 #include "codegen/passes/rewrite.h"
 #include "cuda/gpu.h"
@@ -171,6 +172,8 @@ LaneStates Session::take(LaneRange lanes) {
 }
 
 void Session::restore(const LaneStates& states) {
+  if (const StateLayout& layout = build().state().layout(); states.layout != layout.digest)
+    return restore(rearrange(states, layout));
   if (states.cycle > kMaxCycles)
     throw input_error("snapshot-mismatch", "", "the snapshot's cycle is past the limit");
   allow_writes(build().state().check(states));
@@ -181,7 +184,7 @@ void Session::restore(const LaneStates& states) {
 
 std::vector<BrokenCheck> Session::broken_checks() {
   std::vector<BrokenCheck> all;
-  for (Ending& check : find_endings(design_.netlist(), {})) all.push_back({std::move(check)});
+  for (Ending& check : find_checks(design_.netlist())) all.push_back({std::move(check)});
   if (all.empty()) return all;
   const size_t size = element_bytes(all.size());
   ByteBuffer flags(lanes() * size);

@@ -33,6 +33,27 @@ void check_survived(const std::string& tool, const ProcessResult& result, const 
                             "choose another back end", last_of(result.output));
 }
 
+/// Marks the enables of inout ports as unknown, which a reference with two states cannot.
+class UnknownEnables final : public TraceSink {
+ public:
+  UnknownEnables(const ReferenceDesign& design, TraceSink& sink) : sink_(sink) {
+    for (const Signal& signal : observed_signals(design)) {
+      const Bits bits = is_inout_enable(design, signal.name) ? Bits::ones(signal.width) : Bits(signal.width);
+      row_.insert(row_.end(), bits.words().begin(), bits.words().end());
+    }
+  }
+
+  void write(const RowBlock& block) override {
+    std::vector<uint64_t> unknown;
+    while (unknown.size() < block.words.size()) unknown.insert(unknown.end(), row_.begin(), row_.end());
+    sink_.write({block.lane, block.first_cycle, block.cycles, block.words, unknown});
+  }
+
+ private:
+  TraceSink& sink_;
+  std::vector<uint64_t> row_;
+};
+
 }  // namespace
 
 HarnessBackend::HarnessBackend(std::string name, RowFormat format, ReferenceDesign design, Cache cache)
@@ -50,6 +71,8 @@ RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Pr
 
   const Stopwatch running;
   const size_t words = row_words(observed_signals(design_));
+  UnknownEnables masking(design_, sink);
+  TraceSink& rows = format_ == RowFormat::TwoState && !design_.inouts.empty() ? masking : sink;
   const uint64_t batch = std::clamp<uint64_t>(kBatchCycles / (stimulus.cycles() + 1), 1, kBatchLanes);
   for (uint64_t done = 0; done < stimulus.lanes; done += batch) {
     const TempDir scratch;
@@ -63,7 +86,7 @@ RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Pr
     for (const Job& job : jobs) {
       const JobEnd end = read_job_end(job).value();
       if (!end.failures.empty()) design_.on_assertion(job.lane, end.cycles - 1, end.failures);
-      read_job_rows(job, stimulus, end.cycles, words, format_, sink);
+      read_job_rows(job, stimulus, end.cycles, words, format_, rows);
       stats.lane_cycles += end.cycles;
       stats.lanes_finished += end.stopped ? 1 : 0;
       if (progress) progress(end.cycles);
@@ -88,6 +111,7 @@ Digest HarnessBackend::source_digest(std::string_view source_text) const {
   Digest digest;
   digest.add(source_text);
   for (const Setting& define : sources.defines) digest.add(define.name).add(define.value);
+  for (const std::string& name : sources.undefines) digest.add("-U").add(name);
   for (const auto* paths : {&sources.files, &sources.include_dirs, &sources.library_dirs}) {
     digest.add("");
     for (const fs::path& path : *paths) digest.add(fs::absolute(path).string());
@@ -109,13 +133,14 @@ void HarnessBackend::translate(Command command) const {
 }
 
 std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
+  for (const std::string& plusarg : design_.sources.plusargs) arguments.push_back('+' + plusarg);
   const ProcessResult result = run_process({.arguments = std::move(arguments), .directory = last.folder});
   check_survived(name_, result, last.folder);
   if (result.status == 0 && read_job_end(last)) return result.output;
   throw environment_error(
       "reference-stopped",
       fmt::format("{} ended before the stimulus did, with status {}", name_, result.status),
-      "look for a $finish, $stop or $fatal that is reached with SYNTHESIS defined", last_of(result.output));
+      "choose another back end", last_of(result.output));
 }
 
 }  // namespace verilane

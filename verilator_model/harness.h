@@ -26,7 +26,8 @@ class HarnessBackend : public Backend {
   [[nodiscard]] Digest source_digest(std::string_view source_text) const;
   /// Runs the reference's compiler, with the design's files and options after the command's own arguments.
   void translate(Command command) const;
-  /// Runs a harness, checks that it got to the end of the job `last`, and returns what it printed.
+  /// Runs a harness with the design's plusargs, checks that it got to the end of the job `last`, and returns
+  /// what it printed.
   std::string run_harness(std::vector<std::string> arguments, const Job& last) const;
 
  private:

@@ -25,7 +25,7 @@ module verilane_bench;
   integer stimulus, rows, marker, status;
   reg [63:0] cycle = 0, cycles_left;
   reg [31:0] recorded;
-  reg stopped = 0;
+  reg stopped = 0, verilane_ended = 0;
 
   task sample;
     begin
@@ -40,19 +40,21 @@ module verilane_bench;
     #STEP load = 1;
     #STEP marker = $fopen($sformatf("verilane-%0d.start", job), "w");
     $info("verilane starts");
+    verilane_ended = 0;
     while (!stopped && $fscanf(stimulus, "%u%u", cycles_left, recorded) == 2) begin
 {read_held}      while (!stopped && cycles_left != 0) begin
 {read_varying}        #STEP {sample_before};
 {raise}        #STEP {sample_after};
 {lower}        #STEP cycle = cycle + 1;
         cycles_left = cycles_left - 1;
+        stopped = stopped || verilane_ended && {heeds_ends};
       end
     end
     $fclose(rows);
     marker = $fopen($sformatf("verilane-%0d.end", job), "w");
     $fdisplay(marker, "%0d %0d", cycle, stopped);
     $fclose(marker);
-    $finish(0);
+    $finish_and_return(0);
   end
 endmodule
 )";
@@ -82,14 +84,37 @@ std::string bench_source(const ReferenceDesign& design) {
   const bool before = design.clocking.sample == SamplePoint::BeforeEdge;
   return fmt::format(kBench, fmt::arg("declarations", declarations), fmt::arg("write_row", write_row),
                      fmt::arg("read_held", read_held), fmt::arg("read_varying", read_varying),
-                     fmt::arg("raise", raise), fmt::arg("lower", lower),
-                     fmt::arg("sample_before", before ? "sample" : ""),
+                     fmt::arg("heeds_ends", design.on_assertion ? 1 : 0), fmt::arg("raise", raise),
+                     fmt::arg("lower", lower), fmt::arg("sample_before", before ? "sample" : ""),
                      fmt::arg("sample_after", before ? "" : "sample"));
+}
+
+/// A task that ends the simulation would leave a cycle unfinished, and its row unwritten. In the compiled
+/// program, each becomes an `$error` that also tells the bench to stop.
+std::string without_ending_tasks(std::string_view program) {
+  const std::vector<std::string_view> lines = split(program, '\n');
+  std::string_view flag;
+  for (const std::string_view line : lines)
+    if (line.find(" .var \"verilane_ended\"") != std::string_view::npos)
+      flag = line.substr(0, line.find(' '));
+  std::string result;
+  for (const std::string_view line : lines) {
+    const size_t open = trim(line).starts_with("%vpi_call") ? line.find('"') : std::string_view::npos;
+    const std::string_view task = open == std::string_view::npos ? "" : split(line, '"')[1];
+    if (task != "$finish" && task != "$stop" && task != "$fatal") {
+      result += fmt::format("{}\n", line);
+      continue;
+    }
+    result += fmt::format("{}\"$error\", \"verilane {} \"{}\n", line.substr(0, open), task,
+                          line.substr(open + task.size() + 2));
+    result += fmt::format("    %pushi/vec4 1, 0, 1;\n    %store/vec4 {}, 0, 1;\n", flag);
+  }
+  return result;
 }
 
 /// Icarus prints `ERROR: FILE:LINE: ...` and then `Time: T ...`, and runs on. The bench's own `$info` gives
 /// the unit of T: it comes after two steps, and a cycle takes three.
-void end_at_first_failure(const Job& job, std::string_view output) {
+void end_at_first_failure(const Job& job, std::string_view output, const std::set<uint64_t>& initial_lines) {
   const std::vector<std::string_view> lines = split(output, '\n');
   uint64_t start = 0;
   std::optional<uint64_t> failed_in;
@@ -101,12 +126,15 @@ void end_at_first_failure(const Job& job, std::string_view output) {
     if (start == 0 && lines[i].ends_with("verilane starts")) start = time;
     constexpr std::string_view kError = "ERROR: ";
     const size_t error = lines[i].find(kError);
-    if (start == 0 || error == std::string_view::npos) continue;
-    const uint64_t cycle = (time - start) / (start / 2 * 3);
+    if (error == std::string_view::npos) continue;
+    const std::string_view message = lines[i].substr(error + kError.size());
+    const std::string_view place = message.substr(0, message.find(": "));
+    if (start == 0 && !initial_lines.contains(parse_decimal(split(place, ':').back()).value_or(0))) continue;
+    const uint64_t cycle = start == 0 ? 0 : (time - start) / (start / 2 * 3);
     if (failed_in.value_or(cycle) != cycle) break;
     failed_in = cycle;
-    const std::string_view message = lines[i].substr(error + kError.size());
-    places += fmt::format("{}\n", message.substr(0, message.find(": ")));
+    const bool finishes = message.substr(place.size()).starts_with(": verilane $finish");
+    places += fmt::format("{}{}\n", finishes ? kFinishMark : "", place);
   }
   if (failed_in) write_file(job.file("end"), fmt::format("{} 1\n{}", *failed_in + 1, places));
 }
@@ -140,6 +168,7 @@ class IcarusBackend final : public HarnessBackend {
       translate({arguments, folder / "scratch", {"TMP=.", "TMPDIR=.", "TEMP=."}});
       if (!fs::exists(folder / "harness.vvp"))
         throw environment_error("tool-failed", fmt::format("'{}' wrote no program", iverilog_.string()));
+      write_file(folder / "harness.vvp", without_ending_tasks(read_file(folder / "harness.vvp")));
     });
     return entry / "harness.vvp";
   }
@@ -149,7 +178,7 @@ class IcarusBackend final : public HarnessBackend {
     for (const Job& job : jobs) {
       const std::string output =
           run_harness({vvp_, "-n", program, fmt::format("+verilane_job={}", job.number), "-none"}, job);
-      if (design().on_assertion) end_at_first_failure(job, output);
+      if (design().on_assertion) end_at_first_failure(job, output, design().initial_lines);
       // Verilog cannot read the time of day, but a file's date tells when loading was over.
       total += fs::file_time_type::clock::now() - fs::last_write_time(job.file("start"));
     }

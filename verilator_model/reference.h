@@ -1,6 +1,8 @@
 // The reference back ends. They read the user's own source, never our netlist, so they check the front
 // end too.
 #pragma once
+#include <set>
+
 #include "codegen/ir/clocking.h"
 #include "sim/backend.h"
 #include "support/cache.h"
@@ -8,8 +10,11 @@
 
 namespace verilane {
 
-/// Told, before a lane's rows, in which cycle assertions or assumptions ended it, and the "file:line" of each
-/// as the reference spells it.
+/// Stands before the place of a `$finish`.
+inline constexpr std::string_view kFinishMark = "finish ";
+
+/// Told, before a lane's rows, in which cycle checks or tasks such as `$error` and `$finish` ended it, and
+/// the "file:line" of each as the reference spells it.
 using AssertionListener =
     std::function<void(uint64_t lane, uint64_t cycle, std::span<const std::string> places)>;
 
@@ -24,7 +29,12 @@ struct ReferenceDesign {
   std::vector<StopTerm> stop;      ///< Empty to run every cycle.
   std::vector<Memory> loaded;      ///< The memories that the stimulus loads, in its order.
   bool rise_only = false;          ///< From `acts_on_rise_only`. Spares Verilator one evaluation in three.
-  AssertionListener on_assertion;  ///< If empty, the reference ignores assertions.
+  AssertionListener on_assertion;  ///< If empty, the reference ignores assertions and those tasks.
+  /// The lines of those that stand in `initial` blocks. Others do not count before the inputs have values.
+  std::set<uint64_t> initial_lines;
+  /// The inputs that are inout ports. Each is driven weakly, and its pin is the output `NAME__out`. No
+  /// reference shows which bits the design drives, so `NAME__en` is unknown.
+  std::set<std::string> inouts;
 };
 
 /// Whether the driven clocks feed nothing but rising-edge triggers, so that lowering them changes nothing.

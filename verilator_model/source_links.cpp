@@ -16,8 +16,11 @@ bool is_plain(const std::string& name) {
 }  // namespace
 
 SourceLinks::SourceLinks(const DesignSources& sources, fs::path scratch) : scratch_(std::move(scratch)) {
-  arguments_.emplace_back("-DSYNTHESIS=1");
-  for (const Setting& define : sources.defines)
+  std::vector<Setting> defines = {{"SYNTHESIS", "1"}, {"VERILANE", "1"}};
+  std::erase_if(defines,
+                [&](const Setting& ours) { return std::ranges::count(sources.undefines, ours.name) != 0; });
+  defines.insert(defines.end(), sources.defines.begin(), sources.defines.end());
+  for (const Setting& define : defines)
     arguments_.push_back(fmt::format("-D{}={}", define.name, define.value));
 
   std::vector<std::string> files;

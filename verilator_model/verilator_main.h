@@ -1,4 +1,4 @@
-// The Verilator harness: `harness N` runs jobs 0 to N - 1 of the current folder (see job_files.h).
+// The Verilator harness: `harness N PLUSARG...` runs jobs 0 to N - 1 of the current folder (see job_files.h).
 // This file is embedded as text and compiled with each design, after a generated header that defines
 // each_input, each_output, raise_clocks, lower_clocks and the constants used here.
 #include <algorithm>
@@ -19,8 +19,12 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 /// Small enough to leave the processor's caches to the model.
 constexpr size_t kBlockWords = 4096;
 
-/// The place of each assertion that has failed in this lane, a line each.
+/// The place of each assertion that has failed in this lane and of each task that has ended it, a line each.
 inline std::string failures;
+
+inline void note_end(const char* mark, const char* file, int line) {
+  if (kAsserts) failures += std::string(mark) + file + ":" + std::to_string(line) + "\n";
+}
 
 inline void require(bool done) {
   if (done) return;
@@ -41,11 +45,12 @@ constexpr size_t words_in(const Port& port) {
 
 class Lane {
  public:
-  explicit Lane(uint32_t job)
+  Lane(uint32_t job, int argc, char** argv)
       : prefix_("verilane-" + std::to_string(job)),
         stimulus_(open_file(prefix_ + ".stimulus", "rb")),
         rows_(open_file(prefix_ + ".rows", "wb")) {
     context_.threads(1);
+    context_.commandArgs(argc, argv);
     top_ = std::make_unique<Top>(&context_);
     top_->job = job;
     each_output(*top_, [&](const auto& port) { row_words_ += words_in<uint64_t>(port); });
@@ -183,17 +188,14 @@ void vl_fatal(const char* file, int line, const char*, const char* message) {
   std::fprintf(stderr, "%s:%d: %s\n", file, line, message);
   std::exit(1);
 }
-void vl_stop(const char* file, int line, const char* scope) {
-  if (!harness::kAsserts) vl_fatal(file, line, scope, "$stop");
-  harness::failures += std::string(file) + ":" + std::to_string(line) + "\n";
-}
-void vl_finish(const char* file, int line, const char* scope) { vl_fatal(file, line, scope, "$finish"); }
+void vl_stop(const char* file, int line, const char*) { harness::note_end("", file, line); }
+void vl_finish(const char* file, int line, const char*) { harness::note_end("finish ", file, line); }
 
-int main(int, char** argv) {
+int main(int argc, char** argv) {
   using namespace harness;
   require(std::freopen("/dev/null", "w", stdout) != nullptr);
   Clock::duration elapsed{};
-  for (uint32_t job = 0; job < std::stoul(argv[1]); ++job) elapsed += Lane(job).run();
+  for (uint32_t job = 0; job < std::stoul(argv[1]); ++job) elapsed += Lane(job, argc, argv).run();
   const File seconds = open_file("verilane.seconds", "w");
   std::fprintf(seconds.get(), "%.9f\n", std::chrono::duration<double>(elapsed).count());
   require(std::fflush(seconds.get()) == 0);

@@ -62,6 +62,10 @@ std::string port_declarations(const ReferenceDesign& design) {
   return text + "    input wire load,\n    input wire [31:0] job,\n    output wire stop\n";
 }
 
+bool has_inout_behind(const ReferenceDesign& design, const std::string& name, std::string_view ending) {
+  return name.ends_with(ending) && design.inouts.contains(name.substr(0, name.size() - ending.size()));
+}
+
 /// Each port of the design, with the wrapper's port that it is wired to.
 std::vector<Setting> connections(const ReferenceDesign& design) {
   std::vector<Setting> wires;
@@ -73,6 +77,26 @@ std::vector<Setting> connections(const ReferenceDesign& design) {
   connect(design.inputs, "in");
   connect(design.outputs, "out");
   return wires;
+}
+
+/// Wires each inout port to a pin of the wrapper, in place of the ports that stand for it.
+std::string pins(const ReferenceDesign& design, std::vector<Setting>& wires) {
+  std::string text;
+  for (size_t i = 0; i < design.inputs.size(); ++i) {
+    const Signal& input = design.inputs[i];
+    if (!design.inouts.contains(input.name)) continue;
+    text += fmt::format("  wire [{1}:0] pin_{0};\n  assign (weak0, weak1) pin_{0} = in_{0};\n", i,
+                        input.width - 1);
+    std::ranges::find(wires, input.name, &Setting::name)->value = fmt::format("pin_{}", i);
+    for (const Setting& wire : wires) {
+      if (wire.name == input.name + "__out") text += fmt::format("  assign {} = pin_{};\n", wire.value, i);
+      if (wire.name == input.name + "__en") text += fmt::format("  assign {} = 'x;\n", wire.value);
+    }
+  }
+  std::erase_if(wires, [&](const Setting& wire) {
+    return has_inout_behind(design, wire.name, "__out") || is_inout_enable(design, wire.name);
+  });
+  return text;
 }
 
 std::string named_list(const std::vector<Setting>& settings) {
@@ -109,6 +133,10 @@ std::string memory_loader(size_t number, const Memory& memory, const std::string
 
 }  // namespace
 
+bool is_inout_enable(const ReferenceDesign& design, const std::string& name) {
+  return has_inout_behind(design, name, "__en");
+}
+
 std::vector<Signal> observed_signals(const ReferenceDesign& design) {
   std::vector<Signal> observed = design.outputs;
   observed.insert(observed.end(), design.watched.begin(), design.watched.end());
@@ -123,7 +151,9 @@ std::string wrapper_source(const ReferenceDesign& design, std::string_view sourc
   };
 
   std::string text = fmt::format("module verilane_wrapper (\n{});\n", port_declarations(design));
-  text += instance(design.sources, wires);
+  std::vector<Setting> ports = wires;
+  text += pins(design, ports);
+  text += instance(design.sources, ports);
   for (size_t i = 0; i < design.watched.size(); ++i)
     text += fmt::format("  assign out_{} = {};\n", design.outputs.size() + i,
                         reference_to(design.watched[i].name));

@@ -18,4 +18,7 @@ namespace verilane {
 /// `source_text` is the design's source, which tells an escaped name such as `\a.b ` from a path.
 [[nodiscard]] std::string wrapper_source(const ReferenceDesign& design, std::string_view source_text);
 
+/// Whether it is the `NAME__en` of an inout port.
+[[nodiscard]] bool is_inout_enable(const ReferenceDesign& design, const std::string& name);
+
 }  // namespace verilane

@@ -1,7 +1,9 @@
-// A field is `{BITS:` justification, padding, width, base, flags `}`, as in `{8:>02h-u}`. Braces are doubled.
 #include "api/run/display_format.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <bit>
 
 #include "support/text.h"
 
@@ -9,6 +11,8 @@ namespace verilane {
 namespace {
 
 constexpr size_t kWidestField = 1 << 20;
+
+uint64_t time_of(uint64_t cycle) { return cycle * 10 + 5; }
 
 std::string digits(const Bits& value, uint64_t base) {
   const Bits divisor(value.width() + 5, base);
@@ -39,7 +43,7 @@ std::string spell(const Bits& value, std::string_view style, uint64_t cycle) {
     case 'c':
     case 'U': return characters(value);
     case 't':
-    case 'r': return std::to_string(cycle * 10 + 5);
+    case 'r': return std::to_string(time_of(cycle));
     default: break;
   }
   const bool negative = style.ends_with('s') && value.width() > 0 && value.bit(value.width() - 1);
@@ -56,9 +60,9 @@ std::string field_text(std::string_view layout, const Bits& value, uint64_t cycl
   return text.insert(at, width - std::min(width, text.size()), layout[0] == '<' ? ' ' : layout[1]);
 }
 
-}  // namespace
-
-std::string format_display(std::string_view format, const Bits& arguments, uint64_t cycle) {
+/// A field is `{BITS:` justification, padding, width, base, flags `}`, as in `{8:>02h-u}`. Braces are
+/// doubled.
+std::string format_old_print(std::string_view format, const Bits& arguments, uint64_t cycle) {
   std::string text;
   for (uint64_t offset = 0; !format.empty();) {
     const size_t close = format.find('}');
@@ -76,6 +80,52 @@ std::string format_display(std::string_view format, const Bits& arguments, uint6
     format.remove_prefix(close + 1);
   }
   return text;
+}
+
+std::string format_message(const Message& message, const Bits& arguments, uint64_t cycle) {
+  std::vector<Bits> values;
+  std::vector<std::string> strings;
+  uint64_t offset = 0;
+  for (const auto [letter, width] : message.arguments) {
+    const uint64_t time = time_of(cycle);
+    values.push_back(
+        width != 0 ? arguments.extract(offset, std::min<uint64_t>(width, arguments.width()))
+                   : Bits(64, letter == 'r' ? std::bit_cast<uint64_t>(static_cast<double>(time)) : time));
+    strings.push_back(letter == 't' ? program::string_of_bits(values.back().words()) : "");
+    offset += width;
+  }
+  std::vector<program::FormatArgument> operands;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const char letter = message.arguments[i].letter;
+    operands.push_back(letter == 't' ? program::FormatArgument(strings[i])
+                                     : program::FormatArgument(letter, values[i]));
+  }
+  std::string text;
+  program::format_text(text, message.format, operands,
+                       {message.scope, message.time_unit, message.time_format});
+  return text;
+}
+
+}  // namespace
+
+bool has_message(const Statement& statement) {
+  using Kind = Statement::Kind;
+  return statement.kind == Kind::OldPrint || statement.kind == Kind::Print || statement.kind == Kind::Fail;
+}
+
+MessageFormat::MessageFormat(const Statement& statement, std::string where) : where_(std::move(where)) {
+  if (statement.kind == Statement::Kind::OldPrint) {
+    old_format_ = statement.text;
+  } else {
+    message_ = parse_message(statement.text);
+  }
+}
+
+std::string MessageFormat::text(const Bits& arguments, uint64_t cycle) const {
+  if (!message_) return format_old_print(old_format_, arguments, cycle);
+  std::string text = format_message(*message_, arguments, cycle);
+  if (message_->task.empty()) return text;
+  return fmt::format("{}: {}{}{}\n", where_, message_->task, text.empty() ? "" : ": ", trim(text));
 }
 
 }  // namespace verilane

@@ -1,10 +1,24 @@
 #pragma once
-#include "support/bits.h"
+#include <optional>
+
+#include "codegen/ir/graph.h"
+#include "codegen/ir/message.h"
 
 namespace verilane {
 
-/// What a `$display` or `$write` prints. `format` is in Yosys's notation, and each of its fields takes the
-/// next bits of `arguments`. `$time` is that of the cycle's rising edge in a waveform.
-[[nodiscard]] std::string format_display(std::string_view format, const Bits& arguments, uint64_t cycle);
+/// Whether the statement has something to say when it fires.
+[[nodiscard]] bool has_message(const Statement& statement);
+
+/// Spells what such a statement says. `$time` is that of the cycle's rising edge in a waveform.
+class MessageFormat {
+ public:
+  MessageFormat(const Statement& statement, std::string where);
+  [[nodiscard]] std::string text(const Bits& arguments, uint64_t cycle) const;
+
+ private:
+  std::optional<Message> message_;  ///< Empty for an OldPrint.
+  std::string old_format_;
+  std::string where_;
+};
 
 }  // namespace verilane

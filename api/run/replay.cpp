@@ -48,14 +48,14 @@ void save_stimulus(const Stimulus& lane, const std::vector<Signal>& inputs, cons
 }
 
 void print_messages(Rerun lane) {
-  std::vector<Statement> prints;
+  std::vector<MessageFormat> formats;
   const auto probe = [&](Graph& graph) {
-    std::ranges::copy_if(graph.statements, std::back_inserter(prints), [](const Statement& statement) {
-      return statement.kind == Statement::Kind::OldPrint;
-    });
+    std::vector<Statement> prints;
+    std::ranges::copy_if(graph.statements, std::back_inserter(prints), has_message);
     std::stable_partition(prints.begin(), prints.end(), [](const Statement& print) { return print.once; });
     graph.outputs.clear();
     for (const Statement& print : prints) {
+      formats.emplace_back(print, graph.locations[print.location]);
       const NodeId arguments = print.arguments != NodeId::None ? print.arguments : print.fires;
       graph.outputs.push_back({"$prints", 1, false, print.fires});
       graph.outputs.push_back({"$arguments", graph[arguments].width, false, arguments});
@@ -63,9 +63,8 @@ void print_messages(Rerun lane) {
   };
   lane.stimulus = recorded_from(lane.stimulus, 0);
   lane.visit(probe, [&](const Row& row) {
-    for (size_t i = 0; i < prints.size(); ++i)
-      if (row.word(2 * i) != 0)
-        lane.monitor.display(format_display(prints[i].text, row.value(2 * i + 1), row.cycle));
+    for (size_t i = 0; i < formats.size(); ++i)
+      if (row.word(2 * i) != 0) lane.monitor.display(formats[i].text(row.value(2 * i + 1), row.cycle));
   });
 }
 

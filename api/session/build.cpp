@@ -35,7 +35,7 @@ void require_room(const Graph& graph, uint64_t lanes, KernelForm form) {
 
 Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs, const Stimulus& start,
              BackendKind backend, const EngineOptions& options) {
-  const Graph lowered = lower_with_probes(netlist, clocking, needs.probes, find_endings(netlist, {}));
+  const Graph lowered = lower_with_probes(netlist, clocking, needs.probes, find_checks(netlist));
   const Graph source = add_input_registers(lowered);
   first_input_variable_ = lowered.registers.size();
   inputs_clock_registers_ = std::ranges::any_of(

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "support/diagnostic.h"
-#include "support/digest.h"
 
 namespace verilane {
 
@@ -35,16 +33,14 @@ StateMap::StateMap(const Graph& source, const Graph& compiled, const std::vector
                         std::ranges::count(kept, memory.name) == 0;
   }
 
-  Digest layout;
+  std::vector<StateName> names;
   for (size_t i = 0; i < variables_.size(); ++i) {
     const Variable& variable = variables_[i];
-    layout.add(fmt::format("{} {} {}", variable.name, variable.width, variable.depth));
-    // Part of the snapshot format. Batch kernels share pages of this size, which then need no comparing.
-    const uint32_t page = std::max<uint64_t>(std::bit_ceil(uint64_t{variable.depth}) / 32, 64);
+    const uint32_t page = names.emplace_back(StateName{variable.name, variable.width, variable.depth}).page();
     for (uint64_t first = 0; first < variable.depth; first += page)
       pieces_.push_back({i, static_cast<uint32_t>(first), std::min<uint32_t>(page, variable.depth - first)});
   }
-  layout_ = layout.hex();
+  layout_ = StateLayout(std::move(names));
 }
 
 size_t StateMap::find(std::string_view register_name) const {
@@ -68,13 +64,13 @@ void StateMap::write(const StateSpan& span, LaneSource source) const {
 }
 
 LaneStates StateMap::take(LaneRange lanes) const {
-  LaneStates states{layout_, lanes.count};
+  LaneStates states{.layout = layout_.digest, .lanes = lanes.count, .names = layout_.names};
   for (const StateSpan& span : pieces_) states.pieces.push_back(take(span, lanes));
   return states;
 }
 
 std::vector<std::string> StateMap::check(const LaneStates& states) const {
-  if (states.layout != layout_ || states.pieces.size() != pieces_.size())
+  if (states.pieces.size() != pieces_.size())
     throw input_error("snapshot-mismatch", "", "the snapshot is of a design with other registers or memories",
                       "use the design, the parameters and the clocks that it was taken with");
   std::vector<std::string> changed;

@@ -27,8 +27,10 @@ class StateMap {
   void read(const StateSpan& span, LaneRange lanes, LaneTarget target) const;
   void write(const StateSpan& span, LaneSource source) const;
 
+  [[nodiscard]] const StateLayout& layout() const { return layout_; }
   [[nodiscard]] LaneStates take(LaneRange lanes) const;
-  /// The fixed memories that the states would change. Throws `snapshot-mismatch` if they do not fit.
+  /// The fixed memories that the states would change. Needs states with this layout, and throws
+  /// `snapshot-mismatch` if they do not fit.
   [[nodiscard]] std::vector<std::string> check(const LaneStates& states) const;
   /// Needs checked states. Passes over fixed memories.
   void restore(const LaneStates& states) const;
@@ -51,7 +53,7 @@ class StateMap {
   size_t first_memory_;
   std::vector<Variable> variables_;
   std::vector<StateSpan> pieces_;  ///< As LaneStates has them.
-  std::string layout_;
+  StateLayout layout_;
 };
 
 }  // namespace verilane

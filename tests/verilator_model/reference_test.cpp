@@ -293,11 +293,23 @@ REFERENCE_TEST("a rejected design is reported with the tool's words and the real
   CHECK(contains(error.detail, "no_such_module"));
 }
 
-REFERENCE_TEST("a design that ends the simulation gives an error, not a short result", finishes) {
+REFERENCE_TEST("$finish ends a lane after its cycle, if endings are asked for", finishes) {
   Bench<Reference> bench;
-  bench.add_source("module top(input clk); always @(posedge clk) $finish; endmodule\n");
+  bench.add_source(R"(module top(input clk, output reg [3:0] n = 0);
+      always @(posedge clk) n <= n + 1;
+      always @(posedge clk) if (n == 2) $finish;
+    endmodule)");
   bench.design.clocking.clocks = {{"clk"}};
-  CHECK(diagnostic_of([&] { bench.run({.segments = {{0, 3}}}); }).name == "reference-stopped");
+  bench.design.outputs = {{"n", 4}};
+  CHECK(bench.run({.segments = {{0, 9}}}).rows.back() == "0/8: 9");
+
+  std::string heard;
+  bench.design.on_assertion = [&](uint64_t /*lane*/, uint64_t cycle, std::span<const std::string> places) {
+    heard = fmt::format("{} {}", cycle, places.front());
+  };
+  CHECK(bench.run({.segments = {{0, 9}}}).rows == Lines{"0/0: 1", "0/1: 2", "0/2: 3"});
+  CHECK(heard.starts_with("2 finish "));
+  CHECK(heard.ends_with(":3"));
 }
 
 REFERENCE_TEST("a random initial state is refused", random_state) {

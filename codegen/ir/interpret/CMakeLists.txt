@@ -1,1 +1,4 @@
-verilane_library(interpret SOURCES files.cpp text.cpp USES verilane_program)
+verilane_library(interpret
+  SOURCES bytecode.cpp files.cpp instructions.cpp items.cpp machine.cpp network.cpp scheduler.cpp simulation.cpp
+          state.cpp text.cpp
+  USES verilane_program)

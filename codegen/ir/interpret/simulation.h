@@ -13,11 +13,12 @@
 namespace verilane::program {
 
 class Simulation;
+struct TimeFormat;
 
 struct SimulationLimits {
   /// In one time step. More of either is taken for a loop that never ends, and the lane has timed out.
   uint64_t rounds = 1'000'000;
-  uint64_t loop_passes = 200'000'000;  ///< Calls count too.
+  uint64_t loop_passes = 200'000'000;  ///< Calls count too, and a long pass counts as several.
   /// Passing either of these is the input error `call-depth` or `lane-memory`.
   uint32_t call_depth = 100'000;
   uint64_t heap_bytes = uint64_t{1} << 30;  ///< In strings, lists, maps, frames and pending events.
@@ -25,7 +26,7 @@ struct SimulationLimits {
 
 struct SimulationOptions {
   std::vector<std::string> plusargs;  ///< Without their `+`.
-  uint64_t seed = 1;
+  uint64_t seed = 0;
   uint64_t lane = 0;
   std::optional<uint64_t> timeout;  ///< In ticks. Nothing later than this runs.
   bool stop_passes = false;
@@ -108,6 +109,10 @@ class Simulation {
   [[nodiscard]] uint64_t now() const;
   [[nodiscard]] const Outcome& outcome() const;
 
+  [[nodiscard]] const TimeFormat& time_format() const;
+  /// What a static string holds.
+  [[nodiscard]] std::string read_text(VariableId variable) const;
+
   /// These take static variables that are Bits.
   [[nodiscard]] Bits read(VariableId variable) const;
   [[nodiscard]] Bits read(const Extent& extent) const;
@@ -116,6 +121,8 @@ class Simulation {
   void write(VariableId variable, const Bits& value);
   /// Whether it is a four-state variable that nothing has given a value yet, so that the source has it at x.
   [[nodiscard]] bool is_unknown(VariableId variable) const;
+  /// The same for each bit.
+  [[nodiscard]] Bits unknown_bits(VariableId variable) const;
   /// From now on, Host::end_step hears of its changes.
   void watch(VariableId variable);
 

@@ -1,0 +1,223 @@
+#include "codegen/ir/interpret/network.h"
+
+#include <bit>
+#include <numeric>
+#include <tuple>
+#include <unordered_set>
+
+namespace verilane::program::interpret {
+namespace {
+
+/// What a routine does to static variables, and to the world.
+struct Footprint {
+  std::vector<Extent> loads;
+  std::vector<Extent> stores;
+  std::vector<Extent> triggers;
+  std::vector<RoutineId> callees;
+  bool has_effects = false;
+};
+
+bool is_effect(const Instruction& instruction) {
+  switch (instruction.code) {
+    case Code::Now:
+    case Code::Draw:
+    case Code::HasPlusarg:
+    case Code::ScanPlusarg: return false;
+    // Only the last run's violation counts, so the runs before it leave no trace.
+    case Code::Report: return static_cast<ReportKind>(instruction.n) != ReportKind::Violation;
+    default: return instruction.code >= Code::Wait;
+  }
+}
+
+void drop_repeats(auto& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+Footprint footprint_of(const Program& program, const Routine& routine) {
+  Footprint footprint;
+  const auto note = [&](std::vector<Extent>& extents, Value place) {
+    const Extent extent = extent_of(routine, place);
+    if (program[extent.variable].lifetime == Lifetime::Static && extent.first < extent.end)
+      extents.push_back(extent);
+  };
+  for (const Instruction& instruction : routine.code) {
+    const Code code = instruction.code;
+    footprint.has_effects |= is_effect(instruction);
+    if (code >= Code::Load && code <= Code::NextKey) {
+      note(footprint.loads, instruction.operands[0]);
+    } else if (code == Code::Store || (code >= Code::Insert && code <= Code::Resize)) {
+      note(footprint.stores, instruction.operands[0]);
+    } else if (is_trigger(code) && code != Code::After) {
+      note(footprint.triggers, instruction.operands[0]);
+    } else if (code == Code::Call || code == Code::Spawn) {
+      if (code == Code::Call) footprint.callees.push_back(static_cast<RoutineId>(instruction.n));
+      for (const Value operand : instruction.operands) {
+        if (!is_place(routine[operand].code)) continue;
+        note(footprint.loads, operand);
+        note(footprint.stores, operand);
+      }
+    }
+  }
+  drop_repeats(footprint.loads);
+  drop_repeats(footprint.stores);
+  drop_repeats(footprint.callees);
+  return footprint;
+}
+
+bool is_in_subroutine(const Program& program, VariableId variable) {
+  ScopeId scope = program[variable].scope;
+  while (scope != ScopeId::None && program[scope].kind == Scope::Kind::Block) scope = program[scope].parent;
+  return scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine;
+}
+
+void add_callees(const Program& program, const std::vector<Footprint>& all, Routine::Kind kind,
+                 Footprint& caller) {
+  if (caller.callees.empty()) return;
+  std::unordered_set<RoutineId> seen(caller.callees.begin(), caller.callees.end());
+  for (size_t i = 0; i < caller.callees.size(); ++i) {
+    const Footprint& callee = all[index_of(caller.callees[i])];
+    caller.has_effects |= callee.has_effects;
+    caller.stores.insert(caller.stores.end(), callee.stores.begin(), callee.stores.end());
+    if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
+      for (const Extent& load : callee.loads)
+        if (!is_in_subroutine(program, load.variable)) caller.loads.push_back(load);
+    for (const RoutineId next : callee.callees)
+      if (seen.insert(next).second) caller.callees.push_back(next);
+  }
+  drop_repeats(caller.loads);
+  drop_repeats(caller.stores);
+}
+
+int length_class(const Extent& extent) { return std::bit_width((extent.end - extent.first - 1) / 64); }
+
+bool comes_before(const Extent& a, const Extent& b) {
+  if (a.variable != b.variable) return a.variable < b.variable;
+  return std::tuple(length_class(a), a.first, a.end) < std::tuple(length_class(b), b.first, b.end);
+}
+
+/// Tarjan's algorithm, with no recursion, from each of the first `roots` nodes. It gives `visit` the strongly
+/// connected components, and the nodes within each, successors first.
+void for_each_component(const std::vector<std::vector<uint32_t>>& successors, uint32_t roots,
+                        const auto& visit) {
+  struct Visit {
+    uint32_t node = 0;
+    uint32_t number = 0;
+    size_t finished_before = 0;
+    size_t edge = 0;
+  };
+  std::vector<uint32_t> lowest(successors.size());  // 0 until seen, and kNone once in a component.
+  std::vector<uint32_t> finished;
+  std::vector<Visit> path;
+  uint32_t count = 0;
+  const auto enter = [&](uint32_t node) { path.push_back({node, lowest[node] = ++count, finished.size()}); };
+  for (uint32_t root = roots; root-- > 0;) {
+    if (lowest[root] == 0) enter(root);
+    while (!path.empty()) {
+      Visit& top = path.back();
+      if (top.edge < successors[top.node].size()) {
+        const uint32_t next = successors[top.node][top.edge];
+        if (lowest[next] == 0) {
+          enter(next);
+        } else {
+          lowest[top.node] = std::min(lowest[top.node], lowest[next]);
+          ++top.edge;
+        }
+        continue;
+      }
+      finished.push_back(top.node);
+      if (lowest[top.node] == top.number) {
+        const auto component = std::span(finished).subspan(top.finished_before);
+        for (const uint32_t node : component) lowest[node] = kNone;
+        visit(component);
+        finished.resize(top.finished_before);
+      }
+      path.pop_back();
+    }
+  }
+}
+
+}  // namespace
+
+VariableId root_of(const Routine& routine, Value place) {
+  while (routine[place].code != Code::Variable) place = routine[place].operands[0];
+  return static_cast<VariableId>(routine[place].n);
+}
+
+Network::Network(const Program& program)
+    : has_effects_(program.routines.size()), inputs_(program.routines.size()) {
+  std::vector<Footprint> footprints;
+  for (const Routine& routine : program.routines) footprints.push_back(footprint_of(program, routine));
+
+  std::vector<Extent> extents;
+  for (size_t i = 0; i < footprints.size(); ++i) {
+    Footprint& footprint = footprints[i];
+    extents.insert(extents.end(), footprint.triggers.begin(), footprint.triggers.end());
+    if (!program.routines[i].is_combinational()) continue;
+    add_callees(program, footprints, program.routines[i].kind, footprint);
+    extents.insert(extents.end(), footprint.loads.begin(), footprint.loads.end());
+  }
+  add_watches(std::move(extents), program.variables.size());
+
+  std::vector<RoutineId> quiet;
+  std::vector<std::vector<Extent>> outputs;
+  for (size_t i = 0; i < footprints.size(); ++i) {
+    if (!program.routines[i].is_combinational()) continue;
+    for (const Extent& load : footprints[i].loads) inputs_[i].push_back(find(load));
+    has_effects_[i] = footprints[i].has_effects;
+    if (has_effects_[i]) continue;
+    quiet.push_back(static_cast<RoutineId>(i));
+    outputs.push_back(std::move(footprints[i].stores));
+  }
+  rank(quiet, outputs);
+}
+
+void Network::add_watches(std::vector<Extent> extents, size_t variables) {
+  std::ranges::sort(extents, comes_before);
+  extents.erase(std::unique(extents.begin(), extents.end()), extents.end());
+  first_group_.resize(variables + 1);
+  watches_.reserve(extents.size());
+  for (uint32_t i = 0; i < extents.size(); ++i) {
+    const Extent& extent = extents[i];
+    if (i == 0 || extents[i - 1].variable != extent.variable ||
+        length_class(extents[i - 1]) != length_class(extent)) {
+      groups_.push_back({i, i});
+      ++first_group_[index_of(extent.variable) + 1];
+    }
+    ++groups_.back().end;
+    groups_.back().longest = std::max(groups_.back().longest, extent.end - extent.first);
+    watches_.push_back({extent});
+  }
+  std::partial_sum(first_group_.begin(), first_group_.end(), first_group_.begin());
+}
+
+uint32_t Network::find(const Extent& extent) const {
+  if (!is_watched(extent.variable)) return kNone;
+  const auto first = watches_.begin() + groups_[first_group_[index_of(extent.variable)]].first;
+  const auto end = watches_.begin() + groups_[first_group_[index_of(extent.variable) + 1] - 1].end;
+  const auto found = std::ranges::lower_bound(first, end, extent, comes_before, &Watch::extent);
+  return found != end && found->extent == extent ? static_cast<uint32_t>(found - watches_.begin()) : kNone;
+}
+
+// The watches are nodes too, so that n writers and m readers of one bus make n + m edges.
+void Network::rank(const std::vector<RoutineId>& routines, const std::vector<std::vector<Extent>>& outputs) {
+  const auto count = static_cast<uint32_t>(routines.size());
+  std::vector<std::vector<uint32_t>> successors(count + watches_.size());
+  for (uint32_t node = 0; node < count; ++node) {
+    for (const uint32_t watch : inputs_of(routines[node])) successors[count + watch].push_back(node);
+    for (const Extent& output : outputs[node])
+      for_each_watch(output, [&](uint32_t watch) { successors[node].push_back(count + watch); });
+  }
+  ranked_.resize(count);
+  uint32_t next = count;
+  for_each_component(successors, count, [&](std::span<const uint32_t> component) {
+    const uint32_t end = next;
+    for (const uint32_t node : component) {
+      if (node >= count) continue;
+      ranked_[--next] = {routines[node], end};
+      for (const uint32_t watch : inputs_of(routines[node])) watches_[watch].readers.push_back(next);
+    }
+  });
+}
+
+}  // namespace verilane::program::interpret

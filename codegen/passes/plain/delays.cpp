@@ -47,6 +47,7 @@ void lower_delayed_drive(Rewriter& b, const Instruction& drive) {
   std::vector<VariableId> delays;
   for (const Value delay : std::span(drive.operands).subspan(2)) delays.push_back(hold("delay", delay));
   const VariableId late = add_companion(tables, target, "late", b.program()[early].type);
+  tables.program().variables.back().is_four_state = true;  // Its first value is an edge.
 
   const auto routine = [&](Routine::Kind kind) {
     return Routine{.kind = kind, .scope = b.routine().scope, .location = drive.location};

@@ -280,8 +280,10 @@ class NetLowering {
         if (piece.variable != VariableId::None) {
           link(target, piece);
         } else {
-          if (holder == VariableId::None)
+          if (holder == VariableId::None) {
             holder = add_companion(tables_, net, "drive", routine[drive.operands[1]].type);
+            program_.variables.back().is_four_state = true;  // An edge from x passes through it.
+          }
           drivers_.push_back({target, part_of({holder}, skipped + offset, width_of(piece)),
                               level_of(static_cast<Strength>(drive.n & 15)),
                               level_of(static_cast<Strength>(drive.n >> 4)), drive.location});

@@ -14,8 +14,8 @@ namespace {
 /// Offsets up to this can be summed along a place with no overflow.
 constexpr int64_t kMaxOffset = INT64_MAX / (int64_t{2} * kMaxNesting);
 
-struct Defect {
-  std::string rule;
+struct Defect : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 void require(bool holds, const char* rule) {
@@ -35,9 +35,8 @@ void check_each(const auto& table, const auto& name_of, const auto& check) {
   for (size_t i = 0; i < table.size(); ++i) {
     try {
       check(table[i], i);
-    } catch (Defect& defect) {
-      defect.rule = name_of(i) + ": " + defect.rule;
-      throw;
+    } catch (const Defect& defect) {
+      throw Defect{name_of(i) + ": " + defect.what()};
     }
   }
 }
@@ -484,7 +483,7 @@ std::optional<std::string> find_defect(const Program& program) {
     Verifier(program).check();
     return std::nullopt;
   } catch (const Defect& defect) {
-    return defect.rule;
+    return defect.what();
   }
 }
 

@@ -24,8 +24,10 @@ Masks masks_held_by(const Variable& variable) {
 void spread(std::vector<Masks>& masks, std::span<const std::pair<uint32_t, uint32_t>> edges,
             const std::vector<Masks>& limits) {
   std::vector<uint32_t> pending;
-  for (uint32_t node = 0; node < masks.size(); ++node)
-    if ((masks[node] &= limits[node]) != 0) pending.push_back(node);
+  for (uint32_t node = 0; node < masks.size(); ++node) {
+    masks[node] &= limits[node];
+    if (masks[node] != 0) pending.push_back(node);
+  }
   if (pending.empty()) return;
 
   std::vector<uint32_t> starts(masks.size() + 1);

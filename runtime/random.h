@@ -36,7 +36,8 @@ class StandardRandom {
     if (mean <= 0) return 0;
     const double bound = __builtin_exp(-static_cast<double>(mean));
     int count = 0;
-    for (double product = between(0, 1); bound < product; product *= between(0, 1)) ++count;
+    double product = between(0, 1);
+    for (; bound < product; ++count) product *= between(0, 1);
     return count;
   }
 

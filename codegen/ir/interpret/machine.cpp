@@ -207,7 +207,7 @@ void Machine::accuse(const Op& op) {
   if (std::pair(suspect.depth, suspect.nesting) < std::pair(suspect_.depth, suspect_.nesting))
     suspect_ = suspect;
   if (passes_ > options_.limits.loop_passes || work_ > work_limit(options_.limits))
-    throw Stuck{suspect_.location, fmt::format("a loop made {} passes", passes_ - 1)};
+    throw Stuck(suspect_.location, fmt::format("a loop made {} passes", passes_ - 1));
 }
 
 void Machine::check_heap(Value at, uint64_t more) const {

@@ -9,9 +9,9 @@
 namespace verilane::program::interpret {
 
 /// Thrown when a limit on one time step is passed.
-struct Stuck {
-  Location location = 0;
-  std::string reason;
+struct Stuck : std::runtime_error {
+  Stuck(Location at, const std::string& reason) : std::runtime_error(reason), location(at) {}
+  Location location;
 };
 
 /// What the instructions leave for the end of the time step, or of the run.

@@ -62,8 +62,9 @@ void Scheduler::end(Process& process) {
     parent->children[process.place_in_parent] = parent->children.back();
     parent->children.pop_back();
     if (process.child_number > 0) --parent->children_alive;
-    if (parent->join_left > 0 && process.child_number > parent->join_above && --parent->join_left == 0)
-      wake(*parent);
+    if (parent->join_left > 0 && process.child_number > parent->join_above) {
+      if (--parent->join_left == 0) wake(*parent);
+    }
   }
   for (Process* const child : process.children) {
     child->child_number = 0;

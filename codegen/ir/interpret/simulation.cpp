@@ -144,13 +144,13 @@ class Simulation::Engine {
     } catch (const Stuck& stuck) {
       agenda_.outcome.end = Outcome::End::Stuck;
       agenda_.outcome.location = stuck.location;
-      agenda_.outcome.reason = stuck.reason;
+      agenda_.outcome.reason = stuck.what();
     }
   }
 
   void count_round(RoutineId culprit, const char* what) {
     if (++rounds_ > options_.limits.rounds)
-      throw Stuck{program_[culprit].location, fmt::format("{} for {} rounds", what, options_.limits.rounds)};
+      throw Stuck(program_[culprit].location, fmt::format("{} for {} rounds", what, options_.limits.rounds));
   }
 
   void start() {
@@ -262,8 +262,8 @@ class Simulation::Engine {
       if (next <= rank) {
         if (ranked.cycle_end != std::exchange(last_cycle_, ranked.cycle_end)) sweeps_ = 0;
         if (++sweeps_ > options_.limits.rounds)
-          throw Stuck{program_[ranked.routine].location,
-                      fmt::format("combinational logic changed for {} rounds", options_.limits.rounds)};
+          throw Stuck(program_[ranked.routine].location,
+                      fmt::format("combinational logic changed for {} rounds", options_.limits.rounds));
       }
       rank = next;
     }

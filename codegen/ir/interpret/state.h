@@ -16,8 +16,8 @@ class DirtySet {
     summary_[rank / 4096] |= uint64_t{1} << rank / 64 % 64;
   }
   void erase(uint32_t rank) {
-    if ((bits_[rank / 64] &= ~(uint64_t{1} << rank % 64)) == 0)
-      summary_[rank / 4096] &= ~(uint64_t{1} << rank / 64 % 64);
+    bits_[rank / 64] &= ~(uint64_t{1} << rank % 64);
+    if (bits_[rank / 64] == 0) summary_[rank / 4096] &= ~(uint64_t{1} << rank / 64 % 64);
   }
   /// The lowest from `rank` on, or kNone.
   [[nodiscard]] uint32_t next(uint32_t rank) const {

@@ -1,3 +1,8 @@
+verilane_library(read_program SOURCES exchange.cpp read_program.cpp USES verilane_program nlohmann_json::nlohmann_json)
+if(VERILANE_FRONT_END)
+  add_subdirectory(slang)
+endif()
+
 verilane_library(frontend
   SOURCES async_resets.cpp branches.cpp dependencies.cpp design_arguments.cpp draft.cpp drivers.cpp elaborate.cpp
           forcible_nets.cpp hazards.cpp import.cpp latches.cpp memories.cpp memory_image.cpp netlist.cpp operators.cpp

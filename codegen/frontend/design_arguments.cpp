@@ -112,6 +112,11 @@ class ArgumentParser {
         sources_.files.push_back(base / word.text);
         continue;
       }
+      if (word.text.starts_with('+') && !word.text.starts_with("+define+") &&
+          !word.text.starts_with("+incdir+")) {
+        sources_.plusargs.push_back(word.text.substr(1));
+        continue;
+      }
       const auto [option, attached] = split_option(word);
       if (attached.empty() && (option.starts_with('+') || word.text != option || ++i == words.size()))
         throw input_error("bad-option", word.where, fmt::format("'{}' needs a value", option));
@@ -129,7 +134,7 @@ class ArgumentParser {
          {"--top", "--top-module", "-top", "-top-module", "--frontend", "--frontend-arg"})
       if (text.substr(0, text.find('=')) == option)
         return {option, text.substr(std::min(text.size(), option.size() + 1))};
-    for (const std::string_view option : {"-G", "-D", "-I", "-y", "-f", "-F", "+define+", "+incdir+"})
+    for (const std::string_view option : {"-G", "-D", "-U", "-I", "-y", "-f", "-F", "+define+", "+incdir+"})
       if (text.starts_with(option)) return {option, text.substr(option.size())};
     throw input_error("unknown-option", word.where, fmt::format("unknown option '{}'", text));
   }
@@ -139,6 +144,9 @@ class ArgumentParser {
       set(sources_.parameters, value, "");
     } else if (option == "-D") {
       set(sources_.defines, value, "1");
+    } else if (option == "-U") {
+      std::erase_if(sources_.defines, [&](const Setting& define) { return define.name == value.text; });
+      sources_.undefines.push_back(value.text);
     } else if (option == "-I") {
       sources_.include_dirs.push_back(base / value.text);
     } else if (option == "-y") {

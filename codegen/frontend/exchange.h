@@ -1,0 +1,28 @@
+// What passes between verilane and its front end, as files in a folder.
+#pragma once
+#include <set>
+
+#include "codegen/ir/program/program.h"
+#include "support/design_sources.h"
+#include "support/diagnostic.h"
+
+namespace verilane::frontend {
+
+struct Request {
+  DesignSources sources;
+  program::Reading reading = program::Reading::Run;
+};
+
+struct Reply {
+  std::string program;  ///< Its text form; empty if there is an error.
+  std::vector<Diagnostic> diagnostics;
+  std::vector<SourceFile> files_read;
+  std::set<std::filesystem::path> watched;
+};
+
+void write_request(const std::filesystem::path& folder, const Request& request);
+[[nodiscard]] Request read_request(const std::filesystem::path& folder);
+void write_reply(const std::filesystem::path& folder, const Reply& reply);
+[[nodiscard]] Reply read_reply(const std::filesystem::path& folder);
+
+}  // namespace verilane::frontend

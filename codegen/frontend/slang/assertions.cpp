@@ -1,0 +1,150 @@
+// Assertions of one moment, and the functions that look back at earlier clock edges.
+#include <slang/syntax/AllSyntax.h>
+
+#include "codegen/frontend/slang/body.h"
+
+namespace verilane::lowering {
+namespace {
+
+/// A property that is a plain expression, with what stands around it.
+struct Property {
+  const ast::TimingControl* clock = nullptr;
+  const ast::Expression* disabled = nullptr;
+  const ast::Expression* holds = nullptr;  ///< Null if it is anything more.
+};
+
+Property take_apart(const ast::AssertionExpr& given, Property property = {}) {
+  if (const auto* clocked = given.as_if<ast::ClockingAssertionExpr>()) {
+    property.clock = &clocked->clocking;
+    return take_apart(clocked->expr, property);
+  }
+  if (const auto* guarded = given.as_if<ast::DisableIffAssertionExpr>()) {
+    property.disabled = &guarded->condition;
+    return take_apart(guarded->expr, property);
+  }
+  const auto* simple = given.as_if<ast::SimpleAssertionExpr>();
+  if (simple == nullptr || simple->repetition) return property;
+  if (const auto* named = simple->expr.as_if<ast::AssertionInstanceExpression>())
+    return named->localVars.empty() && !named->isRecursiveProperty ? take_apart(named->body, property)
+                                                                   : property;
+  property.holds = &simple->expr;
+  return property;
+}
+
+std::string_view label_of(const ast::Statement& statement) {
+  return statement.syntax != nullptr && statement.syntax->label != nullptr
+             ? statement.syntax->label->name.valueText()
+             : "";
+}
+
+}  // namespace
+
+void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
+                 const ast::Statement* if_true, const ast::Statement* if_false) {
+  CheckKind lowered = CheckKind::Cover;
+  if (kind == ast::AssertionKind::Assert)
+    lowered = if_false != nullptr ? CheckKind::HandledAssert : CheckKind::Assert;
+  if (kind == ast::AssertionKind::Assume)
+    lowered = if_false != nullptr ? CheckKind::HandledAssume : CheckKind::Assume;
+  b_.act(Code::Check, {holds}, static_cast<int64_t>(lowered), design_.tables().text(label_of(statement)));
+  const auto action = [this](const ast::Statement* given) {
+    return [this, given] {
+      if (given != nullptr) this->statement(*given);
+    };
+  };
+  if (if_false != nullptr || (if_true != nullptr && if_true->kind != StatementKind::Empty))
+    b_.when(holds, action(if_true), action(if_false));
+}
+
+void Body::concurrent_assertion(const ast::ConcurrentAssertionStatement& statement) {
+  // The standard has simulators leave `restrict` to formal tools.
+  if (design_.ignores_assertions() || statement.assertionKind == ast::AssertionKind::Restrict) return;
+  Property property = take_apart(statement.propertySpec);
+  if (property.holds == nullptr || statement.assertionKind == ast::AssertionKind::Expect)
+    design_.fail("assertion", "sequences and implications are not supported",
+                 "write it with $past, or drop all assertions with --frontend-arg=--ignore-assertions");
+  if (property.disabled == nullptr) property.disabled = design_.compilation().getDefaultDisable(*scope_);
+  if (!is_assertion_ && property.clock != nullptr &&
+      (inferred_clock() == nullptr || !inferred_clock()->isEquivalentTo(*property.clock)))
+    design_.fail("assertion", "an assertion in a process must have that process's clock",
+                 "move it out of the process");
+
+  const Scoped clocked(clock_, property.clock != nullptr ? property.clock : clock_);
+  const ast::TimingControl* clock = inferred_clock();
+  if (is_assertion_ && clock != nullptr) await(*clock);
+  const auto test = [&] {
+    const Value holds =
+        clock != nullptr ? truth(sampled(*property.holds), *property.holds->type) : truth(*property.holds);
+    check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse);
+  };
+  if (property.disabled == nullptr) return test();
+  b_.when(b_.invert(truth(*property.disabled)), test);
+}
+
+Value Body::sampled(const ast::Expression& expression) {
+  const Scoped sampling(samples_, true);
+  return value(expression);
+}
+
+/// A process of its own shifts the value along at each edge.
+Value Body::past(const ast::Expression& expression, int64_t cycles, const ast::Expression* gate,
+                 const ast::Expression* clock) {
+  const Scoped clocked(clock_,
+                       clock != nullptr ? &clock->as<ast::ClockingEventExpression>().timingControl : clock_);
+  const ast::TimingControl* edge = inferred_clock();
+  if (edge == nullptr)
+    design_.fail("verilog-error", "no clock can be inferred for this",
+                 "use it in a clocked process, or name its clock");
+  const uint32_t width = design_.width_of(*expression.type);
+  constexpr int64_t kMaxBits = 1 << 24;
+  if (cycles > kMaxBits / width)
+    design_.fail("too-large", fmt::format("this would keep more than {} bits", kMaxBits));
+  const VariableId history = design_.add_hidden("$past", *scope_, Type::bits(width * cycles));
+
+  Body keeper(design_, Routine::Kind::Always, *scope_);
+  Builder& k = keeper.b_;
+  keeper.clock_ = edge;
+  keeper.await(*edge);
+  const auto shift = [&] {
+    const Value newest = keeper.sampled(expression);
+    const Value shifted =
+        cycles == 1 ? newest : k.concat({newest, k.extract(k.load(history), 0, width * (cycles - 1))});
+    k.act(Code::StoreLater, {k.variable(history), shifted});
+  };
+  if (gate == nullptr) {
+    shift();
+  } else {
+    k.when(keeper.truth(keeper.sampled(*gate), *gate->type), shift);
+  }
+  keeper.finish();
+
+  const auto* named = expression.as_if<ast::NamedValueExpression>();
+  if (named != nullptr && named->symbol.kind == SymbolKind::Variable) {
+    const ConstantId first = b_.program()[design_.variable_of(named->symbol)].initial;
+    if (first != ConstantId::None)
+      design_.program().variables[index_of(history)].initial =
+          design_.tables().constant(joined(std::vector(cycles, &b_.program()[first])));
+  }
+  const Scoped sampling(samples_, true);
+  return load(b_.part(b_.variable(history), width * (cycles - 1), width));
+}
+
+std::optional<Value> Body::sampled_function(const ast::CallExpression& call) {
+  const std::string_view name = call.getSubroutineName();
+  const Arguments arguments = call.arguments();
+  if (name == "$sampled") return sampled(*arguments[0]);
+  if (name == "$past") {
+    const int64_t cycles = optional_argument(arguments, 1) != nullptr ? integer_of(*arguments[1]) : 1;
+    return past(*arguments[0], cycles, optional_argument(arguments, 2), optional_argument(arguments, 3));
+  }
+  if (name != "$rose" && name != "$fell" && name != "$stable" && name != "$changed") return std::nullopt;
+  const Value before = past(*arguments[0], 1, nullptr, optional_argument(arguments, 1));
+  const Value present = sampled(*arguments[0]);
+  if (name == "$stable") return b_.binary(Code::Eq, before, present);
+  if (name == "$changed") return b_.invert(b_.binary(Code::Eq, before, present));
+  const Value low = b_.extract(name == "$rose" ? before : present, 0, 1);
+  const Value high = b_.extract(name == "$rose" ? present : before, 0, 1);
+  return b_.binary(Code::And, b_.invert(low), high);
+}
+
+}  // namespace verilane::lowering

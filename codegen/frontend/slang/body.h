@@ -1,0 +1,321 @@
+// Lowers statements and expressions into one routine. Each group of methods has a file of its own.
+#pragma once
+#include "codegen/frontend/slang/design.h"
+
+namespace verilane::lowering {
+
+using Arguments = std::span<const ast::Expression* const>;
+using DriveStrengths = std::pair<std::optional<ast::DriveStrength>, std::optional<ast::DriveStrength>>;
+
+/// The left side of an assignment, with its indices computed.
+struct Target {
+  const ast::Expression* expression = nullptr;  ///< Null if it is no more than a place.
+  Value place = Value::None;                    ///< None for a concatenation, a stream or a pattern.
+  Value character = Value::None;                ///< An index into the string at `place`.
+  std::vector<Target> parts;                    ///< Leftmost first.
+};
+
+/// How a continuous assignment, a gate or a port drives.
+struct Driver {
+  DriveStrengths strengths;
+  const ast::TimingControl* delay = nullptr;
+  bool is_port = false;
+};
+
+/// The variable that an output argument or port stands for.
+[[nodiscard]] const ast::Expression& lvalue_of(const ast::Expression& argument);
+
+/// The scope that an argument of a system task names, or null.
+[[nodiscard]] const ast::Scope* scope_named(const ast::Expression& expression);
+
+class Body {
+ public:
+  /// With an `outer` body, this one may use that one's automatic variables, which become its parameters.
+  Body(Design& design, Routine::Kind kind, const ast::Scope& scope, Body* outer = nullptr);
+  Body(const Body&) = delete;
+  Body& operator=(const Body&) = delete;
+
+  [[nodiscard]] Builder& builder() { return b_; }
+  /// Adds the routine to the program.
+  RoutineId finish() { return design_.tables().add(std::move(routine_)); }
+
+  // expressions.cpp
+  Value value(const ast::Expression& expression);
+  /// As if it were assigned to a variable of this type.
+  Value value_as(const ast::Expression& expression, const ast::Type& type);
+  Value truth(const ast::Expression& expression);
+  /// An operation, which is done now if its operands are known.
+  Value compute(Code code, Type type, std::vector<Value> operands, int64_t n = 0);
+  Value compute(Code code, Value a, Value b);
+
+  // conversions.cpp
+  Value convert(Value value, const ast::Type& from, const ast::Type& to);
+  Value default_of(const ast::Type& type);
+  /// Between our layout of a type that is Bits and that of a stream, whose leftmost element is highest.
+  /// It is its own inverse.
+  Value restream(Value value, const ast::Type& type);
+  Value join(const std::vector<Value>& lowest_first);
+  Value resize(Value value, uint32_t width, bool is_signed);
+
+  // places.cpp
+  Value place_of(const ast::ValueSymbol& symbol);
+  Target target(const ast::Expression& expression);
+  Value read(const Target& target);
+  void drive(const Target& target, Value value, const Driver& driver);
+  /// The static places of a target, lowest first.
+  std::vector<Value> pieces_of(const Target& target);
+  Value assigned_value(const ast::AssignmentExpression& expression);
+  /// What an output argument or port receives, when `given` is of the type `from`.
+  Value output_value(const ast::Expression& argument, Value given, const ast::Type& from);
+
+  // statements.cpp
+  void statement(const ast::Statement& statement);
+
+  // calls.cpp
+  Routine subroutine(const ast::SubroutineSymbol& symbol);
+
+  // timing.cpp
+  static void process(Design& design, const ast::ProceduralBlockSymbol& block);
+  void run_clocking(const ast::ClockingBlockSymbol& block);
+  [[nodiscard]] std::set<Extent> reads_since(size_t start) const;
+  void await_change(const std::set<Extent>& extents);
+
+ private:
+  using Put = std::function<void(Value place, Value value)>;
+  using Visit = std::function<void(Value element, Value index)>;
+  struct Message;
+  struct Traits {
+    bool is_constant = false;
+    bool has_effects = false;
+    bool is_local = false;  ///< It uses an automatic variable, or a subroutine's reference.
+  };
+  struct OpenLoop {
+    Value end;
+    Value pass;
+  };
+  struct Iterator {
+    Value element;
+    Value index;
+  };
+
+  // expressions.cpp
+  Traits traits_of(const ast::Expression& expression);
+  [[nodiscard]] slang::ConstantValue evaluate(const ast::Expression& expression) const;
+  [[nodiscard]] int64_t integer_of(const ast::Expression& expression) const;
+  Value constant(const slang::ConstantValue& value, const ast::Type& type);
+  Value real(double number);
+  Value real_math(RealFunction function, std::vector<Value> operands);
+  Value int_of(const ast::Expression& expression);
+  Value real_of(const ast::Expression& expression);
+  Value string_of(const ast::Expression& expression);
+  Value plus(Value number, int64_t amount);
+  Value truth(Value value, const ast::Type& type);
+  Value choose(Value condition, Type type, const std::function<Value()>& if_true,
+               const std::function<Value()>& if_false);
+  Value unary(const ast::UnaryExpression& expression);
+  Value increment(const ast::UnaryExpression& expression);
+  Value binary(const ast::BinaryExpression& expression);
+  Value logical(const ast::BinaryExpression& expression);
+  Value real_arithmetic(ast::BinaryOperator op, Value a, Value b, const ast::Type& type);
+  Value equal(Value a, Value b, const ast::Type& type);
+  Value less(Value a, Value b, const ast::Type& type);
+  Value conditional(const ast::ConditionalExpression& expression);
+  Value condition_of(const auto& conditions);
+  Value is_member(Value value, const ast::Type& type, const ast::Expression& item);
+
+  // conversions.cpp
+  Value conversion(const ast::ConversionExpression& expression);
+  Value convert_array(Value value, const ast::Type& from, const ast::Type& to);
+  Value replicate(Value value, uint32_t width);
+  Value assemble(const ast::Type& type, std::vector<Value> leftmost_first);
+  Value pattern(const ast::AssignmentPatternExpressionBase& expression);
+  Value map_pattern(const ast::StructuredAssignmentPatternExpression& expression);
+  Value concatenation(const ast::ConcatenationExpression& expression);
+  Value replication(const ast::ReplicationExpression& expression);
+  Value new_array(const ast::NewArrayExpression& expression);
+
+  // streams.cpp. A stream is Bits or, if its length can vary, a List of single bits, leftmost first.
+  Value stream_of(const ast::Expression& expression);
+  Value stream_of(Value value, const ast::Type& type);
+  Value fixed_stream_of(const ast::Expression& expression);
+  Value from_stream(Value stream, const ast::Type& type);
+  Value bit_list(Value stream);
+  Value take_bits(Value list, Value first, uint32_t width);
+  Value reverse_slices(Value stream, uint32_t slice, bool unpacks);
+  void unpack(const Target& target, Value stream, const Put& put);
+
+  // places.cpp
+  Value place(const ast::Expression& expression);
+  Value spill(Value value);
+  Value load(Value place);
+  Value selection(const ast::Expression& expression);
+  Value select(Value array, const ast::Type& type, Value index, bool is_signed, int64_t low, int64_t high);
+  Value element_place(const ast::ElementSelectExpression& expression);
+  Value range_place(const ast::RangeSelectExpression& expression);
+  Value list_slice(const ast::RangeSelectExpression& expression);
+  Target select_of_parts(const ast::Expression& expression, const ast::Expression& whole);
+  Value field_place(Value whole, const ast::Type& type, const ast::FieldSymbol& field);
+  Value position_in(Value list, const ast::Expression& index);
+  Value key_of(const ast::Expression& key, const ast::Type& map);
+  Value length_of(Value array, const ast::Type& type);
+  /// Positions count from the left.
+  Value element_at(Value array, const ast::Type& type, Value position);
+  void count_up(Value count, const std::function<void(Value)>& body);
+  void write(const Target& target, Value value, const Put& put);
+  void write(const Target& target, Value value);
+  void write_output(const ast::Expression& argument, Value given, const ast::Type& from);
+  void keep_bound(Value queue, const ast::Type& type);
+  Value assignment(const ast::AssignmentExpression& expression);
+
+  // statements.cpp
+  void dispatch(const ast::Statement& statement);
+  void declare(const ast::VariableSymbol& symbol);
+  VariableId add_local(const ast::ValueSymbol& symbol, Lifetime lifetime);
+  void block(const ast::BlockStatement& statement);
+  void named_block(const ast::Scope& scope, const std::function<void(Value)>& body);
+  void branch(const ast::ConditionalStatement& statement, bool needs_match);
+  void case_statement(const ast::CaseStatement& statement);
+  Value matches(const ast::CaseStatement& statement, Value subject, Arguments items);
+  void report_overlap(const std::vector<Value>& conditions);
+  void random_case(const ast::RandCaseStatement& statement);
+  void loop(const ast::Statement& body, const std::function<void(Value)>& before,
+            const std::function<void(Value)>& after);
+  void repeat(const ast::Expression& count, const std::function<void(Value)>& body);
+  void loop_body(const ast::Statement& body, Value end);
+  void for_each_index(const ast::ForeachLoopStatement& statement, size_t dimension, Value array,
+                      const ast::Type& type, Value end);
+  void force(const ast::ProceduralAssignStatement& statement);
+
+  // timing.cpp
+  [[nodiscard]] uint64_t ticks_per_unit() const;
+  Value ticks(const ast::Expression& delay);
+  Value now();
+  void await(const ast::TimingControl& control);
+  std::vector<Value> triggers_of(const ast::SignalEventControl& event);
+  void await_events(std::span<const ast::SignalEventControl* const> events);
+  void poll_events(std::span<const ast::SignalEventControl* const> events);
+  void await_truth(const ast::Expression& condition);
+  void await_cycles(const ast::Expression& count);
+  Value watched_place(const ast::Expression& expression);
+  /// A hidden variable that a continuous assignment keeps equal to the expression.
+  VariableId follower_of(const ast::Expression& expression, const ast::Type& type);
+  void timed(const ast::TimedStatement& statement);
+  void trigger(Value event, Value delay = Value::None);
+  void trigger(const ast::EventTriggerStatement& statement);
+  Value is_triggered(Value event);
+  void fork(const ast::BlockStatement& statement);
+  void spawn(Body& child, bool is_detached);
+  Value pass_to(Body& child, Value value);
+  void assign_later(const ast::AssignmentExpression& expression, Value value);
+  Value await_drive(Body& child, const ast::ClockVarSymbol& output, const ast::TimingControl* cycles);
+  Value skew_ticks(const ast::ClockingSkew& skew);
+  [[nodiscard]] const ast::TimingControl* inferred_clock() const;
+
+  // calls.cpp
+  Value call(const ast::CallExpression& call);
+  Value system_call(const ast::CallExpression& call);
+  std::optional<Value> numeric_function(const ast::CallExpression& call);
+  std::optional<Value> random_function(const ast::CallExpression& call);
+  std::optional<Value> control_task(const ast::CallExpression& call);
+  Value array_query(const ast::CallExpression& call);
+  Value count_bits(Arguments arguments);
+  Value cast(const ast::CallExpression& call);
+  Value random_below(Value bound);
+
+  // printing.cpp
+  std::optional<Value> print_task(const ast::CallExpression& call);
+  Value format(std::string_view text, const std::vector<Value>& operands, const std::string& letters);
+  Value message(Arguments arguments, char radix, std::string_view ending, bool starts_with_format = false);
+  void add_argument(Message& message, const std::string& specifier, const ast::Expression& argument);
+  Arguments add_format(Message& message, std::string_view text, Arguments arguments);
+  Value formatted(Arguments arguments);
+  Value pattern_text(Value value, const ast::Type& type);
+  void monitor(Arguments arguments, char radix, bool has_file);
+
+  // file_tasks.cpp
+  std::optional<Value> file_task(const ast::CallExpression& call);
+  Value assign_tokens(Value tokens, Arguments outputs);
+  void assign_token(Value token, const ast::Expression& output);
+  Value read_bytes(Arguments arguments);
+  Value word_at(Value memory, uint32_t width, Value position);
+  std::pair<Value, Value> addresses_of(Value memory, const ast::Type& type);
+  void read_memory(Arguments arguments, uint32_t digit_bits);
+  void write_memory(Arguments arguments, char radix);
+  void dump_variables(Arguments arguments);
+
+  // methods.cpp
+  Value method(const ast::CallExpression& call);
+  Value string_method(const ast::CallExpression& call);
+  Value enum_method(const ast::CallExpression& call);
+  Value enum_name(Value value, const ast::Type& type);
+  Value with_character(Value text, Value index, Value character);
+  std::optional<Value> container_method(const ast::CallExpression& call, Value array);
+  Value step_key(const ast::CallExpression& call, Value map);
+  void for_each(Value array, const ast::Type& type, const Visit& visit);
+  void append(Value list, Value element);
+  Value with_value(const ast::CallExpression& call, Value element, Value index);
+  Value reduce(const ast::CallExpression& call, Value array);
+  Value locate(const ast::CallExpression& call, Value array);
+  void reorder(const ast::CallExpression& call, Value array);
+
+  // assertions.cpp
+  void check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
+             const ast::Statement* if_true, const ast::Statement* if_false);
+  void concurrent_assertion(const ast::ConcurrentAssertionStatement& statement);
+  std::optional<Value> sampled_function(const ast::CallExpression& call);
+  Value sampled(const ast::Expression& expression);
+  Value past(const ast::Expression& expression, int64_t cycles, const ast::Expression* gate,
+             const ast::Expression* clock);
+
+  Design& design_;
+  Routine routine_;
+  Builder b_;
+  Body* outer_;
+  const ast::Scope* scope_;
+
+  std::unordered_map<const ast::Symbol*, VariableId> locals_;
+  std::vector<const ast::ValueSymbol*> captured_;  ///< The outer body's, in the order of their parameters.
+  std::vector<Value> passed_;                      ///< The outer body's operands for the other parameters.
+  std::unordered_map<const ast::Symbol*, Iterator> iterators_;
+  std::unordered_map<const ast::Expression*, Traits> traits_;
+  std::vector<OpenLoop> loops_;
+  Value return_block_ = Value::None;
+  const ast::SubroutineSymbol* subroutine_ = nullptr;
+
+  // What an expression means can depend on where it stands.
+  const Target* compound_target_ = nullptr;     ///< The `a` of `a += b`.
+  Value list_ = Value::None;                    ///< The queue whose last index `$` is.
+  const ast::Expression* discarded_ = nullptr;  ///< The expression that stands as a statement.
+  const ast::TimingControl* clock_ = nullptr;
+  bool is_assertion_ = false;  ///< The process is a concurrent assertion, and so waits for its clock itself.
+  bool samples_ = false;       ///< Static variables are read as they were when the time step began.
+  bool drives_clocked_ = false;  ///< A clocking block's variable stands for its signal.
+};
+
+/// Gives a variable a value until the end of the scope.
+template <class T>
+class Scoped {
+ public:
+  Scoped(T& variable, std::type_identity_t<T> value)
+      : variable_(variable), before_(std::exchange(variable, value)) {}
+  Scoped(const Scoped&) = delete;
+  Scoped& operator=(const Scoped&) = delete;
+  ~Scoped() { variable_ = before_; }
+
+ private:
+  T& variable_;
+  T before_;
+};
+
+Value Body::condition_of(const auto& conditions) {
+  if (conditions.size() != 1 || conditions[0].pattern != nullptr) design_.refuse("pattern matching");
+  return truth(*conditions[0].expr);
+}
+
+/// The argument at `index`, or null if it is absent or left empty.
+[[nodiscard]] inline const ast::Expression* optional_argument(Arguments arguments, size_t index) {
+  const bool is_given = index < arguments.size() && arguments[index]->kind != ExpressionKind::EmptyArgument;
+  return is_given ? arguments[index] : nullptr;
+}
+
+}  // namespace verilane::lowering

@@ -1,0 +1,37 @@
+// Has slang parse and elaborate the sources, and puts its complaints as our diagnostics.
+#pragma once
+#include <slang/ast/Compilation.h>
+#include <slang/text/SourceManager.h>
+
+#include "codegen/frontend/exchange.h"
+
+namespace verilane::lowering {
+
+class Sources {
+ public:
+  /// Adds to the reply's diagnostics and files. Throws an input error where nothing can be read.
+  Sources(const frontend::Request& request, frontend::Reply& reply);
+
+  [[nodiscard]] slang::ast::Compilation& compilation() const { return *compilation_; }
+  [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
+
+ private:
+  [[nodiscard]] bool is_for_synthesis() const;
+  [[nodiscard]] slang::Bag options(bool for_synthesis) const;
+  std::vector<slang::SourceBuffer> load(slang::SourceManager& manager) const;
+  void parse();
+  void check_top();
+  void check_parameters();
+  void report_diagnostics();
+  void report_hidden_assertions();
+  void list_files();
+
+  const frontend::Request& request_;
+  const DesignSources& given_;
+  frontend::Reply& reply_;
+  bool ignores_assertions_ = false;
+  slang::SourceManager manager_;
+  std::unique_ptr<slang::ast::Compilation> compilation_;
+};
+
+}  // namespace verilane::lowering

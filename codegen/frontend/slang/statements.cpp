@@ -1,0 +1,339 @@
+// Statements that take no time: blocks, branches, loops and forces.
+#include "codegen/frontend/slang/body.h"
+
+namespace verilane::lowering {
+namespace {
+
+using Check = ast::UniquePriorityCheck;
+
+constexpr auto kViolation = static_cast<int64_t>(ReportKind::Violation);
+
+bool needs_a_match(Check check) { return check == Check::Unique || check == Check::Priority; }
+bool forbids_overlap(Check check) { return check == Check::Unique || check == Check::Unique0; }
+
+}  // namespace
+
+void Body::statement(const ast::Statement& statement) {
+  const Location outer = b_.location();
+  design_.look_at(statement.sourceRange.start());
+  if (statement.kind != StatementKind::List) b_.set_location(design_.location());
+  design_.attempt([&] { dispatch(statement); });
+  b_.set_location(outer);
+}
+
+void Body::dispatch(const ast::Statement& statement) {
+  const auto nothing = [](Value) {};
+  const auto stop_unless = [this](const ast::Expression* condition) {
+    return [this, condition](Value end) {
+      if (condition != nullptr) b_.exit_if(b_.invert(truth(*condition)), end);
+    };
+  };
+  switch (statement.kind) {
+    case StatementKind::Empty: return;
+    case StatementKind::List:
+      for (const ast::Statement* each : statement.as<ast::StatementList>().list) this->statement(*each);
+      return;
+    case StatementKind::Block: return block(statement.as<ast::BlockStatement>());
+    case StatementKind::ExpressionStatement:
+      discarded_ = &statement.as<ast::ExpressionStatement>().expr;
+      value(*discarded_);
+      return;
+    case StatementKind::VariableDeclaration:
+      return declare(statement.as<ast::VariableDeclStatement>().symbol);
+    case StatementKind::Return:
+      if (const ast::Expression* result = statement.as<ast::ReturnStatement>().expr) {
+        const Value given = value_as(*result, subroutine_->getReturnType());
+        b_.store(place_of(*subroutine_->returnValVar), given);
+      }
+      return b_.exit(return_block_);
+    case StatementKind::Continue:
+    case StatementKind::Break:
+      if (loops_.empty()) design_.fail("verilog-error", "this cannot leave its process");
+      return b_.exit(statement.kind == StatementKind::Break ? loops_.back().end : loops_.back().pass);
+    case StatementKind::Disable: {
+      const ast::Symbol& symbol =
+          *statement.as<ast::DisableStatement>().target.as<ast::ArbitrarySymbolExpression>().symbol;
+      if (const auto* task = symbol.as_if<ast::SubroutineSymbol>()) design_.routine_of(*task);
+      b_.act(Code::Disable, {}, index_of(design_.scope_of(symbol.as<ast::Scope>())));
+      return;
+    }
+    case StatementKind::Conditional: return branch(statement.as<ast::ConditionalStatement>(), false);
+    case StatementKind::Case: return case_statement(statement.as<ast::CaseStatement>());
+    case StatementKind::RandCase: return random_case(statement.as<ast::RandCaseStatement>());
+    case StatementKind::ForLoop: {
+      const auto& given = statement.as<ast::ForLoopStatement>();
+      for (const ast::Expression* first : given.initializers) value(*first);
+      return loop(given.body, stop_unless(given.stopExpr), [&](Value) {
+        for (const ast::Expression* step : given.steps) value(*step);
+      });
+    }
+    case StatementKind::RepeatLoop: {
+      const auto& given = statement.as<ast::RepeatLoopStatement>();
+      return repeat(given.count, [&](Value end) { loop_body(given.body, end); });
+    }
+    case StatementKind::ForeachLoop: {
+      const auto& given = statement.as<ast::ForeachLoopStatement>();
+      return b_.block(
+          [&](Value end) { for_each_index(given, 0, place(given.arrayRef), *given.arrayRef.type, end); });
+    }
+    case StatementKind::WhileLoop:
+      return loop(statement.as<ast::WhileLoopStatement>().body,
+                  stop_unless(&statement.as<ast::WhileLoopStatement>().cond), nothing);
+    case StatementKind::DoWhileLoop:
+      return loop(statement.as<ast::DoWhileLoopStatement>().body, nothing,
+                  stop_unless(&statement.as<ast::DoWhileLoopStatement>().cond));
+    case StatementKind::ForeverLoop:
+      return loop(statement.as<ast::ForeverLoopStatement>().body, nothing, nothing);
+    case StatementKind::Timed: return timed(statement.as<ast::TimedStatement>());
+    case StatementKind::Wait:
+      await_truth(statement.as<ast::WaitStatement>().cond);
+      return this->statement(statement.as<ast::WaitStatement>().stmt);
+    case StatementKind::WaitFork: b_.act(Code::WaitFork); return;
+    case StatementKind::DisableFork: b_.act(Code::DisableFork); return;
+    case StatementKind::EventTrigger: return trigger(statement.as<ast::EventTriggerStatement>());
+    case StatementKind::ImmediateAssertion: {
+      if (design_.ignores_assertions()) return;
+      const auto& given = statement.as<ast::ImmediateAssertionStatement>();
+      return check(given.assertionKind, truth(given.cond), given, given.ifTrue, given.ifFalse);
+    }
+    case StatementKind::ConcurrentAssertion:
+      return concurrent_assertion(statement.as<ast::ConcurrentAssertionStatement>());
+    case StatementKind::ProceduralAssign: return force(statement.as<ast::ProceduralAssignStatement>());
+    case StatementKind::ProceduralDeassign: {
+      const auto& given = statement.as<ast::ProceduralDeassignStatement>();
+      for (const Value piece : pieces_of(target(given.lvalue)))
+        b_.act(Code::Release, {piece}, given.isRelease ? 1 : 0);
+      return;
+    }
+    case StatementKind::PatternCase: design_.refuse("pattern matching");
+    case StatementKind::WaitOrder: design_.refuse("wait_order");
+    case StatementKind::RandSequence: design_.refuse("randsequence");
+    case StatementKind::ProceduralChecker: design_.refuse("a checker");
+    case StatementKind::Invalid: break;
+  }
+  design_.fail("verilog-error", "this statement has no meaning");
+}
+
+VariableId Body::add_local(const ast::ValueSymbol& symbol, Lifetime lifetime) {
+  return locals_[&symbol] = routine_.locals.emplace_back(design_.add_variable(symbol, lifetime));
+}
+
+void Body::declare(const ast::VariableSymbol& symbol) {
+  if (symbol.flags.has(ast::VariableFlags::CompilerGenerated)) return;
+  if (symbol.lifetime == ast::VariableLifetime::Static) {
+    design_.variable_of(symbol);
+    return;
+  }
+  const VariableId id = add_local(symbol, Lifetime::Automatic);
+  b_.act(Code::Declare, {}, index_of(id));
+  if (const ast::Expression* initializer = symbol.getInitializer()) {
+    if (symbol.getType().isEvent()) design_.refuse("making one event stand for another");
+    b_.store(id, value_as(*initializer, symbol.getType()));
+  } else if (has_member_defaults(symbol.getType())) {
+    b_.store(id, default_of(symbol.getType()));
+  }
+}
+
+void Body::block(const ast::BlockStatement& statement) {
+  const auto body = [&](Value) {
+    if (statement.blockKind == ast::StatementBlockKind::Sequential) return this->statement(statement.body);
+    fork(statement);
+  };
+  if (statement.blockSymbol == nullptr) return body(Value::None);
+  const Scoped inside(scope_, statement.blockSymbol);
+  if (statement.blockSymbol->name.empty()) return body(Value::None);
+  named_block(*statement.blockSymbol, body);
+}
+
+void Body::named_block(const ast::Scope& scope, const std::function<void(Value)>& body) {
+  const auto id = static_cast<int64_t>(design_.scope_of(scope));
+  const Value start = b_.act(Code::Block, {}, id);
+  body(start);
+  b_.act(Code::End);
+
+  // Disabling is a jump if no other process can be in the block, or have been spawned from it.
+  const std::span<Instruction> code = std::span(routine_.code).subspan(index_of(start));
+  const auto disables_it = [&](const Instruction& step) {
+    return step.code == Code::Disable && step.n == id;
+  };
+  if (std::ranges::none_of(code, disables_it)) return;
+  const Code first = routine_.kind == Routine::Kind::Subroutine ? Code::Wait : Code::Spawn;
+  if (design_.reaches(code, first, Code::Spawn)) return;
+  for (Instruction& step : code)
+    if (disables_it(step)) step = {.code = Code::Exit, .operands = {start}, .location = step.location};
+}
+
+void Body::report_overlap(const std::vector<Value>& conditions) {
+  if (conditions.size() < 2) return;
+  const Value count = b_.add(Code::CountOnes, kInt, {b_.concat(conditions)});
+  b_.when(b_.binary(Code::Less, b_.integer(1), count),
+          [&] { b_.act(Code::Report, {b_.text("more than one branch matches")}, kViolation); });
+}
+
+void Body::branch(const ast::ConditionalStatement& statement, bool needs_match) {
+  const auto next_of = [](const ast::ConditionalStatement& link) {
+    return link.ifFalse != nullptr ? link.ifFalse->as_if<ast::ConditionalStatement>() : nullptr;
+  };
+  if (design_.is_sim() && forbids_overlap(statement.check)) {
+    std::vector<Value> conditions;
+    for (const auto* link = &statement; link != nullptr; link = next_of(*link))
+      if (!traits_of(*link->conditions[0].expr).has_effects)
+        conditions.push_back(condition_of(link->conditions));
+    report_overlap(conditions);
+  }
+  needs_match = needs_match || (design_.is_sim() && needs_a_match(statement.check));
+  const auto otherwise = [&] {
+    if (needs_match && next_of(statement) != nullptr) return branch(*next_of(statement), true);
+    if (statement.ifFalse != nullptr) return this->statement(*statement.ifFalse);
+    if (needs_match) b_.act(Code::Report, {b_.text("no branch matches")}, kViolation);
+  };
+  const Value condition = condition_of(statement.conditions);
+  // Code that a parameter turns off may hold what we would refuse.
+  if (const Constant* known = b_.constant_of(condition))
+    return known->value.is_zero() ? otherwise() : this->statement(statement.ifTrue);
+  if (statement.ifFalse == nullptr && !needs_match)
+    return b_.when(condition, [&] { this->statement(statement.ifTrue); });
+  b_.when(
+      condition, [&] { this->statement(statement.ifTrue); }, otherwise);
+}
+
+Value Body::matches(const ast::CaseStatement& statement, Value subject, Arguments items) {
+  const ast::Type& type = *statement.expr.type;
+  const auto match = [&](const ast::Expression& item) {
+    if (statement.condition == ast::CaseStatementCondition::Inside) return is_member(subject, type, item);
+    const Value other = value_as(item, type);
+    if (!type.isIntegral() || !type.isFourState()) return equal(subject, other, type);
+    if (statement.condition == ast::CaseStatementCondition::Normal)
+      return b_.binary(Code::Same, subject, other);
+    return b_.binary(
+        statement.condition == ast::CaseStatementCondition::WildcardJustZ ? Code::MatchZ : Code::MatchX,
+        subject, other);
+  };
+  Value found = match(*items[0]);
+  for (const ast::Expression* item : items.subspan(1)) {
+    found = traits_of(*item).has_effects
+                ? choose(
+                      found, kBit, [&] { return found; }, [&] { return match(*item); })
+                : b_.binary(Code::Or, found, match(*item));
+  }
+  return found;
+}
+
+void Body::case_statement(const ast::CaseStatement& statement) {
+  if (statement.expr.type->isTypeRefType()) {
+    ast::EvalContext context(ast::ASTContext(*scope_, ast::LookupLocation::max));
+    if (const ast::Statement* taken = statement.getKnownBranch(context).first) this->statement(*taken);
+    return;
+  }
+  const Value subject = value(statement.expr);
+  if (design_.is_sim() && forbids_overlap(statement.check)) {
+    std::vector<Value> conditions;
+    for (const auto& item : statement.items)
+      if (std::ranges::none_of(item.expressions,
+                               [&](const ast::Expression* each) { return traits_of(*each).has_effects; }))
+        conditions.push_back(matches(statement, subject, item.expressions));
+    report_overlap(conditions);
+  }
+  b_.block([&](Value end) {
+    for (const auto& item : statement.items) {
+      b_.when(matches(statement, subject, item.expressions), [&] {
+        this->statement(*item.stmt);
+        b_.exit(end);
+      });
+    }
+    if (statement.defaultCase != nullptr) return this->statement(*statement.defaultCase);
+    if (design_.is_sim() && needs_a_match(statement.check))
+      b_.act(Code::Report, {b_.text("no branch matches")}, kViolation);
+  });
+}
+
+void Body::random_case(const ast::RandCaseStatement& statement) {
+  std::vector<Value> limits;
+  for (const auto& item : statement.items) {
+    const Value weight = resize(value(*item.expr), 64, false);
+    limits.push_back(limits.empty() ? weight : compute(Code::Add, limits.back(), weight));
+  }
+  const Value drawn = random_below(limits.back());
+  b_.block([&](Value end) {
+    for (size_t i = 0; i < limits.size(); ++i) {
+      b_.when(b_.binary(Code::Less, drawn, limits[i]), [&] {
+        this->statement(*statement.items[i].stmt);
+        b_.exit(end);
+      });
+    }
+    b_.act(Code::Report, {b_.text("every weight of the randcase is 0")},
+           static_cast<int64_t>(ReportKind::Warning));
+  });
+}
+
+void Body::loop_body(const ast::Statement& body, Value end) {
+  b_.block([&](Value pass) {
+    loops_.push_back({end, pass});
+    statement(body);
+    loops_.pop_back();
+  });
+}
+
+void Body::loop(const ast::Statement& body, const std::function<void(Value)>& before,
+                const std::function<void(Value)>& after) {
+  b_.loop([&](Value end) {
+    before(end);
+    loop_body(body, end);
+    after(end);
+  });
+}
+
+void Body::repeat(const ast::Expression& count, const std::function<void(Value)>& body) {
+  const bool is_real = count.type->isFloating();
+  const Value times = is_real ? int_of(count) : value(count);
+  const Value counter = spill(b_.constant(b_.width(times), 0));
+  b_.loop([&](Value end) {
+    const Value done = b_.load(counter);
+    b_.exit_if(
+        b_.invert(b_.binary(is_real || count.type->isSigned() ? Code::SignedLess : Code::Less, done, times)),
+        end);
+    b_.store(counter, plus(done, 1));
+    body(end);
+  });
+}
+
+void Body::for_each_index(const ast::ForeachLoopStatement& statement, size_t dimension, Value array,
+                          const ast::Type& type, Value end) {
+  if (dimension == statement.loopDims.size()) return loop_body(statement.body, end);
+  const ast::Type* element_type = type.getArrayElementType();
+  const ast::Type& inner = element_type != nullptr ? *element_type : type;
+  const ast::IteratorSymbol* symbol = statement.loopDims[dimension].loopVar;
+  if (symbol == nullptr) {
+    const bool descends = type.isUnpackedArray() && type.hasFixedRange();
+    return for_each_index(statement, dimension + 1, descends ? element_at(array, type, b_.integer(0)) : array,
+                          inner, end);
+  }
+  const VariableId id = add_local(*symbol, Lifetime::Automatic);
+  const auto visit = [&](Value element, Value index) {
+    b_.store(id, index);
+    for_each_index(statement, dimension + 1, element, inner, end);
+  };
+  const std::optional<slang::ConstantRange> range = statement.loopDims[dimension].range;
+  if (type.isUnpackedArray() && range.has_value() == type.hasFixedRange())
+    return for_each(array, type, visit);
+  if (!range) return count_up(length_of(array, type), [&](Value i) { visit(array, i); });
+  count_up(b_.constant(32, range->width()), [&](Value i) {
+    visit(array, b_.binary(range->isDescending() ? Code::Sub : Code::Add, b_.integer(range->left), i));
+  });
+}
+
+void Body::force(const ast::ProceduralAssignStatement& statement) {
+  const auto& assigned = statement.assignment.as<ast::AssignmentExpression>();
+  const std::vector<Value> pieces = pieces_of(target(assigned.left()));
+  const Value now = value_as(assigned.right(), *assigned.left().type);
+  const Value source = b_.variable(follower_of(assigned.right(), *assigned.left().type));
+  uint32_t offset = 0;
+  for (const Value piece : pieces) {
+    const uint32_t width = b_.width(piece);
+    b_.act(Code::Force, {piece, b_.part(source, offset, width), b_.extract(now, offset, width)},
+           statement.isForce ? 1 : 0);
+    offset += width;
+  }
+}
+
+}  // namespace verilane::lowering

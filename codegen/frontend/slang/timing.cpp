@@ -1,0 +1,457 @@
+// Processes, and whatever makes them wait: delays, events, forks and clocking blocks.
+#include "codegen/frontend/slang/body.h"
+
+namespace verilane::lowering {
+namespace {
+
+using Control = ast::TimingControlKind;
+
+constexpr Type kTicks = Type::bits(64);
+
+uint64_t ten_to(int power) {
+  uint64_t result = 1;
+  while (power-- > 0) result *= 10;
+  return result;
+}
+
+void flatten(const ast::TimingControl& control, std::vector<const ast::SignalEventControl*>& events) {
+  if (const auto* list = control.as_if<ast::EventListControl>()) {
+    for (const ast::TimingControl* each : list->events) flatten(*each, events);
+  } else {
+    events.push_back(control.as_if<ast::SignalEventControl>());
+  }
+}
+
+const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) {
+  const auto* named = expression.as_if<ast::ArbitrarySymbolExpression>();
+  if (named == nullptr) return nullptr;
+  const auto* exported = named->symbol->as_if<ast::ModportClockingSymbol>();
+  return (exported != nullptr ? exported->target : named->symbol.get())->as_if<ast::ClockingBlockSymbol>();
+}
+
+const ast::ClockVarSymbol* clock_variable_of(const ast::Expression& target) {
+  const ast::Symbol* root = target.getSymbolReference();
+  return root == nullptr ? nullptr : root->as_if<ast::ClockVarSymbol>();
+}
+
+bool is_in_program(const ast::Scope& scope) {
+  const ast::InstanceBodySymbol* body = scope.getContainingInstance();
+  return body != nullptr && body->getDefinition().definitionKind == ast::DefinitionKind::Program;
+}
+
+/// The statement inside any blocks that hold nothing else.
+const ast::Statement& unwrapped(const ast::Statement& statement) {
+  const auto* block = statement.as_if<ast::BlockStatement>();
+  if (block != nullptr && block->blockKind == ast::StatementBlockKind::Sequential)
+    return unwrapped(block->body);
+  const auto* list = statement.as_if<ast::StatementList>();
+  return list != nullptr && list->list.size() == 1 ? unwrapped(*list->list[0]) : statement;
+}
+
+}  // namespace
+
+void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
+  using Block = ast::ProceduralBlockKind;
+  using Kind = Routine::Kind;
+  static const std::map<Block, Kind> kinds = {
+      {Block::Initial, Kind::Initial}, {Block::Final, Kind::Final},     {Block::Always, Kind::Always},
+      {Block::AlwaysFF, Kind::Always}, {Block::AlwaysComb, Kind::Comb}, {Block::AlwaysLatch, Kind::Latch}};
+  if (block.isFromAssertion && design.ignores_assertions()) return;
+  Body body(design, kinds.at(block.procedureKind), *block.getParentScope());
+  Routine& routine = body.routine_;
+  routine.is_reactive = design.is_sim() && is_in_program(*block.getParentScope());
+  const auto waits = [&] { return design.reaches(routine.code, Code::Wait, Code::Join); };
+
+  const auto* timed = block.getBody().as_if<ast::TimedStatement>();
+  if (routine.kind == Kind::Always && timed != nullptr && timed->timing.kind == Control::ImplicitEvent) {
+    body.statement(timed->stmt);
+    if (!waits()) {
+      routine.kind = Kind::Star;
+      body.finish();
+      return;
+    }
+    routine.code.clear();
+  }
+  const auto* head = unwrapped(block.getBody()).as_if<ast::TimedStatement>();
+  if (routine.kind == Kind::Always && head != nullptr) body.clock_ = &head->timing;
+  const auto* edge =
+      head != nullptr && body.clock_ != nullptr ? head->timing.as_if<ast::SignalEventControl>() : nullptr;
+  if (edge != nullptr && edge->iffCondition != nullptr && head == timed) {  // As hardware, it is an enable.
+    body.b_.wait(body.triggers_of(*edge));
+    body.b_.when(body.truth(*edge->iffCondition), [&] { body.statement(head->stmt); });
+  } else {
+    body.is_assertion_ = block.isFromAssertion && routine.kind == Kind::Always;
+    body.statement(block.getBody());
+  }
+  if (body.is_assertion_ && !waits()) routine.kind = Kind::Comb;
+  body.finish();
+}
+
+uint64_t Body::ticks_per_unit() const {
+  return ten_to(power_of_ten(scope_->getTimeScale()->base) - b_.program().precision);
+}
+
+Value Body::ticks(const ast::Expression& delay) {
+  const auto scaled = [&](Value count, uint64_t factor) {
+    return factor == 1 ? count : compute(Code::Mul, count, b_.constant(64, factor));
+  };
+  if (!delay.type->isFloating()) return scaled(value_as(delay, design_.long_type()), ticks_per_unit());
+  // A delay is first rounded to its own module's precision.
+  const uint64_t grain = ten_to(power_of_ten(scope_->getTimeScale()->precision) - b_.program().precision);
+  const Value units = value(delay);
+  const Value grains = real_math(
+      RealFunction::Mul, {units, real(static_cast<double>(ticks_per_unit()) / static_cast<double>(grain))});
+  return scaled(compute(Code::BitsOfReal, kTicks, {grains}), grain);
+}
+
+Value Body::now() { return b_.add(Code::Now, kTicks); }
+
+void Body::await(const ast::TimingControl& control) {
+  design_.look_at(control.sourceRange.start());
+  switch (control.kind) {
+    case Control::Delay:
+      b_.wait({b_.act(Code::After, {ticks(control.as<ast::DelayControl>().expr)})});
+      return;
+    case Control::OneStepDelay: b_.wait({b_.act(Code::After, {b_.constant(64, 1)})}); return;
+    case Control::SignalEvent:
+    case Control::EventList: {
+      std::vector<const ast::SignalEventControl*> events;
+      flatten(control, events);
+      if (std::ranges::count(events, nullptr) != 0) design_.refuse("this kind of event in a list");
+      return await_events(events);
+    }
+    case Control::RepeatedEvent: {
+      const auto& repeated = control.as<ast::RepeatedEventControl>();
+      return repeat(repeated.expr, [&](Value) { await(repeated.event); });
+    }
+    case Control::CycleDelay: return await_cycles(control.as<ast::CycleDelayControl>().expr);
+    case Control::ImplicitEvent: design_.refuse("'@*' inside an assignment");
+    case Control::Delay3:
+    case Control::BlockEventList:
+    case Control::Invalid: break;
+  }
+  design_.refuse("this timing control");
+}
+
+VariableId Body::follower_of(const ast::Expression& expression, const ast::Type& type) {
+  Body follower(design_, Routine::Kind::Assign, *scope_);
+  const VariableId id = design_.add_hidden("$follower", *scope_, design_.type_of(type));
+  design_.program().variables[index_of(id)].is_four_state = type.isFourState();
+  follower.b_.store(id, follower.value_as(expression, type));
+  follower.finish();
+  return id;
+}
+
+/// None if only evaluating the expression again can tell that it has changed.
+Value Body::watched_place(const ast::Expression& expression) {
+  if (const ast::ClockingBlockSymbol* block = clocking_named(expression))
+    return b_.variable(design_.clocking_of(*block).event);
+  if (expression.type->isSequenceType()) design_.refuse("a sequence as an event");
+  const size_t start = routine_.code.size();
+  const Value where = place(expression);
+  const auto is_fixed = [](const Instruction& step) {
+    return step.code == Code::Variable || step.code == Code::Part || step.code == Code::Const;
+  };
+  if (std::ranges::all_of(std::span(routine_.code).subspan(start), is_fixed)) return where;
+  routine_.code.resize(start);
+  // An event's bits change when another one is selected, though nothing was triggered.
+  if (traits_of(expression).is_local || expression.type->isEvent()) return Value::None;
+  return b_.variable(follower_of(expression, *expression.type));
+}
+
+/// Empty if the event cannot be put as triggers.
+std::vector<Value> Body::triggers_of(const ast::SignalEventControl& event) {
+  const Value where = watched_place(event.expr);
+  if (where == Value::None) return {};
+  if (event.edge == ast::EdgeKind::None) return {b_.act(Code::Changes, {where})};
+  const Value bit = b_.part(where, 0, 1);
+  std::vector<Value> triggers;
+  if (event.edge != ast::EdgeKind::NegEdge) triggers.push_back(b_.act(Code::Rises, {bit}));
+  if (event.edge != ast::EdgeKind::PosEdge) triggers.push_back(b_.act(Code::Falls, {bit}));
+  return triggers;
+}
+
+void Body::await_events(std::span<const ast::SignalEventControl* const> events) {
+  const size_t start = routine_.code.size();
+  std::vector<Value> triggers;
+  for (const ast::SignalEventControl* event : events) {
+    const std::vector<Value> own = triggers_of(*event);
+    if (own.empty() || (event->iffCondition != nullptr && events.size() > 1)) {
+      routine_.code.resize(start);
+      return poll_events(events);
+    }
+    triggers.insert(triggers.end(), own.begin(), own.end());
+  }
+  if (events[0]->iffCondition == nullptr) {
+    b_.wait(triggers);
+    return;
+  }
+  b_.loop([&](Value end) {
+    b_.wait(triggers);
+    b_.exit_if(truth(*events[0]->iffCondition), end);
+  });
+}
+
+/// Wakes whenever anything that the events read changes, and compares each with what it was.
+void Body::poll_events(std::span<const ast::SignalEventControl* const> events) {
+  b_.loop([&](Value end) {
+    std::vector<Value> places;  // Of the named events, which are chosen once.
+    std::vector<Value> before;
+    const auto look = [&](size_t i) {
+      return places[i] != Value::None ? b_.load(places[i]) : value(events[i]->expr);
+    };
+    const size_t start = routine_.code.size();
+    for (const ast::SignalEventControl* event : events) {
+      const bool is_clocking = clocking_named(event->expr) != nullptr;
+      places.push_back(is_clocking                   ? watched_place(event->expr)
+                       : event->expr.type->isEvent() ? place(event->expr)
+                                                     : Value::None);
+      before.push_back(look(before.size()));
+    }
+    await_change(reads_since(start));
+    for (size_t i = 0; i < events.size(); ++i) {
+      const ast::EdgeKind edge = events[i]->edge;
+      const auto seen = [&](Value whole) {
+        return edge == ast::EdgeKind::None ? whole : b_.extract(whole, 0, 1);
+      };
+      const Value after = seen(look(i));
+      Value fired = b_.invert(b_.binary(Code::Eq, seen(before[i]), after));
+      if (edge == ast::EdgeKind::PosEdge) fired = b_.binary(Code::And, fired, after);
+      if (edge == ast::EdgeKind::NegEdge) fired = b_.binary(Code::And, fired, b_.invert(after));
+      b_.when(fired, [&] {
+        if (events[i]->iffCondition == nullptr) return b_.exit(end);
+        b_.exit_if(truth(*events[i]->iffCondition), end);
+      });
+    }
+  });
+}
+
+/// What the code from `start` on loads, but for its own temporaries.
+std::set<Extent> Body::reads_since(size_t start) const {
+  std::set<Extent> reads;
+  std::set<int64_t> declared;
+  for (const Instruction& step : std::span(routine_.code).subspan(start)) {
+    if (step.code == Code::Declare) declared.insert(step.n);
+    if (step.code < Code::Load || step.code > Code::NextKey) continue;
+    const Extent extent = extent_of(routine_, step.operands[0]);
+    const std::string& name = b_.program()[extent.variable].name;
+    if (extent.first < extent.end && name != "$t" && name != "$table" &&
+        !declared.contains(static_cast<int64_t>(extent.variable)))
+      reads.insert(extent);
+  }
+  return reads;
+}
+
+void Body::await_change(const std::set<Extent>& extents) {
+  std::vector<Value> triggers;
+  for (const Extent& extent : extents) triggers.push_back(b_.act(Code::Changes, {b_.place_of(extent)}));
+  b_.wait(std::move(triggers));
+}
+
+void Body::await_truth(const ast::Expression& condition) {
+  b_.loop([&](Value end) {
+    const size_t start = routine_.code.size();
+    b_.exit_if(truth(condition), end);
+    await_change(reads_since(start));
+  });
+}
+
+void Body::timed(const ast::TimedStatement& statement) {
+  if (statement.timing.kind == Control::ImplicitEvent) {
+    const size_t start = routine_.code.size();
+    this->statement(statement.stmt);
+    const std::set<Extent> reads = reads_since(start);
+    routine_.code.resize(start);
+    await_change(reads);
+  } else {
+    await(statement.timing);
+  }
+  this->statement(statement.stmt);
+}
+
+/// With a delay, even of 0, it is nonblocking.
+void Body::trigger(Value event, Value delay) {
+  const Value count = plus(b_.load(b_.part(event, 0, kEventCountBits)), 1);
+  const Value stamp = plus(now(), 1);
+  if (delay == Value::None) return b_.store(event, b_.concat({count, stamp}));
+  b_.act(Code::StoreLater, {event, b_.concat({count, b_.binary(Code::Add, stamp, delay)}), delay});
+}
+
+void Body::trigger(const ast::EventTriggerStatement& statement) {
+  if (!statement.isNonBlocking) return trigger(place(statement.target));
+  if (statement.timing == nullptr || statement.timing->kind == Control::Delay) {
+    const Value delay = statement.timing == nullptr ? b_.constant(64, 0)
+                                                    : ticks(statement.timing->as<ast::DelayControl>().expr);
+    return trigger(place(statement.target), delay);
+  }
+  Body child(design_, Routine::Kind::Subroutine, *scope_, this);
+  const Value event = pass_to(child, place(statement.target));
+  child.await(*statement.timing);
+  child.trigger(event, child.b_.constant(64, 0));
+  spawn(child, true);
+}
+
+Value Body::is_triggered(Value event) {
+  const Value stamp = b_.load(b_.part(event, kEventCountBits, 64));
+  return b_.binary(Code::Eq, stamp, plus(now(), 1));
+}
+
+/// Makes a value or a place of this body a parameter of the child, and gives the child's place for it.
+Value Body::pass_to(Body& child, Value value) {
+  const VariableId id = design_.tables().add(
+      Variable{.name = "$passed",
+               .scope = child.routine_.scope,
+               .type = b_.type(value),
+               .lifetime = is_place(routine_[value].code) ? Lifetime::Reference : Lifetime::Automatic,
+               .location = b_.location()});
+  child.routine_.locals.insert(child.routine_.locals.begin() + child.routine_.parameters++, id);
+  child.passed_.push_back(value);
+  return child.b_.variable(id);
+}
+
+void Body::spawn(Body& child, bool is_detached) {
+  std::vector<Value> operands;
+  for (const ast::ValueSymbol* symbol : child.captured_) operands.push_back(place_of(*symbol));
+  operands.insert(operands.end(), child.passed_.begin(), child.passed_.end());
+  b_.act(Code::Spawn, std::move(operands), index_of(child.finish()), is_detached ? 1 : 0);
+}
+
+void Body::fork(const ast::BlockStatement& statement) {
+  const ast::Statement* only = &statement.body;
+  const auto* list = statement.body.as_if<ast::StatementList>();
+  int64_t children = 0;
+  for (const ast::Statement* each :
+       list != nullptr ? list->list : std::span<const ast::Statement* const>(&only, 1)) {
+    if (each->kind == StatementKind::VariableDeclaration) {
+      this->statement(*each);
+      continue;
+    }
+    design_.look_at(each->sourceRange.start());
+    Body child(design_, Routine::Kind::Subroutine, *scope_, this);
+    child.statement(*each);
+    spawn(child, false);
+    ++children;
+  }
+  if (children > 0 && statement.blockKind != ast::StatementBlockKind::JoinNone)
+    b_.act(Code::Join, {}, children, statement.blockKind == ast::StatementBlockKind::JoinAny ? 1 : children);
+}
+
+void Body::assign_later(const ast::AssignmentExpression& expression, Value value) {
+  const ast::TimingControl* timing = expression.timingControl;
+  const ast::ClockVarSymbol* clocked = clock_variable_of(expression.left());
+  const Target changed = [&] {
+    const Scoped driving(drives_clocked_, clocked != nullptr);
+    return target(expression.left());
+  }();
+  if (clocked == nullptr && (timing == nullptr || timing->kind == Control::Delay)) {
+    const Value delay =
+        timing != nullptr && design_.is_sim() ? ticks(timing->as<ast::DelayControl>().expr) : Value::None;
+    return write(changed, value, [&](Value where, Value what) {
+      b_.act(Code::StoreLater,
+             delay == Value::None ? std::vector{where, what} : std::vector{where, what, delay});
+    });
+  }
+
+  // A process of its own waits, and then stores. It must not miss an event that comes before it starts.
+  Body child(design_, Routine::Kind::Subroutine, *scope_, this);
+  std::vector<std::pair<Value, Value>> stores;
+  write(changed, value, [&](Value where, Value what) {
+    const Value destination = pass_to(child, where);
+    stores.emplace_back(destination, pass_to(child, what));
+  });
+  Value skew = child.b_.constant(64, 0);
+  if (clocked != nullptr) {
+    skew = await_drive(child, *clocked, timing);
+  } else if (const auto* repeated = timing->as_if<ast::RepeatedEventControl>()) {
+    const Value count = pass_to(child, int_of(repeated->expr));
+    child.count_up(child.b_.load(count), [&](Value) { child.await(repeated->event); });
+  } else {
+    child.await(*timing);
+  }
+  for (const auto& [where, what] : stores) child.b_.act(Code::StoreLater, {where, child.b_.load(what), skew});
+  spawn(child, true);
+}
+
+/// Has the child wait until a clocking block's output is due, and gives the output's skew.
+Value Body::await_drive(Body& child, const ast::ClockVarSymbol& output, const ast::TimingControl* cycles) {
+  const auto& block = output.getParentScope()->asSymbol().as<ast::ClockingBlockSymbol>();
+  const ast::ClockingSkew skew =
+      output.outputSkew.hasValue() ? output.outputSkew : block.getDefaultOutputSkew();
+  Builder& b = child.b_;
+  const Value edge = b.variable(design_.clocking_of(block).edge);
+  const auto await_edge = [&] { b.wait({b.act(Code::Changes, {edge})}); };
+  b.when(b.invert(child.is_triggered(edge)), await_edge);
+  if (cycles != nullptr) {
+    if (cycles->kind != Control::CycleDelay)
+      design_.fail("verilog-error", "a clocking block's output takes only a delay in cycles");
+    const Value count = pass_to(child, int_of(cycles->as<ast::CycleDelayControl>().expr));
+    child.count_up(b.load(count), [&](Value) { await_edge(); });
+  }
+  b.act(Code::AwaitObserved);
+  const Scoped units(child.scope_, &block);
+  return child.skew_ticks(skew);
+}
+
+Value Body::skew_ticks(const ast::ClockingSkew& skew) {
+  if (skew.edge != ast::EdgeKind::None)
+    design_.refuse("an edge as a clocking skew", "give the skew as a delay");
+  if (skew.delay == nullptr) return b_.constant(64, 0);
+  return skew.delay->kind == Control::OneStepDelay ? b_.constant(64, 1)
+                                                   : ticks(skew.delay->as<ast::DelayControl>().expr);
+}
+
+void Body::await_cycles(const ast::Expression& count) {
+  const ast::Symbol* block = design_.compilation().getDefaultClocking(*scope_);
+  if (block == nullptr) design_.fail("verilog-error", "a delay in cycles needs a default clocking block");
+  const Value event = b_.variable(design_.clocking_of(block->as<ast::ClockingBlockSymbol>()).event);
+  const Value cycles = int_of(count);
+  const Value must_align = b_.binary(Code::And, b_.invert(b_.any(cycles)), b_.invert(is_triggered(event)));
+  count_up(b_.mux(must_align, b_.integer(1), cycles),
+           [&](Value) { b_.wait({b_.act(Code::Changes, {event})}); });
+}
+
+void Body::run_clocking(const ast::ClockingBlockSymbol& block) {
+  const Clocking clocking = design_.clocking_of(block);
+  std::vector<const ast::ClockVarSymbol*> late;
+  await(block.getEvent());
+  for (const ast::ClockVarSymbol& input : block.membersOfType<ast::ClockVarSymbol>()) {
+    if (input.direction == ArgumentDirection::Out) continue;
+    const ast::ClockingSkew skew = input.inputSkew.hasValue() ? input.inputSkew : block.getDefaultInputSkew();
+    const ast::Expression& signal = *input.getInitializer();
+    if (skew.edge == ast::EdgeKind::None &&
+        (skew.delay == nullptr || skew.delay->kind == Control::OneStepDelay)) {
+      b_.store(design_.variable_of(input), sampled(signal));
+    } else if (const Constant* known = b_.constant_of(skew_ticks(skew));
+               known != nullptr && known->value.is_zero()) {
+      late.push_back(&input);
+    } else {
+      const VariableId delayed = design_.add_hidden("$delayed", block, design_.type_of(*signal.type));
+      Body delay(design_, Routine::Kind::Always, block);
+      delay.b_.act(Code::StoreLater,
+                   {delay.b_.variable(delayed), delay.value(signal), delay.skew_ticks(skew)});
+      delay.await_change(delay.reads_since(0));
+      delay.finish();
+      b_.store(design_.variable_of(input),
+               b_.add(Code::Sampled, b_.program()[delayed].type, {b_.variable(delayed)}));
+    }
+  }
+  trigger(b_.variable(clocking.edge));
+  b_.act(Code::AwaitObserved);
+  for (const ast::ClockVarSymbol* input : late)
+    b_.store(design_.variable_of(*input), value(*input->getInitializer()));
+  trigger(b_.variable(clocking.event));
+}
+
+const ast::TimingControl* Body::inferred_clock() const {
+  std::vector<const ast::SignalEventControl*> events;
+  if (clock_ != nullptr) flatten(*clock_, events);
+  for (const ast::SignalEventControl* event : events) {
+    if (event == nullptr) continue;
+    if (const ast::ClockingBlockSymbol* block = clocking_named(event->expr)) return &block->getEvent();
+    if (event->edge != ast::EdgeKind::None || is_assertion_) return event;
+  }
+  const ast::Symbol* block = design_.compilation().getDefaultClocking(*scope_);
+  return block == nullptr ? nullptr : &block->as<ast::ClockingBlockSymbol>().getEvent();
+}
+
+}  // namespace verilane::lowering

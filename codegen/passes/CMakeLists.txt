@@ -8,3 +8,4 @@ verilane_library(passes
 
 add_subdirectory(batch)
 add_subdirectory(plain)
+add_subdirectory(process)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "codegen/ir/side_edge.h"
 #include "support/diagnostic.h"
 
 namespace verilane {
@@ -41,7 +42,10 @@ std::vector<DrivenClock> find_clock(const Graph& netlist) {
   // The clock is behind every edge that an input makes; a gate's enable is behind only some.
   std::set<uint32_t> behind_any;
   std::set<uint32_t> behind_all;
-  for (const NodeId clock : clock_nodes(netlist)) {
+  std::vector<NodeId> clocks = clock_nodes(netlist);
+  const auto is_aside = [&](NodeId clock) { return is_side_edge(netlist, clock); };
+  if (!std::ranges::all_of(clocks, is_aside)) std::erase_if(clocks, is_aside);
+  for (const NodeId clock : clocks) {
     const std::set<uint32_t> inputs = inputs_behind(netlist, clock);
     if (inputs.empty()) continue;
     if (behind_any.empty()) behind_all = inputs;

@@ -3,3 +3,4 @@ verilane_test(passes
           lower_clocks_test.cpp simplify_test.cpp slice_test.cpp workbench.cpp
   USES verilane_codegen verilane_random_graphs)
 verilane_test(plain SOURCES make_plain_test.cpp USES verilane_plain verilane_interpret)
+verilane_test(process SOURCES to_graph_test.cpp USES verilane_process verilane_passes)

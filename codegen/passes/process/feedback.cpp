@@ -28,18 +28,12 @@ bool FeedbackTracer::feeds_back(NodeId id) {
 }
 
 std::vector<Update> FeedbackTracer::trace(Wiring::Cut cut, uint32_t first) {
-  const auto whole = [&] {
-    return std::vector{
-        Update{first, cut.width, draft_.bit(true), draft_.extract(cut.node, cut.offset, cut.width)}};
-  };
-  if (!feeds_back(cut.node)) return whole();
+  if (!feeds_back(cut.node))
+    return {{first, cut.width, draft_.bit(true), draft_.extract(cut.node, cut.offset, cut.width)}};
   const std::tuple key = {cut.node, cut.offset, cut.width, first};
   if (const auto known = traced_.find(key); known != traced_.end()) return known->second;
 
   const std::vector<Update> parts = split(cut, first);
-  // Bits that moved, as in a shift, were no feedback after all.
-  if (std::ranges::all_of(parts, [&](const Update& part) { return draft_.is_ones(part.happens); }))
-    return traced_[key] = whole();
   std::vector<Update> updates;
   for (auto part = parts.begin(); part != parts.end();) {
     Update update = {part->first, 0, part->happens};
@@ -56,8 +50,10 @@ std::vector<Update> FeedbackTracer::trace(Wiring::Cut cut, uint32_t first) {
 
 std::vector<Update> FeedbackTracer::split(Wiring::Cut cut, uint32_t first) {
   const auto [id, offset, width] = cut;
-  if (const std::optional<Tap> tap = draft_.tap_of(id))
-    return {{first, width, draft_.bit(tap->first + offset != first)}};
+  if (const std::optional<Tap> tap = draft_.tap_of(id)) {
+    const bool moves = tap->first + offset != first;  // As in a shift, which is no feedback.
+    return {{first, width, draft_.bit(moves), moves ? draft_.extract(id, offset, width) : NodeId::None}};
+  }
   if (draft_.is(id, Op::Extract))
     return trace({draft_.operand(id), draft_.graph()[id].param + offset, width}, first);
   std::vector<Update> updates;

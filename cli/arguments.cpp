@@ -1,10 +1,13 @@
 #include "cli/arguments.h"
 
 #include "cli/option_kinds.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 namespace verilane::cli {
 namespace {
+
+constexpr uint64_t kMostThreads = 4096;
 
 OptionGroup stimulus_options(StimulusOptions& options) {
   return {
@@ -69,7 +72,6 @@ Option backends_option(std::vector<BackendKind>& backends) {
 }
 
 OptionGroup engine_options(Option backend, EngineOptions& options) {
-  constexpr uint64_t kMostThreads = 4096;
   return {
       "Back end",
       {std::move(backend),
@@ -132,6 +134,48 @@ CommandSyntax run_syntax(Arguments& arguments) {
        engine_options(backend_option(setup), setup.engine),
        shard_options(arguments),
        {"Speed", {tune_option(run.tune)}}}};
+}
+
+CommandSyntax sim_syntax(Arguments& arguments) {
+  SimOptions& sim = arguments.sim;
+  Option backend = backend_option(arguments.setup);
+  backend.help = "auto or interp";
+  backend.choices = "auto|interp";
+  Option seeds =
+      number("--seeds", "N", sim.seeds, "Run each test in N lanes, with random streams of their own", 1);
+  seeds.names += ",--lanes";
+  return {
+      "sim",
+      "DESIGN [+PLUSARG...] [OPTIONS]",
+      "Run a test bench that makes its own clocks and time",
+      "verilane sim adder.v adder_tb.sv +count=20 --vcd adder.vcd\n"
+      "verilane sim adder.v adder_tb.sv --seeds 100 --timeout 1ms --pass-text PASS --junit seeds.xml",
+      {{"Lanes",
+        {std::move(seeds),
+         number("--seed", "S", sim.seed, "The seed of all streams, and of {seed} in a plusarg (default 0)"),
+         number("--lane", "I", sim.lane, "Only that lane, as it is in the full run"),
+         text("--tests", "FILE", sim.tests, "A test on each line: its name, then its plusargs"),
+         text("--map", "NAME=PATTERN", sim.map,
+              "A test for each file that matches, which it gets for NAME")}},
+       {"Verdicts",
+        {list("--fail-text", "TEXT", sim.fail_texts,
+              "Fail a lane if a line of its output has this; repeatable"),
+         list("--pass-text", "TEXT", sim.pass_texts, "Fail a lane if no line has this; repeatable"),
+         flag("--stop-passes", sim.stop_passes, "$stop acts as $finish"),
+         text("--timeout", "TIME", sim.timeout,
+              "The simulated time at which a lane has timed out, as in 10ms"),
+         number("--max-failures", "N", sim.max_failures, "Stop after N lanes have failed or timed out", 1)}},
+       {"Results",
+        {text("--summary", "FILE.csv", sim.summary, "Write a row for each lane"),
+         text("--junit", "FILE", sim.junit, "Write a test case for each lane"), report_option(arguments),
+         text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass"),
+         flag("--keep-logs", sim.keep_logs, "Keep those of every lane"),
+         text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories")}},
+       {"Back end",
+        {std::move(backend),
+         number("--threads", "N", sim.threads, "CPU threads (default: all)", 1, kMostThreads),
+         {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
+          [&sim](const std::string& size) { sim.lane_memory = parse_size(size, "--lane-memory"); }}}}}};
 }
 
 CommandSyntax check_syntax(Arguments& arguments) {

@@ -5,6 +5,7 @@
 #include "api/faults.h"
 #include "api/run.h"
 #include "cli/option_parser.h"
+#include "workflows/sim/sim.h"
 
 namespace verilane::cli {
 
@@ -33,6 +34,7 @@ struct Arguments {
   Setup setup;
   std::string shard;
   RunOptions run;
+  SimOptions sim;
   bool no_rows = false;
   fs::path report;
   fs::path compiled;
@@ -50,6 +52,7 @@ struct Arguments {
 
 // The options of each command. They write to `arguments`, which must outlive them.
 [[nodiscard]] CommandSyntax run_syntax(Arguments& arguments);
+[[nodiscard]] CommandSyntax sim_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax check_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax explain_syntax(Arguments& arguments);
 [[nodiscard]] CommandSyntax compile_syntax(Arguments& arguments);

@@ -18,6 +18,7 @@ constexpr auto kLeftOut = std::to_array<std::string_view>({"--alarm",
                                                            "--gpu-shared-bytes",
                                                            "--junit",
                                                            "--kernels",
+                                                           "--logs",
                                                            "--max-failures",
                                                            "--model",
                                                            "--observe",
@@ -48,11 +49,11 @@ std::string quoted(const std::string& word) {
 }  // namespace
 
 std::string replay_command(std::span<const std::string> words, const std::vector<std::string>& more) {
-  std::string line = "verilane run";
+  std::string line = words[0] == "sim" ? "verilane sim" : "verilane run";
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
-    if (name == "--nets" || name == "--no-rows" || name == "--tune") continue;
+    if (name == "--keep-logs" || name == "--nets" || name == "--no-rows" || name == "--tune") continue;
     if (std::ranges::count(kLeftOut, name) == 0 &&
         !(name.starts_with("--") && std::ranges::count(more, name) != 0)) {
       line += ' ' + quoted(word);

@@ -5,8 +5,8 @@
 
 namespace verilane::cli {
 
-/// A `verilane run` line to paste into a shell: the design and the stimulus of the command that `words` were,
-/// then `more`.
+/// A `verilane run` or `verilane sim` line to paste into a shell: the design and the stimulus of the command
+/// that `words` were, then `more`.
 [[nodiscard]] std::string replay_command(std::span<const std::string> words,
                                          const std::vector<std::string>& more);
 

@@ -17,6 +17,7 @@ class Invocation {
 
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
+  [[nodiscard]] Testbench open_testbench();
 
   /// Refuses a result that would replace one of those files, or another result.
   void protect(const std::vector<fs::path>& inputs);
@@ -43,6 +44,7 @@ class Invocation {
   }
 
  private:
+  void begin_opening();
   void become_shard();
 
   Stopwatch since_start_;
@@ -59,6 +61,7 @@ Status show_faults(Invocation& call, const FaultResult& result);
 Status show_check(Invocation& call, const CheckResult& result);
 
 Status run_command(Invocation& call);
+Status sim_command(Invocation& call);
 Status check_command(Invocation& call);
 Status explain_command(Invocation& call);
 Status compile_command(Invocation& call);

@@ -21,6 +21,9 @@ std::vector<ResultPath> result_paths(Arguments& arguments) {
                                      {&arguments.faults.summary, ResultKind::Summary},
                                      {&run.junit, ResultKind::Junit},
                                      {&run.vcd},
+                                     {&arguments.sim.summary, ResultKind::Summary},
+                                     {&arguments.sim.junit, ResultKind::Junit},
+                                     {&arguments.sim.vcd},
                                      {&run.saved_stimulus},
                                      {&arguments.report, ResultKind::Report}};
   for (fs::path& path : run.coverage) results.push_back({&path, ResultKind::Coverage});
@@ -39,11 +42,28 @@ std::optional<fs::path> redirected_output() {
 
 }  // namespace
 
-Design Invocation::open_design() {
+void Invocation::begin_opening() {
   if (arguments.design.empty())
     throw input_error("bad-usage", "", "no design was given", "name its Verilog files, or a .vlane file");
   if (!arguments.shard.empty()) become_shard();
   if (!arguments.report.empty()) report_.emplace(arguments.report);
+}
+
+Testbench Invocation::open_testbench() {
+  begin_opening();
+  const Stopwatch watch;
+  Testbench bench = Testbench::open(arguments.design);
+  elaborate_seconds_ = watch.seconds();
+  std::vector<fs::path> inputs(arguments.design.begin(), arguments.design.end());
+  inputs.push_back(arguments.sim.tests);
+  for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
+  protect(inputs);
+  for (const Diagnostic& warning : bench.warnings) terminal.note(warning);
+  return bench;
+}
+
+Design Invocation::open_design() {
+  begin_opening();
   const Stopwatch watch;
   Design design = Design::open(arguments.design, arguments.setup.engine.cache);
   elaborate_seconds_ = watch.seconds();

@@ -24,17 +24,13 @@ struct Command {
 
 Status completion_command(Invocation& call);
 
-constexpr std::array kCommands = {Command{run_syntax, run_command},
-                                  Command{check_syntax, check_command},
-                                  Command{explain_syntax, explain_command},
-                                  Command{compile_syntax, compile_command},
-                                  Command{emit_syntax, emit_command},
-                                  Command{bench_syntax, bench_command},
-                                  Command{equiv_syntax, equiv_command},
-                                  Command{faults_syntax, faults_command},
-                                  Command{merge_syntax, merge_command},
-                                  Command{doctor_syntax, doctor_command},
-                                  Command{completion_syntax, completion_command}};
+constexpr std::array kCommands = {
+    Command{run_syntax, run_command},         Command{sim_syntax, sim_command},
+    Command{check_syntax, check_command},     Command{explain_syntax, explain_command},
+    Command{compile_syntax, compile_command}, Command{emit_syntax, emit_command},
+    Command{bench_syntax, bench_command},     Command{equiv_syntax, equiv_command},
+    Command{faults_syntax, faults_command},   Command{merge_syntax, merge_command},
+    Command{doctor_syntax, doctor_command},   Command{completion_syntax, completion_command}};
 
 std::vector<CommandSyntax> all_syntaxes(Arguments& arguments) {
   std::vector<CommandSyntax> syntaxes;

@@ -32,6 +32,13 @@ Json describe(const Verdicts& verdicts, const LaneEnd& end) {
           {"verdict", verdict_name(end.verdict)}};
 }
 
+Json describe(const SimEnd& end) {
+  const auto [file, line] = file_and_line(end.where);
+  return {{"name", end.reason}, {"file", file},          {"line", line},
+          {"lane", end.lane},   {"time", end.time},      {"verdict", verdict_name(end.verdict)},
+          {"test", end.test},   {"message", end.message}};
+}
+
 Json describe(const std::vector<NamedValue>& values) {
   Json object = Json::object();
   for (const auto& [name, value] : values) object[name] = "0x" + value.hex();
@@ -107,6 +114,30 @@ std::string to_json(const RunResult& result, const ProgramTimes& times) {
   }
   for (const LaneEnd& end : verdicts.failures) outcome["failures"].push_back(describe(verdicts, end));
   return finish("run", result.effort, times, outcome);
+}
+
+std::string to_json(const SimResult& result, const ProgramTimes& times) {
+  Json report = {{"version", kFormatVersion},
+                 {"command", "sim"},
+                 {"backend", backend_name(BackendKind::Interp)},
+                 {"lanes", result.lanes},
+                 {"precision", result.precision},
+                 {"seconds",
+                  {{"elaborate", times.elaborate},
+                   {"compile", 0.0},
+                   {"compute", result.seconds},
+                   {"pipeline", result.seconds},
+                   {"program", times.program}}},
+                 {"cut_short", result.cut_short}};
+  for (const Verdict verdict : {Verdict::Passed, Verdict::Failed, Verdict::TimedOut})
+    report[std::string(verdict_name(verdict))] = result.count(verdict);
+  report["groups"] = report["failures"] = Json::array();
+  for (const SimGroup& group : result.groups) {
+    report["groups"].push_back(describe(group.earliest));
+    report["groups"].back()["lanes"] = group.lanes;
+  }
+  for (const SimEnd& end : result.failures) report["failures"].push_back(describe(end));
+  return to_text(report);
 }
 
 std::string to_json(const CheckResult& result, const ProgramTimes& times) {

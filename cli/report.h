@@ -5,6 +5,7 @@
 #include "api/equiv.h"
 #include "api/faults.h"
 #include "api/run.h"
+#include "workflows/sim/sim.h"
 
 namespace verilane::cli {
 
@@ -16,6 +17,7 @@ struct ProgramTimes {
 };
 
 [[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const SimResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const CheckResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const EquivResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const FaultResult& result, const ProgramTimes& times);

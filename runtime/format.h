@@ -227,7 +227,8 @@ class Formatter {
     }
     if (value.kind != 'r') return put_bits(value);
     const double real = real_in(value);
-    const Word whole = real > -9e18 && real < 9e18 ? static_cast<long long>(__builtin_round(real)) : 0;
+    const auto halves = real > -4e18 && real < 4e18 ? static_cast<long long>(real * 2) : 0;
+    const Word whole = halves / 2 + halves % 2;
     if (width_ == kUnstated) width_ = 0;
     return put_bits({'s', 64, &whole});
   }

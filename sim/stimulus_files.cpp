@@ -37,6 +37,8 @@ bool is_file_pattern(std::string_view path) {
   return path.find_first_of("*?[") != std::string::npos && !fs::exists(path, ignored);
 }
 
+}  // namespace
+
 std::vector<std::string> files_matching(const std::string& pattern, const std::string& where) {
   glob_t found{};
   glob(pattern.c_str(), GLOB_NOSORT | GLOB_TILDE, nullptr, &found);
@@ -47,8 +49,6 @@ std::vector<std::string> files_matching(const std::string& pattern, const std::s
   std::ranges::sort(names);  // By bytes, so that lanes do not depend on the locale.
   return names;
 }
-
-}  // namespace
 
 const Memory& require_memory(const StimulusTarget& target, std::string_view name, std::string_view where) {
   std::vector<std::string> names;

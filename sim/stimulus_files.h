@@ -21,6 +21,9 @@ struct LoadedFiles {
 
 [[nodiscard]] LoadedFiles read_load(std::string_view option, const StimulusTarget& target);
 
+/// In order. Throws `unreadable-file` at `where` if there is none.
+[[nodiscard]] std::vector<std::string> files_matching(const std::string& pattern, const std::string& where);
+
 /// Every file that the options would read.
 [[nodiscard]] std::vector<std::filesystem::path> stimulus_files(const StimulusOptions& options);
 

@@ -44,8 +44,11 @@ std::string format_size(double bytes) {
 
 uint64_t size_setting(const char* variable, uint64_t otherwise) {
   const char* value = std::getenv(variable);
-  const std::string text = to_lower(trim(value != nullptr ? value : ""));
-  if (text.empty()) return otherwise;
+  return value == nullptr || trim(value).empty() ? otherwise : parse_size(value, variable);
+}
+
+uint64_t parse_size(std::string_view size, const std::string& where) {
+  const std::string text = to_lower(trim(size));
   const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::optional<uint64_t> count = parse_decimal(text.substr(0, digits));
   const std::string_view unit = trim(std::string_view(text).substr(digits));
@@ -55,7 +58,7 @@ uint64_t size_setting(const char* variable, uint64_t otherwise) {
     if (count && (unit == letter || unit == letter + "b" || unit == letter + "ib"))
       return std::min(*count, UINT64_MAX >> shift) << shift;
   }
-  throw input_error("bad-option", variable, fmt::format("'{}' is not a size", value),
+  throw input_error("bad-option", where, fmt::format("'{}' is not a size", size),
                     "write a whole number and a unit, as in 500M or 20G");
 }
 

@@ -7,7 +7,9 @@ namespace verilane {
 
 /// Such as "1.5 GiB".
 [[nodiscard]] std::string format_size(double bytes);
-/// The bytes that an environment variable gives as `500M` or `20G`. Throws the input error `bad-option`.
+/// The bytes in `500M` or `20G`. Throws the input error `bad-option`, at `where`.
+[[nodiscard]] uint64_t parse_size(std::string_view size, const std::string& where);
+/// Likewise, from an environment variable.
 [[nodiscard]] uint64_t size_setting(const char* variable, uint64_t otherwise);
 
 /// What `ulimit -v` and `ulimit -d` allow. They count memory that is reserved and never touched.

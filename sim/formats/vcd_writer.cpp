@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/formats/vcd_names.h"
 #include "sim/result_writers.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
@@ -12,21 +13,6 @@ namespace {
 
 constexpr uint64_t kPeriod = 10;
 constexpr size_t kVcdBufferBytes = size_t{1} << 16;
-
-/// Letters only, which can be taken neither for a keyword nor for a time.
-std::string code_for(size_t index) {
-  constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-  std::string code(1, kLetters[index % kLetters.size()]);
-  while ((index /= kLetters.size()) > 0) code += kLetters[index % kLetters.size()];
-  return code;
-}
-
-/// A name as one word that is not a keyword.
-std::string identifier(std::string_view name) {
-  std::string word = name.find_first_of("$\\") == 0 ? "\\" : "";
-  for (const char c : name) word += static_cast<unsigned char>(c) <= ' ' ? '_' : c;
-  return word;
-}
 
 struct Declaration {
   std::vector<std::string_view> scopes;
@@ -46,7 +32,7 @@ std::string definitions(const std::string& top, std::vector<Declaration> declara
   std::ranges::stable_sort(declarations, {}, &Declaration::scopes);
   std::string text = "$version verilane $end\n$timescale 1ns $end\n";
   const auto enter = [&](std::string_view name) {
-    text += fmt::format("$scope module {} $end\n", identifier(name));
+    text += fmt::format("$scope module {} $end\n", vcd_identifier(name));
   };
   const auto leave = [&](size_t levels) {
     for (; levels > 0; --levels) text += "$upscope $end\n";
@@ -59,7 +45,7 @@ std::string definitions(const std::string& top, std::vector<Declaration> declara
     std::for_each(opened, scopes.end(), enter);
     open = scopes;
     const std::string range = width > 1 ? fmt::format(" [{}:0]", width - 1) : "";
-    text += fmt::format("$var wire {} {} {}{} $end\n", width, code, identifier(name), range);
+    text += fmt::format("$var wire {} {} {}{} $end\n", width, code, vcd_identifier(name), range);
   }
   leave(open.size() + 1);
   return text + "$enddefinitions $end\n";
@@ -72,12 +58,12 @@ class VcdWriter final : public TraceSink {
       : file_(path) {
     std::vector<Declaration> declarations;
     for (const DrivenClock& clock : clocking.clocks) {
-      declarations.push_back({{}, clock.name, 1, code_for(declarations.size())});
+      declarations.push_back({{}, clock.name, 1, vcd_code(declarations.size())});
       clocks_.push_back({declarations.back().code, clock.period});
     }
     const bool sampled_early = clocks_.empty() || clocking.sample == SamplePoint::BeforeEdge;
     for (const WaveSignal& wave : signals) {
-      declarations.push_back(declaration_of(wave, code_for(declarations.size())));
+      declarations.push_back(declaration_of(wave, vcd_code(declarations.size())));
       (wave.is_input || sampled_early ? early_ : at_edge_)
           .push_back({declarations.back().code, wave.signal.width, row_words_});
       row_words_ += words_for(wave.signal.width);

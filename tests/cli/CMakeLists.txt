@@ -5,3 +5,7 @@ verilane_test(cli
   SUITES clang mpirun nvrtc references tutorials)
 target_compile_definitions(cli_tests PRIVATE VERILANE_PROGRAM="$<TARGET_FILE:verilane>")
 add_dependencies(cli_tests verilane)
+
+verilane_test(benches SOURCES sim_test.cpp workbench.cpp USES verilane_api)
+target_compile_definitions(benches_tests PRIVATE VERILANE_PROGRAM="$<TARGET_FILE:verilane>")
+add_dependencies(benches_tests verilane)

@@ -10,7 +10,7 @@ namespace {
 std::string product_source() {
   std::string text;
   for (const char* folder : {"api", "apps", "cli", "codegen", "cuda", "engine", "library", "native", "sim",
-                             "support", "verilator_model"})
+                             "support", "verilator_model", "workflows"})
     for (const fs::path& file : fs::recursive_directory_iterator(source_path(folder)))
       if (file.extension() == ".cpp" || file.extension() == ".h" || file.extension() == ".cu")
         text += read_file(file);

@@ -39,7 +39,6 @@ TEST_CASE("memory files are read as people save them") {
                            "1//a /*\r2a/*/ 5 */3f # b", "@0x1\t0x01 0X2a @0000_0003 x3f//"})
     CHECK(loaded(text) == "0=1 1=2a 2=3f ");
   CHECK(loaded("1x1 z", {.digit_bits = 1, .word_bits = 3, .highest = 1}) == "0=5 1=0 ");
-  CHECK(loaded("").empty());
 }
 
 TEST_CASE("a memory file fills the range that is asked for, row by row") {
@@ -51,12 +50,15 @@ TEST_CASE("a memory file fills the range that is asked for, row by row") {
 TEST_CASE("a memory file's faults are named with their lines") {
   CHECK(loaded("1 2\r\n3\r\n4\r\n") == "memory-file-too-large at m.hex:3 0=1 1=2 2=3 ");
   CHECK(loaded("/* one\ntwo */ 41 2") == "memory-file-too-large at m.hex:2 0=1 1=2 ");
+  CHECK(loaded("1 /* 2") == "bad-memory-file at m.hex:1 0=1 ");
   CHECK(loaded("@0 1") == "memory-file-too-large at m.hex:1 ");
   CHECK(loaded("1\n2g 3") == "bad-memory-file at m.hex:2 0=1 ");
-  for (const char* text : {"1,2", "@", "@x", "_", "/* 1", ":10010000",
+  for (const char* text : {"1,2", "@", "@x", "_", ":10010000",
                            "\xff\xfe"
                            "1"})
     CHECK(loaded(text) == "bad-memory-file at m.hex:1 ");
+  CHECK(loaded("// nothing").starts_with("memory-file-short"));
+  CHECK(loaded("1", {.word_bits = 1, .highest = 1, .first = 0, .last = 1}).starts_with("memory-file-short"));
   Host strict;
   CHECK(testing::diagnostic_of([&] { (void)read_image(strict, {.name = "absent.hex"}); }).name ==
         "unreadable-file");

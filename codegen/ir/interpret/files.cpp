@@ -61,11 +61,17 @@ class ImageReader {
     while (!text.empty()) {
       const size_t size = item_size(text);
       if (size == kNone && text.starts_with("/*")) fail("bad-memory-file", "this comment is never closed");
-      if (size == kNone || !take(text.substr(0, size))) break;
+      if (size == kNone) break;
+      if (!take(text.substr(0, size))) return std::move(words_);
       for (size_t i = 0; i < size; ++i)
         if (text[i] == '\n' || (text[i] == '\r' && text.substr(i + 1, 1) != "\n")) ++line_;
       text.remove_prefix(size);
     }
+    const bool has_gap = request_.last && !has_jumped_ && index_ != last_ + (first_ <= last_ ? 1 : -1);
+    if (words_.empty() || has_gap)
+      host_.memory_file_problem({Severity::Warning, "memory-file-short", request_.where,
+                                 fmt::format("'{}' has {} words, for the indices from {} to {}",
+                                             request_.name, words_.size(), first_, last_)});
     return std::move(words_);
   }
 
@@ -133,6 +139,7 @@ class ImageReader {
       return fail("bad-memory-file", fmt::format("'{}' is not an address", item.substr(0, 80)));
     index_ = static_cast<int64_t>(address->low_word());
     within_ = 0;
+    has_jumped_ = true;
     return is_inside();
   }
 
@@ -170,6 +177,7 @@ class ImageReader {
   uint64_t within_ = 0;
   size_t line_ = 1;
   bool has_cut_ = false;
+  bool has_jumped_ = false;
   std::vector<Bits> words_;
 };
 

@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include "support/text.h"
+#include "tests/cli/workbench.h"
+
+namespace verilane::testing {
+namespace {
+
+/// Runs a module `tb` with that body, whose first line is line 1, in units of 1 ns.
+Outcome sim(const Workbench& bench, const std::string& body, const std::string& options = "") {
+  bench.write("tb.sv", "module tb; timeunit 1ns; timeprecision 100ps; " + body + "\nendmodule\n");
+  return bench.verilane("sim tb.sv " + options);
+}
+
+TEST_CASE("benches print what other simulators print") {
+  size_t cases = 0;
+  for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/benches/timing"))) {
+    if (!fs::is_directory(folder)) continue;
+    CAPTURE(folder.filename());
+    const Workbench bench;
+    fs::copy(folder, bench.path(""));
+    const auto setting = [&](const char* name, const char* otherwise) {
+      return fs::exists(folder / name) ? std::string(trim(read_file(folder / name))) : otherwise;
+    };
+    const Outcome outcome = bench.verilane("sim tb.*v --top tb " + setting("args", ""));
+    CHECK_MESSAGE(std::to_string(outcome.status) == setting("status", "0"), outcome.err);
+    CHECK(outcome.out == bench.read("expected.txt"));
+    ++cases;
+  }
+  CHECK(cases >= 30);
+}
+
+TEST_CASE("a lane goes on after an error, which fixes its verdict and its time") {
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(initial begin $warning("odd");
+      #1.5 $error("got %0d", 3);
+      #1 ready: assert (0);
+      $display("after"); $finish;
+    end)",
+                              "--report r.json --summary s.csv --junit j.xml");
+  CHECK(outcome.status == 1);
+  CHECK(outcome.out == "after\n");
+  CHECK_HAS(outcome.err, "tb.sv:1: warning at time 0 in tb: odd\ntb.sv:2: error at 1.5 ns in tb: got 3\n");
+  CHECK_HAS(outcome.err, "tb.sv:3: error at 2.5 ns");
+  CHECK(bench.read("s.csv") ==
+        "lane,verdict,time,reason,where,test,message\n0,failed,15,$error,tb.sv:2,,\"got 3\"\n");
+  CHECK_HAS(bench.read("j.xml"), R"(<failure message="$error at tb.sv:2, at 1.5 ns: got 3"/>)");
+  for (const char* entry : {R"("precision": "100ps")", R"("failed": 1)", R"("time": 15)", R"("line": 2)"})
+    CHECK_HAS(bench.read("r.json"), entry);
+}
+
+TEST_CASE("each way to end has its status") {
+  const Workbench bench;
+  CHECK(sim(bench, "initial $stop;").status == 1);
+  CHECK(sim(bench, "initial $stop;", "--stop-passes").status == 0);
+  CHECK(sim(bench, "initial #1;").refusal() == "0 out-of-events");
+  CHECK(sim(bench, "initial #2.5 $finish;", "--timeout 2.5ns").status == 0);
+  const Outcome late = sim(bench, "initial #2.5 $finish;", "--timeout 2499ps");
+  CHECK(late.status == 1);
+  CHECK(late.err == "timed out: --timeout, at 2.4 ns\n");
+  const Outcome stuck = sim(bench, "bit a; initial forever #0 a = !a;");
+  CHECK(stuck.status == 1);
+  CHECK_HAS(stuck.err, "timed out: no time passes");
+  const Outcome greedy = sim(bench, "int q[$];\ninitial forever q.push_back(1);", "--lane-memory 1M");
+  CHECK(greedy.refusal() == "2 lane-memory");
+  CHECK_HAS(greedy.err, "tb.sv:2");
+  for (const char* option : {"--timeout 10", "--backend cuda", "--seeds 2 --lane 2", "--fail-text ''"})
+    CHECK(sim(bench, "", option).refusal() == "2 bad-option");
+  CHECK(sim(bench, "", "--vcd tb.sv").refusal() == "2 conflicting-options");
+}
+
+TEST_CASE("text decides a verdict, though its line is written in parts") {
+  const Workbench bench;
+  const std::string body =
+      R"(initial begin $write("an ER"); #1 $write("ROR"); $display(" here\nPA"); $write("SS"); end)";
+  CHECK(sim(bench, body, "--pass-text PA --pass-text SS --fail-text error").status == 0);
+  CHECK(sim(bench, body, "--pass-text PASS").status == 1);
+  CHECK_HAS(sim(bench, body, "--fail-text ERROR").err,
+            "failed: --fail-text 'ERROR', at 1 ns\n  an ERROR here\n");
+}
+
+TEST_CASE("a lane is the same alone, among others and on any number of threads") {
+  const Workbench bench;
+  const std::string body = R"(int own; initial begin
+      void'($value$plusargs("seed=%d", own));
+      #($urandom_range(1, 99)) if ($random % 2 != 0) $fatal(1, "seed %0d", own);
+      $finish;
+    end)";
+  const Outcome all = sim(bench, body, "'+seed={seed}' --seeds 40 --threads 1 --summary one.csv");
+  CHECK(all.status == 1);
+  CHECK(all.err.empty());
+  CHECK(sim(bench, body, "'+seed={seed}' --lanes 40 --threads 3 --summary three.csv").status == 1);
+  CHECK(bench.read("one.csv") == bench.read("three.csv"));
+  CHECK_HAS(bench.read("one.csv"), "passed");
+  CHECK(sim(bench, body, "'+seed={seed}' --seeds 40 --seed 1 --summary other.csv").status == 1);
+  CHECK(bench.read("one.csv") != bench.read("other.csv"));
+
+  const std::vector<std::string_view> lines = split(all.out, '\n');
+  REQUIRE(lines.size() == 7);
+  CHECK(lines[1] == "failed: $fatal at tb.sv:3");
+  const Outcome replay = bench.shell(fmt::format("{} --summary replay.csv", lines[4]));
+  CHECK(replay.err.ends_with(fmt::format("{}\n", lines[2])));
+  CHECK_HAS(bench.read("one.csv"), std::string(split(bench.read("replay.csv"), '\n')[1]));
+  CHECK_HAS(sim(bench, body, "--seeds 40 --max-failures 2").out, " 2 failed");
+  CHECK(sim(bench, "initial $finish;", "--seeds 2").refusal() == "0 lanes-alike");
+}
+
+TEST_CASE("a test's random numbers go by its name, not by its place in the list") {
+  const Workbench bench;
+  const std::string body =
+      R"(string s; initial if ($value$plusargs("s=%s", s)) $display("%s %0d", s, $urandom);)";
+  bench.write("a.txt", "\xef\xbb\xbf# name, plusargs\r\nshort\r\n\r\nlong\t+s=\"a b\"  # slow\r\n");
+  bench.write("b.txt", "long +s=\"a b\"");
+  const std::string text = sim(bench, body, "+s=c --tests a.txt --seeds 3 --lane 4").out;
+  CHECK(text.starts_with("a b "));
+  CHECK(sim(bench, body, "--tests b.txt --seeds 2 --lane 1").out == text);
+  CHECK(sim(bench, body, "--tests b.txt").out != text);
+  for (const char* list : {"", "a s=1", "+s=1", "a\na", "a +s=\""}) {
+    bench.write("bad.txt", list);
+    CHECK(sim(bench, body, "--tests bad.txt").refusal() == "2 bad-test-list");
+  }
+}
+
+TEST_CASE("each of many lanes has files of its own, and --logs keeps those of failures") {
+  const Workbench bench;
+  bench.write("t0.hex", "0");
+  bench.write("t1.hex", "7");
+  bench.write("notes.txt", "5");
+  const std::string body = R"(logic [3:0] rom[1]; int file, back; initial begin
+      $readmemh("rom.hex", rom);
+      file = $fopen("notes.txt", "a"); $fwrite(file, "%0d", rom[0]); $fclose(file);
+      file = $fopen("./notes.txt", "r"); void'($fscanf(file, "%d", back));
+      $display("%0d", back);
+      if (back != 50) $error("wrong");
+      $finish;
+    end)";
+  CHECK_HAS(sim(bench, body, "--map 'rom.hex=t*.hex' --logs logs").out, "in lane 1 (t1.hex)");
+  CHECK(bench.read("notes.txt") == "5");
+  CHECK(bench.shell("ls -A logs").out == "lane1\n");
+  CHECK(bench.read("logs/lane1/stdout.txt") == "57\n");
+  CHECK(bench.read("logs/lane1/notes.txt") == "57");
+  CHECK_HAS(bench.read("logs/lane1/stderr.txt"), "wrong");
+  const Outcome misspelt = sim(bench, body, "--map 'ram.hex=t*.hex' --logs logs --keep-logs");
+  CHECK_HAS(misspelt.err, "[unreadable-file]");
+  CHECK_HAS(misspelt.err, "[map-unused]");
+  CHECK(bench.read("logs/lane0/stdout.txt") == "50\n");
+}
+
+TEST_CASE("waveforms have scopes, memories, reals and what $dumpvars chose") {
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(bit [4:1] count; bit [1:0] ram[2:3]; real level;
+    module part; bit inner; endmodule
+    for (genvar i = 0; i < 1; ++i) begin : g part u(); end
+    initial begin
+      $dumpfile("own.vcd"); $dumpvars(1, tb);
+      #1 count = 5; ram[3] = 2;
+      #1 $dumpoff; level = 0.5;
+      #1 $dumpon;
+      #1 $finish;
+    end)",
+                              "--vcd all.vcd");
+  CHECK(outcome.status == 0);
+  CHECK(
+      bench.read("own.vcd") ==
+      "$version verilane $end\n$timescale 100ps $end\n$scope module tb $end\n$var reg 4 A count [4:1] $end\n"
+      "$var real 64 B level $end\n$upscope $end\n$enddefinitions $end\n#0\n$dumpvars\nb0 A\nr0 B\n$end\n"
+      "#10\nb101 A\n#20\n$dumpoff\nbx A\nrNaN B\n$end\n#30\n$dumpon\nb101 A\nr0.5 B\n$end\n#40\n");
+  const std::string all = bench.read("all.vcd");
+  for (const char* part : {"$var reg 2 C ram[3] [1:0] $end", "$scope begin g[0] $end\n$scope module u $end",
+                           "b10 C\n", "#20\nr0.5 D\n#40\n"})
+    CHECK_HAS(all, part);
+}
+
+TEST_CASE("a compiled bench runs with plusargs, and without its sources or its image") {
+  const Workbench bench;
+  bench.write("rom.hex", "2a");
+  bench.write("tb.sv", R"(module tb; byte rom[1];
+    initial begin $readmemh("rom.hex", rom); #1 if ($test$plusargs("show")) $display("%0d", rom[0]); end
+  endmodule)");
+  CHECK(bench.shell("verilane compile --for sim tb.sv -o tb.vlane && rm tb.sv rom.hex").status == 0);
+  CHECK(bench.verilane("sim +show tb.vlane").out == "42\n");
+  CHECK(bench.verilane("sim tb.vlane -DX").refusal() == "2 bad-option");
+  CHECK(bench.verilane("compile counter.v -o counter.vlane").status == 0);
+  CHECK(bench.verilane("sim counter.vlane").refusal() == "2 wrong-reading");
+}
+
+}  // namespace
+}  // namespace verilane::testing

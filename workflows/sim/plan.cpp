@@ -1,0 +1,159 @@
+#include "workflows/sim/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/random.h"
+#include "sim/formats/csv_text.h"
+#include "sim/limits.h"
+#include "sim/random.h"
+#include "sim/stimulus_files.h"
+#include "sim/value_text.h"
+#include "support/byte_order_mark.h"
+
+namespace verilane {
+namespace {
+
+constexpr std::string_view kSeedMark = "{seed}";
+
+/// Up to a `#` that begins a word. Quotes keep blanks in a word.
+std::vector<std::string> words_of_test(std::string_view line, const std::string& where) {
+  std::vector<std::string> words;
+  char quote = 0;
+  bool is_between = true;
+  for (const char c : line) {
+    if (quote == 0 && (c == ' ' || c == '\t')) {
+      is_between = true;
+      continue;
+    }
+    if (is_between && c == '#') break;
+    if (is_between) words.emplace_back();
+    is_between = false;
+    if (quote == 0 ? c == '"' : c == quote)
+      quote = quote == 0 ? c : char{0};
+    else
+      words.back() += c;
+  }
+  if (quote != 0) throw input_error("bad-test-list", where, "a quote is never closed");
+  return words;
+}
+
+std::vector<SimTest> read_tests(const fs::path& path) {
+  const std::string text = read_file(path);
+  if (text.find('\0') != std::string::npos)
+    throw input_error("bad-test-list", path, "this file is binary, or text in UTF-16", "save it as UTF-8");
+  std::vector<SimTest> tests;
+  std::set<std::string> names;
+  std::string_view rest = without_byte_order_mark(text);
+  for (size_t line = 1; !rest.empty(); ++line) {
+    const std::string where = fmt::format("{}:{}", path.string(), line);
+    const std::vector<std::string> words = words_of_test(take_line(rest), where);
+    if (words.empty()) continue;
+    const auto fault = [&](const std::string& word, std::string_view why) {
+      return input_error("bad-test-list", where, fmt::format("{} {}", excerpt(word), why),
+                         "a line has a test's name and then its plusargs, with spaces between them");
+    };
+    if (words[0].empty() || words[0].starts_with('+') || words[0].find('=') != std::string::npos)
+      throw fault(words[0], "is no name for a test");
+    if (!names.insert(words[0]).second) throw fault(words[0], "is the name of an earlier test");
+    SimTest& test = tests.emplace_back(words[0]);
+    for (const std::string& word : std::span(words).subspan(1)) {
+      if (!word.starts_with('+')) throw fault(word, "is no plusarg");
+      test.plusargs.push_back(word.substr(1));
+    }
+  }
+  if (tests.empty()) throw input_error("bad-test-list", path, "there is no test in this file");
+  return tests;
+}
+
+/// Every step can be undone, so no two of a test's first 2^31 lanes get the same number.
+uint32_t own_seed(uint64_t seed, uint64_t index) {
+  constexpr uint32_t kMask = 0x7fff'ffff;
+  uint32_t x = (vl::RandomStream{seed}.next() + static_cast<uint32_t>(index)) & kMask;
+  for (const uint32_t odd : {0x7feb'352dU, 0x846c'a68bU}) x = (x ^ x >> 15) * odd & kMask;
+  return x ^ x >> 16;
+}
+
+}  // namespace
+
+SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
+    : bench(testbench), options(given), seeds_(given.seeds.value_or(1)) {
+  if (!options.tests.empty() && !options.map.empty())
+    throw input_error("conflicting-options", "", "--tests excludes --map");
+  if (options.keep_logs && options.logs.empty())
+    throw input_error("bad-usage", "", "--keep-logs needs --logs");
+  for (const auto* patterns : {&options.fail_texts, &options.pass_texts})
+    for (const std::string& pattern : *patterns)
+      if (pattern.empty() || pattern.find('\n') != std::string::npos)
+        throw input_error("bad-option", patterns == &options.fail_texts ? "--fail-text" : "--pass-text",
+                          "a pattern is some text within one line");
+  if (!options.timeout.empty()) timeout_ = bench.ticks_in(options.timeout, "--timeout");
+
+  if (!options.tests.empty()) tests_ = read_tests(options.tests);
+  if (!options.map.empty()) {
+    const size_t equals = options.map.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw input_error("bad-option", "--map", "expected NAME=PATTERN");
+    mapped_name = fs::path(options.map.substr(0, equals)).lexically_normal();
+    tests_.clear();
+    for (std::string& file : files_matching(options.map.substr(equals + 1), "--map"))
+      tests_.push_back({std::move(file)});
+  }
+  // Without tests, a lane means the same whatever the number of seeds.
+  if (options.lane && !options.seeds && tests_[0].name.empty()) seeds_ = kMaxLanes;
+  if (seeds_ > kMaxLanes / tests_.size())
+    throw input_error("too-many-lanes", "--seeds", fmt::format("a run has at most {} lanes", kMaxLanes));
+  if (const uint64_t count = seeds_ * tests_.size(); options.lane.value_or(0) >= count)
+    throw input_error("bad-option", "--lane", fmt::format("the last lane is {}", count - 1));
+
+  if (!options.logs.empty()) {
+    std::error_code error;
+    fs::create_directories(options.logs, error);
+    if (error)
+      throw input_error("unwritable-file", options.logs, "cannot make this folder: " + error.message());
+    scratch.emplace(options.logs);
+  } else if (lanes().count > 1) {
+    scratch.emplace();
+  }
+}
+
+LaneRange SimPlan::lanes() const {
+  return options.lane ? LaneRange{*options.lane, 1} : LaneRange{0, seeds_ * tests_.size()};
+}
+
+const SimTest& SimPlan::test_of(uint64_t lane) const { return tests_[lane / seeds_]; }
+
+program::SimulationOptions SimPlan::simulation_of(uint64_t lane) const {
+  const SimTest& test = test_of(lane);
+  program::SimulationOptions result{
+      .plusargs = test.plusargs,
+      .seed = test.name.empty() ? options.seed : random_key(options.seed, test.name),
+      .lane = lane % seeds_,
+      .timeout = timeout_,
+      .stop_passes = options.stop_passes};
+  if (options.lane_memory) result.limits.heap_bytes = *options.lane_memory;
+  result.plusargs.insert(result.plusargs.end(), bench.plusargs.begin(), bench.plusargs.end());
+  for (std::string& plusarg : result.plusargs)
+    for (size_t at = 0; (at = plusarg.find(kSeedMark, at)) != std::string::npos;)
+      plusarg.replace(at, kSeedMark.size(), std::to_string(own_seed(result.seed, result.lane)));
+  return result;
+}
+
+bool SimPlan::has_idle_seeds() const {
+  if (options.lane || seeds_ == 1) return false;
+  const auto is_seeded = [](const std::string& plusarg) {
+    return plusarg.find(kSeedMark) != std::string::npos;
+  };
+  if (std::ranges::any_of(bench.plusargs, is_seeded)) return false;
+  for (const SimTest& test : tests_)
+    if (std::ranges::any_of(test.plusargs, is_seeded)) return false;
+  for (const program::Routine& routine : bench.program.routines)
+    for (const program::Instruction& instruction : routine.code)
+      if (instruction.code == program::Code::Random || instruction.code == program::Code::Urandom)
+        return false;
+  return true;
+}
+
+}  // namespace verilane

@@ -1,0 +1,64 @@
+// Which lanes a bench runs, and how they differ.
+#pragma once
+#include <optional>
+
+#include "codegen/ir/interpret/simulation.h"
+#include "sim/lane_range.h"
+#include "support/files.h"
+#include "workflows/sim/testbench.h"
+
+namespace verilane {
+
+/// What `verilane sim` is asked for. An empty path or text asks for nothing.
+struct SimOptions {
+  std::optional<uint64_t> seeds;
+  uint64_t seed = 0;
+  std::optional<uint64_t> lane;
+  fs::path tests;
+  std::string map;  ///< `NAME=PATTERN`
+
+  std::vector<std::string> fail_texts;
+  std::vector<std::string> pass_texts;
+  bool stop_passes = false;
+  std::string timeout;  ///< With its unit.
+  std::optional<uint64_t> lane_memory;
+  std::optional<uint64_t> max_failures;
+
+  fs::path summary;
+  fs::path junit;
+  fs::path vcd;
+  fs::path logs;
+  bool keep_logs = false;
+  std::optional<unsigned> threads;
+};
+
+/// A line of `--tests`, or a file of `--map`. Without either there is one, which has no name.
+struct SimTest {
+  std::string name;
+  std::vector<std::string> plusargs;
+};
+
+class SimPlan {
+ public:
+  /// Both must outlive it.
+  SimPlan(const Testbench& testbench, const SimOptions& given);
+
+  [[nodiscard]] LaneRange lanes() const;
+  [[nodiscard]] const SimTest& test_of(uint64_t lane) const;
+  [[nodiscard]] program::SimulationOptions simulation_of(uint64_t lane) const;
+  /// Whether a test does the same with every seed.
+  [[nodiscard]] bool has_idle_seeds() const;
+
+  const Testbench& bench;
+  const SimOptions& options;
+  /// Holds the lanes' folders as they run. It is inside `--logs`, so that keeping one copies nothing.
+  std::optional<TempDir> scratch;
+  fs::path mapped_name;  ///< A lane that opens this gets the file that its test is named for.
+
+ private:
+  std::vector<SimTest> tests_ = std::vector<SimTest>(1);
+  uint64_t seeds_ = 1;
+  std::optional<uint64_t> timeout_;
+};
+
+}  // namespace verilane

@@ -1,0 +1,96 @@
+#include "workflows/sim/testbench.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/read_program.h"
+#include "codegen/passes/plain/make_plain.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace verilane {
+namespace {
+
+/// Each is a thousand times the one before.
+constexpr auto kTimeUnits = std::to_array<std::string_view>({"fs", "ps", "ns", "us", "ms", "s"});
+constexpr int kFemtosecond = -15;
+
+Testbench load_compiled(std::span<const std::string> arguments, const std::string& path) {
+  Testbench bench;
+  for (const std::string& word : arguments) {
+    if (&word == &path) continue;
+    if (!word.starts_with('+') || word.starts_with("+define+") || word.starts_with("+incdir+") ||
+        word.starts_with("+libext+"))
+      throw input_error("bad-option", "", fmt::format("'{}' cannot go with a compiled design", word),
+                        "give sources, parameters and defines to verilane compile --for sim");
+    bench.plusargs.push_back(word.substr(1));
+  }
+  StoredDesign design = parse_vlane(read_file(path), path);
+  require_reading(design, program::Reading::Sim, path);
+  auto& stored = std::get<StoredProgram>(design);
+  bench.program = std::move(stored.program);
+  bench.files = std::move(stored.files);
+  bench.plusargs.insert(bench.plusargs.end(), stored.plusargs.begin(), stored.plusargs.end());
+  return bench;
+}
+
+Testbench read_sources(std::span<const std::string> arguments) {
+  const DesignSources sources = parse_design_arguments(arguments);
+  SourceProgram read = read_program(sources, program::Reading::Sim);
+  return {
+      std::move(read.program), sources.plusargs, {}, std::move(read.warnings), std::move(read.files_read)};
+}
+
+}  // namespace
+
+Testbench Testbench::open(std::span<const std::string> arguments) {
+  const auto compiled = std::ranges::find_if(arguments, [](const std::string& word) {
+    return !word.starts_with('-') && !word.starts_with('+') && to_lower(word).ends_with(".vlane");
+  });
+  Testbench bench =
+      compiled == arguments.end() ? read_sources(arguments) : load_compiled(arguments, *compiled);
+  bench.program = program::make_plain(std::move(bench.program), bench.warnings);
+  return bench;
+}
+
+std::string Testbench::name() const {
+  const auto top = std::ranges::find(program.scopes, program::Scope::Kind::Instance, &program::Scope::kind);
+  return top == program.scopes.end() ? "" : top->name;
+}
+
+std::string Testbench::time_text(uint64_t ticks) const {
+  if (ticks == 0) return "time 0";
+  std::string digits = std::to_string(ticks) + std::string(program.precision - kFemtosecond, '0');
+  const size_t unit = std::min((digits.size() - 1) / 3, kTimeUnits.size() - 1);
+  digits.insert(digits.size() - unit * 3, ".");
+  digits.resize(digits.find_last_not_of('0') + 1);
+  if (digits.ends_with('.')) digits.pop_back();
+  return fmt::format("{} {}", digits, kTimeUnits.at(unit));
+}
+
+uint64_t Testbench::ticks_in(std::string_view time, const std::string& option) const {
+  const size_t end = std::min(time.find_first_not_of("0123456789._"), time.size());
+  const auto unit = std::ranges::find(kTimeUnits, trim(time.substr(end)));
+  std::string digits(time.substr(0, end));
+  std::erase(digits, '_');
+  const size_t point = std::min(digits.find('.'), digits.size());
+  digits.erase(point, 1);
+  if (unit == kTimeUnits.end() || digits.empty() || digits.find('.') != std::string::npos)
+    throw input_error("bad-option", option, fmt::format("'{}' is not a time", time),
+                      "write a number and one of s, ms, us, ns, ps and fs, as in 10ms");
+  const int64_t whole =
+      static_cast<int64_t>(point) + kFemtosecond + 3 * (unit - kTimeUnits.begin()) - program.precision;
+  digits.resize(std::max<int64_t>(whole, 0), '0');
+  return parse_decimal('0' + digits).value_or(UINT64_MAX);
+}
+
+std::string Testbench::precision() const {
+  std::string text = time_text(1);
+  std::erase(text, ' ');
+  return text;
+}
+
+}  // namespace verilane

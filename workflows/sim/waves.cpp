@@ -1,0 +1,221 @@
+#include "workflows/sim/waves.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/portable.h"
+#include "sim/formats/vcd_names.h"
+
+namespace verilane {
+
+using program::Scope;
+using program::ScopeId;
+using program::Shape;
+using program::VariableId;
+
+namespace {
+
+uint64_t words_in(const program::Program& program, program::ShapeId id) {
+  const uint32_t whole = program[id].width;
+  while (program[id].kind == Shape::Kind::UnpackedArray) id = program[id].element;
+  return whole / program[id].width;
+}
+
+/// From the top down, without the scopes that have no name.
+std::vector<ScopeId> named_scopes(const program::Program& program, ScopeId id) {
+  std::vector<ScopeId> path;
+  for (; id != ScopeId::None; id = program[id].parent)
+    if (!program[id].name.empty()) path.push_back(id);
+  std::ranges::reverse(path);
+  return path;
+}
+
+std::string scope_line(const Scope& scope) {
+  std::string name = vcd_identifier(scope.name);
+  for (const int64_t index : scope.indices) name += fmt::format("[{}]", index);
+  const bool is_block = scope.kind == Scope::Kind::Generate || scope.kind == Scope::Kind::Block;
+  return fmt::format("$scope {} {} $end\n",
+                     is_block                                ? "begin"
+                     : scope.kind == Scope::Kind::Subroutine ? "task"
+                                                             : "module",
+                     name);
+}
+
+bool can_show(const program::Variable& variable) {
+  return variable.lifetime == program::Lifetime::Static && !variable.is_hidden() && variable.type.is_bits() &&
+         variable.shape != program::ShapeId::None;
+}
+
+}  // namespace
+
+Waves::Waves(const Testbench& bench, program::Simulation& simulation,
+             std::function<void(std::string_view)> write)
+    : bench_(bench), simulation_(simulation), write_(std::move(write)) {}
+
+void Waves::add_scope(ScopeId root, uint64_t depth, bool with_memories) {
+  std::vector<uint64_t> levels(program_.scopes.size());  // 0 outside the root.
+  for (size_t i = 0; i < levels.size(); ++i) {
+    const Scope& scope = program_.scopes[i];
+    if (root == ScopeId::None ? scope.parent == ScopeId::None : i == index_of(root))
+      levels[i] = 1;
+    else if (scope.parent != ScopeId::None && levels[index_of(scope.parent)] != 0)
+      levels[i] = levels[index_of(scope.parent)] + (scope.kind == Scope::Kind::Instance ? 1 : 0);
+  }
+  for (uint32_t i = 0; i < program_.variables.size(); ++i) {
+    const program::Variable& variable = program_.variables[i];
+    if (!can_show(variable)) continue;
+    const uint64_t level = levels[index_of(variable.scope)];
+    if (level != 0 && (depth == 0 || level <= depth) &&
+        (with_memories || program_[variable.shape].kind != Shape::Kind::UnpackedArray))
+      add_variable(VariableId{i});
+  }
+}
+
+void Waves::add_variable(VariableId id) {
+  if (!can_show(program_[id])) return;
+  if (words_in(program_, program_[id].shape) > kMostWords)
+    left_out_.push_back(id);
+  else if (traces_.try_emplace(id).second)
+    simulation_.watch(id);
+}
+
+void Waves::declare(VariableId id, program::ShapeId shape_id, const std::string& name, uint32_t first) {
+  const Shape& shape = program_[shape_id];
+  if (shape.kind == Shape::Kind::UnpackedArray) {
+    const uint32_t stride = program_[shape.element].width;
+    for (uint32_t i = 0; i < shape.width / stride; ++i)
+      declare(id, shape.element, fmt::format("{}[{}]", name, int64_t{std::min(shape.left, shape.right)} + i),
+              first + i * stride);
+    return;
+  }
+  const Trace& trace = traces_[id].emplace_back(program::Extent{id, first, first + shape.width}, shape.kind,
+                                                vcd_code(codes_++));
+  if (shape.kind == Shape::Kind::Real || shape.kind == Shape::Kind::Event) {
+    text_ += fmt::format("$var {} {} {} $end\n", shape.kind == Shape::Kind::Real ? "real 64" : "event 1",
+                         trace.code, name);
+    return;
+  }
+  std::string range = shape.width > 1 ? fmt::format(" [{}:0]", shape.width - 1) : "";
+  if (shape.kind == Shape::Kind::PackedArray && program_[shape.element].width == 1)
+    range = fmt::format(" [{}:{}]", shape.left, shape.right);
+  text_ += fmt::format("$var {} {} {} {}{} $end\n", program_[id].net == program::Net::None ? "reg" : "wire",
+                       shape.width, trace.code, name, range);
+}
+
+void Waves::begin() {
+  has_begun_ = true;
+  text_ = fmt::format("$version verilane $end\n$timescale {} $end\n", bench_.precision());
+  std::map<std::vector<ScopeId>, std::vector<VariableId>> by_scope = {};
+  for (const auto& [id, traces] : traces_) by_scope[named_scopes(program_, program_[id].scope)].push_back(id);
+  std::span<const ScopeId> open;
+  const auto enter = [&](std::span<const ScopeId> path) {
+    const auto [closed, opened] = std::ranges::mismatch(open, path);
+    for (auto level = closed; level != open.end(); ++level) text_ += "$upscope $end\n";
+    for (auto level = opened; level != path.end(); ++level) text_ += scope_line(program_[*level]);
+    open = path;
+  };
+  for (const auto& [path, variables] : by_scope) {
+    enter(path);
+    for (const VariableId id : variables)
+      declare(id, program_[id].shape, vcd_identifier(program_[id].name), 0);
+  }
+  enter({});
+  text_ += "$enddefinitions $end\n";
+  put_all("dumpvars");
+}
+
+void Waves::put_time() {
+  if (shown_time_ == simulation_.now()) return;
+  shown_time_ = simulation_.now();
+  text_ += fmt::format("#{}\n", *shown_time_);
+}
+
+void Waves::put_value(const Trace& trace) {
+  const Bits& value = trace.shown;
+  if (trace.kind == Shape::Kind::Real) {
+    const auto single = std::bit_cast<float>(static_cast<uint32_t>(value.low_word()));
+    text_ += fmt::format("r{} ", value.width() == 32 ? single : vl::real_of(value.low_word()));
+  } else if (trace.kind == Shape::Kind::Event || value.width() == 1) {
+    text_ += trace.kind == Shape::Kind::Event || value.bit(0) ? '1' : '0';
+  } else {
+    text_ += 'b';
+    for (size_t bit = std::max<size_t>(value.significant_bits(), 1); bit-- > 0;)
+      text_ += value.bit(bit) ? '1' : '0';
+    text_ += ' ';
+  }
+  text_.append(trace.code) += '\n';
+}
+
+void Waves::put_change(Trace& trace) {
+  Bits value = simulation_.read(trace.extent);
+  if (value == trace.shown && trace.kind != Shape::Kind::Event) return;
+  trace.shown = std::move(value);
+  put_time();
+  put_value(trace);
+}
+
+void Waves::put_all(std::string_view keyword) {
+  put_time();
+  text_ += fmt::format("${}\n", keyword);
+  for (auto& [id, traces] : traces_) {
+    for (Trace& trace : traces) {
+      trace.shown = simulation_.read(trace.extent);
+      if (trace.kind == Shape::Kind::Event) continue;
+      if (keyword != "dumpoff")
+        put_value(trace);
+      else
+        text_ += (trace.kind == Shape::Kind::Real ? "rNaN "
+                  : trace.shown.width() > 1       ? "bx "
+                                                  : "x") +
+                 trace.code + '\n';
+    }
+  }
+  text_ += "$end\n";
+}
+
+void Waves::act(program::DumpAction action) {
+  if (action == program::DumpAction::On || action == program::DumpAction::Off)
+    is_on_ = action == program::DumpAction::On;
+  if (action == program::DumpAction::All) wants_all_ = true;
+  if (action == program::DumpAction::Flush) flush();
+}
+
+void Waves::end_step(std::span<const program::Extent> changed) {
+  constexpr size_t kBufferBytes = 1 << 16;
+  if (!has_begun_) begin();
+  if (is_on_ != was_on_) {
+    put_all(is_on_ ? "dumpon" : "dumpoff");
+  } else if (is_on_) {
+    for (const program::Extent& extent : changed) {
+      const auto found = traces_.find(extent.variable);
+      if (found == traces_.end()) continue;
+      std::vector<Trace>& traces = found->second;
+      const uint32_t stride = traces[0].extent.end;
+      for (size_t i = extent.first / stride; i < traces.size() && traces[i].extent.first < extent.end; ++i)
+        put_change(traces[i]);
+    }
+    if (wants_all_) put_all("dumpall");
+  }
+  was_on_ = is_on_;
+  wants_all_ = false;
+  if (text_.size() >= kBufferBytes) flush();
+}
+
+void Waves::finish() {
+  std::vector<program::Extent> all;
+  for (const auto& [id, traces] : traces_)
+    if (program_[program_[id].shape].kind != Shape::Kind::Event)
+      all.push_back({id, 0, program_[id].type.number});
+  end_step(all);
+  put_time();
+  flush();
+}
+
+void Waves::flush() {
+  write_(text_);
+  text_.clear();
+}
+
+}  // namespace verilane

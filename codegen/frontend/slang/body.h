@@ -207,6 +207,7 @@ class Body {
   void spawn(Body& child, bool is_detached);
   Value pass_to(Body& child, Value value);
   void assign_later(const ast::AssignmentExpression& expression, Value value);
+  Value latest_drive(Value place, const ast::ClockVarSymbol& output);
   Value await_drive(Body& child, const ast::ClockVarSymbol& output, const ast::TimingControl* cycles);
   Value skew_ticks(const ast::ClockingSkew& skew);
   [[nodiscard]] const ast::TimingControl* inferred_clock() const;

@@ -143,8 +143,8 @@ Value Body::assemble(const ast::Type& type, std::vector<Value> leftmost_first) {
   const Type lowered = design_.type_of(type);
   const bool is_left_lowest = type.isUnpackedArray() ? is_ascending(type) : !lowered.is_bits();
   if (!is_left_lowest) std::ranges::reverse(leftmost_first);
-  if (!lowered.is_bits())
-    return b_.add(leftmost_first.empty() ? Code::Default : Code::Make, lowered, std::move(leftmost_first));
+  if (!lowered.is_bits() && leftmost_first.empty()) return b_.add(Code::Default, lowered);
+  if (!lowered.is_bits()) return b_.add(Code::Make, lowered, std::move(leftmost_first));
   const bool are_alike = std::ranges::count(leftmost_first, leftmost_first[0]) == std::ssize(leftmost_first);
   return are_alike ? replicate(leftmost_first[0], lowered.number) : join(leftmost_first);
 }

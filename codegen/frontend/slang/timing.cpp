@@ -355,13 +355,19 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
   // A process of its own waits, and then stores. It must not miss an event that comes before it starts.
   Body child(design_, Routine::Kind::Subroutine, *scope_, this);
   std::vector<std::pair<Value, Value>> stores;
+  std::vector<Value> latest;
   write(changed, value, [&](Value where, Value what) {
     const Value destination = pass_to(child, where);
     stores.emplace_back(destination, pass_to(child, what));
+    if (clocked != nullptr) latest.push_back(pass_to(child, latest_drive(where, *clocked)));
   });
   Value skew = child.b_.constant(64, 0);
   if (clocked != nullptr) {
     skew = await_drive(child, *clocked, timing);
+    // Of the drives that are due together, only the last shows (IEEE 1800, 14.16.2): all store its value.
+    for (size_t i = 0; i < stores.size(); ++i)
+      child.b_.store(latest[i], child.b_.load(std::exchange(stores[i].second, latest[i])));
+    child.b_.act(Code::AwaitObserved);
   } else if (const auto* repeated = timing->as_if<ast::RepeatedEventControl>()) {
     const Value count = pass_to(child, int_of(repeated->expr));
     child.count_up(child.b_.load(count), [&](Value) { child.await(repeated->event); });
@@ -370,6 +376,20 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
   }
   for (const auto& [where, what] : stores) child.b_.act(Code::StoreLater, {where, child.b_.load(what), skew});
   spawn(child, true);
+}
+
+/// The same place in a hidden twin of its variable.
+Value Body::latest_drive(Value place, const ast::ClockVarSymbol& output) {
+  Instruction step = routine_[place];
+  if (step.code == Code::Variable) {
+    const ast::Scope& block = *output.getParentScope();
+    const std::string name = fmt::format("$driven{}_{}", step.n, index_of(design_.scope_of(block)));
+    const VariableId twin = design_.global(name, block, step.type);
+    design_.program().variables[index_of(twin)].is_four_state = output.getType().isFourState();
+    return b_.variable(twin);
+  }
+  step.operands[0] = latest_drive(step.operands[0], output);
+  return b_.add(step.code, step.type, std::move(step.operands), step.n, step.m);
 }
 
 /// Has the child wait until a clocking block's output is due, and gives the output's skew.
@@ -387,7 +407,6 @@ Value Body::await_drive(Body& child, const ast::ClockVarSymbol& output, const as
     const Value count = pass_to(child, int_of(cycles->as<ast::CycleDelayControl>().expr));
     child.count_up(b.load(count), [&](Value) { await_edge(); });
   }
-  b.act(Code::AwaitObserved);
   const Scoped units(child.scope_, &block);
   return child.skew_ticks(skew);
 }

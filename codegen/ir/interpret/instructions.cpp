@@ -10,6 +10,20 @@ namespace {
 /// Outside any variable, and yet far from overflow when the steps of a place are added up.
 constexpr int64_t kFarOutside = int64_t{1} << 40;
 
+/// About how many ops a trip through `evaluate` is worth, beyond the size of its result.
+uint64_t arithmetic_work(Code code, const Bits& a, const Bits& b) {
+  const uint64_t words = a.words().size();
+  switch (code) {
+    case Code::Mul: return words * words;
+    case Code::Power: return b.significant_bits() * (words * words + 8);
+    case Code::Div:
+    case Code::Rem:
+    case Code::SignedDiv:
+    case Code::SignedRem: return words > 1 ? a.width() * (words + 32) : 0;
+    default: return words;
+  }
+}
+
 }  // namespace
 
 // Operands and results.
@@ -142,6 +156,7 @@ void Machine::compute(const Instruction& instruction, Value value) {
     if (compute_wide(instruction, words_of(value))) return;
     std::array<Bits, 3> values;
     for (size_t i = 0; i < operands.size(); ++i) values.at(i) = bits_of(operands[i]);
+    work_ += arithmetic_work(instruction.code, values[0], values[1]);
     const std::array<const Bits*, 3> pointers{values.data(), &values[1], &values[2]};
     return set(value, evaluate(instruction, std::span(pointers).first(operands.size())));
   }
@@ -178,7 +193,9 @@ void Machine::compute(const Instruction& instruction, Value value) {
                             ? items_.make(List(parts.begin(), parts.end()))
                             : items_.make(std::move(parts)));
     }
-    case Code::Sort: return set(value, sort(instruction));
+    case Code::Sort:
+      work_ += 64 * items_.size(item_of(a), instruction.type);
+      return set(value, sort(instruction));
     default: throw internal_error("the interpreter needs a plain program");
   }
 }

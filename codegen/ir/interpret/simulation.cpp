@@ -201,7 +201,7 @@ class Simulation::Engine {
       } else if (!regions.inactive.empty()) {
         scheduler_.wake_all(regions.inactive, true);
       } else if (!regions.stores.words.empty()) {
-        if (last_to_run_ != RoutineId::None) count_round(last_to_run_, "nonblocking stores went on");
+        if (last_to_run_ != RoutineId::None) count_round(last_to_run_, "nonblocking stores woke processes");
         state_.commit(regions.stores);
       } else if (!scheduler_.observed().empty()) {
         scheduler_.wake_all(scheduler_.observed());

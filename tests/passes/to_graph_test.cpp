@@ -401,6 +401,14 @@ TEST_CASE("messages are taken apart, and plusargs are constants") {
   CHECK(design.graph.constant(design.graph.registers.at(0).next)->low_word() == 42);
 }
 
+TEST_CASE("a cycle that settles whatever it starts from is unrolled") {
+  Design(R"(var f 8; var g 8
+    routine p assign; store f (add (mux *rst *g *a) *b)
+    routine q assign; store g (mul (mux (not *rst) *f *a) 8'd3)
+    routine r assign; store y (mux *rst *f *g))")
+      .check();
+}
+
 TEST_CASE("what cannot be hardware is refused by name and line") {
   const std::string clocked = "routine p always @\"f:1\"\nwait (rises clk)\n";
   CHECK(refusal(clocked + "wait (after 64'd1) @\"f:2\"") == "timing-control at f:2");

@@ -47,7 +47,10 @@ class DriverBuilder {
     }
     std::ranges::stable_sort(held, {}, [](const Span& span) { return span[0].process; });
     for (const Span& span : held) add_state(span);
-    for (size_t i = 0; i < activations_.size(); ++i) add_effects(i, memories);
+    for (size_t i = 0; i < activations_.size(); ++i) {
+      add_effects(i, memories);
+      add_postponed(i);
+    }
     return std::move(conflicts_);
   }
 
@@ -420,6 +423,27 @@ class DriverBuilder {
         added.fires = fires;
         added.arguments = given(number, edge, true, statement.arguments);
         added.clock = clock_of(number, edge);
+      }
+    }
+  }
+
+  /// A register that flips at the process's edge makes an edge of its own, which sees the new values.
+  void add_postponed(size_t number) {
+    const Process& own = setting_.survey.processes[number];
+    for (const auto& [is_reached, statements] : activations_[number].postponed) {
+      for (Statement statement : own.edges.empty() ? statements : std::vector<Statement>()) {
+        statement.fires = draft_.both(is_reached, statement.fires);
+        graph_.statements.push_back(statement);
+      }
+      for (const Edge& edge : own.edges) {
+        const NodeId happens = given(number, edge, true, is_reached);
+        if (draft_.is_zero(happens)) continue;
+        const NodeId flips = add_hidden(Bits(1), own.routine->location);
+        graph_.registers.back().clock = clock_of(number, edge);
+        graph_.registers.back().next = draft_.binary(Op::Xor, flips, happens);
+        for (const NodeId clock : {flips, draft_.invert(flips)})
+          for (const Statement& statement : statements)
+            graph_.statements.emplace_back(statement).clock = clock;
       }
     }
   }

@@ -34,7 +34,7 @@ std::string_view what_it_does(Code code) {
   if (code >= Code::DumpFile) return "dumping waveforms after time 0";
   if (code >= Code::Spawn && code <= Code::DisableFork) return "a `fork`";
   if (code == Code::Disable) return "disabling another process";
-  if (code == Code::Postpone) return "$strobe or $monitor";
+  if (code == Code::Postpone) return "$monitor";
   if (code == Code::SetTimeFormat) return "$timeformat after time 0";
   return "a queue, or a dynamic or associative array,";
 }
@@ -397,6 +397,16 @@ class Execution {
       case Code::Report:
       case Code::Check:
       case Code::Finish: add_statement(call, instruction); return true;
+      case Code::Postpone: {
+        const Process later = {&program_.routines[instruction.n]};
+        const NodeId is_reached = path_from(0);
+        Activation done = execute(setting_, later);
+        if (!done.writes.empty() || !done.ports.empty()) break;
+        for (const auto& [array, tally] : done.tallies)
+          activation_.tallies[array].spans_words |= tally.spans_words;
+        activation_.postponed.emplace_back(is_reached, std::move(done.statements));
+        return true;
+      }
       case Code::File:
         if (static_cast<program::FileAction>(instruction.n) != program::FileAction::Flush) break;
         result = draft_.zeros(32);

@@ -24,6 +24,8 @@ struct Activation {
   std::vector<Write> writes;
   std::vector<std::pair<VariableId, WritePort>> ports;  ///< Later ones win. They have no clocks yet.
   std::vector<Statement> statements;                    ///< Nor have these.
+  /// Those of a $strobe, which act once the time step's stores have landed, and whether it is reached.
+  std::vector<std::pair<NodeId, std::vector<Statement>>> postponed;
   std::vector<Hazard> hazards;
   std::vector<Tap> reads;  ///< What its loads take from wires.
   std::map<VariableId, Tally> tallies;

@@ -4,9 +4,6 @@
 
 namespace verilane::process {
 
-Prover::Prover(Draft& draft, size_t first_exact, int64_t steps)
-    : draft_(draft), first_exact_(first_exact), steps_(steps) {}
-
 bool Prover::never_holds(NodeId condition) { return bit(condition, 0) == kFalse && steps_ > 0; }
 
 size_t Prover::ChoiceHash::operator()(const Choice& choice) const {
@@ -42,7 +39,7 @@ Prover::Diagram Prover::free_bit(uint32_t offset) {
 }
 
 Prover::Diagram Prover::bit(NodeId id, uint32_t offset) {
-  if (const Bits* value = draft_.literal(id)) return value->bit(offset) ? kTrue : kFalse;
+  if (const Bits* value = logic_.literal(id)) return value->bit(offset) ? kTrue : kFalse;
   const uint64_t key = index_of(id) << 32 | offset;
   if (const auto known = bits_.find(key); known != bits_.end()) return known->second;
   return --steps_ <= 0 ? kFalse : bits_[key] = work_out(id, offset);
@@ -50,8 +47,8 @@ Prover::Diagram Prover::bit(NodeId id, uint32_t offset) {
 
 Prover::Diagram Prover::work_out(NodeId id, uint32_t offset) {
   constexpr uint32_t kShortWord = 12;
-  const Node& node = draft_.graph()[id];
-  if (const std::optional<Tap> tap = draft_.tap_of(id)) {
+  const Node& node = logic_.graph()[id];
+  if (const std::optional<Tap> tap = draft_ != nullptr ? draft_->tap_of(id) : std::nullopt) {
     const auto [entry, is_new] = wire_bits_.try_emplace({tap->wire, tap->first + offset, 1});
     return is_new ? entry->second = free_bit(offset) : entry->second;
   }
@@ -61,10 +58,10 @@ Prover::Diagram Prover::work_out(NodeId id, uint32_t offset) {
   if (node.op == Op::Extract) return bit(a, node.param + offset);
   if (node.op == Op::Repeat) return bit(a, 0);
   if (node.op == Op::Concat) {
-    const Wiring::Cut part = draft_.cuts_of(id, offset, 1)[0];
+    const Wiring::Cut part = logic_.cuts_of(id, offset, 1)[0];
     return bit(part.node, part.offset);
   }
-  const Bits* amount = draft_.literal(b);
+  const Bits* amount = logic_.literal(b);
   if (index_of(id) < first_exact_ && node.width > 1 && node.width <= kShortWord && amount == nullptr)
     return free_bit(offset);
   const uint64_t distance = amount != nullptr ? std::min<uint64_t>(amount->saturated(), UINT32_MAX) : 0;
@@ -93,7 +90,7 @@ Prover::Diagram Prover::work_out(NodeId id, uint32_t offset) {
       return distance > offset ? kFalse : bit(a, offset - distance);
     case Op::Window:
       if (amount == nullptr) break;
-      return distance * node.param + offset < draft_.width(a) ? bit(a, distance * node.param + offset)
+      return distance * node.param + offset < logic_.width(a) ? bit(a, distance * node.param + offset)
                                                               : kFalse;
     case Op::Div:
       if (amount == nullptr || amount->count_ones() != 1) break;
@@ -111,7 +108,7 @@ Prover::Diagram Prover::work_out(NodeId id, uint32_t offset) {
 Prover::Diagram Prover::reduce(const Node& node) {
   Diagram equal = kTrue;
   Diagram result = kFalse;
-  for (uint32_t i = draft_.width(node.operands[0]); i-- > 0 && steps_ > 0;) {
+  for (uint32_t i = logic_.width(node.operands[0]); i-- > 0 && steps_ > 0;) {
     const auto [a, b] = std::pair{bit(node.operands[0], i), bit(node.operands.back(), i)};
     if (node.op == Op::ReduceOr) result = choose(a, kTrue, result);
     if (node.op == Op::ReduceXor) result = differ(a, result);
@@ -122,7 +119,7 @@ Prover::Diagram Prover::reduce(const Node& node) {
 }
 
 Prover::Diagram Prover::add(NodeId id, uint32_t offset) {
-  const Node& node = draft_.graph()[id];
+  const Node& node = logic_.graph()[id];
   const auto operands = [&](size_t i) {
     return std::pair{bit(node.operands[0], i), bit(node.operands[1], i)};
   };

@@ -3,13 +3,17 @@
 
 namespace verilane::process {
 
-/// Shows that a condition never holds, with binary decision diagrams (Bryant, 1986) over the draft's bits.
+/// Shows that a condition never holds, with binary decision diagrams (Bryant, 1986) over a graph's bits.
 /// Whatever it does not look into can have any value, so its proofs are sound, and it may find none.
 class Prover {
  public:
   /// Short words older than `first_exact` count as free, which keeps the logic behind them out of a proof.
   /// It gives up for good after `steps` operations.
-  Prover(Draft& draft, size_t first_exact, int64_t steps);
+  Prover(Wiring& logic, size_t first_exact, int64_t steps)
+      : logic_(logic), first_exact_(first_exact), steps_(steps) {}
+  /// This one knows that placeholders can share bits.
+  Prover(Draft& draft, size_t first_exact, int64_t steps)
+      : logic_(draft), draft_(&draft), first_exact_(first_exact), steps_(steps) {}
 
   [[nodiscard]] bool never_holds(NodeId condition);
 
@@ -38,7 +42,8 @@ class Prover {
   Diagram reduce(const Node& node);
   Diagram add(NodeId id, uint32_t offset);
 
-  Draft& draft_;
+  Wiring& logic_;
+  const Draft* draft_ = nullptr;
   size_t first_exact_;
   int64_t steps_;
   std::vector<Choice> choices_{2};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/passes/process/cycles.h"
 #include "codegen/passes/process/names.h"
 
 namespace verilane::process {
@@ -61,7 +62,7 @@ class CycleFinder {
   std::vector<NodeId> stack_;
 };
 
-Error loop_error(const Setting& setting, std::span<const NodeBit> loop) {
+Diagnostic loop_error(const Setting& setting, std::span<const NodeBit> loop) {
   std::vector<std::string> nets;
   Location location = 0;
   Location declaration = 0;
@@ -76,8 +77,7 @@ Error loop_error(const Setting& setting, std::span<const NodeBit> loop) {
                      part_name(setting.program, variable, tap->first + offset, 1));
   }
   if (nets.empty()) nets.emplace_back("an unnamed net");
-  // The last net is the one that the first node drives.
-  if (!setting.draft.tap_of(loop[0].node)) std::ranges::rotate(nets, nets.end() - 1);
+
   Diagnostic error = {Severity::Error,
                       "comb-loop",
                       setting.where(location != 0 ? location : declaration),
@@ -90,7 +90,7 @@ Error loop_error(const Setting& setting, std::span<const NodeBit> loop) {
         fmt::format("note: '{}'{} reads '{}'",
                     fmt::join(std::span(nets).first(std::min(nets.size(), kMostNames)), "' reads '"),
                     nets.size() > kMostNames ? " ..." : "", nets[0]);
-  return {Fault::Input, std::move(error)};
+  return error;
 }
 
 class Untangler {
@@ -105,7 +105,7 @@ class Untangler {
 
   Graph untangle() {
     for_each_root(result_, [&](NodeId& root) { root = word(root); });
-    return std::move(result_);
+    return cuts_.empty() ? std::move(result_) : close_cycles(std::move(result_), cuts_);
   }
 
  private:
@@ -114,6 +114,7 @@ class Untangler {
     Progress progress = Progress::Unseen;
     NodeBit value;
     NodeId carry = NodeId::None;  ///< Out of this bit of an adder.
+    std::optional<uint32_t> cut;
   };
 
   /// Memories can be large, so the draft gives everything up but its nodes.
@@ -157,14 +158,28 @@ class Untangler {
     if (!on_cycle_[index_of(id)]) return plain_bit(word(id), offset);
     SplitBit& split = split_bits_.try_emplace(id, source_[id].width).first->second[offset];
     if (split.progress == Progress::Done) return split.value;
-    if (split.progress == Progress::Open)
-      throw loop_error(setting_, {std::ranges::find(path_, NodeBit{id, offset}), path_.end()});
+    // Every cycle passes through a placeholder, so any other node can be entered again.
+    if (split.progress == Progress::Open && draft_.tap_of(id)) return {cut({id, offset}, split)};
     split.progress = Progress::Open;
     path_.push_back({id, offset});
     split.value = split_bit(id, offset);
     path_.pop_back();
     split.progress = Progress::Done;
+    if (split.cut) cuts_[*split.cut].value = node_of(split.value);
     return split.value;
+  }
+
+  NodeId cut(NodeBit open, SplitBit& split) {
+    constexpr size_t kMostCuts = 4096;
+    if (!split.cut) {
+      if (cuts_.size() == kMostCuts) throw Error(Fault::Input, cuts_[0].error);
+      split.cut = cuts_.size();
+      const NodeId stand_in =
+          build_.add({Op::Input, 1, 1, static_cast<uint32_t>(result_.inputs.size() + cuts_.size())});
+      cuts_.push_back(
+          {stand_in, NodeId::None, loop_error(setting_, {std::ranges::find(path_, open), path_.end()})});
+    }
+    return cuts_[*split.cut].stand_in;
   }
 
   NodeBit plain_bit(NodeId built, uint32_t offset) {
@@ -268,6 +283,7 @@ class Untangler {
   std::vector<NodeId> words_;
   std::unordered_map<NodeId, std::vector<SplitBit>> split_bits_;
   std::vector<NodeBit> path_;  ///< The bits of the draft that are being split.
+  std::vector<CutBit> cuts_;
   Graph result_;
   Wiring build_{result_};
 };

@@ -4,7 +4,7 @@
 namespace verilane::process {
 
 /// Orders a resolved draft into a graph, leaving out what nothing reads. Words that feed themselves are split
-/// into bits, and only those; a bit that feeds itself is the input error `comb-loop`.
+/// into bits, and only those; bits that feed themselves and may not settle are the input error `comb-loop`.
 [[nodiscard]] Graph untangle(Setting& setting);
 
 }  // namespace verilane::process

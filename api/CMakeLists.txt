@@ -9,5 +9,5 @@ verilane_library(api
           session/state_map.cpp
           merge.cpp shards/add_outcome.cpp shards/claim.cpp shards/gather.cpp shards/job_facts.cpp
           shards/join_files.cpp shards/placement.cpp shards/record.cpp
-  USES verilane_embedded verilane_frontend verilane_interpret verilane_native verilane_cuda verilane_verilator_model)
+  USES verilane_embedded verilane_elaborate verilane_native verilane_cuda verilane_verilator_model)
 verilane_runs_front_end(verilane_api)

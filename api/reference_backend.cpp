@@ -169,6 +169,7 @@ class ReferenceBackend final : public Backend {
     for (const Statement& statement : netlist.statements)
       if (statement.once)
         design.initial_lines.insert(file_and_line(netlist.locations[statement.location]).second);
+    design.inouts.insert(model_.design().inouts().begin(), model_.design().inouts().end());
     design.rise_only = acts_on_rise_only(netlist, model_.clocking());
     return design;
   }

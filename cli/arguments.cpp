@@ -349,11 +349,14 @@ CommandSyntax doctor_syntax(Arguments& /*arguments*/) {
 
 CommandSyntax compile_syntax(Arguments& arguments) {
   return {"compile",
-          "DESIGN -o FILE.vlane",
-          "Elaborate a design into a file that runs without Yosys",
+          "DESIGN -o FILE.vlane [--for sim]",
+          "Elaborate a design into a file that runs without the front end",
           "verilane compile timer.v -DFIXED -o timer.vlane\n"
           "verilane run timer.vlane --reset rst --cycles 8",
-          {{"Options", {text("-o,--out", "FILE.vlane", arguments.compiled, "The file to write")}}}};
+          {{"Options",
+            {text("-o,--out", "FILE.vlane", arguments.compiled, "The file to write"),
+             choice("--for", "run|sim", arguments.compiled_for,
+                    "Read it as hardware (the default), or as a bench for sim")}}}};
 }
 
 }  // namespace verilane::cli

@@ -38,6 +38,7 @@ struct Arguments {
   bool no_rows = false;
   fs::path report;
   fs::path compiled;
+  program::Reading compiled_for = program::Reading::Run;
   EmitArguments emit;
   CheckOptions check;
   BenchOptions bench;

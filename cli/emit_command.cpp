@@ -15,7 +15,9 @@ std::set<fs::path> emit_inputs(const Arguments& arguments, const Design& design)
   std::vector<fs::path> files = stimulus_files(arguments.setup.stimulus);
   for (const SourceFile& file : design.files_read()) files.push_back(file.path);
   const std::vector<fs::path> named =
-      design.sources() ? file_lists(arguments.design) : std::vector<fs::path>{arguments.design[0]};
+      design.sources()
+          ? file_lists(arguments.design)
+          : std::vector<fs::path>{*std::ranges::find_if(arguments.design, names_compiled_design)};
   files.insert(files.end(), named.begin(), named.end());
   std::set<fs::path> absolute;
   for (const fs::path& file : files) absolute.insert(fs::absolute(file));

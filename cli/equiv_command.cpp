@@ -17,7 +17,8 @@ Design open_second(const Arguments& arguments, const Design& first) {
   if (words.empty())
     throw input_error("bad-usage", "", "equiv needs a second design", "name it with --against FILE...");
   const Cache& cache = arguments.setup.engine.cache;
-  if (!first.sources() || words[0].ends_with(".vlane")) return Design::open(words, cache);
+  std::ranges::copy_if(arguments.design, std::back_inserter(words), is_plusarg);
+  if (!first.sources() || names_compiled_design(words[0])) return Design::open(words, cache);
 
   const DesignSources own = parse_design_arguments(words);
   DesignSources sources = parse_design_arguments(arguments.design);
@@ -25,6 +26,7 @@ Design open_second(const Arguments& arguments, const Design& first) {
   if (!own.top.empty()) sources.top = own.top;
   if (!own.top.empty() || !own.parameters.empty()) sources.parameters = own.parameters;
   if (!own.defines.empty()) sources.defines = own.defines;
+  sources.plusargs.insert(sources.plusargs.begin(), own.plusargs.begin(), own.plusargs.end());
   return Design::elaborate(sources, cache);
 }
 

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <array>
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "codegen/frontend/design_arguments.h"
 #include "support/program.h"
 #include "support/text.h"
 
@@ -11,7 +13,17 @@ Status compile_command(Invocation& call) {
   const fs::path& path = call.arguments.compiled;
   if (to_lower(path.extension().string()) != ".vlane")
     throw input_error("bad-usage", "", "compile needs -o and a file name that ends in .vlane");
-  call.open_design().save(path);
+  const std::vector<std::string>& design = call.arguments.design;
+  if (call.arguments.compiled_for == program::Reading::Run) {
+    call.open_design().save(path);
+  } else if (std::ranges::any_of(design, names_compiled_design)) {
+    throw input_error("no-source", "", "--for sim needs the Verilog source, not a compiled design");
+  } else {
+    std::vector<Diagnostic> warnings;
+    const std::string text = compile_for_sim(parse_design_arguments(design), warnings);
+    for (const Diagnostic& warning : warnings) call.terminal.note(warning);
+    write_file(path, text);
+  }
   return Status::Success;
 }
 

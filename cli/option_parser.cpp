@@ -17,7 +17,7 @@ std::string help_footer(const CommandSyntax& syntax) {
     text = "DESIGN is one .vlane file, or Verilog files with these, as Verilator spells them:\n";
     for (const Option& option : design_options())
       text += fmt::format("{:{}}{}\n", "  " + option.names + " " + option.value, kHelpColumn, option.help);
-    text += '\n';
+    text += "A +PLUSARG goes to the design's $test$plusargs and $value$plusargs.\n\n";
   }
   text += "Examples:";
   for (const std::string_view line : split(syntax.examples, '\n')) text += fmt::format("\n  {}", line);
@@ -88,14 +88,15 @@ std::vector<Option> design_options() {
   return {{"--top,--top-module", "NAME", "The top module, if there are several candidates"},
           {"-G", "NAME=VALUE", "Set a parameter of the top module"},
           {"-D", "NAME[=VALUE]", "Define a macro; also +define+NAME"},
+          {"-U", "NAME", "Leave out a macro that verilane defines, such as SYNTHESIS"},
           {"-I", "DIR", "Look for includes there; also +incdir+DIR"},
           {"-y", "DIR", "Look for modules there"},
           {"-f,-F", "FILE", "Read more arguments; -F takes paths from the file's folder"},
           {.names = "--frontend",
            .value = "slang|verilog",
-           .help = "Which of Yosys's readers to use",
+           .help = "Has no effect: there is one reader",
            .choices = "slang|verilog"},
-          {"--frontend-arg", "ARG", "Pass an argument to that reader"}};
+          {"--frontend-arg", "ARG", "Pass an argument to the reader, such as --ignore-assertions"}};
 }
 
 std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> commands,

@@ -17,6 +17,25 @@ std::string_view version() { return VERILANE_VERSION; }
 CompiledDesign::CompiledDesign(const DesignSources& sources)
     : CompiledDesign(of(Design::elaborate(sources))) {}
 
+/// DesignSources as it is in programs that were linked against release 0.1.0.
+struct FirstDesignSources {
+  std::vector<std::filesystem::path> files;
+  std::string top;
+  std::vector<Setting> parameters, defines;
+  std::vector<std::filesystem::path> include_dirs, library_dirs;
+  Reader reader;
+  std::vector<std::string> reader_arguments, forcible_nets;
+};
+
+/// The constructor that those programs call.
+void construct_as_at_first(CompiledDesign* place, const FirstDesignSources& sources) asm(
+    "_ZN8verilane14CompiledDesignC1ERKNS_13DesignSourcesE");
+void construct_as_at_first(CompiledDesign* place, const FirstDesignSources& sources) {
+  std::construct_at(place, DesignSources{sources.files, sources.top, sources.parameters, sources.defines,
+                                         sources.include_dirs, sources.library_dirs, sources.reader,
+                                         sources.reader_arguments, sources.forcible_nets});
+}
+
 CompiledDesign CompiledDesign::of(const Design& design) {
   CompiledDesign compiled;
   compiled.design_ = std::make_shared<Design>(design);

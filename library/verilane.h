@@ -86,8 +86,10 @@ struct MemoryInfo {
 /// An elaborated design. Copies share it, and any number of threads and simulators may use it.
 class CompiledDesign {
  public:
-  explicit CompiledDesign(const DesignSources& sources);
-  /// Takes DESIGN as the commands do: one `.vlane` file, or sources with `--top`, `-G`, `-f` and the rest.
+  /// The tag tells it from that of release 0.1.0, whose DesignSources had fewer members.
+  [[gnu::abi_tag("plusargs")]] explicit CompiledDesign(const DesignSources& sources);
+  /// Takes DESIGN as the commands do: one `.vlane` file, or sources with `--top`, `-G`, `-f` and the rest,
+  /// and plusargs.
   [[nodiscard]] static CompiledDesign open(const std::vector<std::string>& arguments);
   /// For verilane's own tests and tools. As a constructor, it would crash g++ 13 where `Design` is
   /// incomplete.

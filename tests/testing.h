@@ -22,7 +22,7 @@ inline constexpr bool kIsSanitized = false;
 /// Notes that a test cannot run here. Unless something fails, CTest reports its suite as skipped.
 void skip(const std::string& reason);
 
-/// Whether the tool is installed; skips if it is not. Use as `if (!have(Tool::Yosys)) return;`.
+/// Whether the tool is installed; skips if it is not. Use as `if (!have(Tool::Frontend)) return;`.
 [[nodiscard]] bool have(Tool tool);
 
 /// The same, for a test that a distribution's older Icarus or Verilator cannot pass.

@@ -58,10 +58,13 @@ def compile(
     include_dirs: Sequence[StrPath] = (),
     library_dirs: Sequence[StrPath] = (),
     arguments: Sequence[str] = (),
+    undefines: Sequence[str] = (),
+    plusargs: Sequence[str] = (),
 ) -> CompiledDesign:
     """Reads Verilog files, or one `.vlane` file.
 
     A parameter or a macro is an integer or Verilog text. `arguments` are more of the command's, such as `-f`.
+    A plusarg may be given with its `+` or without.
     """
     words = [_path_word(file) for file in _paths(files)]
     if top is not None:
@@ -72,6 +75,8 @@ def compile(
     for option, folders in (("-I", include_dirs), ("-y", library_dirs)):
         for folder in _paths(folders):
             words += [option, folder]
+    words += [f"-U{name}" for name in _words(undefines)]
+    words += [f"+{plusarg.removeprefix('+')}" for plusarg in _words(plusargs)]
     design = CompiledDesign(_native.Design.open([*words, *arguments]))
     for warning in design.warnings:
         warnings.warn(str(warning), DesignWarning, stacklevel=2)
@@ -80,6 +85,10 @@ def compile(
 
 def _paths(paths: StrPath | Sequence[StrPath]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _words(words: Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
 
 
 def _path_word(path: str) -> str:

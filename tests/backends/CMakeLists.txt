@@ -7,6 +7,6 @@ set_target_properties(save_test_designs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PR
 
 verilane_test(backends
   SOURCES costs_test.cpp designs_test.cpp emit_test.cpp folding_test.cpp random_graphs_test.cpp simulator_test.cpp
-          stimulus_test.cpp waves_test.cpp workbench.cpp
+          snapshot_test.cpp stimulus_test.cpp waves_test.cpp workbench.cpp
   USES verilane_test_designs verilane_random_graphs verilane_interface
   SUITES interp portable avx2 avx512 cuda nvrtc icarus)

@@ -24,7 +24,7 @@ std::string as_csv(const Recording& rows, uint64_t lane) {
 
 BACKEND_TEST(conformance, "the conformance designs give their expected results") {
   const std::vector<std::string> names = conformance_names(source_path(""));
-  REQUIRE(names.size() >= 25);
+  REQUIRE(names.size() >= 56);
   for (const std::string& name : names) {
     SUBCASE(name.c_str()) {
       const std::optional<Design> design = test_design(name);
@@ -83,7 +83,7 @@ std::vector<ModelOptions> clockings() {
 
 void check_against_icarus(const std::string& name, const ModelOptions& options,
                           const StimulusOptions& stimulus) {
-  if (!have(Tool::Yosys) || !have(BackendKind::Icarus)) return;
+  if (!have(Tool::Frontend) || !have(BackendKind::Icarus)) return;
   const Model model(Design::elaborate(test_designs(source_path("")).at(name)), options);
   const Outcome expected = Subject{BackendKind::Icarus, EngineOptions()}.run(model, stimulus);
   CHECK_EQ(first_difference(Subject().run(model, stimulus).rows, expected.rows), "");

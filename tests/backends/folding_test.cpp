@@ -1,4 +1,4 @@
-// Arrays as Yosys really leaves them, however they are written.
+// Arrays as elaboration really leaves them, however they are written.
 #include "sim/random.h"
 #include "tests/backends/workbench.h"
 

@@ -1,4 +1,4 @@
-// Writes the designs of the back-end tests as .vlane files, for a machine without Yosys.
+// Writes the designs of the back-end tests as .vlane files, for a machine without the front end.
 #include <fmt/core.h>
 
 #include "tests/backends/test_designs.h"

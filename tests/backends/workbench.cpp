@@ -56,7 +56,7 @@ std::string first_difference(const Recording& found, const Recording& expected) 
 std::optional<Design> test_design(const std::string& name) {
   if (const char* folder = std::getenv("VERILANE_TEST_DESIGNS"))
     return Design::load(fs::path(folder) / (name + ".vlane"));
-  if (!have(Tool::Yosys)) return std::nullopt;
+  if (!have(Tool::Frontend)) return std::nullopt;
   return Design::elaborate(test_designs(source_path("")).at(name));
 }
 

@@ -27,7 +27,7 @@ struct Subject {
 /// The first difference, ignoring bits that are unknown in `expected`; empty if there is none.
 [[nodiscard]] std::string first_difference(const Recording& found, const Recording& expected);
 
-/// A design from tests/data: from the folder that VERILANE_TEST_DESIGNS names, or else through Yosys.
+/// A design from tests/data: from the folder that VERILANE_TEST_DESIGNS names, or else from its source.
 /// Empty, with the test skipped, if there is neither.
 [[nodiscard]] std::optional<Design> test_design(const std::string& name);
 

@@ -58,7 +58,7 @@ TEST_CASE("compare finds one wrong bit or an early end, wherever the sample reac
 }
 
 TEST_CASE("check never claims agreement when it compared nothing") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string check = "check counter.v --hold en=1 --cycles 9 --backends ";
   CHECK(bench.verilane(check + "interp,interp").refusal() == "2 nothing-compared");
@@ -69,7 +69,7 @@ TEST_CASE("check never claims agreement when it compared nothing") {
 
 TEST_SUITE_BEGIN("references");
 
-bool have_icarus() { return have(Tool::Yosys) && have(Tool::Iverilog); }
+bool have_icarus() { return have(Tool::Frontend) && have(Tool::Iverilog); }
 
 TEST_CASE("check names the first cycle and signal of a planted fault, with each back end's value") {
   if (!have_icarus()) return;

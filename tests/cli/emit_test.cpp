@@ -13,7 +13,7 @@ endmodule
 )";
 
 TEST_CASE("emitted names are safe in C, and kernels of several targets link into one program") {
-  if (!have(Tool::Yosys) || !have(Tool::Cxx)) return;
+  if (!have(Tool::Frontend) || !have(Tool::Cxx)) return;
   if (native::compilable_isas().size() == 1) return skip("this is no x86 processor");
   const Workbench bench;
   bench.write("odd.v", kOddNames);
@@ -49,7 +49,7 @@ int main(void) { SHOW(odd_names_avx2) SHOW(odd_names_avx512) SHOW(other) }
 }
 
 TEST_CASE("emit gives the same bytes each time, and a rule that names every file read") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("my rom.hex", "1 2\n");
   bench.write("size.vh", "`define LAST 1\n");
@@ -73,7 +73,7 @@ endmodule)");
 }
 
 TEST_CASE("emit refuses by name what a kernel cannot do, and writes nothing then") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const auto refusal = [&](const std::string& options) {
     return bench.verilane("emit counter.v " + options).refusal();

@@ -21,7 +21,7 @@ endmodule
 )";
 
 TEST_CASE("equiv finds the one input in 16,384 on which two designs differ") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("d.sv", kDesigns);
   for (const std::string& engine : own_engines()) {
@@ -35,7 +35,7 @@ TEST_CASE("equiv finds the one input in 16,384 on which two designs differ") {
 }
 
 TEST_CASE("equiv says 'equivalent' only after every input of a design without state") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("d.sv", kDesigns);
   const std::string equiv = "equiv d.sv --top plain ";
@@ -54,7 +54,7 @@ TEST_CASE("equiv says 'equivalent' only after every input of a design without st
 }
 
 TEST_CASE("equiv lines up a pipeline by --latency, and refuses ports that do not pair") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("d.sv", kDesigns);
   const std::string equiv = "equiv d.sv --top plain --random --cycles 9 --against-top ";

@@ -27,7 +27,7 @@ endmodule
 )";
 
 TEST_CASE("faults gives each of the five outcomes, on the interpreter and both kinds of kernel") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("worker.v", kWorker);
   const std::string faults =
@@ -49,7 +49,7 @@ TEST_CASE("faults gives each of the five outcomes, on the interpreter and both k
 }
 
 TEST_CASE("a fault on a net reaches its readers alone, though equal logic and aliases are one node") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.v", R"(module m(input a, b, output x, y, z);
     wire first = a & b, twin = a & b, copy = first;
@@ -62,7 +62,7 @@ TEST_CASE("a fault on a net reaches its readers alone, though equal logic and al
 }
 
 TEST_CASE("making every net forcible changes nothing until one is forced") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/conformance"))) {
     if (!fs::is_directory(folder) || folder.filename() == "tristate_bus") continue;
     INFO(folder);
@@ -84,7 +84,7 @@ TEST_CASE("making every net forcible changes nothing until one is forced") {
 }
 
 TEST_CASE("every outcome of a sampled campaign replays by run --fault") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string job = " counter.v --random --weight rst=0.3 --cycles 12 --record-from 0 --lane 5 ";
   const std::string sound = bench.verilane("run" + job).out;
@@ -103,11 +103,11 @@ TEST_CASE("every outcome of a sampled campaign replays by run --fault") {
 }
 
 TEST_CASE("stuck bits behave as under Icarus's force" * doctest::test_suite("references")) {
-  if (!have(Tool::Yosys) || !have(Tool::Iverilog)) return;
+  if (!have(Tool::Frontend) || !have(Tool::Iverilog)) return;
   const Workbench bench;
   const std::string stimulus = " --random --weight rst=0.1 --cycles 30 --record-from 0";
   for (const std::string_view fault : {"core.value[0]=1", "core.value[2]=0", "core.next[1]=1", "core.en=0"}) {
-    // Yosys must not see the force, and Icarus must.
+    // verilane must not see the force, and Icarus must.
     const std::vector<std::string_view> parts = split(fault, '=');
     bench.write(
         "forced.v",
@@ -123,7 +123,7 @@ TEST_CASE("stuck bits behave as under Icarus's force" * doctest::test_suite("ref
 }
 
 TEST_CASE("faults refuses what it cannot do, by name") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string faults = "faults counter.v --cycles 4 ";
   CHECK(bench.verilane(faults + "--sites nothing").refusal() == "2 unknown-signal");

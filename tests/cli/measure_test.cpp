@@ -42,7 +42,7 @@ constexpr const char* kBreakKernel =
     "sed -i 's/vpxor/vpor/; s/vpternlogd .0x../vpternlogd $0x00/; s/ ^ r/ | r/' kernel.cpp";
 
 TEST_CASE("bench keeps the first run apart from the warm ones") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const Design design = Design::open(std::array{bench.path("counter.v").string()});
   std::vector<double> planted = {2, 8, 1, 4, 100};
@@ -63,7 +63,7 @@ TEST_CASE("bench keeps the first run apart from the warm ones") {
 }
 
 TEST_CASE("bench times each scope, projects a slow back end, and compares with an earlier report") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string line = "bench" + kJob + "--repeat=2 --budget 0 --backends interp," + kBest;
   const Outcome first = bench.verilane(line + " --report old.json");
@@ -87,7 +87,7 @@ TEST_CASE("bench times each scope, projects a slow back end, and compares with a
 }
 
 TEST_CASE("bench fails when a back end's results are wrong") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   wrap_compiler(bench, "cxx", kBreakKernel);
   const Outcome outcome = bench.shell("VERILANE_CXX=bin/cxx verilane bench" + kJob +
@@ -97,7 +97,7 @@ TEST_CASE("bench fails when a back end's results are wrong") {
 }
 
 TEST_CASE("bench refuses what it cannot use") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   CHECK(bench.verilane("run" + kJob + "--report run.json").status == 0);
   bench.write("later.json", R"({"version": 2, "command": "bench"})");
@@ -111,7 +111,7 @@ TEST_CASE("bench refuses what it cannot use") {
 }
 
 TEST_CASE("a profile puts the heaviest module and line first, and lists stages and threads") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("mixed.v", R"(module heavy(input [199:0] a, b, output [199:0] y);
   /* the next line begins no
@@ -159,15 +159,16 @@ void check_kernel_files(const std::string& compiler) {
 }
 
 TEST_CASE("kernels have symbols and line tables, and need no libstdc++") {
-  if (have(Tool::Yosys) && have_program("objdump")) check_kernel_files(require_tool(Tool::Cxx));
+  if (have(Tool::Frontend) && have_program("objdump")) check_kernel_files(require_tool(Tool::Cxx));
 }
 
 TEST_CASE("clang++ makes kernels that are right, and have the same tables" * doctest::test_suite("clang")) {
-  if (have(Tool::Yosys) && have_program("objdump") && have_program("clang++")) check_kernel_files("clang++");
+  if (have(Tool::Frontend) && have_program("objdump") && have_program("clang++"))
+    check_kernel_files("clang++");
 }
 
 TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   wrap_compiler(bench, "g++", kBreakKernel);
   const std::string tune = "VERILANE_CACHE=cache PATH=$PWD/bin:$PATH verilane run --tune";
@@ -185,7 +186,7 @@ TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
 }
 
 TEST_CASE("later runs use the tuning that was kept last, and give the same results") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("tallies.v", kTallies);
   wrap_compiler(bench, "cxx", "echo \"$@\" >> '" + bench.path("calls").string() + "'");

@@ -28,7 +28,7 @@ class Desk : public Workbench {
 };
 
 TEST_CASE("a CSV file gives the clean result however it was saved, or its line and the cause") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Desk desk;
   for (const std::string& text : std::vector<std::string>{
            "en,a\n1,5\n1,-1\n", kMark + "en,a\r\n1,5\r\n1,-1", "sep=;\nen;a\n1;5\n1;-1\n",
@@ -48,7 +48,7 @@ TEST_CASE("a CSV file gives the clean result however it was saved, or its line a
 }
 
 TEST_CASE("arrays from NumPy and waveforms from Icarus and Verilator drive a run") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Desk desk;
   fs::copy(source_path("tests/sim/data"), desk.path(""));
   CHECK(desk.verilane("run ports.v --stimulus deflated.npz --lane 1").out ==
@@ -59,7 +59,7 @@ TEST_CASE("arrays from NumPy and waveforms from Icarus and Verilator drive a run
 }
 
 TEST_CASE("lists, images, waveforms and compiled designs may come from Windows") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Desk desk;
   desk.write("list.f", "// The design\n--top ports \\\n\"ports.v\"\n");
   desk.write("ram.hex", "// Firmware\n12 34\n@3 ab\n");
@@ -84,7 +84,7 @@ TEST_CASE("lists, images, waveforms and compiled designs may come from Windows")
 }
 
 TEST_CASE("a result replaces no array, image or waveform that the run reads") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Desk desk;
   for (const auto& [options, file] : {std::pair{"--stimulus en=x.npy,a=a.npy", "a.npy"},
                                       {"--stimulus in.vcd:bench", "in.vcd"},
@@ -97,13 +97,13 @@ TEST_CASE("a result replaces no array, image or waveform that the run reads") {
 }
 
 TEST_CASE("a design with no signals has no waveform") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("empty.v", "module empty; endmodule");
   CHECK_HAS(bench.verilane("run empty.v --cycles 1 --vcd w.vcd").err, "--vcd: error: 'empty' has no signals");
 }
 
-/// Each name would do harm if it were pasted into a shell, a Yosys script, C++, assembly, markup or a
+/// Each name would do harm if it were pasted into a shell, a script, C++, assembly, markup or a
 /// spreadsheet. The temporary folder and the cache have such names too. Quotes and comment marks come in
 /// pairs, as Icarus's preprocessor knows nothing of escaped names.
 class AwkwardNames : public Workbench {
@@ -163,20 +163,20 @@ endmodule
 };
 
 TEST_CASE("awkward paths and names stay text on our own back ends") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const AwkwardNames bench;
   for (const std::string& engine : own_engines()) bench.check_rows(engine);
 }
 
 TEST_CASE("awkward paths and names stay text for Icarus and Verilator" * doctest::test_suite("references")) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const AwkwardNames bench;
   if (have_recent(Tool::Iverilog)) bench.check_rows("--backend icarus");
   if (have(Tool::Verilator)) bench.check_rows("--backend verilator");
 }
 
 TEST_CASE("awkward names stay text in CUDA and PTX" * doctest::test_suite("nvrtc")) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const std::optional<Toolchain> nvrtc = cuda::toolchain(90);
   if (!nvrtc) return skip("NVRTC is not installed");
   const AwkwardNames bench;
@@ -189,7 +189,7 @@ TEST_CASE("awkward names stay text in CUDA and PTX" * doctest::test_suite("nvrtc
 }
 
 TEST_CASE("awkward names stay text in messages, pages, test reports and tables") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const AwkwardNames bench;
   const Outcome outcome =
       bench.in_folder("run",

@@ -4,7 +4,7 @@ namespace verilane::testing {
 namespace {
 
 TEST_CASE("run prints a conformance design's expected rows, from source and from a compiled design") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   fs::copy(source_path("tests/data/conformance/readmem_files"), bench.path(""));
   const Outcome direct = bench.verilane("run --stimulus stimulus.csv design.v");
@@ -12,13 +12,13 @@ TEST_CASE("run prints a conformance design's expected rows, from source and from
   CHECK(direct.out == bench.read("expected.csv"));
 
   REQUIRE(bench.verilane("compile design.v -o design.vlane").status == 0);
-  const std::string compiled = "VERILANE_YOSYS=absent verilane run design.vlane --stimulus stimulus.csv";
+  const std::string compiled = "VERILANE_FRONTEND=absent verilane run design.vlane --stimulus stimulus.csv";
   CHECK(bench.shell(compiled + " --backend portable").out == direct.out);
   CHECK(bench.shell(compiled + " --backend icarus").refusal() == "2 no-source");
 }
 
 TEST_CASE("run takes the design's words from among its own, and samples where it is told to") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string run = "run --hold en=1 counter.v -G WIDTH=1 --cycles 3 --top counter";
   CHECK(bench.verilane(run).out == "cycle,count\n0,0x1\n1,0x0\n2,0x1\n");
@@ -28,7 +28,7 @@ TEST_CASE("run takes the design's words from among its own, and samples where it
 }
 
 TEST_CASE("a random run prints a summary, and rows only when asked") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string run = "run counter.v --random --lanes 3 --cycles 5 --hold rst=0 --hold en=1";
   CHECK(bench.verilane(run).out.starts_with("ran 3 lanes for 5 cycles on interp"));
@@ -43,7 +43,7 @@ TEST_CASE("a random run prints a summary, and rows only when asked") {
 }
 
 TEST_CASE("a lane ends at --until, and one that never meets it has timed out") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const Outcome met = bench.verilane("run counter.v --hold en=1 --cycles 9 --until 'core.value==2 && en'");
   CHECK(met.status == 0);
@@ -52,7 +52,7 @@ TEST_CASE("a lane ends at --until, and one that never meets it has timed out") {
 }
 
 TEST_CASE("a waveform shows the hierarchy, and reads back as the lane's stimulus") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   REQUIRE(
       bench.verilane("run counter.v --random --cycles 20 --weight rst=0.1 --out a.csv --vcd a.vcd").status ==
@@ -75,11 +75,12 @@ TEST_CASE("mistakes on the command line are refused by name") {
   CHECK(bench.verilane("run counter.v --backend fpga").refusal() == "2 unknown-backend");
   CHECK(bench.verilane("run counter.v --report absent/r.json").refusal() == "2 unwritable-file");
   CHECK(bench.verilane("compile counter.v").refusal() == "2 bad-usage");
-  CHECK(bench.shell("VERILANE_YOSYS=absent verilane run counter.v --cycles 1").refusal() == "3 missing-tool");
+  CHECK(bench.shell("VERILANE_FRONTEND=absent verilane run counter.v --cycles 1").refusal() ==
+        "3 missing-tool");
 }
 
 TEST_CASE("a failed run leaves an earlier result intact, and warnings go to standard error") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("rows.csv", "earlier");
   bench.write("latch.sv", "module m(input a, b, output logic y);\nalways_comb if (a) y = b;\nendmodule\n");
@@ -99,7 +100,7 @@ TEST_CASE("--version names the program, and doctor says what is missing") {
 }
 
 TEST_CASE("a result replaces no source, stimulus or other result") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("steps.csv", "en\n1\n");
   for (const std::string options : {"-o ./counter.v", "--vcd steps.csv", "-o both --report ./both"})
@@ -110,7 +111,7 @@ TEST_CASE("a result replaces no source, stimulus or other result") {
 }
 
 TEST_CASE("a GPU that is missing fails a run that names it, and auto takes the CPU and says so") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.v",
               "module m(input clk, input [7:0] a, output reg [7:0] n, output done);\n"
@@ -124,7 +125,7 @@ TEST_CASE("a GPU that is missing fails a run that names it, and auto takes the C
 }
 
 TEST_CASE("explain names the arrays and what each kernel makes of them") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("array.v", R"(module m(input clk, input [39:0] hits, input [5:0] which, output [7:0] total);
     wire [319:0] all;

@@ -116,7 +116,7 @@ TEST_CASE("ranks on one host take different GPUs") {
 }
 
 TEST_CASE("merged shards are one run") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Cluster cluster;
   cluster.check_like_one_run(kTraffic + " --lanes 50", 3,
                              {{"--report", "json"},
@@ -143,7 +143,7 @@ TEST_CASE("merged shards are one run") {
 }
 
 TEST_CASE("merge takes results as users name them") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Cluster cluster;
   const std::string job = "run counter.v --random --lanes 2 --cycles 3 --record-from 0";
   const std::string rows = cluster.verilane(job).out;
@@ -157,7 +157,7 @@ TEST_CASE("merge takes results as users name them") {
 }
 
 TEST_CASE("merge refuses shards that are missing, repeated, mismatched or damaged, and names them") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Cluster cluster;
   cluster.write("steps.csv", "en\n1\n");
   const std::string job = "run counter.v --stimulus steps.csv --random --lanes 9 --cycles 3 -o p{shard}.csv";
@@ -196,7 +196,7 @@ TEST_CASE("merge refuses shards that are missing, repeated, mismatched or damage
 }
 
 TEST_CASE("a rank does not write over another's result") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Cluster cluster;
   const std::string job = " verilane run counter.v --random --lanes 2 --cycles 1 -o same.csv --shard ";
   REQUIRE(cluster.shell("PMI_RANK=0 PMI_SIZE=2" + job + "auto").status == 0);
@@ -209,7 +209,7 @@ TEST_CASE("a rank does not write over another's result") {
 }
 
 TEST_CASE("the sbatch examples give the verdicts of one run") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Cluster cluster;
   fs::copy(source_path("examples/cluster"), cluster.path(""));
   const Outcome outcome = cluster.shell(R"(verilane compile fifo.sv fifo_bench.sv -o design.vlane
@@ -220,7 +220,7 @@ TEST_CASE("the sbatch examples give the verdicts of one run") {
 }
 
 TEST_CASE("merge names a rank of mpirun that was killed" * doctest::test_suite("mpirun")) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   if (!find_program("mpirun.openmpi")) return skip("Open MPI is not installed");
   const Cluster cluster;
   const std::string job = kTraffic + " --lanes 300";

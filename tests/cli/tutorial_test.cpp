@@ -29,7 +29,7 @@ std::vector<Step> steps_in(std::string_view page) {
 }
 
 TEST_CASE("the tutorials' commands print what the page shows" * doctest::test_suite("tutorials")) {
-  if (!have(Tool::Yosys) || !have_recent(Tool::Iverilog)) return;
+  if (!have(Tool::Frontend) || !have_recent(Tool::Iverilog)) return;
   const Workbench bench;
   fs::copy(source_path("rtl/tutorial"), bench.path(""), fs::copy_options::recursive);
   for (const char* page : {"docs/tutorials.md", "docs/clusters.md"}) {
@@ -54,7 +54,7 @@ std::vector<std::string> help_section(const std::string& help, const std::string
 }
 
 TEST_CASE("the examples in each command's help run" * doctest::test_suite("tutorials")) {
-  if (!have(Tool::Yosys) || !have(Tool::Iverilog)) return;
+  if (!have(Tool::Frontend) || !have(Tool::Iverilog)) return;
   const Workbench bench;
   fs::copy(source_path("rtl/tutorial"), bench.path(""), fs::copy_options::recursive);
   const std::vector<std::string> commands = help_section(bench.verilane("--help").out, "Commands:\n");

@@ -43,19 +43,19 @@ void check_stepper(const std::string& engine) {
 }
 
 TEST_CASE("each lane gets the same verdict from the interpreter and both kinds of kernel") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   for (const std::string& engine : own_engines()) check_stepper(engine);
 }
 
 TEST_CASE("Icarus and Verilator reach the same verdicts by their own assertions" *
           doctest::test_suite("references")) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   if (have_recent(Tool::Iverilog)) check_stepper("--backend icarus");
   if (have(Tool::Verilator)) check_stepper("--backend verilator");
 }
 
 TEST_CASE("failures reach the report and the JUnit file, and --max-failures stops at a lane") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("stepper.sv", kStepper);
   const Outcome outcome = bench.verilane(
@@ -71,7 +71,7 @@ TEST_CASE("failures reach the report and the JUnit file, and --max-failures stop
 }
 
 TEST_CASE("--pass is judged when a lane ends, with or without --until") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string run = "run counter.v --hold en=1 --cycles 3 ";
   CHECK(bench.verilane(run + "--pass count==3").status == 0);
@@ -83,7 +83,7 @@ TEST_CASE("--pass is judged when a lane ends, with or without --until") {
 }
 
 TEST_CASE("each form of assertion fails in its own cycle, wherever outputs are sampled") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const auto failure = [](const std::string& item, const std::string& options = "") {
     const Workbench bench;
     bench.write("m.sv", "module m(input clk, output reg [3:0] n = 0);\nalways @(posedge clk) n <= n + 1;\n" +
@@ -106,7 +106,7 @@ TEST_CASE("each form of assertion fails in its own cycle, wherever outputs are s
 }
 
 TEST_CASE("assertions that a macro removes do not pass unremarked") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.sv",
               "module m(input a, output y);\nassign y = a;\n`ifndef SYNTHESIS\nalways @* assert "
@@ -117,7 +117,7 @@ TEST_CASE("assertions that a macro removes do not pass unremarked") {
 }
 
 TEST_CASE("the printed command replays the failure, with its messages and a window of its waveform") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("it's.sv", R"sv(module m(input clk, input signed [7:0] d, output reg [7:0] n = 0);
     initial $display("start");
@@ -141,7 +141,7 @@ TEST_CASE("the printed command replays the failure, with its messages and a wind
 }
 
 TEST_CASE("--dump gives each lane's memory as that lane ends") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.v", R"(module m(input clk, input [1:0] last, output done);
     reg [11:0] ram[0:3];
@@ -165,7 +165,7 @@ TEST_CASE("--dump gives each lane's memory as that lane ends") {
 }
 
 TEST_CASE("coverage sums toggles and hits over lanes, each to its own end") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.sv", R"(module m(input clk, en, output reg [2:0] n = 0);
     always @(posedge clk) begin n <= n + en; low: cover (n < 2); end  // <b>
@@ -194,7 +194,7 @@ std::map<std::string, std::string> toggles_in(std::string_view data) {
 
 TEST_CASE("toggle counts are Verilator's, and verilator_coverage reads them" *
           doctest::test_suite("references")) {
-  if (!have(Tool::Yosys) || !have_recent(Tool::Verilator) || !have(Tool::Make)) return;
+  if (!have(Tool::Frontend) || !have_recent(Tool::Verilator) || !have(Tool::Make)) return;
   const Workbench bench;
   bench.write("m.v",
               R"(module m(input clk, output reg [7:0] noise = 0, output reg [4:0] n = 0, output [4:0] gray);

@@ -4,7 +4,7 @@ using namespace verilane;
 using namespace verilane::testing;
 
 TEST_CASE("a construct that cannot be simulated is refused by name and line") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const auto refusal = [&](const std::string& body) {
     return bench.refusal("module top(input clk, a, b, output logic y);\n" + body + "\nendmodule");
@@ -33,7 +33,7 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
 }
 
 TEST_CASE("a process that waits is refused, but an assignment may have a delay") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const auto top = [](const std::string& body) {
     return "module top(input clk, a, output y);\nreg r; assign y = r;\n" + body + "\nendmodule";
@@ -52,7 +52,7 @@ TEST_CASE("a process that waits is refused, but an assignment may have a delay")
 }
 
 TEST_CASE("tri-state gates share a bus") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Graph graph =
       Workbench()
           .design("module top(input s, a, b, output y); bufif1(y, a, s); notif0(y, b, s); endmodule")
@@ -63,7 +63,7 @@ TEST_CASE("tri-state gates share a bus") {
 }
 
 TEST_CASE("a true loop is reported with its nets") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Diagnostic error = diagnostic_of([] {
     (void)Workbench().design(R"(module top(input [1:0] a, output [1:0] grant);
         wire busy;
@@ -77,7 +77,7 @@ TEST_CASE("a true loop is reported with its nets") {
 }
 
 TEST_CASE("a loop counter that two blocks share is no conflict, and is not offered as a net") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Graph graph = Workbench()
                           .design(R"(
     module top(input clk, a, output reg [1:0] y, z);
@@ -91,7 +91,7 @@ TEST_CASE("a loop counter that two blocks share is no conflict, and is not offer
 }
 
 TEST_CASE("assertions can be dropped, which leaves $display") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Elaboration result = Workbench().design(R"(module top(input clk, a);
       always @(posedge clk) begin assert(a); $display("tick"); end
     endmodule)",
@@ -102,23 +102,21 @@ TEST_CASE("assertions can be dropped, which leaves $display") {
 }
 
 TEST_CASE("the top module and its parameters must exist") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string two = "module a #(parameter W = 1, localparam L = 2)(); endmodule\nmodule b; endmodule";
-  for (const std::string reader : {"--frontend=slang", "--frontend=verilog"}) {
-    CHECK(bench.refusal(two, {reader}) == "ambiguous-top");
-    CHECK(bench.refusal(two, {reader, "--top", "c"}) == "unknown-top");
-    CHECK(bench.refusal("", {reader}) == "unknown-top");
-    CHECK(bench.refusal(two, {reader, "--top", "a", "-GV=1"}) == "unknown-parameter at top.sv:1");
-    CHECK(bench.refusal(two, {reader, "--top", "a", "-GL=1"}) == "unknown-parameter at top.sv:1");
-    CHECK(bench.design(two, {reader, "--top", "b"}).netlist.name == "b");
-  }
+  CHECK(bench.refusal(two) == "ambiguous-top");
+  CHECK(bench.refusal(two, {"--top", "c"}) == "unknown-top");
+  CHECK(bench.refusal("") == "unknown-top");
+  CHECK(bench.refusal(two, {"--top", "a", "-GV=1"}) == "unknown-parameter at top.sv:1");
+  CHECK(bench.refusal(two, {"--top", "a", "-GL=1"}) == "unknown-parameter at top.sv:1");
+  CHECK(bench.design(two, {"--top", "b"}).netlist.name == "b");
   CHECK(diagnostic_of([&] { (void)bench.elaborate({"absent.v"}); }).name == "unreadable-file");
   CHECK(diagnostic_of([&] { (void)bench.elaborate({}); }).name == "no-design");
 }
 
 TEST_CASE("a memory file that does not fit or has bad digits is refused at its line") {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string design = R"(module top(input [1:0] a, output [5:0] y);
       reg [5:0] m [1:3];
@@ -143,12 +141,4 @@ TEST_CASE("a memory file that does not fit or has bad digits is refused at its l
     endmodule)") == "bad-memory-file at rows.hex:1");
   bench.write("m.hex", "@2 03_F // the last is left out\r\n");
   CHECK(outputs_of(bench.design(design).netlist, {2}) == Values{0x3f});
-}
-
-TEST_CASE("a Yosys without read_slang is refused") {
-  const Workbench bench;
-  bench.write("yosys", "#!/bin/sh\necho 'ERROR: No such command: read_slang (type help)'\nexit 1\n");
-  fs::permissions("yosys", fs::perms::owner_exec, fs::perm_options::add);
-  const YosysOverride old(fs::absolute("yosys"));
-  CHECK(bench.refusal("module top; endmodule") == "yosys-too-old");
 }

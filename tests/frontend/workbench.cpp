@@ -2,6 +2,7 @@
 
 #include "codegen/frontend/design_arguments.h"
 #include "codegen/ir/interpreter.h"
+#include "codegen/passes/lower_clocks.h"
 
 namespace verilane::testing {
 
@@ -29,14 +30,14 @@ std::string Workbench::refusal(std::string_view verilog, std::vector<std::string
   return error.where.empty() ? error.name : error.name + " at " + error.where;
 }
 
-YosysOverride::YosysOverride(const fs::path& program) {
-  if (const char* value = std::getenv("VERILANE_YOSYS")) before_ = value;
-  setenv("VERILANE_YOSYS", program.c_str(), 1);
+FrontEndOverride::FrontEndOverride(const fs::path& program) {
+  if (const char* value = std::getenv("VERILANE_FRONTEND")) before_ = value;
+  setenv("VERILANE_FRONTEND", program.c_str(), 1);
 }
 
-YosysOverride::~YosysOverride() {
-  unsetenv("VERILANE_YOSYS");
-  if (before_) setenv("VERILANE_YOSYS", before_->c_str(), 1);
+FrontEndOverride::~FrontEndOverride() {
+  unsetenv("VERILANE_FRONTEND");
+  if (before_) setenv("VERILANE_FRONTEND", before_->c_str(), 1);
 }
 
 Values probe(Graph graph, const std::vector<NodeId>& nodes, const Values& inputs) {
@@ -55,6 +56,18 @@ Values outputs_of(const Graph& graph, const Values& inputs) {
   std::vector<NodeId> nodes;
   for (const Signal& output : graph.outputs) nodes.push_back(output.value);
   return probe(graph, nodes, inputs);
+}
+
+Values run_cycles(const Graph& netlist, const std::vector<Values>& rows) {
+  const Graph graph = lower_clocks(netlist, {{{"clk"}}});
+  Interpreter interpreter(graph);
+  Values values;
+  for (const Values& row : rows) {
+    std::vector<Bits> given;
+    for (const Signal& input : graph.inputs) given.emplace_back(input.width, row.at(given.size()));
+    values.push_back(interpreter.step(given).at(0).low_word());
+  }
+  return values;
 }
 
 }  // namespace verilane::testing

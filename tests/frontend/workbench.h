@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/frontend/elaborate.h"
+#include "codegen/elaborate/elaborate.h"
 #include "tests/testing.h"
 
 namespace verilane::testing {
@@ -25,13 +25,13 @@ class Workbench {
   fs::path outside_ = fs::current_path();
 };
 
-/// Makes another program stand in for Yosys, for as long as it lives.
-class YosysOverride {
+/// Makes another program stand in for the front end, for as long as it lives.
+class FrontEndOverride {
  public:
-  explicit YosysOverride(const fs::path& program);
-  YosysOverride(const YosysOverride&) = delete;
-  YosysOverride& operator=(const YosysOverride&) = delete;
-  ~YosysOverride();
+  explicit FrontEndOverride(const fs::path& program);
+  FrontEndOverride(const FrontEndOverride&) = delete;
+  FrontEndOverride& operator=(const FrontEndOverride&) = delete;
+  ~FrontEndOverride();
 
  private:
   std::optional<std::string> before_;
@@ -42,6 +42,10 @@ class YosysOverride {
                                           const std::vector<uint64_t>& inputs);
 /// The same for the outputs.
 [[nodiscard]] std::vector<uint64_t> outputs_of(const Graph& graph, const std::vector<uint64_t>& inputs = {});
+
+/// The first output after each rising edge of `clk`, given the other inputs of each cycle.
+[[nodiscard]] std::vector<uint64_t> run_cycles(const Graph& netlist,
+                                               const std::vector<std::vector<uint64_t>>& rows);
 
 /// The names of ports, nets, registers or diagnostics, separated by spaces.
 [[nodiscard]] std::string names_of(const auto& items) {

@@ -416,7 +416,8 @@ def emitted_header():
     for target in BACKENDS[1:]:
         verilane(
             f"emit {SOURCES['station']} --clock clk --clock slow:3 --watch count"
-            f" --load bank.ram=stored/ram.hex --target {target} --prefix station -o kernel --depfile station.d"
+            f" --load bank.ram=stored/ram.hex --target {target} --prefix station -o kernel"
+            " --depfile station.d"
         )
         verilane(
             f"emit {SOURCES['tally']} --kernels array --hold load=0 --hold valid=1 --target {target}"

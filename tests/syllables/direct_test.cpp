@@ -35,7 +35,7 @@ void little_shared_memory(BackendKind backend) {
 ON_BACKEND(Cuda, "cuda", "a GPU with little shared memory gives the same answers", little_shared_memory)
 
 void small_samples(BackendKind backend) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   for (const std::string name : {"tiny", "odd"}) {
     CAPTURE(name);
     CHECK(directly(sample(name), backend) == sample_answers(name));

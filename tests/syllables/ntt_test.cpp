@@ -55,7 +55,7 @@ void simulated(BackendKind backend) {
 ON_EVERY_KERNEL("the NTT design counts right", simulated)
 
 void through_program(BackendKind backend) {
-  if (!have(Tool::Yosys)) return;
+  if (!have(Tool::Frontend)) return;
   const Problem problem = random_problem(900, 13);
   CHECK(by_ntt(problem, backend) == count_plainly(problem));
 }

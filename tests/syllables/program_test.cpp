@@ -17,7 +17,7 @@ TEST_CASE("the program needs no tool and no cache, and reports its run") {
   const TempDir folder;
   const ProcessResult result = run_syllables(
       {"--backend", "portable", "--report", folder / "report.json", "odd.in"},
-      {"VERILANE_YOSYS=/none", "VERILANE_CXX=/none", "VERILANE_CACHE=" + (folder / "cache").string()});
+      {"VERILANE_FRONTEND=/none", "VERILANE_CXX=/none", "VERILANE_CACHE=" + (folder / "cache").string()});
   CHECK(result.status == 0);
   CHECK(result.output == read_file(source_path("tests/data/syllables/odd.out")));
   CHECK(!fs::exists(folder / "cache"));

@@ -81,8 +81,8 @@ std::optional<Model> rtl_model(const std::string& top, const std::vector<Setting
   for (const Setting& parameter : parameters) name += "-" + parameter.name + parameter.value;
   const char* folder = std::getenv("VERILANE_TEST_DESIGNS");
   const fs::path saved = (folder != nullptr ? folder : tests_folder() / "designs") / (name + ".vlane");
-  if (!find_tool(Tool::Yosys) && fs::exists(saved)) return Model(Design::load(saved));
-  if (!have(Tool::Yosys)) return std::nullopt;
+  if (!find_tool(Tool::Frontend) && fs::exists(saved)) return Model(Design::load(saved));
+  if (!have(Tool::Frontend)) return std::nullopt;
   const Design design = Design::elaborate({{source_path("rtl/" + top + ".v")}, top, parameters});
   fs::create_directories(saved.parent_path());
   design.save(saved);

@@ -41,7 +41,7 @@ using Answers = std::vector<uint32_t>;
 [[nodiscard]] fs::path tests_folder();
 
 /// A design from rtl/. Each is also saved beside the test program, so that a build folder copied to a machine
-/// without Yosys can run these tests there. Skips if neither is at hand.
+/// without slang can run these tests there. Skips if neither is at hand.
 [[nodiscard]] std::optional<Model> rtl_model(const std::string& top, const std::vector<Setting>& parameters);
 
 }  // namespace verilane::syllables::testing

@@ -36,7 +36,7 @@ endforeach()
 if(VERILANE_PYTHON)
   add_subdirectory(python)
 endif()
-if(SKBUILD)  # A wheel holds only the module and the command.
+if(SKBUILD)  # A wheel holds only the module, the command and the front end.
   return()
 endif()
 

@@ -26,11 +26,7 @@ std::string describe_tool(Tool tool) {
                                           : Command{{path, is_icarus ? "-V" : "--version"}});
   if (version.status != 0)
     return fmt::format("{} fails with {}", path.string(), describe_status(version.status));
-  std::string found = fmt::format("{}: {}", path.string(), trim(split(version.output, '\n').front()));
-  if (tool == Tool::Yosys &&
-      run_process({{path, "-p", "help read_slang"}}).output.find("No such command") != std::string::npos)
-    return found + "; it has no read_slang, so install Yosys 0.69 or later";
-  return found;
+  return fmt::format("{}: {}", path.string(), trim(split(version.output, '\n').front()));
 }
 
 std::string describe_cache(const Cache& cache) {
@@ -48,8 +44,9 @@ std::string describe_cache(const Cache& cache) {
 
 Installation examine_installation(const EngineOptions& options) {
   Installation found;
-  for (const Tool tool : {Tool::Yosys, Tool::Iverilog, Tool::Vvp, Tool::Verilator, Tool::Cxx}) {
-    Finding& finding = found.tools.emplace_back(Finding{std::string(tool_name(tool))});
+  for (const Tool tool : {Tool::Frontend, Tool::Iverilog, Tool::Vvp, Tool::Verilator, Tool::Cxx}) {
+    Finding& finding = found.tools.emplace_back(
+        Finding{std::string(tool == Tool::Frontend ? "front end" : tool_name(tool))});
     try {
       finding.text = describe_tool(tool);
     } catch (const Error& error) {

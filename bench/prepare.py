@@ -1,4 +1,4 @@
-"""The step that needs Yosys and Verilator: fills a folder with .vlane files and the rivals' C++."""
+"""The step that needs the front end and Verilator: fills a folder with .vlane files and the rivals' C++."""
 
 import json
 import os
@@ -52,12 +52,10 @@ struct Model {{
 """
 
 
-def find_tool(name: str) -> Path:
+def find_tool(name: str) -> Path | None:
     local = BENCH.parent / ".tools/eda/bin" / name
     found = shutil.which(os.environ.get(f"VERILANE_{name.upper()}") or (local if local.exists() else name))
-    if found is None:
-        raise BenchError(f"{name} is not installed; ./dev build installs it")
-    return Path(found).absolute()
+    return None if found is None else Path(found).absolute()
 
 
 def image_loader(design: Design, assignment: str) -> str:
@@ -79,8 +77,14 @@ class Preparer:
         self.verilane = verilane
         self.folder = folder
         self.cores = cores
-        self.verilator = find_tool("verilator")
+        if (verilator := find_tool("verilator")) is None:
+            raise BenchError("verilator is not installed; ./dev build installs it")
+        self.verilator = verilator
         self.yosys = find_tool("yosys")
+        if self.yosys is None:
+            print(
+                "CXXRTL is left out, since Yosys is not installed; ./dev yosys installs it", file=sys.stderr
+            )
         # Verilator's front script looks for its helpers on PATH.
         self.environment = {"PATH": f"{self.verilator.parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -107,8 +111,10 @@ class Preparer:
         root = run(
             [self.verilator, "--getenv", "VERILATOR_ROOT"], environment=self.environment
         ).output.strip()
-        cxxrtl = self.yosys.resolve().parents[1] / "share/yosys/include/backends/cxxrtl/runtime"
-        for runtime in (Path(root) / "include", cxxrtl):
+        runtimes = [Path(root) / "include"]
+        if self.yosys:
+            runtimes.append(self.yosys.resolve().parents[1] / "share/yosys/include/backends/cxxrtl/runtime")
+        for runtime in runtimes:
             shutil.copytree(runtime, self.folder / "include", dirs_exist_ok=True)
         run([self.verilane, "compile", DESIGNS / "entropy.v", "-o", self.folder / "entropy.vlane"])
 
@@ -136,7 +142,7 @@ class Preparer:
         one_cycle = run([self.verilane, "run", folder / "design.vlane", "--cycles", 1, "--backend", "interp"])
         outputs = one_cycle.output.splitlines()[0].split(",")[1:]
         seconds["verilator"] = self.write_verilator(design, folder / "verilator", outputs)
-        if not design.array_cycles:
+        if self.yosys and not design.array_cycles:
             seconds["cxxrtl"] = self.write_cxxrtl(design, folder / "cxxrtl", outputs)
         (folder / "translation_seconds.json").write_text(json.dumps(seconds))
 

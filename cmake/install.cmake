@@ -1,5 +1,5 @@
 # What `cmake --install` and CPack deliver. The tree may be moved: nothing in it names its own place.
-# Components: `runtime` (the programs), `development` (what find_package needs) and `documentation`.
+# Components: `runtime` (the programs and the front end), `development` (what find_package needs) and `documentation`.
 include(CMakePackageConfigHelpers)
 
 set_target_properties(verilane PROPERTIES EXPORT_NAME program)
@@ -39,6 +39,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | clang")  # Kernels are compiled at run time.
-# Only suggested: a distribution's Yosys may lack read_slang, and a .vlane file needs none.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "yosys, iverilog, verilator, cmake")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "iverilog, verilator, cmake")
 include(CPack)

@@ -15,15 +15,17 @@ else()
 endif()
 
 function(install_slang)
-  # pip's build environment has py-rattler, and so has the one that ./dev makes.
-  find_program(python NAMES ${Python_EXECUTABLE} python3 HINTS ${PROJECT_SOURCE_DIR}/.tools/python/bin NO_CACHE)
+  find_program(python NAMES ${Python_EXECUTABLE} python3 NO_CACHE)
   message(NOTICE "Installing slang ${slang_version} into ${VERILANE_SLANG}")
   execute_process(COMMAND ${python} ${PROJECT_SOURCE_DIR}/cmake/conda_install.py ${VERILANE_SLANG}
                           slang-verilog=${slang_version} libboost-headers
                   RESULT_VARIABLE failed)
-  if(failed)
-    message(FATAL_ERROR "slang could not be installed from conda-forge. That takes a network, and a python3 with "
-                        "py-rattler (./dev build provides one). VERILANE_FLAGSHIP builds without slang.")
+  string(CONCAT complaint "slang could not be installed from conda-forge. That takes a network, and a python3 "
+                          "with its venv module.")
+  if(failed AND SKBUILD)
+    message(FATAL_ERROR "${complaint}")
+  elseif(failed)
+    message(WARNING "${complaint} This build will read only .vlane files.")
   endif()
 endfunction()
 

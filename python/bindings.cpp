@@ -10,7 +10,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "library/verilane.h"
-#include "support/tools.h"
 
 namespace nb = nanobind;
 
@@ -70,7 +69,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
-    if (PyErr_CheckSignals() != 0) return;  // Ctrl-C also ends Yosys or a compiler, which is then no failure.
+    if (PyErr_CheckSignals() != 0)
+      return;  // Ctrl-C also ends a tool that is running, which is then no failure.
     const nb::object type = nb::module_::import_("verilane.errors")
                                 .attr(error.fault() == Fault::Input ? "InputError" : "ToolError");
     PyErr_SetObject(type.ptr(), type(to_python(error.diagnostic())).ptr());
@@ -174,8 +174,6 @@ void bind_simulator(nb::module_& module) {
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature.
   nb::register_exception_translator(verilane::translate);
   module.attr("version") = verilane::version();
-  module.def("supply_yosys",
-             [](const std::filesystem::path& path) { supply_tool(verilane::Tool::Yosys, path); });
   verilane::bind_design(module);
   verilane::bind_snapshot(module);
   verilane::bind_simulator(module);

@@ -5,7 +5,7 @@ verilane_library(support SOURCES
 
 set(found CXX_PATH="${CMAKE_CXX_COMPILER}" FRONT_END_FOLDER="${front_end_folder}"
   PREFIX_FROM_LIBRARY="${prefix_from_library}")
-foreach(tool YOSYS IVERILOG VVP VERILATOR)
+foreach(tool IVERILOG VVP VERILATOR)
   list(APPEND found ${tool}_PATH="${VERILANE_${tool}}")
 endforeach()
 set_source_files_properties(tools.cpp PROPERTIES COMPILE_DEFINITIONS "${found}")

@@ -41,14 +41,13 @@ std::string own_front_end() {
   return "";
 }
 
-ToolEntry& entry_for(Tool tool) {
-  static std::array<ToolEntry, 7> tools = {{{kFrontEnd, "VERILANE_FRONTEND", own_front_end()},
-                                            {"yosys", "VERILANE_YOSYS", YOSYS_PATH},
-                                            {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
-                                            {"vvp", "VERILANE_VVP", VVP_PATH},
-                                            {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},
-                                            {"make", "VERILANE_MAKE", ""},
-                                            {"c++", "VERILANE_CXX", CXX_PATH}}};
+const ToolEntry& entry_for(Tool tool) {
+  static const std::array<ToolEntry, 6> tools = {{{kFrontEnd, "VERILANE_FRONTEND", own_front_end()},
+                                                  {"iverilog", "VERILANE_IVERILOG", IVERILOG_PATH},
+                                                  {"vvp", "VERILANE_VVP", VVP_PATH},
+                                                  {"verilator", "VERILANE_VERILATOR", VERILATOR_PATH},
+                                                  {"make", "VERILANE_MAKE", ""},
+                                                  {"c++", "VERILANE_CXX", CXX_PATH}}};
   return tools.at(static_cast<size_t>(tool));
 }
 
@@ -67,8 +66,6 @@ std::optional<fs::path> find_tool(Tool tool) {
   if (auto path = find_program(entry.found_at_build)) return path;
   return find_program(entry.name);
 }
-
-void supply_tool(Tool tool, const fs::path& program) { entry_for(tool).found_at_build = program; }
 
 fs::path require_tool(Tool tool) {
   if (auto path = find_tool(tool)) return *path;

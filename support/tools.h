@@ -5,7 +5,7 @@
 
 namespace verilane {
 
-enum class Tool { Frontend, Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
+enum class Tool { Frontend, Iverilog, Vvp, Verilator, Make, Cxx };
 
 [[nodiscard]] std::string_view tool_name(Tool tool);
 
@@ -15,9 +15,5 @@ enum class Tool { Frontend, Yosys, Iverilog, Vvp, Verilator, Make, Cxx };
 
 /// The same, but throws the environment error `missing-tool`.
 [[nodiscard]] std::filesystem::path require_tool(Tool tool);
-
-/// Takes the place of the copy found at build time, for a package that brings its own. Call it before any
-/// search.
-void supply_tool(Tool tool, const std::filesystem::path& program);
 
 }  // namespace verilane

@@ -7,7 +7,7 @@
 
 namespace verilane::syllables {
 
-/// False if the build had neither Yosys nor an elaborated design.
+/// False if the build had neither slang nor an elaborated design.
 [[nodiscard]] bool has_built_in();
 
 [[nodiscard]] Solution run_built_in(const Problem& problem, Isa isa, const EngineOptions& options);

@@ -1,4 +1,4 @@
-// The designs that the program elaborates at run time, with Yosys.
+// The designs that the program elaborates at run time.
 #pragma once
 #include "api/model.h"
 

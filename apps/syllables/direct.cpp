@@ -24,7 +24,7 @@ bool worth_compiling(const Problem& problem, Isa isa, const EngineOptions& optio
   const double cycles_per_second = isa == Isa::Cuda ? 5e10 : 1.5e8 * options.threads;
   const double extra_passes = passes_needed(problem.alphabet_size(), kLargestAlphabet) - 1;
   return extra_passes * static_cast<double>(problem.length) / cycles_per_second > kCompileSeconds &&
-         find_tool(Tool::Yosys) && (isa == Isa::Cuda || find_tool(Tool::Cxx));
+         find_tool(Tool::Frontend) && (isa == Isa::Cuda || find_tool(Tool::Cxx));
 }
 
 Solution run_elaborated(const Problem& problem, BackendKind backend, EngineOptions options) {

@@ -8,8 +8,6 @@ from verilane.values import Unsigned
 
 version: str
 
-def supply_yosys(path: StrPath, /) -> None: ...
-
 class Design:
     @staticmethod
     def open(arguments: list[str], /) -> Design: ...

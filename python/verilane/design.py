@@ -8,12 +8,8 @@ from typing import TypeAlias
 
 from verilane import _native
 from verilane.errors import DesignWarning, Diagnostic
-from verilane.yosys import packaged_yosys
 
 StrPath: TypeAlias = str | os.PathLike[str]
-
-if _yosys := packaged_yosys():
-    _native.supply_yosys(_yosys)
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class CompiledDesign:
         self.warnings: list[Diagnostic] = native.warnings()
 
     def save(self, path: StrPath) -> None:
-        """Writes a `.vlane` file, which `compile` reads without Yosys."""
+        """Writes a `.vlane` file, which `compile` reads without the sources."""
         self._native.save(path)
 
 

@@ -7,7 +7,7 @@ foreach(example size IN ZIP_LISTS examples sizes)
     COMMAND ${VERILANE_PYTHON3} ${PROJECT_SOURCE_DIR}/examples/${example}.py
             --size ${size} --backend portable --verilane $<TARGET_FILE:verilane>)
   set_tests_properties(examples.${example} PROPERTIES ENVIRONMENT VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
-  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_YOSYS)
+  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
     set_tests_properties(examples.${example} PROPERTIES DISABLED ON)
   endif()
 endforeach()

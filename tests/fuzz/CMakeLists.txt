@@ -4,7 +4,7 @@ find_program(VERILANE_PYTHON3 python3)
 function(verilane_fuzz_test name)
   add_test(NAME fuzz.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz --verilane $<TARGET_FILE:verilane> run ${ARGN})
-  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_YOSYS OR NOT VERILANE_IVERILOG OR NOT VERILANE_VERILATOR)
+  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END OR NOT VERILANE_IVERILOG OR NOT VERILANE_VERILATOR)
     set_tests_properties(fuzz.${name} PROPERTIES DISABLED ON)
   endif()
 endfunction()

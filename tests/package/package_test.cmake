@@ -21,12 +21,27 @@ function(check_checksum expected)
 endfunction()
 
 file(REMOVE_RECURSE "${folder}")
+set(ENV{VERILANE_CACHE} "${folder}/cache")
 run(${CMAKE_COMMAND} --install "${BUILD}" --prefix "${folder}/installed")
 file(RENAME "${folder}/installed" "${prefix}")
 
 run("${prefix}/bin/syllables" --backend portable "${SOURCE}/tests/data/syllables/mid.in")
 file(READ "${SOURCE}/tests/data/syllables/mid.out" answers)
 check_output("${answers}")
+
+# The install reads Verilog with its own front end, and runs a stored design with none.
+run("${prefix}/bin/verilane" doctor)
+string(FIND "${output}" "${prefix}/libexec/verilane/verilane-frontend: " found)
+if(found EQUAL -1)
+  message(FATAL_ERROR "doctor printed '${output}'")
+endif()
+set(job --random --cycles 3 --backend interp)
+run(${CMAKE_COMMAND} -E env VERILANE_YOSYS=absent
+    "${prefix}/bin/verilane" compile "${SOURCE}/rtl/tutorial/adder.v" -o "${folder}/adder.vlane")
+run("${prefix}/bin/verilane" run "${SOURCE}/rtl/tutorial/adder.v" ${job})
+set(rows "${output}")
+run(${CMAKE_COMMAND} -E env VERILANE_FRONTEND=absent "${prefix}/bin/verilane" run "${folder}/adder.vlane" ${job})
+check_output("${rows}")
 
 set(examples "${prefix}/share/doc/verilane/examples")
 run(${CMAKE_COMMAND} -S "${examples}/library" -B "${folder}/library" -G "${GENERATOR}" "-DCMAKE_PREFIX_PATH=${prefix}"

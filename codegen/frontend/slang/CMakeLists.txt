@@ -1,5 +1,6 @@
 verilane_front_end(
   SOURCES assertions.cpp calls.cpp conversions.cpp design.cpp expressions.cpp file_tasks.cpp hierarchy.cpp main.cpp
-          methods.cpp places.cpp primitives.cpp printing.cpp sources.cpp statements.cpp streams.cpp timing.cpp types.cpp
+          methods.cpp places.cpp primitives.cpp printing.cpp repairs.cpp sources.cpp statements.cpp streams.cpp
+          timing.cpp types.cpp
   USES verilane_frontend)
 set_target_properties(verilane-frontend PROPERTIES UNITY_BUILD_BATCH_SIZE 6)

@@ -25,6 +25,8 @@ struct Driver {
 /// The variable that an output argument or port stands for.
 [[nodiscard]] const ast::Expression& lvalue_of(const ast::Expression& argument);
 
+/// slang marks a force on part of a variable as invalid, with all around it, though simulators allow it.
+[[nodiscard]] const ast::Statement& as_written(const ast::Statement& statement);
 /// The scope that an argument of a system task names, or null.
 [[nodiscard]] const ast::Scope* scope_named(const ast::Expression& expression);
 

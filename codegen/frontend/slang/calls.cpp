@@ -25,8 +25,8 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
                                       .is_four_state = variable.getType().isFourState(),
                                       .location = routine_.location}));
   };
-  const auto is_static = [](const ast::VariableSymbol& variable) {
-    return variable.lifetime == ast::VariableLifetime::Static;
+  const auto is_static = [&](const ast::VariableSymbol& variable) {
+    return design_.repairs().is_static(variable);
   };
 
   // A static variable outlives the call, so a parameter stands in for it and is copied.

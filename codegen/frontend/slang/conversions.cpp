@@ -153,6 +153,7 @@ Value Body::pattern(const ast::AssignmentPatternExpressionBase& expression) {
   const ast::Type& type = *expression.type;
   const auto* keyed = expression.as_if<ast::StructuredAssignmentPatternExpression>();
   if (keyed != nullptr && type.isAssociativeArray()) return map_pattern(*keyed);
+  if (keyed != nullptr) design_.repairs().put_in_order(*keyed);
 
   const auto fields = type.isStruct() ? fields_of(type) : std::vector<const ast::FieldSymbol*>();
   const Arguments elements = expression.elements();
@@ -176,8 +177,7 @@ Value Body::pattern(const ast::AssignmentPatternExpressionBase& expression) {
     }
     parts.push_back(part);
   }
-  // With keys, slang gives the lowest index first.
-  if (keyed != nullptr && fields.empty() && !is_ascending(type)) std::ranges::reverse(parts);
+
   return assemble(type, std::move(parts));
 }
 
@@ -204,7 +204,12 @@ Value Body::concatenation(const ast::ConcatenationExpression& expression) {
   if (!type.isUnpackedArray()) {
     for (const ast::Expression* operand : expression.operands()) {
       const bool is_empty = operand->type->isVoid() && operand->kind != ExpressionKind::Streaming;
-      if (!is_empty) parts.push_back(type.isString() ? string_of(*operand) : value(*operand));
+      if (!is_empty) {
+        parts.push_back(type.isString() ? string_of(*operand) : value(*operand));
+      } else if (operand->kind == ExpressionKind::Replication && traits_of(*operand).has_effects) {
+        value(
+            operand->as<ast::ReplicationExpression>().concat());  // It is evaluated once, even for no copies.
+      }
     }
     if (type.isString()) return b_.add(Code::JoinStrings, Type::string(), std::move(parts));
     if (parts.empty() || !std::ranges::all_of(parts, [&](Value part) { return b_.type(part).is_bits(); }))

@@ -68,6 +68,15 @@ Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocat
   return diagnostic;
 }
 
+const ast::Scope* inner_scope(const ast::Symbol& member) {
+  if (const auto* instance = member.as_if<ast::InstanceSymbol>()) return &instance->body;
+  if (const auto* block = member.as_if<ast::GenerateBlockSymbol>())
+    return block->isUninstantiated ? nullptr : block;
+  const bool is_array =
+      member.kind == SymbolKind::InstanceArray || member.kind == SymbolKind::GenerateBlockArray;
+  return is_array ? &member.as<ast::Scope>() : nullptr;
+}
+
 int power_of_ten(slang::TimeScaleValue value) {
   const int magnitude = static_cast<int>(value.magnitude);
   return -3 * static_cast<int>(value.unit) + (magnitude >= 10 ? 1 : 0) + (magnitude >= 100 ? 1 : 0);
@@ -162,7 +171,7 @@ VariableId Design::add_variable(const ast::ValueSymbol& symbol, Lifetime lifetim
                        .location = location()};
   if (variable.type.is_bits()) variable.shape = shape_of(type);
   if (const auto* net = symbol.as_if<ast::NetSymbol>()) {
-    variable.net = net_of(*this, net->netType);
+    if (!type.isFloating()) variable.net = net_of(*this, net->netType);
     net_bits_ += width_of(type);
     if (net_bits_ > kMaxNetBits)
       fail("too-large", fmt::format("the design has more than {} bits of wire", kMaxNetBits));

@@ -9,6 +9,7 @@
 #include <functional>
 #include <set>
 
+#include "codegen/frontend/slang/repairs.h"
 #include "codegen/ir/program/builder.h"
 #include "support/diagnostic.h"
 
@@ -37,6 +38,8 @@ struct Clocking {
 /// A diagnostic at a place in the source, whose line it shows.
 [[nodiscard]] Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocation where,
                                        Severity severity, std::string name, std::string message);
+/// The scope that a member opens for more members, or null.
+[[nodiscard]] const ast::Scope* inner_scope(const ast::Symbol& member);
 /// Such as -9 for 1ns.
 [[nodiscard]] int power_of_ten(slang::TimeScaleValue value);
 [[nodiscard]] Constant constant_of(const slang::SVInt& value);
@@ -55,9 +58,10 @@ struct Clocking {
 
 class Design {
  public:
-  Design(ast::Compilation& compilation, Program& program, std::vector<Diagnostic>& diagnostics,
-         bool ignores_assertions)
+  Design(ast::Compilation& compilation, Repairs& repairs, Program& program,
+         std::vector<Diagnostic>& diagnostics, bool ignores_assertions)
       : compilation_(compilation),
+        repairs_(repairs),
         tables_(program),
         diagnostics_(diagnostics),
         ignores_assertions_(ignores_assertions) {}
@@ -66,6 +70,7 @@ class Design {
   [[nodiscard]] const ast::Type& long_type() const {
     return compilation_.getType(64, ast::IntegralFlags::Signed);
   }
+  [[nodiscard]] Repairs& repairs() const { return repairs_; }
   [[nodiscard]] Tables& tables() { return tables_; }
   [[nodiscard]] Program& program() const { return tables_.program(); }
   [[nodiscard]] bool is_sim() const { return program().reading == Reading::Sim; }
@@ -123,6 +128,7 @@ class Design {
   void delay_net(VariableId id, const ast::NetSymbol& net);
 
   ast::Compilation& compilation_;
+  Repairs& repairs_;
   Tables tables_;
   std::vector<Diagnostic>& diagnostics_;
   bool ignores_assertions_;

@@ -73,14 +73,15 @@ Body::Traits Body::traits_of(const ast::Expression& expression) {
     const auto* variable = symbol.as_if<ast::VariableSymbol>();
     return {.is_constant = is_parameter(symbol) && expression.type->getBitstreamWidth() <= kMaxFoldedBits,
             .is_local = variable != nullptr &&
-                        (variable->lifetime == ast::VariableLifetime::Automatic ||
+                        (!design_.repairs().is_static(*variable) ||
                          (symbol.kind == SymbolKind::FormalArgument && symbol.getType().isEvent()))};
   }
   if (expression.kind >= ExpressionKind::IntegerLiteral && expression.kind <= ExpressionKind::StringLiteral)
     return {.is_constant = expression.kind != ExpressionKind::UnboundedLiteral};
   if (const auto found = traits_.find(&expression); found != traits_.end()) return found->second;
 
-  // slang evaluates patterns with index keys in the wrong order, and skips what a function prints.
+  // Patterns are ours to fold, since slang may not have them in order yet. It also skips what a function
+  // prints.
   Traits traits = {.is_constant = (expression.kind >= ExpressionKind::UnaryOp &&
                                    expression.kind <= ExpressionKind::TypeReference) ||
                                   expression.kind == ExpressionKind::ValueRange ||

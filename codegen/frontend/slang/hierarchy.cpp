@@ -4,16 +4,6 @@
 namespace verilane::lowering {
 namespace {
 
-/// The scope that a member opens for more members, or null.
-const ast::Scope* inner_scope(const ast::Symbol& member) {
-  if (const auto* instance = member.as_if<ast::InstanceSymbol>()) return &instance->body;
-  if (const auto* block = member.as_if<ast::GenerateBlockSymbol>())
-    return block->isUninstantiated ? nullptr : block;
-  const bool is_array =
-      member.kind == SymbolKind::InstanceArray || member.kind == SymbolKind::GenerateBlockArray;
-  return is_array ? &member.as<ast::Scope>() : nullptr;
-}
-
 int finest_precision(const ast::Scope& scope) {
   int finest = power_of_ten(scope.getTimeScale()->precision);
   for (const ast::Symbol& member : scope.members())

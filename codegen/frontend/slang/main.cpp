@@ -22,7 +22,8 @@ bool has_errors(const frontend::Reply& reply) {
   try {
     sources.emplace(request, reply);
     if (!has_errors(reply)) {
-      Design design(sources->compilation(), lowered, reply.diagnostics, sources->ignores_assertions());
+      Design design(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
+                    sources->ignores_assertions());
       lower_hierarchy(design);
     }
   } catch (const Error& error) {

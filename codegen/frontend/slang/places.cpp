@@ -73,7 +73,7 @@ Value Body::place_of(const ast::ValueSymbol& symbol) {
   }
   const auto* variable = symbol.as_if<ast::VariableSymbol>();
   if (symbol.kind == SymbolKind::ClassProperty) design_.refuse("a class");
-  if (variable != nullptr && variable->lifetime == ast::VariableLifetime::Automatic)
+  if (variable != nullptr && !design_.repairs().is_static(*variable))
     design_.refuse(fmt::format("using the automatic variable '{}' in this place", symbol.name));
   return b_.variable(design_.variable_of(symbol));
 }

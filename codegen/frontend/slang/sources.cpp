@@ -24,10 +24,14 @@ constexpr uint32_t kMaxSyntaxDepth = 50'000;
 constexpr uint64_t kMaxConstantBits = uint64_t{1} << 26;
 
 /// slang only warns of these, and then leaves something out.
-constexpr std::array kErrors = {diag::UnknownSystemName, diag::ParameterDoesNotExist, diag::Redefinition,
-                                diag::RedefinitionDifferentType};
+constexpr std::array kErrors = {diag::UnknownSystemName,      diag::ParameterDoesNotExist,
+                                diag::Redefinition,           diag::RedefinitionDifferentType,
+                                diag::ConstEvalStaticSkipped, diag::ProtectedEnvelope};
 /// Other simulators accept these, and slang still gives them a meaning.
-constexpr std::array kTolerated = {diag::MissingTimeScale};
+constexpr std::array kTolerated = {diag::MissingTimeScale,      diag::BadProceduralAssign,
+                                   diag::InvalidNetType,        diag::UnusedPortDecl,
+                                   diag::InstanceMissingParens, diag::MultipleParallelTerminals,
+                                   diag::ParallelPathWidth};
 constexpr std::array kPastLimits = {
     diag::ValueExceedsMaxBitWidth,   diag::LiteralSizeTooLarge,      diag::MaxGenerateStepsExceeded,
     diag::MaxInstanceArrayExceeded,  diag::MaxInstanceDepthExceeded, diag::PackedTypeTooLarge,
@@ -106,6 +110,7 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
   // A syntax error would make nonsense of the rest.
   if (std::ranges::none_of(compilation_->getParseDiagnostics(), &slang::Diagnostic::isError)) {
     check_top();
+    repairs_.mend(*compilation_, reply_.diagnostics);
     check_parameters();
   }
   report_diagnostics();
@@ -126,6 +131,7 @@ slang::Bag Sources::options(bool for_synthesis) const {
     preprocessor.additionalIncludePaths.insert(preprocessor.additionalIncludePaths.end(), folders->begin(),
                                                folders->end());
   preprocessor.additionalIncludePaths.emplace_back(".");
+  preprocessor.ignoreDirectives = {"protect", "endprotect"};  // They only mark text for an encryption tool.
 
   parsing::LexerOptions lexer;
   lexer.languageVersion = preprocessor.languageVersion;

@@ -4,6 +4,7 @@
 #include <slang/text/SourceManager.h>
 
 #include "codegen/frontend/exchange.h"
+#include "codegen/frontend/slang/repairs.h"
 
 namespace verilane::lowering {
 
@@ -13,6 +14,7 @@ class Sources {
   Sources(const frontend::Request& request, frontend::Reply& reply);
 
   [[nodiscard]] slang::ast::Compilation& compilation() const { return *compilation_; }
+  [[nodiscard]] Repairs& repairs() { return repairs_; }
   [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
 
  private:
@@ -30,6 +32,7 @@ class Sources {
   const DesignSources& given_;
   frontend::Reply& reply_;
   bool ignores_assertions_ = false;
+  Repairs repairs_;
   slang::SourceManager manager_;
   std::unique_ptr<slang::ast::Compilation> compilation_;
 };

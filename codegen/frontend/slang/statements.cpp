@@ -13,11 +13,16 @@ bool forbids_overlap(Check check) { return check == Check::Unique || check == Ch
 
 }  // namespace
 
+const ast::Statement& as_written(const ast::Statement& statement) {
+  const auto* marked = statement.as_if<ast::InvalidStatement>();
+  return marked != nullptr && marked->child != nullptr ? as_written(*marked->child) : statement;
+}
+
 void Body::statement(const ast::Statement& statement) {
   const Location outer = b_.location();
   design_.look_at(statement.sourceRange.start());
   if (statement.kind != StatementKind::List) b_.set_location(design_.location());
-  design_.attempt([&] { dispatch(statement); });
+  design_.attempt([&] { dispatch(as_written(statement)); });
   b_.set_location(outer);
 }
 
@@ -73,6 +78,9 @@ void Body::dispatch(const ast::Statement& statement) {
     }
     case StatementKind::ForeachLoop: {
       const auto& given = statement.as<ast::ForeachLoopStatement>();
+      if (std::ranges::count(given.loopDims, nullptr, &ast::ForeachLoopStatement::LoopDim::loopVar) ==
+          std::ssize(given.loopDims))
+        return;
       return b_.block(
           [&](Value end) { for_each_index(given, 0, place(given.arrayRef), *given.arrayRef.type, end); });
     }
@@ -120,7 +128,7 @@ VariableId Body::add_local(const ast::ValueSymbol& symbol, Lifetime lifetime) {
 
 void Body::declare(const ast::VariableSymbol& symbol) {
   if (symbol.flags.has(ast::VariableFlags::CompilerGenerated)) return;
-  if (symbol.lifetime == ast::VariableLifetime::Static) {
+  if (design_.repairs().is_static(symbol)) {
     design_.variable_of(symbol);
     return;
   }

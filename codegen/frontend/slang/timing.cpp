@@ -62,7 +62,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   routine.is_reactive = design.is_sim() && is_in_program(*block.getParentScope());
   const auto waits = [&] { return design.reaches(routine.code, Code::Wait, Code::Join); };
 
-  const auto* timed = block.getBody().as_if<ast::TimedStatement>();
+  const auto* timed = as_written(block.getBody()).as_if<ast::TimedStatement>();
   if (routine.kind == Kind::Always && timed != nullptr && timed->timing.kind == Control::ImplicitEvent) {
     body.statement(timed->stmt);
     if (!waits()) {
@@ -317,8 +317,8 @@ void Body::spawn(Body& child, bool is_detached) {
 }
 
 void Body::fork(const ast::BlockStatement& statement) {
-  const ast::Statement* only = &statement.body;
-  const auto* list = statement.body.as_if<ast::StatementList>();
+  const ast::Statement* only = &as_written(statement.body);
+  const auto* list = only->as_if<ast::StatementList>();
   int64_t children = 0;
   for (const ast::Statement* each :
        list != nullptr ? list->list : std::span<const ast::Statement* const>(&only, 1)) {

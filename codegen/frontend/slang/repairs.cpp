@@ -1,0 +1,84 @@
+#include "codegen/frontend/slang/repairs.h"
+
+#include "codegen/frontend/slang/design.h"
+
+namespace verilane::lowering {
+
+struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | ast::VisitFlags::Expressions> {
+  Repairs& repairs;
+  std::vector<const ast::Expression*> too_late;
+  bool has_given_up = false;
+
+  explicit Mender(Repairs& owner) : repairs(owner) {}
+
+  void handle(const ast::StructuredAssignmentPatternExpression& pattern) {
+    if (repairs.put_in_order(pattern) && pattern.getConstant() != nullptr) too_late.push_back(&pattern);
+    const ast::Expression* last = nullptr;
+    for (const ast::Expression* element : pattern.elements())
+      if (std::exchange(last, element) != element) element->visit(*this);
+  }
+
+  void handle(const ast::VariableDeclStatement& declaration) {
+    const ast::VariableSymbol& variable = declaration.symbol;
+    if (variable.getInitializer() == nullptr) return;
+    variable.getInitializer()->visit(*this);
+    if (variable.lifetime != ast::VariableLifetime::Static) return;
+    repairs.statics_.insert(&variable);
+    const_cast<ast::VariableSymbol&>(variable).lifetime = ast::VariableLifetime::Automatic;
+  }
+
+  void mend(const ast::Scope& scope) {
+    for (const ast::Symbol& member : scope.members()) {
+      const auto* function = member.as_if<ast::SubroutineSymbol>();
+      if (function != nullptr && function->subroutineKind == ast::SubroutineKind::Function)
+        function->getBody().visit(*this);
+      if (const auto* parameter = member.as_if<ast::ParameterSymbol>();
+          parameter != nullptr && parameter->getInitializer() != nullptr)
+        parameter->getInitializer()->visit(*this);
+      if (const auto* package = member.as_if<ast::PackageSymbol>()) mend(*package);
+    }
+    for (const ast::Symbol& member : scope.members())
+      if (const ast::Scope* inner = inner_scope(member); inner != nullptr && !is_too_deep(member))
+        mend(*inner);
+  }
+
+  /// slang reports an endless recursion of modules later, and so will we.
+  bool is_too_deep(const ast::Symbol& member) {
+    const auto* instance = member.as_if<ast::InstanceSymbol>();
+    if (instance != nullptr &&
+        instance->instanceDepth > instance->body.getCompilation().getOptions().maxInstanceDepth)
+      has_given_up = true;
+    return has_given_up;
+  }
+};
+
+void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagnostics) {
+  Mender mender(*this);
+  for (const ast::CompilationUnitSymbol* unit : compilation.getRoot().compilationUnits) mender.mend(*unit);
+  for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) mender.mend(top->body);
+  for (const ast::Expression* late : mender.too_late) {
+    Diagnostic& made = diagnostics.emplace_back(diagnostic_at(
+        *compilation.getSourceManager(), late->sourceRange.start(), Severity::Error, "unsupported",
+        "index keys for a descending array are not supported in a parameter that a generate construct "
+        "depends on"));
+    made.help = "list the elements in order";
+  }
+}
+
+bool Repairs::put_in_order(const ast::StructuredAssignmentPatternExpression& pattern) {
+  if (pattern.indexSetters.empty() || pattern.type->isStruct() || is_ascending(*pattern.type) ||
+      !ordered_.insert(&pattern).second)
+    return false;
+  const auto elements = pattern.elements();
+  std::ranges::reverse(std::span(const_cast<const ast::Expression**>(elements.data()), elements.size()));
+  return true;
+}
+
+bool Repairs::is_static(const ast::VariableSymbol& variable) const {
+  const auto* function = variable.getParentScope()->asSymbol().as_if<ast::SubroutineSymbol>();
+  if (function != nullptr && function->returnValVar == &variable)
+    return function->defaultLifetime == ast::VariableLifetime::Static;
+  return variable.lifetime == ast::VariableLifetime::Static || statics_.contains(&variable);
+}
+
+}  // namespace verilane::lowering

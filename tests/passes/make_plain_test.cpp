@@ -161,11 +161,11 @@ TEST_CASE("a change between 0 and z wakes a process that tests for z") {
 }
 
 TEST_CASE("delays are inertial, and differ for rise, fall and turn-off") {
-  const auto times = [](const std::string& delays) {
+  const auto times = [](const std::string& delays, const std::string& strengths = "") {
     return run(R"(
       var v 1 four_state initial 1'd0; var w 1 net wire
-      routine d assign; drive w *v )" +
-               delays + R"(
+      routine d assign; drive)" +
+               strengths + " w *v " + delays + R"(
       routine watch initial
         wait (after 64'd10)
         loop; wait (changes w); call[bit] *w; print 32'd1 (format["u"] "@%0d " (now)); end
@@ -178,6 +178,7 @@ TEST_CASE("delays are inertial, and differ for rise, fall and turn-off") {
   CHECK(times("64'd2") == "1@22 0@24 1@32 0@42 z@52 ");
   CHECK(times("64'd5 64'd4") == "1@35 0@44 z@54 ");
   CHECK(times("64'd3 64'd4 64'd7") == "1@33 0@44 z@57 ");
+  CHECK(times("64'd3 64'd4 64'd7", "[strong high_z]") == "z@37 0@44 z@57 ");
 }
 
 TEST_CASE("a first value of 0 is an edge, also through delays, shared nets and forced variables") {

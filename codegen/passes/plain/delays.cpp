@@ -11,7 +11,7 @@ bool is_delayed(const Instruction& instruction) {
 
 /// The delay before `value` comes out, by IEEE 1800 10.3.3 and 28.16.
 Value delay_for(Builder& b, Value value, std::span<const Value> delays) {
-  if (delays.size() == 1) return delays[0];
+  if (delays.size() == 1 || !b.type(value).is_bits()) return delays[0];
   const Value rise = delays[0];
   const Value fall = delays[1];
   const Value off = delays.size() > 2 ? delays[2] : b.mux(b.binary(Code::Less, rise, fall), rise, fall);
@@ -34,18 +34,31 @@ void build_inertia(Builder& b, VariableId early, VariableId late,
          [&] { b.wait({change()}); });
 }
 
+/// A bit that is driven with no strength is z, and takes the turn-off delay.
+void store_as_driven(Builder& b, Value place, Value value, int64_t strengths) {
+  const bool drives_zeros = zero_strength(strengths) != Strength::HighZ;
+  const bool drives_ones = one_strength(strengths) != Strength::HighZ;
+  if (drives_zeros && drives_ones) return b.store(place, value);
+  const Value ones = b.unary(Code::Known, value);
+  const Value zeros = b.invert(b.binary(Code::Or, ones, b.unary(Code::ZBits, value)));
+  const Value none = b.constant(b.width(value), 0);
+  b.act(Code::Store, {place, drives_ones ? ones : none,
+                      b.invert(drives_ones    ? ones
+                               : drives_zeros ? zeros
+                                              : none)});
+}
+
 void lower_delayed_drive(Rewriter& b, const Instruction& drive) {
   Tables& tables = b.tables();
   const Value place = drive.operands[0];
   const VariableId target = extent_of(b.old(), place).variable;
-  const auto hold = [&](std::string_view role, Value value) {
-    const VariableId variable = add_companion(tables, target, role, b.type(b.now(value)));
-    b.store(variable, b.now(value));
-    return variable;
-  };
-  const VariableId early = hold("early", drive.operands[1]);
+  const VariableId early = add_companion(tables, target, "early", b.old()[place].type);
+  store_as_driven(b, b.variable(early), b.now(drive.operands[1]), drive.n);
   std::vector<VariableId> delays;
-  for (const Value delay : std::span(drive.operands).subspan(2)) delays.push_back(hold("delay", delay));
+  for (const Value delay : std::span(drive.operands).subspan(2)) {
+    delays.push_back(add_companion(tables, target, "delay", b.old()[delay].type));
+    b.store(delays.back(), b.now(delay));
+  }
   const VariableId late = add_companion(tables, target, "late", b.program()[early].type);
   tables.program().variables.back().is_four_state = true;  // Its first value is an edge.
 

@@ -218,7 +218,8 @@ class NetLowering {
         const Extent target = extent_of(routine, instruction.operands[0]);
         if (program_[target.variable].net == Net::None || width_of(target) == 0) continue;
         sites_[index_of(target.variable)].push_back({target, r, Value{i}});
-        if ((instruction.n & 15) == 0 || instruction.n >> 4 == 0) share(target.variable);  // HighZ
+        if (std::min(zero_strength(instruction.n), one_strength(instruction.n)) == Strength::HighZ)
+          share(target.variable);
       }
     }
   }
@@ -285,8 +286,8 @@ class NetLowering {
             program_.variables.back().is_four_state = true;  // An edge from x passes through it.
           }
           drivers_.push_back({target, part_of({holder}, skipped + offset, width_of(piece)),
-                              level_of(static_cast<Strength>(drive.n & 15)),
-                              level_of(static_cast<Strength>(drive.n >> 4)), drive.location});
+                              level_of(zero_strength(drive.n)), level_of(one_strength(drive.n)),
+                              drive.location});
         }
         offset += width_of(piece);
       }

@@ -30,6 +30,10 @@ void lower_forces(Tables& tables);
 /// Turns the codes that see x and z into two-state ones, and x and z themselves into 0.
 void lower_unknowns(Tables& tables, const Unknowns& unknowns);
 
+/// The inverse of `strengths`.
+[[nodiscard]] constexpr Strength zero_strength(int64_t both) { return static_cast<Strength>(both & 15); }
+[[nodiscard]] constexpr Strength one_strength(int64_t both) { return static_cast<Strength>(both >> 4); }
+
 /// The bit of its variable at which a place begins that has no step but Part. It may lie outside.
 [[nodiscard]] inline int64_t origin_of(const Routine& routine, Value place) {
   const Instruction& step = routine[place];

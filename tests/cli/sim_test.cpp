@@ -30,6 +30,21 @@ TEST_CASE("benches print what other simulators print") {
   CHECK(cases >= 30);
 }
 
+TEST_CASE("benches that check the language's rules themselves pass") {
+  size_t cases = 0;
+  for (const fs::path& file : fs::directory_iterator(source_path("tests/data/benches/language"))) {
+    if (file.extension() != ".sv") continue;
+    CAPTURE(file.filename());
+    const Workbench bench;
+    for (const fs::path& copied : {file, file.parent_path() / "check.svh"}) fs::copy(copied, bench.path(""));
+    const Outcome outcome = bench.verilane("sim " + file.filename().string());
+    CHECK_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK(outcome.out == "done\n");
+    ++cases;
+  }
+  CHECK(cases >= 6);
+}
+
 TEST_CASE("a lane goes on after an error, which fixes its verdict and its time") {
   const Workbench bench;
   const Outcome outcome = sim(bench, R"(initial begin $warning("odd");

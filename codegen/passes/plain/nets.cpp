@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
+#include <utility>
 
 #include "codegen/passes/plain/steps.h"
 
@@ -322,10 +324,12 @@ class NetLowering {
       visit(Extent{extent.variable, at->first.second, std::next(at)->first.second}, at->second);
   }
 
+  /// Cuts each net where a driver or a link begins or ends, and wherever a net that is linked to it is cut.
   void cut_segments() {
-    std::vector<Cut> pending;
+    std::set<VariableId> changed;
     const auto cut = [&](VariableId net, uint32_t bit) {
-      if (segments_.try_emplace({net, bit}, segments_.size()).second) pending.emplace_back(net, bit);
+      if (segments_.try_emplace({net, bit}, segments_.size()).second && links_.contains(net))
+        changed.insert(net);
     };
     const auto cut_around = [&](const Extent& extent) {
       cut(extent.variable, extent.first);
@@ -333,16 +337,14 @@ class NetLowering {
     };
     for (const VariableId net : shared_) cut_around({net, 0, program_[net].type.number});
     for (const Driver& driver : drivers_) cut_around(driver.target);
-    for (auto& [net, links] : links_) {
+    for (const auto& [net, links] : links_)
       for (const Link& link : links) cut_around(link.first);
-      std::erase_if(wide_links_[net] = links, [](const Link& link) { return width_of(link.first) == 1; });
-    }
-    while (!pending.empty()) {
-      const auto [net, bit] = pending.back();
-      pending.pop_back();
-      for (const auto& [here, there] : wide_links_[net])
-        if (bit > here.first && bit < here.end) cut(there.variable, there.first + bit - here.first);
-    }
+    while (!changed.empty())
+      for (const VariableId net : std::exchange(changed, {}))
+        for (const Link& link : links_.at(net))
+          for_each_segment(link.first, [&](const Extent& here, size_t) {
+            cut(link.second.variable, link.second.first + here.first - link.first.first);
+          });
   }
 
   void make_nodes() {
@@ -466,7 +468,7 @@ class NetLowering {
   std::vector<std::vector<DriveSite>> sites_;  ///< By net.
   std::vector<bool> is_shared_;
   std::vector<VariableId> shared_;
-  std::map<VariableId, std::vector<Link>> links_, wide_links_;  ///< By the net of their first extent.
+  std::map<VariableId, std::vector<Link>> links_;  ///< By the net of their first extent.
   /// For each Drive of a shared net, the variable that holds its value, unless links stand for all of it.
   std::map<std::pair<uint32_t, Value>, VariableId> holders_;
   std::vector<Driver> drivers_;

@@ -313,6 +313,15 @@ TEST_CASE("a bench that counts on four states gets one warning") {
             .empty());
 }
 
+TEST_CASE("in hardware, a variable of a combinational block cannot be released elsewhere") {
+  const Diagnostic error = testing::diagnostic_of([] {
+    plain("run", R"(var c 1; var r 1; var $f 1; routine logic star; store r *c
+                    routine p always; wait (rises c); force[1] r $f 1'd0
+                    routine q always; wait (falls c); release[1] r @"t.v:4")");
+  });
+  CHECK(error.name + " at " + error.where == "unsupported-force at t.v:4");
+}
+
 TEST_CASE("a forced variable cannot be passed by reference") {
   CHECK(testing::diagnostic_of([] {
           plain("sim", R"(var r 8; var $f 8; var p 8 reference; routine s subroutine parameters(p)

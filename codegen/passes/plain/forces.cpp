@@ -1,6 +1,9 @@
 // A variable that can be forced gives up its stores to a hidden variable, its *own* value. A subroutine, its
 // *view*, lays the forces that are on over that value, and a process keeps the variable equal to its view.
 // So stores, even those that land later, need not know of any force.
+//
+// A released variable keeps the forced value until its next store, so a Release stores that value as its own.
+// In hardware that would give a register a second writer. There a latch holds the last forced value instead.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,6 +30,12 @@ struct Forced {
   bool is_continuous = false;                ///< A release gives it back to its driver at once.
   VariableId own = VariableId::None;
   RoutineId view = RoutineId::None;
+  /// With the latch: `held` counts for each bit in which `token` and `seen` differ. The latch makes them
+  /// differ, and a store makes them equal.
+  VariableId held = VariableId::None;
+  VariableId token = VariableId::None;
+  VariableId seen = VariableId::None;
+  std::set<size_t> writers;  ///< The routines that store to it.
 };
 
 bool is_store(Code code) { return code >= Code::Store && code <= Code::Resize; }
@@ -45,16 +54,22 @@ class ForceLowering {
     if (forced_.empty()) return;
     for_each_instruction([&](const Routine& routine, const Instruction& instruction) {
       if (instruction.code == Code::Force) add_sources(routine, instruction);
-      if (instruction.code == Code::Store && routine.kind == Routine::Kind::Assign)
-        if (Forced* forced = forced_at(routine, instruction.operands[0])) forced->is_continuous = true;
+      Forced* forced = is_store(instruction.code) ? forced_at(routine, instruction.operands[0]) : nullptr;
+      if (forced == nullptr) return;
+      forced->writers.insert(&routine - program_.routines.data());
+      forced->is_continuous |= routine.kind == Routine::Kind::Assign;
     });
-    const size_t count = program_.routines.size();
-    for (auto& [variable, forced] : forced_) add_view(variable, forced);
+    std::vector<Port*> inputs;
     for (Port& port : program_.ports)
-      if (port.direction == Port::Direction::Input && forced_.contains(port.variable)) {
-        forced_[port.variable].is_continuous = true;
-        port.variable = forced_[port.variable].own;
-      }
+      if (port.direction == Port::Direction::Input && forced_.contains(port.variable))
+        inputs.push_back(&port);
+    for (const Port* input : inputs) forced_[input->variable].is_continuous = true;
+    for (auto& [variable, forced] : forced_) forced.is_continuous |= program_[variable].net != Net::None;
+
+    const size_t count = program_.routines.size();
+    for (size_t i = 0; program_.reading == Reading::Run && i < count; ++i) find_latched_releases(i);
+    for (auto& [variable, forced] : forced_) add_view(variable, forced);
+    for (Port* input : inputs) input->variable = forced_[input->variable].own;
     for (size_t i = 0; i < count; ++i) lower_routine(i);
   }
 
@@ -80,6 +95,53 @@ class ForceLowering {
       stretch.bits = {target.variable, *cut, *std::next(cut)};
       stretch.sources.push_back({source, static_cast<uint32_t>(stretch.bits.first + shift),
                                  static_cast<uint32_t>(stretch.bits.end + shift)});
+    }
+  }
+
+  /// The latch serves a Release unless its process writes the variable anyway, or may have only just forced
+  /// it.
+  void find_latched_releases(size_t index) {
+    const Routine& routine = program_.routines[index];
+    if (routine.kind != Routine::Kind::Always && !routine.is_combinational()) return;
+    const bool has_force = std::ranges::count(routine.code, Code::Force, &Instruction::code) > 0;
+    std::vector<Code> open;
+    std::set<const Forced*> just_forced;
+    std::vector<std::set<const Forced*>>
+        other_ways;  // For each open block: before it, or after its first arm.
+    for (uint32_t i = 0; i < routine.code.size(); ++i) {
+      const Instruction& instruction = routine.code[i];
+      const Code code = instruction.code;
+      if (code == Code::Else) other_ways.back().swap(just_forced);
+      if (code == Code::If || code == Code::Block || code == Code::Loop) {
+        other_ways.push_back(just_forced);
+        open.push_back(code);
+      }
+      if (code == Code::End) {
+        just_forced.merge(other_ways.back());
+        other_ways.pop_back();
+        open.pop_back();
+      }
+      if (!is_forcing(code)) continue;
+      const VariableId id = extent_of(routine, instruction.operands[0]).variable;
+      Forced& forced = forced_[id];
+      const auto is_logic = [&](size_t writer) { return program_.routines[writer].is_combinational(); };
+      if (code == Code::Force) just_forced.insert(&forced);
+      if (code == Code::Force || forced.is_continuous || forced.writers.contains(index)) continue;
+      if (std::ranges::any_of(forced.writers, is_logic))
+        throw input_error(
+            "unsupported-force", program_.locations[instruction.location],
+            fmt::format("'{}' would keep its forced value until its combinational block next runs, "
+                        "which hardware cannot tell",
+                        program_[id].name),
+            "force a net that it drives, or use `verilane sim`");
+      const bool is_in_loop = std::ranges::count(open, Code::Loop) > 0;
+      if (just_forced.contains(&forced) || (is_in_loop && has_force) || !program_[id].type.is_bits())
+        continue;
+      latched_.emplace(index, Value{i});
+      if (forced.held != VariableId::None) continue;
+      forced.held = add_companion(tables_, id, "held", program_[id].type);
+      forced.token = add_companion(tables_, id, "token", program_[id].type);
+      forced.seen = add_companion(tables_, id, "seen", program_[id].type);
     }
   }
 
@@ -109,7 +171,6 @@ class ForceLowering {
   void add_view(VariableId id, Forced& forced) {
     const Variable variable = program_[id];
     forced.own = add_companion(tables_, id, "own", variable.type);
-    forced.is_continuous |= variable.net != Net::None;
     Variable& own = program_.variables.back();
     own.net = variable.net;
     own.is_four_state = variable.is_four_state;
@@ -117,7 +178,13 @@ class ForceLowering {
     forced.view =
         add_routine(tables_, {.scope = variable.scope, .location = variable.location}, [&](Builder& b) {
           const VariableId result = b.routine().result = b.temporary(variable.type);
-          b.store(result, b.load(forced.own));
+          Value unforced = b.load(forced.own);
+          if (forced.held != VariableId::None) {
+            const Value token = b.load(forced.token);
+            const Value is_held = b.binary(Code::Xor, token, b.load(forced.seen));
+            unforced = b.blend(is_held, b.load(forced.held), unforced);
+          }
+          b.store(result, unforced);
           for (auto& stretches : forced.stretches)
             for (auto& [first, stretch] : stretches) {
               stretch.selector =
@@ -130,6 +197,23 @@ class ForceLowering {
     add_routine(
         tables_, {.kind = Routine::Kind::Comb, .scope = variable.scope, .location = variable.location},
         [&](Builder& b) { b.store(id, b.add(Code::Call, variable.type, {}, index_of(forced.view))); });
+    if (forced.held != VariableId::None)
+      add_routine(tables_,
+                  {.kind = Routine::Kind::Latch, .scope = variable.scope, .location = variable.location},
+                  [&](Builder& b) { build_latch(b, forced); });
+  }
+
+  static void build_latch(Builder& b, const Forced& forced) {
+    for (const auto& stretches : forced.stretches)
+      for (const auto& entry : stretches) {
+        const Stretch& stretch = entry.second;
+        b.when(b.any(b.load(stretch.selector)), [&] {
+          const Value value = followed(b, stretch, b.load(b.place_of(stretch.sources[0])));
+          b.store(place_in(b, forced.held, stretch), value);
+          const Value seen = b.load(place_in(b, forced.seen, stretch));
+          b.store(place_in(b, forced.token, stretch), b.invert(seen));
+        });
+      }
   }
 
   void lower_routine(size_t index) {
@@ -149,7 +233,7 @@ class ForceLowering {
              (kind < Routine::Kind::Assign || kind > Routine::Kind::Latch || written.contains(forced));
     };
     has_stored_ = false;
-    Rewriter::rewrite(tables_, index, [&](Rewriter& b, const Instruction& instruction, Value) {
+    Rewriter::rewrite(tables_, index, [&](Rewriter& b, const Instruction& instruction, Value value) {
       const Code code = instruction.code;
       if (code == Code::Call || code == Code::Spawn) refuse_references(b.old(), instruction);
       has_stored_ |=
@@ -158,7 +242,7 @@ class ForceLowering {
       Forced* forced = instruction.operands.empty() ? nullptr : forced_at(b.old(), instruction.operands[0]);
       if (forced == nullptr) return b.keep(instruction);
       if (is_forcing(code)) {
-        lower_forcing(b, instruction, *forced);
+        lower_forcing(b, instruction, *forced, latched_.contains({index, value}));
         return Value::None;
       }
       const bool is_read = code == Code::Load || (code >= Code::Size && code <= Code::NextKey);
@@ -170,6 +254,12 @@ class ForceLowering {
         root = copy_view(b, *forced);
       }
       std::vector<Value> operands = b.operands_now(instruction);
+      if (!is_read && forced->held != VariableId::None) {
+        std::vector<Value> mark = operands;
+        mark[0] = b.place_in(forced->seen, instruction.operands[0]);
+        mark[1] = b.load(b.place_in(forced->token, instruction.operands[0]));
+        b.like(instruction, std::move(mark));
+      }
       operands[0] = b.place_in(root, instruction.operands[0]);
       return b.like(instruction, std::move(operands));
     });
@@ -184,7 +274,7 @@ class ForceLowering {
                           "make the argument an input, an output or an inout");
   }
 
-  void lower_forcing(Rewriter& b, const Instruction& instruction, Forced& forced) const {
+  void lower_forcing(Rewriter& b, const Instruction& instruction, Forced& forced, bool is_latched) const {
     const bool is_force = instruction.code == Code::Force;
     // The source lags too. In hardware that shows only after a store here, and a second writer has a price.
     if (is_force && (program_.reading == Reading::Sim ||
@@ -194,10 +284,13 @@ class ForceLowering {
     auto& stretches = forced.stretches[instruction.n];
     for (auto at = stretches.lower_bound(target.first); at != stretches.lower_bound(target.end); ++at) {
       Stretch& stretch = at->second;
-      if (!is_force && !forced.is_continuous)
+      if (!is_force && !forced.is_continuous && !is_latched)
         b.when(b.any(b.load(stretch.selector)), [&] {
           const Value last = b.load(place_in(b, copy_view(b, forced), stretch));
           b.store(place_in(b, forced.own, stretch), last);
+          if (forced.held == VariableId::None) return;
+          const Value token = b.load(place_in(b, forced.token, stretch));
+          b.store(place_in(b, forced.seen, stretch), token);
         });
       b.store(stretch.selector, choice(b, stretch, is_force ? ++stretch.selected : 0));
     }
@@ -206,6 +299,7 @@ class ForceLowering {
   Tables& tables_;
   Program& program_;
   std::map<VariableId, Forced> forced_;
+  std::set<std::pair<size_t, Value>> latched_;  ///< The Releases that leave the last value to the latch.
   bool has_stored_ = false;  ///< Whether the routine at hand has had a Store to a static variable so far.
 };
 

@@ -69,10 +69,12 @@ void refuse_conflicts(const Program& program, const Unknowns& unknowns, std::vec
     if (!observers) observers.emplace(program);
     if (!observers->see(contest.nets)) continue;
     const VariableId net = contest.nets[0].variable;
-    Diagnostic error = {.name = "conflicting-drivers",
-                        .where = program.locations[program[net].location],
-                        .message = fmt::format("'{}' has more than one driver", path_of(program, net)),
-                        .help = "assign it in one place, or let all but one driver be z"};
+    const std::string path = path_of(program, net);  // Hardware is named from below its top.
+    Diagnostic error = {
+        .name = "conflicting-drivers",
+        .where = program.locations[program[net].location],
+        .message = fmt::format("'{}' has more than one driver", path.substr(path.find('.') + 1)),
+        .help = "assign it in one place, or let all but one driver be z"};
     for (const Contest::Driver& driver : contest.drivers)
       error.detail += fmt::format("{}: note: it is driven here\n", program.locations[driver.location]);
     throw Error(Fault::Input, std::move(error));

@@ -84,6 +84,25 @@ TEST_CASE("each way to end has its status") {
   CHECK(sim(bench, "", "--vcd tb.sv").refusal() == "2 conflicting-options");
 }
 
+TEST_CASE("a deferred assertion forgets a glitch, and reports the values of its own moment") {
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(bit [1:0] a, b;
+    always_comb for (int i = 0; i < 2; ++i) assert #0 (a[i] == b[i]) else $display("bit %0d at %0d", i, $time);
+    assert final (a != 1 || b == 1);
+    initial begin #1 a = 1; b <= 1; #1 a = 2; #1 $finish; end
+    final assert final (a == b) else $display("at the end");)");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == "bit 0 at 2\nbit 1 at 2\nat the end\n");
+  CHECK(sim(bench, "bit a; assert #0 (!a); initial #1 a = 1;").status == 1);
+}
+
+TEST_CASE("a library module keeps the time scale of the named files") {
+  const Workbench bench;
+  bench.write("late.v", "module late(output reg y = 0); initial #3 y = 1; endmodule");
+  bench.write("tb.v", "`timescale 1ns/1ns\nmodule tb; late u(y); always @(posedge y) $display(\"%0d\", $time); endmodule");
+  CHECK(bench.verilane("sim tb.v -y .").out == "3\n");
+}
+
 TEST_CASE("text decides a verdict, though its line is written in parts") {
   const Workbench bench;
   const std::string body =

@@ -56,6 +56,34 @@ void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     b_.when(holds, action(if_true), action(if_false));
 }
 
+/// Its condition and its actions' arguments are computed now. Each effect then becomes a deferred process.
+void Body::deferred_assertion(const ast::ImmediateAssertionStatement& statement) {
+  const Value holds = truth(statement.cond);
+  const size_t start = routine_.code.size();
+  const auto test = [&] { check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse); };
+  const bool has_pass_action = statement.ifTrue != nullptr && statement.ifTrue->kind != StatementKind::Empty;
+  if (has_pass_action || statement.assertionKind == ast::AssertionKind::CoverProperty)
+    test();
+  else
+    b_.when(b_.invert(holds), test);
+
+  for (Instruction& effect : std::span(routine_.code).subspan(start)) {
+    const bool is_task = effect.code == Code::Call && effect.type == Type();
+    if (!is_task && (effect.code < Code::Print || effect.code > Code::Finish)) continue;
+    Body child(design_, Routine::Kind::Subroutine, *scope_, this);
+    child.routine_.scope = routine_.scope;
+    Instruction later = effect;
+    for (Value& operand : later.operands) {
+      const Value passed = pass_to(child, operand);
+      operand = is_place(routine_[operand].code) ? passed : child.b_.load(passed);
+    }
+    child.routine_.code.push_back(std::move(later));
+    effect.code = Code::Spawn;
+    effect.n = static_cast<int64_t>(child.finish());
+    effect.m = 2;
+  }
+}
+
 void Body::concurrent_assertion(const ast::ConcurrentAssertionStatement& statement) {
   // The standard has simulators leave `restrict` to formal tools.
   if (design_.ignores_assertions() || statement.assertionKind == ast::AssertionKind::Restrict) return;

@@ -264,6 +264,7 @@ class Body {
   // assertions.cpp
   void check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
              const ast::Statement* if_true, const ast::Statement* if_false);
+  void deferred_assertion(const ast::ImmediateAssertionStatement& statement);
   void concurrent_assertion(const ast::ConcurrentAssertionStatement& statement);
   std::optional<Value> sampled_function(const ast::CallExpression& call);
   Value sampled(const ast::Expression& expression);

@@ -192,6 +192,13 @@ void Sources::parse() {
   if (const slang::SourceBuffer top = has_top ? slang::SourceBuffer() : find(given_.top))
     trees.push_back(slang::syntax::SyntaxTree::fromBuffer(top, manager_, bag, macros));
   slang::driver::SourceLoader::loadTrees(trees, find, manager_, bag, macros);
+  // Library files follow the named ones, so they keep their `timescale as they keep their macros.
+  std::optional<slang::TimeScale> scale;
+  for (const auto& tree : trees)
+    for (auto& [module, state] : const_cast<parsing::ParserMetadata&>(tree->getMetadata()).nodeMeta) {
+      if (tree == trees[0]) scale = state.timeScale;
+      if (!state.timeScale) state.timeScale = scale;
+    }
   compilation_ = std::make_unique<ast::Compilation>(bag);
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);
 }

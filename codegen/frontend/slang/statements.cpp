@@ -102,6 +102,7 @@ void Body::dispatch(const ast::Statement& statement) {
     case StatementKind::ImmediateAssertion: {
       if (design_.ignores_assertions()) return;
       const auto& given = statement.as<ast::ImmediateAssertionStatement>();
+      if (given.isDeferred && design_.is_sim()) return deferred_assertion(given);
       return check(given.assertionKind, truth(given.cond), given, given.ifTrue, given.ifFalse);
     }
     case StatementKind::ConcurrentAssertion:

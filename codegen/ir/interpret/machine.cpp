@@ -56,6 +56,12 @@ bool Machine::run(Process& process) {
     std::erase_if(agenda_.violations, [&](const Agenda::Violation& violation) {
       return violation.root == process.root && violation.birth == process.birth;
     });
+  if (!agenda_.deferred.empty())
+    std::erase_if(agenda_.deferred, [&](const Agenda::Deferred& deferred) {
+      if (deferred.process->root != process.root || deferred.spawner_birth != process.birth) return false;
+      scheduler_.end(*deferred.process);
+      return true;
+    });
   const Op* const ops = bytecode_.ops.data();
   uint64_t* const w = state_.words.data();
   const Op* next = process.stack.empty() ? enter(bytecode_[process.routine], process.arguments) : resume();
@@ -356,9 +362,15 @@ bool Machine::control(const Instruction& instruction) {
 }
 
 void Machine::spawn(const Instruction& instruction) {
-  const bool is_detached = instruction.m == 1;
+  const bool is_detached = instruction.m != 0;
   Process& child = scheduler_.spawn(*process_, static_cast<RoutineId>(instruction.n), is_detached);
   gather(instruction, child.arguments);
+  if (instruction.m == 2) {
+    ++child.epoch;  // It is not ready after all.
+    child.random = random_stream();  // A copy, so that an assertion changes no stimulus.
+    agenda_.deferred.push_back({process_->birth, &child});
+    return;
+  }
   child.random = random_stream().child();
   if (is_detached) return;
   child.origins = process_->origins;

@@ -23,6 +23,11 @@ struct Agenda {
     ScopeId scope = ScopeId::None;
     Location location = 0;
   };
+  struct Deferred {
+    uint64_t spawner_birth = 0;
+    Process* process = nullptr;  ///< It has its spawner's root.
+  };
+  std::vector<Deferred> deferred;
   std::vector<RoutineId> postponed;
   std::vector<Violation> violations;
   Outcome outcome;

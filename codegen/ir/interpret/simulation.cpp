@@ -203,6 +203,8 @@ class Simulation::Engine {
       } else if (!regions.stores.words.empty()) {
         if (last_to_run_ != RoutineId::None) count_round(last_to_run_, "nonblocking stores woke processes");
         state_.commit(regions.stores);
+      } else if (!agenda_.deferred.empty()) {
+        for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {})) scheduler_.wake(*deferred.process);
       } else if (!scheduler_.observed().empty()) {
         scheduler_.wake_all(scheduler_.observed());
       } else if (!scheduler_.regions(true).is_empty()) {
@@ -228,7 +230,11 @@ class Simulation::Engine {
     return true;
   }
 
-  void run_alone(RoutineId id) { run_process(scheduler_.create(id, false)); }
+  /// Outside the regions, so that nothing can be deferred to one.
+  void run_alone(RoutineId id) {
+    run_process(scheduler_.create(id, false));
+    for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {})) run_process(*deferred.process);
+  }
 
   void run_process(Process& process) {
     const RoutineId id = last_to_run_ = process.routine;

@@ -255,7 +255,8 @@ enum class Code : uint8_t {
   Wait,
   AwaitObserved,  ///< Suspends it until the active and nonblocking regions of this time step are empty.
   /// Starts routines[n], with operands as for Call, as a child process. It first runs once this process waits
-  /// or ends. If m is 1 it is nobody's child, so that no Join and no disabling concerns it.
+  /// or ends. If m is 1 it is nobody's child, so that no Join and no disabling concerns it. If m is 2 it is
+  /// also *deferred*: it starts in the observed region, and never if this process runs again before that.
   Spawn,
   /// Waits until m of the last n children that this process spawned have ended. It follows their Spawns.
   Join,

@@ -99,7 +99,7 @@ constexpr Signature kSignatures[kCodeCount] = {
     {Code::After, "after", "l"},
     {Code::Wait, "wait", "t*", '1'},
     {Code::AwaitObserved, "await_observed", ""},
-    {Code::Spawn, "spawn", ".*", '-', Number::Routine, Number::Flag},
+    {Code::Spawn, "spawn", ".*", '-', Number::Routine, Number::Integer},
     {Code::Join, "join", "", '-', Number::Integer, Number::Integer},
     {Code::WaitFork, "wait_fork", ""},
     {Code::DisableFork, "disable_fork", ""},

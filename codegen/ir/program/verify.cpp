@@ -447,8 +447,10 @@ class Verifier {
             "it has several Afters");
       case Code::Join: return require(is_within(instruction.m, 0, instruction.n), "a number is out of range");
       case Code::Postpone: require(!waits_[instruction.n], "the routine waits"); [[fallthrough]];
-      case Code::Call:
-      case Code::Spawn: return check_call(routine, instruction);
+      case Code::Call: return check_call(routine, instruction);
+      case Code::Spawn:
+        require(is_within(instruction.m, 0, 2), "a number is out of range");
+        return check_call(routine, instruction);
       default: return;
     }
   }

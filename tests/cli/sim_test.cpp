@@ -99,8 +99,28 @@ TEST_CASE("a deferred assertion forgets a glitch, and reports the values of its 
 TEST_CASE("a library module keeps the time scale of the named files") {
   const Workbench bench;
   bench.write("late.v", "module late(output reg y = 0); initial #3 y = 1; endmodule");
-  bench.write("tb.v", "`timescale 1ns/1ns\nmodule tb; late u(y); always @(posedge y) $display(\"%0d\", $time); endmodule");
+  bench.write(
+      "tb.v",
+      "`timescale 1ns/1ns\nmodule tb; late u(y); always @(posedge y) $display(\"%0d\", $time); endmodule");
   CHECK(bench.verilane("sim tb.v -y .").out == "3\n");
+}
+
+TEST_CASE("a .v file may be SystemVerilog, or use its keywords as names") {
+  const Workbench bench;
+  bench.write("old.v", "module old; reg [3:0] bit = 3; initial $display(bit); endmodule");
+  bench.write("new.v", "module tb; bit [3:0] n = 4; old u(); initial #1 $display(n); endmodule");
+  CHECK(bench.verilane("sim old.v new.v").out == " 3\n 4\n");
+  bench.write("typo.v", "module tb;\nalways_comb begin end\nwire w\nendmodule");
+  CHECK(bench.verilane("sim typo.v").err.starts_with("typo.v:3"));
+}
+
+TEST_CASE("unformatted words are read back at their variables' widths") {
+  const Workbench bench;
+  CHECK(sim(bench, R"(bit [39:0] a; byte b; int file; initial begin
+      file = $fopen("words", "w+"); $fwrite(file, "%u%z", 40'h12_0000_0034, 8'h56); void'($rewind(file));
+      $display("%0d", $fscanf(file, "%u%z", a, b)); $display("%h %h", a, b);
+    end)")
+            .out == "2\n1200000034 56\n");
 }
 
 TEST_CASE("text decides a verdict, though its line is written in parts") {

@@ -237,6 +237,7 @@ class Body {
 
   // file_tasks.cpp
   std::optional<Value> file_task(const ast::CallExpression& call);
+  Value scan_format(Arguments arguments);
   Value assign_tokens(Value tokens, Arguments outputs);
   void assign_token(Value token, const ast::Expression& output);
   Value read_bytes(Arguments arguments);

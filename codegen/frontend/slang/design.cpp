@@ -308,6 +308,7 @@ bool Design::reaches(std::span<const Instruction> code, Code first, Code last) c
     const std::span<const Instruction> next = pending.back();
     pending.pop_back();
     for (const Instruction& instruction : next) {
+      if (instruction.code == Code::Spawn && instruction.m == 2) continue;  // It only reports.
       if (instruction.code >= first && instruction.code <= last) return true;
       if (instruction.code == Code::Call && seen.insert(instruction.n).second)
         pending.emplace_back(program().routines[instruction.n].code);

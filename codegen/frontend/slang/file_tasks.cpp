@@ -65,8 +65,9 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
   }
   if (name == "$fscanf" || name == "$sscanf") {
     const Value input = name == "$fscanf" ? int_of(*arguments[0]) : string_of(*arguments[0]);
-    const Value tokens = b_.add(name == "$fscanf" ? Code::ScanFile : Code::Scan,
-                                design_.tables().list_of(Type::string()), {input, string_of(*arguments[1])});
+    const Value tokens =
+        b_.add(name == "$fscanf" ? Code::ScanFile : Code::Scan, design_.tables().list_of(Type::string()),
+               {input, scan_format(arguments.subspan(1))});
     return assign_tokens(spill(tokens), arguments.subspan(2));
   }
   if (name == "$fread") return read_bytes(arguments);
@@ -88,6 +89,20 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
 }
 
 /// Gives how many were assigned, or -1 if the input had ended.
+/// From the format and the variables after it. `%u` and `%z` are given their variable's width.
+Value Body::scan_format(Arguments arguments) {
+  if (!traits_of(*arguments[0]).is_constant) return string_of(*arguments[0]);
+  std::string text = evaluate(*arguments[0]).convertToStr().str();
+  size_t used = 0;
+  for (size_t at = 0; (at = text.find('%', at)) != std::string::npos && at + 1 < text.size(); at += 2) {
+    if (text[at + 1] == '%' || text[at + 1] == '*') continue;
+    ++used;
+    if (used < arguments.size() && std::string_view("uUzZ").find(text[at + 1]) != std::string_view::npos)
+      text.insert(at + 1, std::to_string(design_.width_of(*lvalue_of(*arguments[used]).type)));
+  }
+  return b_.text(text);
+}
+
 Value Body::assign_tokens(Value tokens, Arguments outputs) {
   const auto token = [&](size_t i) {
     return b_.load(b_.add(Code::Element, Type::string(), {tokens, b_.constant(32, i)}));

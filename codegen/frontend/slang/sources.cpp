@@ -132,6 +132,8 @@ slang::Bag Sources::options(bool for_synthesis) const {
                                                folders->end());
   preprocessor.additionalIncludePaths.emplace_back(".");
   preprocessor.ignoreDirectives = {"protect", "endprotect"};  // They only mark text for an encryption tool.
+  for (const std::string& file : older_files_)
+    preprocessor.keywordMapping.emplace_back(file, parsing::KeywordVersion::v1364_2005);
 
   parsing::LexerOptions lexer;
   lexer.languageVersion = preprocessor.languageVersion;
@@ -172,10 +174,29 @@ std::vector<slang::SourceBuffer> Sources::load(slang::SourceManager& manager) co
   return buffers;
 }
 
+/// A `.v` file may hold SystemVerilog, or Verilog that has `bit` or `expect` for a name. Only trying tells.
 void Sources::parse() {
+  const std::vector<slang::SourceBuffer> buffers = load(manager_);
+  const auto faulty_files = [&] {
+    parse(buffers);
+    std::set<std::string> files;
+    for (const slang::Diagnostic& found : compilation_->getParseDiagnostics())
+      if (found.isError() && found.location != slang::SourceLocation::NoLocation)
+        files.insert(manager_.getFullPath(manager_.getFullyExpandedLoc(found.location).buffer()));
+    return files;
+  };
+  older_files_ = faulty_files();
+  std::erase_if(older_files_,
+                [](const std::string& file) { return !file.ends_with(".v") && !file.ends_with(".vh"); });
+  if (older_files_.empty() || faulty_files().empty()) return;
+  older_files_.clear();
+  parse(buffers);
+}
+
+void Sources::parse(std::span<const slang::SourceBuffer> buffers) {
   const slang::Bag bag = options(is_for_synthesis());
   slang::driver::SourceLoader::SyntaxTreeList trees = {
-      slang::syntax::SyntaxTree::fromBuffers(load(manager_), manager_, bag)};
+      slang::syntax::SyntaxTree::fromBuffers(buffers, manager_, bag)};
   const auto macros = trees[0]->getDefinedMacros();
   std::set<std::string> sought;
   const auto find = [&](std::string_view name) {

@@ -22,6 +22,7 @@ class Sources {
   [[nodiscard]] slang::Bag options(bool for_synthesis) const;
   std::vector<slang::SourceBuffer> load(slang::SourceManager& manager) const;
   void parse();
+  void parse(std::span<const slang::SourceBuffer> buffers);
   void check_top();
   void check_parameters();
   void report_diagnostics();
@@ -32,6 +33,7 @@ class Sources {
   const DesignSources& given_;
   frontend::Reply& reply_;
   bool ignores_assertions_ = false;
+  std::set<std::string> older_files_;  ///< Those that are read with the keywords of Verilog-2005.
   Repairs repairs_;
   slang::SourceManager manager_;
   std::unique_ptr<slang::ast::Compilation> compilation_;

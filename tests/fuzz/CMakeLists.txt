@@ -4,6 +4,7 @@ find_program(VERILANE_PYTHON3 python3)
 function(verilane_fuzz_test name)
   add_test(NAME fuzz.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz --verilane $<TARGET_FILE:verilane> run ${ARGN})
+  set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT VERILANE_VERILATOR=${VERILANE_VERILATOR})
   if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END OR NOT VERILANE_IVERILOG OR NOT VERILANE_VERILATOR)
     set_tests_properties(fuzz.${name} PROPERTIES DISABLED ON)
   endif()
@@ -17,12 +18,10 @@ function(verilane_fuzz_needs program version)
   endif()
 endfunction()
 
-verilane_fuzz_test(icarus --families expressions,processes,memories,clockings --seeds 0:50 --on icarus)
-verilane_fuzz_test(verilator --families systemverilog --seeds 0:12 --on verilator)
+verilane_fuzz_test(icarus --families expressions,processes,procedures,memories,clockings --seeds 0:50
+                   --on icarus,sim)
+verilane_fuzz_test(verilator --families systemverilog,aggregates --seeds 0:12 --on verilator,sim)
 verilane_fuzz_test(kernels --families memories --seeds 0:8 --on portable:array,portable:batch)
 verilane_fuzz_test(arrays --families arrays,streams --seeds 2:2 --on icarus,portable:array)
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.icarus fuzz.arrays)
 verilane_fuzz_needs("${VERILANE_VERILATOR}" 5.052 fuzz.verilator)
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize)  # It runs under a memory cap, which shadow memory exceeds.
-  set_tests_properties(fuzz.verilator PROPERTIES DISABLED ON)
-endif()

@@ -8,7 +8,7 @@ from functools import partial
 from .compare import compare
 from .design import Design
 from .families import Family
-from .simulators import REFERENCES, TIME_PASSES, Bench, Stimulus, Trace
+from .simulators import EVENTS, REFERENCES, TIME_PASSES, Bench, Stimulus, Trace
 from .stimulus import write_mixed, write_stream
 
 LONG_CYCLES = 20_000  # Enough for several time chunks, and too many for Icarus.
@@ -68,6 +68,8 @@ def run_bundle(bench: Bench, simulators: Sequence[str], family: Family, seeds: S
     trial, designs = Trial(bench), [family.design(seed) for seed in seeds]
     references = [name for name in simulators if name in family.references]
     kernels = [name for name in simulators if name not in REFERENCES]
+    if family.is_stream:  # Its rows are random ones, long after the file's.
+        kernels = [name for name in kernels if name != EVENTS]
     if together := references if family.is_stream else references + kernels:
         trial.check(designs, stimulus_for(family, seeds[0], together[0]), together)
     for design in designs if family.is_stream and kernels else []:

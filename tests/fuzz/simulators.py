@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .design import CONNECTIONS, PORTS, Design
+from .playback import write_bench
 from .syntax import macro_definitions
 
 REFERENCES = ("icarus", "verilator")
+EVENTS = "sim"  # The program interpreter, under a bench. It runs the rows of the stimulus file.
 TIME_PASSES = ("loop-order", "banks", "counters", "time-chunks")
-VERILATOR_BYTES = 1 << 30  # On a few designs it grows until the machine has no memory left.
 
 Stimulus = Callable[[Path], list[str]]  # Writes its files into a folder, and gives its options.
 Trace = dict[tuple[int, int], str]  # One design's output in hex, by lane and cycle.
@@ -21,6 +22,12 @@ Trace = dict[tuple[int, int], str]  # One design's output in hex, by lane and cy
 
 class RunError(Exception):
     """The command gave no rows."""
+
+
+def installed_verilator() -> str:
+    """The one that ./dev installs, or else the system's."""
+    own = Path(__file__).resolve().parents[2] / ".tools/eda/bin/verilator"
+    return str(own) if own.exists() else "verilator"
 
 
 def backend_options(simulator: str) -> list[str]:
@@ -70,7 +77,8 @@ class Bench:
         environment = {"VERILANE_CACHE": f"{self.scratch}/cache"} | dict(os.environ)
         words = [str(self.verilane), *arguments]
         if "verilator" in arguments:
-            words = ["prlimit", f"--data={VERILATOR_BYTES}", *words]
+            environment["FUZZED_VERILATOR"] = environment.get("VERILANE_VERILATOR") or installed_verilator()
+            environment["VERILANE_VERILATOR"] = str(Path(__file__).resolve().with_name("plain-verilator"))
             environment["VERILANE_CXX"] = str(Path(__file__).resolve().with_name("quick-c++"))
         try:
             done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, timeout=600)
@@ -95,6 +103,10 @@ class Bench:
         folder, options = self.prepare(designs, stimulus)
         options += ["--lane", "0"] * (simulator == "icarus")  # It starts afresh for each lane.
         try:
+            if simulator == EVENTS:
+                write_bench(folder, designs, options)
+                sources = options[: options.index("--top")]
+                return dict(traces_in(self.command(folder, "sim", *sources, "bench.sv", "--top", "bench")))
             self.command(folder, "run", *options, *backend_options(simulator), "--out", "rows.csv")
             return dict(traces_in((folder / "rows.csv").read_text()))
         except RunError as error:

@@ -50,8 +50,9 @@ class Process:
                 place = replace(place, text=f"{{{other.name}, {place.text}}}")
         elif operator == "=" and (place.text == target.name or selector.beyond_icarus) and dice.chance(0.3):
             operator = dice.pick("+=", "-=", "*=", "&=", "|=", "^=", "<<=", ">>=", ">>>=")
-            if operator[0] in "<>":  # Icarus takes a signed amount for negative here.
-                return statement(place.write(operator, "$unsigned(@0)"), self.scope.amount())
+            if operator[0] in "<>":
+                operator = f"`SHIFT({operator}, = {place.text} {operator[:-1]})"
+                return statement(place.write(operator, "@0"), self.scope.amount())
             if dice.chance(0.15) and place.text == target.name:
                 return statement(f"{place.text}{dice.pick('++', '--')};")
         return statement(place.write(operator, "@0"), self.scope.any(dice.pick(0, 1, 1, 2)))

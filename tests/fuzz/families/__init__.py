@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..design import Builder, Design
 from ..dice import Dice
-from . import arrays, clockings, logic, memories, streams
+from . import arrays, clockings, logic, memories, procedures, streams
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ FAMILIES = {
         Family("expressions", logic.expressions, 50),
         Family("processes", logic.processes, 50),
         Family("systemverilog", logic.systemverilog, 50, ("verilator",)),
+        Family("procedures", procedures.procedures, 50),
+        Family("aggregates", procedures.aggregates, 50, ("verilator",)),
         Family("memories", memories.memories, 50),
         Family("clockings", clockings.clockings, 25),
         Family("arrays", arrays.arrays, 10),

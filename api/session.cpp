@@ -172,8 +172,7 @@ LaneStates Session::take(LaneRange lanes) {
 }
 
 void Session::restore(const LaneStates& states) {
-  if (const StateLayout& layout = build().state().layout(); states.layout != layout.digest)
-    return restore(rearrange(states, layout));
+  if (states.layout != build().state().layout().digest) return restore(rearrange(states, take({0, 1})));
   if (states.cycle > kMaxCycles)
     throw input_error("snapshot-mismatch", "", "the snapshot's cycle is past the limit");
   allow_writes(build().state().check(states));

@@ -18,6 +18,13 @@ using Names = std::vector<StateName>;
 /// Clock lowering adds it if `initial` blocks have statements. It follows from the cycle.
 const StateName kFirstCycle = {"$first"};
 
+/// A ROM that the compiler made of a `case` is no state, and each release names it in its own way.
+constexpr std::string_view kTable = "$table";
+constexpr std::string_view kFirstReleaseTable = "$auto$proc_rom.cc:155:do_switch$";
+bool is_table(const StateName& name) {
+  return name.name.starts_with(kTable) || name.name.starts_with(kFirstReleaseTable);
+}
+
 /// Finds the order of some names that has a snapshot's digest. That order is near ours, so those with few
 /// jumps in ours are tried first. The sizes of the pieces rule most out.
 class OrderSearch {
@@ -81,6 +88,9 @@ Names recover_names(const LaneStates& states, Names names) {
   };
   if (count_pieces() != states.pieces.size() && std::erase(names, kFirstCycle) == 0)
     names.push_back(kFirstCycle);
+  size_t tables = 0;
+  for (StateName& name : names)
+    if (name.name.starts_with(kTable)) name.name = fmt::format("{}{}", kFirstReleaseTable, 2 + 4 * tables++);
   std::optional<Names> found;
   if (count_pieces() == states.pieces.size())
     on_large_stack([&] { found = OrderSearch(states, std::move(names)).run(); });
@@ -104,19 +114,23 @@ std::string describe(const StateName& name) {
 
 }  // namespace
 
-LaneStates rearrange(const LaneStates& states, const StateLayout& layout) {
+LaneStates rearrange(const LaneStates& states, const LaneStates& present) {
   std::map<StateName, size_t> first_piece;
   size_t count = 0;
-  for (const StateName& name : states.names ? *states.names : recover_names(states, *layout.names)) {
-    first_piece[name] = count;
+  for (const StateName& name : states.names ? *states.names : recover_names(states, *present.names)) {
+    if (name != kFirstCycle && !is_table(name)) first_piece[name] = count;
     count += name.pieces();
   }
-  first_piece.erase(kFirstCycle);
 
-  LaneStates result = {layout.digest, states.lanes, states.cycle, {}, layout.names};
-  for (const StateName& name : *layout.names) {
+  LaneStates result = {present.layout, states.lanes, states.cycle, {}, present.names};
+  for (const StateName& name : *present.names) {
     if (name == kFirstCycle) {
       result.pieces.emplace_back(1, states.cycle == 0 ? std::byte{1} : std::byte{0});
+      continue;
+    }
+    if (is_table(name)) {
+      for (size_t i = 0; i < name.pieces(); ++i)
+        result.pieces.push_back(present.pieces[result.pieces.size()]);
       continue;
     }
     const auto found = first_piece.extract(name);

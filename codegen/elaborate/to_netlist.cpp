@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "codegen/elaborate/start_program.h"
@@ -234,7 +235,8 @@ class AfterStart final : public Surroundings {
     if (start_.may_assign(id)) return {start_.simulation().read(id), start_.simulation().unknown_bits(id)};
     const Variable& variable = design_[id];
     const uint32_t width = variable.type.number;
-    if (variable.initial == ConstantId::None) return {Bits(width), variable.is_four_state ? Bits::ones(width) : Bits()};
+    if (variable.initial == ConstantId::None)
+      return {Bits(width), variable.is_four_state ? Bits::ones(width) : Bits()};
     const auto unknown = unknown_.find(id);
     return {design_[variable.initial].value, unknown != unknown_.end() ? unknown->second : Bits()};
   }
@@ -288,6 +290,15 @@ class AfterStart final : public Surroundings {
   std::set<const Instruction*> failure_actions_ = find_failure_actions(design_);
 };
 
+/// A node with no place takes that of a reader, or else the top module's.
+void complete_locations(Graph& graph, Location top) {
+  for (Node& node : graph.nodes | std::views::reverse) {
+    if (node.location == 0) node.location = top;
+    for (const NodeId operand : node.operands)
+      if (graph[operand].location == 0) graph.nodes[verilane::index_of(operand)].location = node.location;
+  }
+}
+
 }  // namespace
 }  // namespace verilane::program
 
@@ -310,7 +321,9 @@ Graph to_netlist(program::Program source, const NetlistOptions& options, DesignF
   const auto top = std::ranges::find_if(design.scopes, [](const Scope& scope) {
     return scope.kind == Scope::Kind::Instance && scope.parent == ScopeId::None;
   });
-  if (top != design.scopes.end()) graph.name = top->module;
+  if (top == design.scopes.end()) throw input_error("bad-program", "", "the program has no top module");
+  graph.name = top->module;
+  complete_locations(graph, top->location);
   if (const auto defect = find_defect(graph))
     throw internal_error("the design's graph is unsound: " + *defect);
   return graph;

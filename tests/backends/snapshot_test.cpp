@@ -32,16 +32,24 @@ TEST_CASE("a snapshot restores by name, and one of format 1 by the order that ha
   names.push_back({"$first"});
 
   LaneStates stored = lettered(names);
-  CHECK(rearrange(through_a_file(stored), StateLayout(*wanted.names)).pieces == wanted.pieces);
-  CHECK(rearrange(wanted, StateLayout(names)).pieces == stored.pieces);
+  CHECK(rearrange(through_a_file(stored), wanted).pieces == wanted.pieces);
+  CHECK(rearrange(wanted, lettered(names)).pieces == stored.pieces);
   stored.names = nullptr;
-  CHECK(rearrange(through_a_file(stored), StateLayout(*wanted.names)).pieces == wanted.pieces);
+  CHECK(rearrange(through_a_file(stored), wanted).pieces == wanted.pieces);
+}
+
+TEST_CASE("the table of a case statement is no part of the state") {
+  LaneStates stored = lettered({{"a", 8}, {"$auto$proc_rom.cc:155:do_switch$2", 8, 16}});
+  LaneStates present = lettered({{"a", 8}, {"$table0", 8, 16}});
+  stored.pieces[0][0] = present.pieces[1][0] = std::byte{7};
+  stored.names = nullptr;
+  CHECK(rearrange(stored, present).pieces == std::vector{stored.pieces[0], present.pieces[1]});
 }
 
 TEST_CASE("a snapshot of other registers is refused, with the difference or the way to migrate") {
   LaneStates stored = lettered({{"a", 8}, {"b", 8}});
   const auto refusal = [&](std::vector<StateName> names) {
-    return diagnostic_of([&] { (void)rearrange(stored, StateLayout(names)); });
+    return diagnostic_of([&] { (void)rearrange(stored, lettered(names)); });
   };
   CHECK(refusal({{"a", 8}, {"b", 7}}).message == "the snapshot has no 'b' of 7 bits");
   CHECK(refusal({{"a", 8}}).message == "the design has no 'b' of 8 bits");

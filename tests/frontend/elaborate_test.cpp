@@ -16,7 +16,7 @@ TEST_CASE("a warm cache gives the same graph, warnings and files without running
   fs::permissions(name, fs::perms::owner_exec, fs::perm_options::add);
   const FrontEndOverride counting(fs::absolute(name));
   bench.write("top.sv",
-              "module top #(N = 1)(input clk, output y); assign y = N; logic l; always_comb if (clk) l = 1; "
+              "module top #(N = 1)(input clk, output y); assign y = N; final $display; "
               "endmodule");
 
   const Elaboration cold = bench.elaborate({"top.sv"});

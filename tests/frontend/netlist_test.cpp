@@ -367,12 +367,11 @@ TEST_CASE("a bit that only an asynchronous reset assigns takes the reset's value
     endmodule)")
           .netlist;
   REQUIRE(names_of(graph.registers) ==
-          "g[3].u[5].part[3:0] g[3].u[5].part[5:4] g[3].u[5].wide[1] g[3].u[5].wide[199:3] "
-          "g[3].u[5].started[0:1]");
-  const Register& started = graph.registers.back();
+          "g[3].u[5].part g[3].u[5].wide g[3].u[5].started[0:1] g[3].u[5].cleared[0] g[3].u[5].cleared[1]");
+  const Register& started = graph.registers[2];
   CHECK(started.initial == Bits(2, 0b01));
-  CHECK(probe(graph, {started.load, started.load_value, graph.registers[1].load_value}, {0, 0b01, 0}) ==
-        Values{1, 0b10, 0b11});
+  CHECK(probe(graph, {started.load, started.load_value, graph.registers[0].load_value}, {0, 0b01, 0}) ==
+        Values{1, 0b10, 0x35});
   CHECK(probe(graph, {started.load}, {0, 0b10, 0}) == Values{0});
 }
 
@@ -413,11 +412,12 @@ TEST_CASE("a select from a signed variable is unsigned, unless it is an element 
   const Graph graph = Workbench()
                           .design(R"(typedef logic signed [7:0] sample;
     module top(input sample s, input signed [1:0][4:1] odd, input sample [1:0] pair,
-               output [11:0] part, is_one, less, element, inner);
+               output [11:0] part, is_one, less, element, inner, whole, slice, row_part);
       assign part = s[7:4], is_one = s[7] == 1, less = {s[7:4] < s[3:0]}, element = pair[s[7]], inner = odd[1][4];
+      assign whole = pair < 0, slice = pair[1:0] < 0, row_part = pair[1][7:5] >>> 1;
     endmodule)")
                           .netlist;
-  CHECK(outputs_of(graph, {0x92, 0x80, 0x8001}) == Values{9, 1, 0, 0xf80, 1});
+  CHECK(outputs_of(graph, {0x92, 0x80, 0x8001}) == Values{9, 1, 0, 0xf80, 1, 0, 0, 2});
 }
 
 TEST_CASE("an assignment in an operand happens only if the operand is not skipped") {

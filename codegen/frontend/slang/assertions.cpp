@@ -146,13 +146,21 @@ Value Body::past(const ast::Expression& expression, int64_t cycles, const ast::E
   }
   keeper.finish();
 
-  const auto* named = expression.as_if<ast::NamedValueExpression>();
-  if (named != nullptr && named->symbol.kind == SymbolKind::Variable) {
-    const ConstantId first = b_.program()[design_.variable_of(named->symbol)].initial;
-    if (first != ConstantId::None)
-      design_.program().variables[index_of(history)].initial =
-          design_.tables().constant(joined(std::vector(cycles, &b_.program()[first])));
+  // Before the first edges it is the expression on its variables' initial values, or x if one has none.
+  Body first(design_, Routine::Kind::Initializer, *scope_);
+  first.clock_ = edge;
+  const Value start = first.value(expression);
+  const auto starts_unknown = [&](const Instruction& step) {
+    if (step.code != Code::Variable) return false;
+    const Variable& read = b_.program().variables[step.n];
+    return read.is_four_state && read.lifetime == Lifetime::Static && read.initial == ConstantId::None;
+  };
+  if (std::ranges::any_of(first.b_.routine().code, starts_unknown)) {
+    first.b_.routine().code.clear();
+  } else {
+    first.b_.store(history, first.b_.replicate(start, width * cycles));
   }
+  first.finish();
   const Scoped sampling(samples_, true);
   return load(b_.part(b_.variable(history), width * (cycles - 1), width));
 }

@@ -45,7 +45,45 @@ std::vector<int64_t> indices_of(const ast::InstanceSymbol& instance) {
   return indices;
 }
 
+namespace fs = std::filesystem;
+
+struct Spellings {
+  std::map<fs::path, std::string> files;               ///< By their real paths.
+  std::vector<std::pair<fs::path, fs::path>> folders;  ///< Real, and as given.
+} spellings;
+
+fs::path real_path(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path.empty() ? "." : path), ignored);
+}
+
+std::string file_of(const slang::SourceManager& sources, slang::SourceLocation where) {
+  const fs::path& path = sources.getFullPath(where.buffer());
+  const std::string_view name = sources.getFileName(where);
+  if (path.empty() || name != sources.getRawFileName(where.buffer())) return std::string(name);  // `line
+  const auto [known, is_new] = spellings.files.try_emplace(path, path.is_absolute() ? path : fs::path(name));
+  if (!is_new) return known->second;
+  const fs::path real = real_path(path);
+  if (const auto given = spellings.files.find(real); given != known && given != spellings.files.end())
+    return known->second = given->second;
+  for (const auto& [folder, given] : spellings.folders)
+    if (const fs::path below = real.lexically_relative(folder); !below.empty() && *below.begin() != "..")
+      return known->second = given / below;
+  return known->second;
+}
+
 }  // namespace
+
+void spell_files_as_in(const DesignSources& sources) {
+  std::vector<fs::path> folders = sources.include_dirs;
+  folders.insert(folders.end(), sources.library_dirs.begin(), sources.library_dirs.end());
+  for (const fs::path& file : sources.files) {
+    spellings.files.emplace(real_path(file), file);
+    folders.push_back(file.parent_path());
+  }
+  folders.emplace_back();
+  for (const fs::path& folder : folders) spellings.folders.emplace_back(real_path(folder), folder);
+}
 
 Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocation where, Severity severity,
                          std::string name, std::string message) {
@@ -53,8 +91,7 @@ Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocat
   if (!where.valid() || where == slang::SourceLocation::NoLocation) return diagnostic;
   where = sources.getFullyExpandedLoc(where);
   const size_t column = sources.getColumnNumber(where);
-  diagnostic.where =
-      fmt::format("{}:{}:{}", sources.getFileName(where), sources.getLineNumber(where), column);
+  diagnostic.where = fmt::format("{}:{}:{}", file_of(sources, where), sources.getLineNumber(where), column);
 
   constexpr size_t kContext = 100;  // Generated code has very long lines.
   const size_t before = std::min(column - 1, kContext);
@@ -89,7 +126,7 @@ Location Design::location(slang::SourceLocation where) {
     const slang::SourceManager& sources = *compilation_.getSourceManager();
     where = sources.getFullyExpandedLoc(where);
     found->second =
-        tables_.location(fmt::format("{}:{}", sources.getFileName(where), sources.getLineNumber(where)));
+        tables_.location(fmt::format("{}:{}", file_of(sources, where), sources.getLineNumber(where)));
   }
   return found->second;
 }

@@ -11,6 +11,7 @@
 
 #include "codegen/frontend/slang/repairs.h"
 #include "codegen/ir/program/builder.h"
+#include "support/design_sources.h"
 #include "support/diagnostic.h"
 
 namespace verilane::lowering {
@@ -35,6 +36,9 @@ struct Clocking {
   VariableId event;  ///< Its own event, once the inputs are sampled.
 };
 
+/// From now on, places name their files as the user would: a source as it was given, and any other file from
+/// the folder that it was found in.
+void spell_files_as_in(const DesignSources& sources);
 /// A diagnostic at a place in the source, whose line it shows.
 [[nodiscard]] Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocation where,
                                        Severity severity, std::string name, std::string message);

@@ -105,6 +105,7 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
   }
   if (given_.files.empty() && (given_.top.empty() || given_.library_dirs.empty()))
     throw input_error("no-design", "", "no source file is named");
+  spell_files_as_in(given_);
   parse();
   list_files();
   // A syntax error would make nonsense of the rest.

@@ -13,6 +13,7 @@ Outcome sim(const Workbench& bench, const std::string& body, const std::string& 
 }
 
 TEST_CASE("benches print what other simulators print") {
+  if (!have(Tool::Frontend)) return;
   size_t cases = 0;
   for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/benches/timing"))) {
     if (!fs::is_directory(folder)) continue;
@@ -31,6 +32,7 @@ TEST_CASE("benches print what other simulators print") {
 }
 
 TEST_CASE("benches that check the language's rules themselves pass") {
+  if (!have(Tool::Frontend)) return;
   size_t cases = 0;
   for (const fs::path& file : fs::directory_iterator(source_path("tests/data/benches/language"))) {
     if (file.extension() != ".sv") continue;
@@ -46,6 +48,7 @@ TEST_CASE("benches that check the language's rules themselves pass") {
 }
 
 TEST_CASE("a lane goes on after an error, which fixes its verdict and its time") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const Outcome outcome = sim(bench, R"(initial begin $warning("odd");
       #1.5 $error("got %0d", 3);
@@ -65,6 +68,7 @@ TEST_CASE("a lane goes on after an error, which fixes its verdict and its time")
 }
 
 TEST_CASE("each way to end has its status") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   CHECK(sim(bench, "initial $stop;").status == 1);
   CHECK(sim(bench, "initial $stop;", "--stop-passes").status == 0);
@@ -85,6 +89,7 @@ TEST_CASE("each way to end has its status") {
 }
 
 TEST_CASE("a deferred assertion forgets a glitch, and reports the values of its own moment") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const Outcome outcome = sim(bench, R"(bit [1:0] a, b;
     always_comb for (int i = 0; i < 2; ++i) assert #0 (a[i] == b[i]) else $display("bit %0d at %0d", i, $time);
@@ -97,6 +102,7 @@ TEST_CASE("a deferred assertion forgets a glitch, and reports the values of its 
 }
 
 TEST_CASE("a library module keeps the time scale of the named files") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("late.v", "module late(output reg y = 0); initial #3 y = 1; endmodule");
   bench.write(
@@ -106,6 +112,7 @@ TEST_CASE("a library module keeps the time scale of the named files") {
 }
 
 TEST_CASE("a .v file may be SystemVerilog, or use its keywords as names") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("old.v", "module old; reg [3:0] bit = 3; initial $display(bit); endmodule");
   bench.write("new.v", "module tb; bit [3:0] n = 4; old u(); initial #1 $display(n); endmodule");
@@ -115,6 +122,7 @@ TEST_CASE("a .v file may be SystemVerilog, or use its keywords as names") {
 }
 
 TEST_CASE("unformatted words are read back at their variables' widths") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   CHECK(sim(bench, R"(bit [39:0] a; byte b; int file; initial begin
       file = $fopen("words", "w+"); $fwrite(file, "%u%z", 40'h12_0000_0034, 8'h56); void'($rewind(file));
@@ -124,6 +132,7 @@ TEST_CASE("unformatted words are read back at their variables' widths") {
 }
 
 TEST_CASE("text decides a verdict, though its line is written in parts") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string body =
       R"(initial begin $write("an ER"); #1 $write("ROR"); $display(" here\nPA"); $write("SS"); end)";
@@ -134,6 +143,7 @@ TEST_CASE("text decides a verdict, though its line is written in parts") {
 }
 
 TEST_CASE("a lane is the same alone, among others and on any number of threads") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string body = R"(int own; initial begin
       void'($value$plusargs("seed=%d", own));
@@ -160,6 +170,7 @@ TEST_CASE("a lane is the same alone, among others and on any number of threads")
 }
 
 TEST_CASE("a test's random numbers go by its name, not by its place in the list") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const std::string body =
       R"(string s; initial if ($value$plusargs("s=%s", s)) $display("%s %0d", s, $urandom);)";
@@ -176,6 +187,7 @@ TEST_CASE("a test's random numbers go by its name, not by its place in the list"
 }
 
 TEST_CASE("each of many lanes has files of its own, and --logs keeps those of failures") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("t0.hex", "0");
   bench.write("t1.hex", "7");
@@ -201,6 +213,7 @@ TEST_CASE("each of many lanes has files of its own, and --logs keeps those of fa
 }
 
 TEST_CASE("waveforms have scopes, memories, reals and what $dumpvars chose") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   const Outcome outcome = sim(bench, R"(bit [4:1] count; bit [1:0] ram[2:3]; real level;
     module part; bit inner; endmodule
@@ -226,6 +239,7 @@ TEST_CASE("waveforms have scopes, memories, reals and what $dumpvars chose") {
 }
 
 TEST_CASE("a compiled bench runs with plusargs, and without its sources or its image") {
+  if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("rom.hex", "2a");
   bench.write("tb.sv", R"(module tb; byte rom[1];

@@ -53,9 +53,7 @@ TEST_CASE("a memory file's faults are named with their lines") {
   CHECK(loaded("1 /* 2") == "bad-memory-file at m.hex:1 0=1 ");
   CHECK(loaded("@0 1") == "memory-file-too-large at m.hex:1 ");
   CHECK(loaded("1\n2g 3") == "bad-memory-file at m.hex:2 0=1 ");
-  for (const char* text : {"1,2", "@", "@x", "_", ":10010000",
-                           "\xff\xfe"
-                           "1"})
+  for (const char* text : {"1,2", "@", "@x", "_", ":10010000", "\xff\xfe\x31"})
     CHECK(loaded(text) == "bad-memory-file at m.hex:1 ");
   CHECK(loaded("// nothing").starts_with("memory-file-short"));
   CHECK(loaded("1", {.word_bits = 1, .highest = 1, .first = 0, .last = 1}).starts_with("memory-file-short"));

@@ -196,6 +196,7 @@ void Accesses::store_word(const Place& place, NodeId value, bool is_blocking) {
   }
   const Patch patch = as_one_patch(draft_, width, std::move(patches));
   const WritePort port = {word.address, patch.data, patch.mask};
+  activation_.tallies[place.variable].has_blocking_write |= is_blocking;
   if (is_blocking) return blocking_ports_[place.variable].push_back(port);
   activation_.ports.emplace_back(place.variable, port);
 }

@@ -18,6 +18,7 @@ struct Activation {
     uint64_t fixed = 0;  ///< Reads and writes at constant addresses.
     bool has_fixed_write = false;
     bool has_moving_write = false;
+    bool has_blocking_write = false;
     bool spans_words = false;  ///< No port can make some access, so the activation is not right.
   };
 

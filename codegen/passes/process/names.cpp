@@ -71,6 +71,7 @@ Leaf leaf_at(const Program& program, VariableId variable, uint32_t bit) {
 
 std::string part_name(const Program& program, VariableId variable, uint32_t first, uint32_t width) {
   std::string path;
+  if (width == program[variable].type.number) return path;
   uint32_t start = 0;
   Shape leaf = {.kind = Shape::Kind::PackedArray, .width = program[variable].type.number};
   if (program[variable].shape != ShapeId::None)

@@ -19,7 +19,7 @@ struct Leaf {
 };
 [[nodiscard]] Leaf leaf_at(const program::Program& program, VariableId variable, uint32_t bit);
 
-/// Such as `[3].data[7:4]`, for bits of one leaf. Empty for all of a plain vector.
+/// Such as `[3].data[7:4]`, for bits of one leaf. Empty for all of the variable.
 [[nodiscard]] std::string part_name(const program::Program& program, VariableId variable, uint32_t first,
                                     uint32_t width);
 

@@ -66,6 +66,14 @@ std::optional<Cases> disjoint_cases(const Draft& draft, std::span<const Departur
   return cases.are_disjoint() ? std::optional(std::move(cases)) : std::nullopt;
 }
 
+/// Nested conditions for one store make one multiplexer.
+NodeId choose(Draft& draft, NodeId condition, NodeId if_one, NodeId if_zero) {
+  if (draft.width(if_one) == 1 || !draft.is(if_one, Op::Mux) || draft.operand(if_one, 2) != if_zero)
+    return draft.mux(condition, if_one, if_zero);
+  const NodeId both = draft.both(condition, draft.operand(if_one, 0));
+  return draft.mux(both, draft.operand(if_one, 1), if_zero);
+}
+
 }  // namespace
 
 SlotId Slots::add(const Slot& slot) {
@@ -239,8 +247,8 @@ void Slots::join(std::span<const Departure> departures, bool arrives) {
       const auto& [last, value] = versions[v];
       if (value.node == otherwise) continue;
       const bool is_alone = last == (v == 0 ? 0 : versions[v - 1].last + 1);
-      result.node = draft_.mux(is_alone ? departures[last].condition : departures[last].so_far, value.node,
-                               result.node);
+      result.node = choose(draft_, is_alone ? departures[last].condition : departures[last].so_far,
+                           value.node, result.node);
       result.is_complete &= value.is_complete;
       otherwise = !is_alone ? value.node : cases ? otherwise : NodeId::None;
     }

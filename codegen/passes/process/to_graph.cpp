@@ -47,11 +47,13 @@ std::map<VariableId, size_t> add_inputs(Graph& graph, const Program& program, co
   return masks;
 }
 
-/// The arrays that are mostly reached at constant addresses, as by a loop, or in ways that no port has.
-std::set<VariableId> arrays_of_registers(Setting& setting, const std::vector<Activation>& activations) {
+/// The arrays that are mostly reached at constant addresses, as by a loop, or not as a RAM is. Those of the
+/// first kind are added to `walked`.
+std::set<VariableId> arrays_of_registers(Setting& setting, const std::vector<Activation>& activations,
+                                         std::set<VariableId>& walked) {
   constexpr uint64_t kFewPorts = 4;  // What a real RAM might have.
-  constexpr uint32_t kDeepestReset =
-      64;  // A reset acts on registers by level, but on a memory only at edges.
+  constexpr uint32_t kDeepestUnusual =
+      256;  // Past this, even an array with a reset or `=` is cheaper as a memory.
   struct Total : Activation::Tally {
     std::set<std::vector<Edge>> clocks;
     bool is_reset = false;
@@ -63,6 +65,7 @@ std::set<VariableId> arrays_of_registers(Setting& setting, const std::vector<Act
       Total& total = totals[variable];
       total.fixed += tally.fixed;
       total.has_moving_write |= tally.has_moving_write;
+      total.has_blocking_write |= tally.has_blocking_write;
       total.spans_words |= tally.spans_words;
       total.is_reset |= tally.has_fixed_write && edges.size() > 1;
       if (tally.has_fixed_write || tally.has_moving_write) total.clocks.insert(edges);
@@ -73,9 +76,11 @@ std::set<VariableId> arrays_of_registers(Setting& setting, const std::vector<Act
     const uint32_t depth = bits / setting.usage(variable).word;
     const bool is_walked = total.fixed > kFewPorts && total.fixed * 2 >= depth;
     const bool has_one_clock = total.clocks.size() == 1 || (!total.clocks.empty() && !total.has_moving_write);
+    const bool is_unusual = total.is_reset || total.has_blocking_write;
     if (total.spans_words ||
-        (bits <= kMaxValueBits && has_one_clock && (is_walked || (total.is_reset && depth <= kDeepestReset))))
+        (bits <= kMaxValueBits && has_one_clock && (is_walked || (is_unusual && depth <= kDeepestUnusual))))
       arrays.insert(variable);
+    if (arrays.contains(variable) && !total.spans_words && !is_unusual) walked.insert(variable);
   }
   return arrays;
 }
@@ -277,12 +282,10 @@ Graph to_graph(const Program& program, Surroundings& surroundings,
     for (const Edge& edge : each.edges) setting.draft[wire_of(edge.variable)].is_read = true;
     activations.push_back(execute(setting, each));
   }
-  std::set<VariableId> unlisted;
-  for (std::set<VariableId> arrays; !(arrays = arrays_of_registers(setting, activations)).empty();) {
-    for (const VariableId array : arrays) {
-      setting.usage(array).word = 0;
-      if (setting.usage(array).writers != 0) unlisted.insert(array);  // Their elements are nets.
-    }
+  std::set<VariableId> unlisted;  // Only their elements are nets.
+  for (std::set<VariableId> arrays;
+       !(arrays = arrays_of_registers(setting, activations, unlisted)).empty();) {
+    for (const VariableId array : arrays) setting.usage(array).word = 0;
     for (size_t i = 0; i < processes.size(); ++i)
       if (std::ranges::any_of(activations[i].tallies,
                               [&](const auto& tally) { return arrays.contains(tally.first); }))

@@ -16,8 +16,6 @@ MACROS = {
     "HINT(keyword)": ("__slang__", "keyword", ""),
     # Verilator often widens or cuts an index wrongly, so only Icarus reads an awkward one as it is written.
     "INDEX(text, value)": ("VERILATOR", "int'(value)", "text"),
-    # Verilator copies an output back wrongly unless it goes to a whole variable of its own type.
-    "CALL(direct, copied)": ("VERILATOR", "copied", "direct"),
     # Icarus misreads the amount of a compound shift if it is signed, or wider than the target.
     "SHIFT(compound, spelled_out)": ("__ICARUS__", "spelled_out", "compound"),
 }

@@ -25,6 +25,7 @@ constexpr uint64_t kMostPasses = 1'000'000;              ///< Of a nest of loops
 constexpr uint64_t kMostOpenPasses = uint64_t{1} << 16;  ///< Of a loop whose end depends on signals.
 constexpr size_t kDeepestCalls = 1024;
 constexpr size_t kMostNodes = size_t{1} << 24;
+constexpr uint64_t kFirstPasses = 8;
 constexpr int64_t kProofSteps = 1'000'000;
 
 std::string_view what_it_does(Code code) {
@@ -225,7 +226,9 @@ class Execution {
       const bool is_counted = std::exchange(constructs_.back().is_counted, false);
       // A counted loop will most likely end by itself, and proofs take time.
       if (!was_left || (is_counted && pass % 1024 != 0)) continue;
-      if (!prover) prover.emplace(draft_, first_node, kProofSteps);
+      // So may one that a count and a signal both end. Its first passes get only short proofs.
+      if (open_passes <= kFirstPasses)
+        prover.emplace(draft_, first_node, open_passes < kFirstPasses ? kProofSteps / 200 : kProofSteps);
       if (prover->never_holds(path_from(0))) break;
       if (++open_passes > kMostOpenPasses) refuse_size(location, "this loop has no bound that can be shown");
     }

@@ -78,11 +78,13 @@ class Procedure(Process):
         dice, selector = self.scope.dice, self.scope.selector
         task = dice.choice(self.tasks)
         result, both = (selector.place(target, varies=0).text for target in dice.sample(self.whole_targets, 2))
-        copied = (
-            f"begin {task.result} first; {task.both} second; second = {both}; {task.name}(@0, first, second); "
-            f"{result} = first; {both} = second; end"
+        # Verilator copies an output back wrongly unless it goes to a whole variable of its own type.
+        return statement(
+            f"begin\n`ifdef VERILATOR\n{task.result} first; {task.both} second; second = {both};\n"
+            f"{task.name}(@0, first, second); {result} = first; {both} = second;\n"
+            f"`else\n{task.name}(@0, {result}, {both});\n`endif\nend",
+            self.scope.any(1),
         )
-        return statement(f"`CALL({task.name}(@0, {result}, {both});, {copied})", self.scope.any(1))
 
     def side_effect(self, depth: int) -> Node:
         scope, dice = self.scope, self.scope.dice

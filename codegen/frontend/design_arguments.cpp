@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/frontend/exchange.h"
 #include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
@@ -113,7 +114,7 @@ class ArgumentParser {
         continue;
       }
       if (word.text.starts_with('+') && !word.text.starts_with("+define+") &&
-          !word.text.starts_with("+incdir+")) {
+          !word.text.starts_with("+incdir+") && !word.text.starts_with("+libext+")) {
         sources_.plusargs.push_back(word.text.substr(1));
         continue;
       }
@@ -131,10 +132,11 @@ class ArgumentParser {
   static std::pair<std::string_view, std::string> split_option(const Word& word) {
     const std::string& text = word.text;
     for (const std::string_view option :
-         {"--top", "--top-module", "-top", "-top-module", "--frontend", "--frontend-arg"})
+         {"-v", "--top", "--top-module", "-top", "-top-module", "--frontend", "--frontend-arg"})
       if (text.substr(0, text.find('=')) == option)
         return {option, text.substr(std::min(text.size(), option.size() + 1))};
-    for (const std::string_view option : {"-G", "-D", "-U", "-I", "-y", "-f", "-F", "+define+", "+incdir+"})
+    for (const std::string_view option :
+         {"-G", "-D", "-U", "-I", "-y", "-f", "-F", "+define+", "+incdir+", "+libext+"})
       if (text.starts_with(option)) return {option, text.substr(option.size())};
     throw input_error("unknown-option", word.where, fmt::format("unknown option '{}'", text));
   }
@@ -154,6 +156,15 @@ class ArgumentParser {
     } else if (option == "-f" || option == "-F") {
       const fs::path list = base / value.text;
       parse_list(list, option == "-F" ? list.parent_path() : "", value.where);
+    } else if (option == "-v") {
+      const fs::path file = base / value.text;
+      if (std::ranges::count(sources_.files, file) != 0) return;
+      sources_.files.push_back(file);
+      sources_.reader_arguments.push_back(std::string(frontend::kLibraryFile) + file.string());
+    } else if (option == "+libext+") {
+      for (const std::string& part : split_at_plus(value.text))
+        if (!part.empty())
+          sources_.reader_arguments.push_back(std::string(frontend::kLibraryExtension) + part);
     } else if (option.starts_with('+')) {
       for (const std::string& part : split_at_plus(value.text))
         if (!part.empty()) apply(option == "+define+" ? "-D" : "-I", {part, value.where}, base);

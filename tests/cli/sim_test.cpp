@@ -47,6 +47,53 @@ TEST_CASE("benches that check the language's rules themselves pass") {
   CHECK(cases >= 6);
 }
 
+TEST_CASE("Verilog files may use SystemVerilog's keywords as names, beside files that need them") {
+  const Workbench bench;
+  bench.write("old.v", "module old(input bit, output do); wire int = ~bit; assign do = int; endmodule\n");
+  bench.write("new.v", "module plain(input logic a, output logic b); old flip(a, b); endmodule\n");
+  bench.write("tb.sv", "module tb; bit a = 0; plain p(a, b); initial #1 $display(b); endmodule\n");
+  for (const char* files : {"old.v new.v tb.sv", "tb.sv new.v old.v", "new.v old.v tb.sv", "tb.sv -y ."})
+    CHECK(bench.verilane(std::string("sim ") + files).out == "1\n");
+
+  bench.write("old.v", "module old(input logic a);\nwire b = ;\nendmodule\n");
+  CHECK(bench.verilane("sim old.v").err.starts_with("old.v:2:"));
+}
+
+TEST_CASE("library files give modules and macros, but no tops") {
+  const Workbench bench;
+  bench.write("cells.v",
+              "`define WORD 7\nmodule used; deep d(); endmodule\n"
+              "module spare; initial $display(\"spare\"); endmodule\n");
+  bench.write("deep.vlib", "module deep; initial $display(\"%0d\", `WORD); endmodule\n");
+  const Outcome outcome = sim(bench, "used u();", "-v cells.v -y . +libext+.vg+.vlib");
+  CHECK_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(outcome.out == "7\n");
+}
+
+TEST_CASE("the older names of $fopen give their modes") {
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(int f; string line; initial begin
+      f = $fopenw("a.txt"); $fwrite(f, "one"); $fclose(f);
+      f = $fopena("a.txt"); $fwrite(f, "two"); $fclose(f);
+      f = $fopenr("a.txt"); void'($fgets(line, f)); $display(line);
+    end)");
+  CHECK(outcome.out == "onetwo\n");
+}
+
+TEST_CASE("what a bench asks for in vain is named") {
+  const Workbench bench;
+  const Outcome ignored = sim(bench, "initial begin $fsdbDumpvars(0, tb, \"+all\");\n#10ps $finish; end");
+  CHECK(ignored.status == 0);
+  CHECK_HAS(ignored.err, "$fsdbDumpvars has no effect [ignored-task]");
+  CHECK_HAS(ignored.err, "[zero-delay]");
+
+  const std::string shell = "initial if ($test$plusargs(\"shell\")) $system(\"true\");";
+  CHECK(sim(bench, shell).status == 0);
+  const Outcome refused = sim(bench, shell, "+shell");
+  CHECK(refused.status == 2);
+  CHECK_HAS(refused.err, "$system is not supported");
+}
+
 TEST_CASE("a lane goes on after an error, which fixes its verdict and its time") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

@@ -46,21 +46,72 @@ void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     lowered = if_false != nullptr ? CheckKind::HandledAssert : CheckKind::Assert;
   if (kind == ast::AssertionKind::Assume)
     lowered = if_false != nullptr ? CheckKind::HandledAssume : CheckKind::Assume;
-  b_.act(Code::Check, {holds}, static_cast<int64_t>(lowered), design_.tables().text(label_of(statement)));
   const auto action = [this](const ast::Statement* given) {
     return [this, given] {
       if (given != nullptr) this->statement(*given);
     };
   };
-  if (if_false != nullptr || (if_true != nullptr && if_true->kind != StatementKind::Empty))
-    b_.when(holds, action(if_true), action(if_false));
+  const auto test = [&] {
+    b_.act(Code::Check, {holds}, static_cast<int64_t>(lowered), design_.tables().text(label_of(statement)));
+    if (if_false != nullptr || (if_true != nullptr && if_true->kind != StatementKind::Empty))
+      b_.when(holds, action(if_true), action(if_false));
+  };
+  const VariableId is_off = design_.assertions_off(*scope_);
+  if (is_off == VariableId::None) return test();
+  b_.when(b_.invert(b_.load(is_off)), test);
+}
+
+void Body::switch_assertions(Arguments arguments, bool is_on) {
+  AssertionSwitch made = {.routine = design_.tables().add(Routine{.scope = routine_.scope}), .is_on = is_on};
+  if (!arguments.empty()) made.levels = integer_of(*arguments[0]);
+  for (const ast::Expression* argument : arguments | std::views::drop(1)) {
+    const ast::Scope* scope = scope_named(*argument);
+    if (scope == nullptr) design_.refuse("switching anything but a scope or a labelled assertion");
+    made.scopes.insert(design_.scope_of(*scope));
+  }
+  b_.act(Code::Call, {}, index_of(made.routine));
+  design_.add_assertion_switch(std::move(made));
+}
+
+VariableId Design::assertions_off(const ast::Scope& scope) {
+  if (!may_switch_assertions_) {
+    const slang::SourceManager& sources = *compilation_.getSourceManager();
+    may_switch_assertions_ = std::ranges::any_of(sources.getAllBuffers(), [&](slang::BufferID buffer) {
+      const std::string_view text = sources.isFileLoc({buffer, 0}) ? sources.getSourceText(buffer) : "";
+      return text.find("$assertoff") != std::string_view::npos ||
+             text.find("$assertkill") != std::string_view::npos;
+    });
+  }
+  if (!*may_switch_assertions_) return VariableId::None;
+  const auto [found, is_new] = assertions_off_.try_emplace(scope_of(scope));
+  if (is_new) found->second = add_hidden("$assertions_off", scope, kBit);
+  return found->second;
+}
+
+void Design::finish_assertion_switches() {
+  for (const AssertionSwitch& each : assertion_switches_) {
+    const auto covers = [&](ScopeId scope) {
+      for (int64_t level = 1; scope != ScopeId::None && (each.levels == 0 || level <= each.levels);) {
+        const Scope& inner = program()[scope];
+        if (each.scopes.empty() ? inner.parent == ScopeId::None : each.scopes.contains(scope)) return true;
+        if (inner.kind == Scope::Kind::Instance) ++level;
+        scope = inner.parent;
+      }
+      return false;
+    };
+    Builder b(tables_, program().routines[index_of(each.routine)]);
+    for (const auto& [scope, is_off] : assertions_off_)
+      if (covers(scope)) b.store(is_off, b.constant(1, each.is_on ? 0 : 1));
+  }
 }
 
 /// Its condition and its actions' arguments are computed now. Each effect then becomes a deferred process.
 void Body::deferred_assertion(const ast::ImmediateAssertionStatement& statement) {
   const Value holds = truth(statement.cond);
   const size_t start = routine_.code.size();
-  const auto test = [&] { check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse); };
+  const auto test = [&] {
+    check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse);
+  };
   const bool has_pass_action = statement.ifTrue != nullptr && statement.ifTrue->kind != StatementKind::Empty;
   if (has_pass_action || statement.assertionKind == ast::AssertionKind::CoverProperty)
     test();

@@ -166,6 +166,7 @@ class Body {
   void write(const Target& target, Value value, const Put& put);
   void write(const Target& target, Value value);
   void write_output(const ast::Expression& argument, Value given, const ast::Type& from);
+  void make_room(const ast::Expression& expression, Value place);
   void keep_bound(Value queue, const ast::Type& type);
   Value assignment(const ast::AssignmentExpression& expression);
 
@@ -196,6 +197,8 @@ class Body {
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
   void await_events(std::span<const ast::SignalEventControl* const> events);
   void poll_events(std::span<const ast::SignalEventControl* const> events);
+  Value has_fired(const ast::SignalEventControl& event, Value before, Value after);
+  void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
   void await_cycles(const ast::Expression& count);
   Value watched_place(const ast::Expression& expression);
@@ -266,6 +269,7 @@ class Body {
   void check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
              const ast::Statement* if_true, const ast::Statement* if_false);
   void deferred_assertion(const ast::ImmediateAssertionStatement& statement);
+  void switch_assertions(Arguments arguments, bool is_on);
   void concurrent_assertion(const ast::ConcurrentAssertionStatement& statement);
   std::optional<Value> sampled_function(const ast::CallExpression& call);
   Value sampled(const ast::Expression& expression);

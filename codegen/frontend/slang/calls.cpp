@@ -301,6 +301,13 @@ std::optional<Value> Body::control_task(const ast::CallExpression& call) {
     write(target(destination), given);
   } else if (name == "$sdf_annotate") {
     design_.warn("specify-ignored", "path delays and timing checks have no effect");
+  } else if (name == "$asserton" || name == "$assertoff" || name == "$assertkill") {
+    switch_assertions(arguments, name == "$asserton");
+  } else if (std::ranges::count(kToolTasks, name) != 0 || name == "$dumplimit") {
+    design_.warn("ignored-task", fmt::format("{} has no effect", name));
+  } else if (name == "$system" && design_.is_sim()) {  // Many benches call it only in modes of their own.
+    b_.act(Code::Report, {b_.text("$system is not supported")}, static_cast<int64_t>(ReportKind::Refusal));
+    return b_.integer(-1);
   } else if (name != "$static_assert") {  // slang has checked that one.
     return std::nullopt;
   }

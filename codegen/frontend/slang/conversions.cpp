@@ -153,7 +153,7 @@ Value Body::pattern(const ast::AssignmentPatternExpressionBase& expression) {
   const ast::Type& type = *expression.type;
   const auto* keyed = expression.as_if<ast::StructuredAssignmentPatternExpression>();
   if (keyed != nullptr && type.isAssociativeArray()) return map_pattern(*keyed);
-  if (keyed != nullptr) design_.repairs().put_in_order(*keyed);
+  if (keyed != nullptr) design_.repairs().mend(*keyed, *scope_);
 
   const auto fields = type.isStruct() ? fields_of(type) : std::vector<const ast::FieldSymbol*>();
   const Arguments elements = expression.elements();

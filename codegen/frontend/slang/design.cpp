@@ -35,6 +35,14 @@ const ast::PortSymbol* port_of(const ast::ValueSymbol& symbol) {
   return reference == nullptr ? nullptr : reference->port.get();
 }
 
+bool holds_net(const ast::Expression& target) {
+  if (const auto* parts = target.as_if<ast::ConcatenationExpression>())
+    return std::ranges::any_of(parts->operands(),
+                               [](const ast::Expression* part) { return holds_net(*part); });
+  const ast::Symbol* root = target.getSymbolReference();
+  return root != nullptr && root->kind == SymbolKind::Net;
+}
+
 /// An instance's place in the arrays that hold it, outermost first.
 std::vector<int64_t> indices_of(const ast::InstanceSymbol& instance) {
   slang::SmallVector<slang::ConstantRange> ranges;
@@ -143,6 +151,7 @@ void Design::refuse(std::string_view what, std::string help) const {
 }
 
 void Design::warn(std::string name, std::string message) {
+  if (!warnings_.insert(message).second) return;
   diagnostics_.push_back(diagnostic_at(*compilation_.getSourceManager(), here_, Severity::Warning,
                                        std::move(name), std::move(message)));
 }
@@ -305,8 +314,7 @@ VariableId Design::global(const std::string& name, const ast::Scope& scope, Type
 
 VariableId Design::driver_of(const ast::ClockVarSymbol& output) {
   const ast::Expression& signal = *output.getInitializer();
-  const ast::Symbol* root = signal.getSymbolReference();
-  if (root == nullptr || root->kind != SymbolKind::Net) return VariableId::None;
+  if (!holds_net(signal)) return VariableId::None;
   if (const auto found = clock_drivers_.find(&output); found != clock_drivers_.end()) return found->second;
 
   const VariableId id = clock_drivers_[&output] =

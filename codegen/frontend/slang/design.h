@@ -39,6 +39,33 @@ struct Clocking {
 /// From now on, places name their files as the user would: a source as it was given, and any other file from
 /// the folder that it was found in.
 void spell_files_as_in(const DesignSources& sources);
+
+/// A call of $asserton or $assertoff.
+struct AssertionSwitch {
+  RoutineId routine;  ///< It gets its code once all assertions are known.
+  bool is_on = false;
+  int64_t levels = 0;
+  std::set<ScopeId> scopes;  ///< Empty for the tops.
+};
+
+/// Older names for $fopen, each with its mode.
+inline constexpr auto kOpeners = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"$fopenr", "r"}, {"$fopenw", "w"}, {"$fopena", "a"}});
+
+/// Other tools' tasks that only record waveforms or coverage.
+inline constexpr auto kToolTasks =
+    std::to_array<std::string_view>({"$fsdbDumpfile",       "$fsdbDumpvars",       "$fsdbDumpon",
+                                     "$fsdbDumpoff",        "$fsdbDumpflush",      "$fsdbDumpMDA",
+                                     "$fsdbDumpSVA",        "$fsdbDumpMem",        "$fsdbAutoSwitchDumpfile",
+                                     "$fsdbSwitchDumpfile", "$vcdplusfile",        "$vcdpluson",
+                                     "$vcdplusoff",         "$vcdplusmemon",       "$vcdplusclose",
+                                     "$vcdplusflush",       "$vcdplusautoflushon", "$vcdplusdeltacycleon",
+                                     "$vcdplusglitchon",    "$shm_open",           "$shm_probe",
+                                     "$shm_close",          "$recordfile",         "$recordvars",
+                                     "$recordon",           "$recordoff",          "$wlfdumpvars",
+                                     "$set_toggle_region",  "$toggle_start",       "$toggle_stop",
+                                     "$toggle_report"});
+
 /// A diagnostic at a place in the source, whose line it shows.
 [[nodiscard]] Diagnostic diagnostic_at(const slang::SourceManager& sources, slang::SourceLocation where,
                                        Severity severity, std::string name, std::string message);
@@ -89,6 +116,7 @@ class Design {
   [[noreturn]] void fail(std::string name, std::string message, std::string help = {}) const;
   /// `what` is the subject of "is not supported".
   [[noreturn]] void refuse(std::string_view what, std::string help = {}) const;
+  /// Each message is given once, at its first place.
   void warn(std::string name, std::string message);
   /// Runs a step, and records its error, so that one run shows them all.
   void attempt(const std::function<void()>& step);
@@ -118,6 +146,12 @@ class Design {
   VariableId driver_of(const ast::ClockVarSymbol& output);
   Clocking clocking_of(const ast::ClockingBlockSymbol& block);
 
+  // In assertions.cpp.
+  /// Whether the scope's assertions are switched off. None if nothing in the design could do that.
+  VariableId assertions_off(const ast::Scope& scope);
+  void add_assertion_switch(AssertionSwitch made) { assertion_switches_.push_back(std::move(made)); }
+  void finish_assertion_switches();
+
   /// The first call lowers it.
   RoutineId routine_of(const ast::SubroutineSymbol& subroutine);
   /// Whether any of these instructions, or of a routine that they call, has a code from `first` to `last`.
@@ -138,6 +172,7 @@ class Design {
   bool ignores_assertions_;
   slang::SourceLocation here_;
   uint64_t net_bits_ = 0;
+  std::set<std::string> warnings_;
 
   std::unordered_map<slang::SourceLocation, Location> locations_;
   std::unordered_map<const ast::Type*, Type> types_;
@@ -150,6 +185,9 @@ class Design {
   std::map<ConstantId, VariableId> constant_tables_;
   std::map<std::string, VariableId> globals_;
   std::map<VariableId, VariableId> driven_sides_;
+  std::optional<bool> may_switch_assertions_;
+  std::map<ScopeId, VariableId> assertions_off_;
+  std::vector<AssertionSwitch> assertion_switches_;
 };
 
 /// Lowers the tops of the compilation, and all that they use. In hierarchy.cpp.

@@ -52,6 +52,10 @@ bool only_reads(std::string_view name) {
                           "$stime", "$rtoi", "$test$plusargs", "size", "len", "exists", "name", "triggered"});
 }
 
+bool is_unknown(const Constant* known) {
+  return known != nullptr && known->x.width() + known->z.width() != 0;
+}
+
 bool is_parameter(const ast::Symbol& symbol) {
   return symbol.kind == SymbolKind::Parameter || symbol.kind == SymbolKind::EnumValue ||
          symbol.kind == SymbolKind::Specparam;
@@ -343,6 +347,8 @@ Value Body::binary(const ast::BinaryExpression& expression) {
 
   const bool sees_unknowns = b_.type(a).is_bits() && (type.isFourState() || right_type.isFourState());
   const auto match = [&](Code code) { return sees_unknowns ? b_.binary(code, a, b) : equal(a, b, type); };
+  // Against a literal x or z, `==` is never true, and `!=` only if the other bits differ.
+  const bool has_unknown = is_unknown(b_.constant_of(a)) || is_unknown(b_.constant_of(b));
   // Where one is not a number, neither is at most the other.
   const auto at_most = [&](Value low, Value high) {
     if (!type.isFloating()) return b_.invert(less(high, low, type));
@@ -359,8 +365,9 @@ Value Body::binary(const ast::BinaryExpression& expression) {
     case Binary::BinaryOr: return b_.binary(Code::Or, a, b);
     case Binary::BinaryXor: return b_.binary(Code::Xor, a, b);
     case Binary::BinaryXnor: return b_.invert(b_.binary(Code::Xor, a, b));
-    case Binary::Equality: return equal(a, b, type);
-    case Binary::Inequality: return b_.invert(equal(a, b, type));
+    case Binary::Equality: return has_unknown ? b_.constant(1, 0) : equal(a, b, type);
+    case Binary::Inequality:
+      return b_.invert(has_unknown ? b_.binary(Code::MatchX, a, b) : equal(a, b, type));
     case Binary::CaseEquality: return match(Code::Same);
     case Binary::CaseInequality: return b_.invert(match(Code::Same));
     case Binary::WildcardEquality: return match(Code::MatchPattern);

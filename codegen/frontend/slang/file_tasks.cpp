@@ -44,6 +44,8 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
     for (const ast::Expression* argument : arguments) operands.push_back(string_of(*argument));
     return b_.add(Code::Open, kInt, std::move(operands));
   }
+  for (const auto& [opener, mode] : kOpeners)
+    if (name == opener) return b_.add(Code::Open, kInt, {string_of(*arguments[0]), b_.text(mode)});
   if (name == "$rewind") return act(Seek, {int_of(*arguments[0]), b_.integer(0), b_.integer(0)});
   if (name == "$ungetc") {
     const Value character = int_of(*arguments[0]);

@@ -37,6 +37,7 @@ class HierarchyLowering {
       if (design_.is_sim()) continue;
       for (const ast::Symbol* port : top->body.getPortList()) design_.attempt([&] { add_top_port(*port); });
     }
+    design_.finish_assertion_switches();
     forget_undisabled_blocks();
   }
 
@@ -93,8 +94,7 @@ class HierarchyLowering {
         [[fallthrough]];
       case SymbolKind::TimingPath:
       case SymbolKind::PulseStyle:
-        if (!std::exchange(has_warned_of_specify_, true))
-          design_.warn("specify-ignored", "path delays and timing checks have no effect");
+        design_.warn("specify-ignored", "path delays and timing checks have no effect");
         return;
       case SymbolKind::UninstantiatedDef:
         design_.fail("unknown-module", fmt::format("unknown module '{}'",
@@ -165,6 +165,7 @@ class HierarchyLowering {
   }
 
   void lower_assign(const ast::ContinuousAssignSymbol& symbol) {
+    if (symbol.getAssignment().bad()) design_.fail("verilog-error", "this assignment has no meaning");
     const auto& assignment = symbol.getAssignment().as<ast::AssignmentExpression>();
     Body body(design_, Routine::Kind::Assign, *symbol.getParentScope());
     const Value given = body.assigned_value(assignment);
@@ -342,7 +343,6 @@ class HierarchyLowering {
   }
 
   Design& design_;
-  bool has_warned_of_specify_ = false;
   std::set<Extent> delayed_signals_;
 };
 

@@ -23,6 +23,13 @@ Value root_of(const Routine& routine, Value place) {
   return place;
 }
 
+/// The variable, element or field that holds a place's bits.
+Value outside_bits(const Routine& routine, Value place) {
+  while (routine[place].code >= Code::Part && routine[place].code <= Code::SignedIndex)
+    place = routine[place].operands[0];
+  return place;
+}
+
 bool is_fixed(const Routine& routine, Value place) {
   while (routine[place].code == Code::Part) place = routine[place].operands[0];
   return routine[place].code == Code::Variable;
@@ -284,6 +291,7 @@ void Body::count_up(Value count, const std::function<void(Value)>& body) {
 
 Target Body::target(const ast::Expression& expression) {
   design_.look_at(expression.sourceRange.start());
+  if (expression.bad()) design_.fail("verilog-error", "this expression has no meaning");
   Target made = {&expression};
   const auto add = [&](const ast::Expression& part) { made.parts.push_back(target(lvalue_of(part))); };
   if (const auto* concatenation = expression.as_if<ast::ConcatenationExpression>()) {
@@ -303,10 +311,15 @@ Target Body::target(const ast::Expression& expression) {
              cast != nullptr && design_.type_of(*cast->type) == design_.type_of(*cast->operand().type)) {
     return target(cast->operand());  // slang slices the connections of an instance array through these.
   } else {
-    const auto* port = ast::ValueExpressionBase::isKind(expression.kind)
-                           ? expression.as<ast::ValueExpressionBase>().symbol.as_if<ast::ModportPortSymbol>()
-                           : nullptr;
-    if (port != nullptr && port->getConnectionExpr() != nullptr) return target(*port->getConnectionExpr());
+    if (ast::ValueExpressionBase::isKind(expression.kind)) {
+      const ast::ValueSymbol& symbol = expression.as<ast::ValueExpressionBase>().symbol;
+      if (const auto* port = symbol.as_if<ast::ModportPortSymbol>();
+          port != nullptr && port->getConnectionExpr() != nullptr)
+        return target(*port->getConnectionExpr());
+      if (const auto* clocked = symbol.as_if<ast::ClockVarSymbol>();
+          clocked != nullptr && drives_clocked_ && design_.driver_of(*clocked) == VariableId::None)
+        return target(*clocked->getInitializer());
+    }
     const auto* range = expression.as_if<ast::RangeSelectExpression>();
     if (range != nullptr && !design_.type_of(*range->value().type).is_bits())
       design_.refuse("assigning to a slice of this kind of array", "assign its elements in a loop");
@@ -314,6 +327,8 @@ Target Body::target(const ast::Expression& expression) {
     if (whole.kind == ExpressionKind::Concatenation || whole.kind == ExpressionKind::Conversion)
       return select_of_parts(expression, whole);
     made.place = place(expression);
+    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t")
+      design_.refuse("assigning to a part of what stands for an expression");
   }
   return made;
 }
@@ -402,15 +417,28 @@ void Body::write(const Target& target, Value value, const Put& put) {
 
 void Body::write(const Target& target, Value value) {
   const ast::Expression* expression = target.expression;
-  const auto* element = expression != nullptr ? expression->as_if<ast::ElementSelectExpression>() : nullptr;
-  if (element != nullptr && element->value().type->isQueue()) {  // A store just past the end appends.
-    const Value queue = routine_[target.place].operands[0];
-    const Value index = routine_[target.place].operands[1];
-    b_.when(b_.binary(Code::Eq, index, b_.add(Code::Size, kInt, {queue})), [&] { append(queue, value); });
-    keep_bound(queue, *element->value().type);
-  }
+  if (expression != nullptr && target.place != Value::None && target.character == Value::None)
+    make_room(*expression, target.place);
   write(target, value, [&](Value where, Value what) { b_.store(where, what); });
   if (expression != nullptr && target.parts.empty()) keep_bound(target.place, *expression->type);
+}
+
+/// A store to the element just past a queue's end, or to a part of it, appends that element.
+void Body::make_room(const ast::Expression& expression, Value place) {
+  const ast::Expression* whole = nullptr;
+  if (const auto* element = expression.as_if<ast::ElementSelectExpression>()) whole = &element->value();
+  if (const auto* range = expression.as_if<ast::RangeSelectExpression>()) whole = &range->value();
+  if (const auto* access = expression.as_if<ast::MemberAccessExpression>()) whole = &access->value();
+  if (whole == nullptr) return;
+  if (!whole->type->isQueue()) {
+    const bool is_inside_element = design_.type_of(*whole->type).is_bits();
+    return make_room(*whole, is_inside_element ? place : routine_[outside_bits(routine_, place)].operands[0]);
+  }
+  const std::vector<Value> operands = routine_[outside_bits(routine_, place)].operands;
+  make_room(*whole, operands[0]);
+  b_.when(b_.binary(Code::Eq, operands[1], b_.add(Code::Size, kInt, {operands[0]})),
+          [&] { append(operands[0], default_of(*expression.type)); });
+  keep_bound(operands[0], *whole->type);
 }
 
 void Body::keep_bound(Value queue, const ast::Type& type) {

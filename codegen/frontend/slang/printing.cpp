@@ -72,6 +72,8 @@ void Body::add_argument(Message& message, const std::string& specifier, const as
     message.text += escaped(named->symbol->getHierarchicalPath());
   } else if (std::tolower(specifier.back()) == 's' && type.isByteArray()) {
     message.add(specifier, string_of(argument), 't');
+  } else if (std::tolower(specifier.back()) == 's' && type.isEnum()) {
+    message.add(specifier, pattern_text(value(argument), type), 't');
   } else if (std::tolower(specifier.back()) == 'p' || !is_printable(type)) {
     message.add("%s", pattern_text(value(argument), type), 't');
   } else {

@@ -1,5 +1,7 @@
 #include "codegen/frontend/slang/repairs.h"
 
+#include <slang/syntax/AllSyntax.h>
+
 #include "codegen/frontend/slang/design.h"
 
 namespace verilane::lowering {
@@ -7,12 +9,14 @@ namespace verilane::lowering {
 struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | ast::VisitFlags::Expressions> {
   Repairs& repairs;
   std::vector<const ast::Expression*> too_late;
+  const ast::Scope* scope_in_hand = nullptr;
   bool has_given_up = false;
 
   explicit Mender(Repairs& owner) : repairs(owner) {}
 
   void handle(const ast::StructuredAssignmentPatternExpression& pattern) {
-    if (repairs.put_in_order(pattern) && pattern.getConstant() != nullptr) too_late.push_back(&pattern);
+    if (repairs.mend(pattern, *scope_in_hand) && pattern.getConstant() != nullptr)
+      too_late.push_back(&pattern);
     const ast::Expression* last = nullptr;
     for (const ast::Expression* element : pattern.elements())
       if (std::exchange(last, element) != element) element->visit(*this);
@@ -29,6 +33,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
 
   void mend(const ast::Scope& scope) {
     for (const ast::Symbol& member : scope.members()) {
+      scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
       const auto* function = member.as_if<ast::SubroutineSymbol>();
       if (function != nullptr && function->subroutineKind == ast::SubroutineKind::Function)
         function->getBody().visit(*this);
@@ -65,13 +70,26 @@ void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagn
   }
 }
 
-bool Repairs::put_in_order(const ast::StructuredAssignmentPatternExpression& pattern) {
-  if (pattern.indexSetters.empty() || pattern.type->isStruct() || is_ascending(*pattern.type) ||
-      !ordered_.insert(&pattern).second)
-    return false;
-  const auto elements = pattern.elements();
-  std::ranges::reverse(std::span(const_cast<const ast::Expression**>(elements.data()), elements.size()));
-  return true;
+bool Repairs::mend(const ast::StructuredAssignmentPatternExpression& pattern, const ast::Scope& scope) {
+  if (pattern.type->isStruct() || !mended_.insert(&pattern).second) return false;
+  const std::span elements(const_cast<const ast::Expression**>(pattern.elements().data()),
+                           pattern.elements().size());
+  const bool is_reversed = !pattern.indexSetters.empty() && !is_ascending(*pattern.type);
+  if (is_reversed) std::ranges::reverse(elements);
+
+  const auto* fill = pattern.defaultSetter != nullptr ? pattern.defaultSetter->syntax : nullptr;
+  if (fill == nullptr || fill->kind != slang::syntax::SyntaxKind::AssignmentPatternExpression ||
+      !pattern.typeSetters.empty() ||
+      fill->as<slang::syntax::AssignmentPatternExpressionSyntax>().type != nullptr)
+    return is_reversed;
+  const ast::Expression& whole = ast::Expression::bindRValue(
+      *pattern.type->getArrayElementType(), *fill, {}, ast::ASTContext(scope, ast::LookupLocation::max));
+  if (whole.bad()) return is_reversed;
+  std::unordered_set<const ast::Expression*> keyed;
+  for (const auto& setter : pattern.indexSetters) keyed.insert(setter.expr);
+  for (const ast::Expression*& element : elements)
+    if (!keyed.contains(element)) element = &whole;
+  return is_reversed;
 }
 
 bool Repairs::is_static(const ast::VariableSymbol& variable) const {

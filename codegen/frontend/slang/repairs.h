@@ -20,8 +20,9 @@ class Repairs {
   void mend(slang::ast::Compilation& compilation, std::vector<Diagnostic>& diagnostics);
 
   /// slang lists an array's elements from the lowest index if the pattern has keys, and then takes them for
-  /// leftmost first. This makes them so, once, and says whether it had to.
-  bool put_in_order(const slang::ast::StructuredAssignmentPatternExpression& pattern);
+  /// leftmost first. This makes them so, once, and says whether it had to. It also gives a pattern after
+  /// `default:` to each element, where slang gives it to the vectors inside them.
+  bool mend(const slang::ast::StructuredAssignmentPatternExpression& pattern, const slang::ast::Scope& scope);
 
   /// Whether the source makes it static. slang has a function's result automatic. It also skips a static
   /// variable's initialiser in a constant function, so `mend` tells it that those are automatic.
@@ -30,7 +31,7 @@ class Repairs {
  private:
   struct Mender;
 
-  std::unordered_set<const void*> ordered_;
+  std::unordered_set<const void*> mended_;
   std::unordered_set<const void*> statics_;
 };
 

@@ -1,9 +1,9 @@
 #include "codegen/frontend/slang/sources.h"
 
 #include <fmt/ranges.h>
+#include <slang/ast/SystemSubroutine.h>
 #include <slang/diagnostics/AllDiags.h>
 #include <slang/diagnostics/DiagnosticEngine.h>
-#include <slang/driver/SourceLoader.h>
 #include <slang/parsing/Parser.h>
 #include <slang/parsing/Preprocessor.h>
 #include <slang/syntax/SyntaxTree.h>
@@ -18,6 +18,7 @@ namespace {
 
 namespace diag = slang::diag;
 namespace parsing = slang::parsing;
+using slang::syntax::SyntaxTree;
 
 constexpr uint32_t kMaxSteps = 1'000'000;
 constexpr uint32_t kMaxSyntaxDepth = 50'000;
@@ -28,10 +29,13 @@ constexpr std::array kErrors = {diag::UnknownSystemName,      diag::ParameterDoe
                                 diag::Redefinition,           diag::RedefinitionDifferentType,
                                 diag::ConstEvalStaticSkipped, diag::ProtectedEnvelope};
 /// Other simulators accept these, and slang still gives them a meaning.
-constexpr std::array kTolerated = {diag::MissingTimeScale,      diag::BadProceduralAssign,
-                                   diag::InvalidNetType,        diag::UnusedPortDecl,
-                                   diag::InstanceMissingParens, diag::MultipleParallelTerminals,
-                                   diag::ParallelPathWidth};
+constexpr std::array kTolerated = {diag::MissingTimeScale,
+                                   diag::InvalidNetType,
+                                   diag::UnusedPortDecl,
+                                   diag::InstanceMissingParens,
+                                   diag::MultipleParallelTerminals,
+                                   diag::ParallelPathWidth,
+                                   diag::BlockingInAlwaysFF};
 constexpr std::array kPastLimits = {
     diag::ValueExceedsMaxBitWidth,   diag::LiteralSizeTooLarge,      diag::MaxGenerateStepsExceeded,
     diag::MaxInstanceArrayExceeded,  diag::MaxInstanceDepthExceeded, diag::PackedTypeTooLarge,
@@ -44,7 +48,37 @@ constexpr std::array kUnremarkable = {diag::StaticInitializerMustBeExplicit,
                                       diag::BadFinishNum,
                                       diag::NonstandardSysFunc,
                                       diag::NonstandardForeach,
-                                      diag::NestedBlockComment};
+                                      diag::NestedBlockComment,
+                                      diag::UnconnectedOutputPort,
+                                      diag::InvalidUTF8Seq,
+                                      diag::EmptyBody,
+                                      diag::ShiftCountOverflow,
+                                      diag::BadProceduralAssign,
+                                      diag::BadProceduralForce};
+
+/// One of kToolTasks. Its arguments mean nothing to us, and are not looked at.
+struct ToolTask : ast::SystemSubroutine {
+  explicit ToolTask(std::string_view task) : SystemSubroutine(std::string(task), ast::SubroutineKind::Task) {}
+
+  [[nodiscard]] bool allowEmptyArgument(size_t /*index*/) const override { return true; }
+  [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
+                                                    const slang::syntax::ExpressionSyntax& syntax,
+                                                    const Args& /*earlier*/) const override {
+    ast::Compilation& compilation = context.getCompilation();
+    return *compilation.emplace<ast::EmptyArgumentExpression>(compilation.getVoidType(),
+                                                              syntax.sourceRange());
+  }
+  [[nodiscard]] const ast::Type& checkArguments(const ast::ASTContext& context, const Args& /*arguments*/,
+                                                slang::SourceRange /*range*/,
+                                                const ast::Expression* /*self*/) const override {
+    return context.getCompilation().getVoidType();
+  }
+  slang::ConstantValue eval(ast::EvalContext& context, const Args& /*arguments*/, slang::SourceRange range,
+                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
+    notConst(context, range);
+    return nullptr;
+  }
+};
 
 slang::bitmask<ast::CompilationFlags> compilation_flags() {
   using enum ast::CompilationFlags;
@@ -98,6 +132,11 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
   for (const std::string& argument : given_.reader_arguments) {
     if (argument == "--ignore-assertions") {
       ignores_assertions_ = true;
+    } else if (argument.starts_with(frontend::kLibraryFile)) {
+      library_files_.emplace_back(argument.substr(frontend::kLibraryFile.size()));
+    } else if (argument.starts_with(frontend::kLibraryExtension)) {
+      library_extensions_.insert(library_extensions_.end() - 2,
+                                 argument.substr(frontend::kLibraryExtension.size()));
     } else {
       reply_.diagnostics.push_back({Severity::Warning, "ignored-option", "",
                                     fmt::format("--frontend-arg '{}' has no effect", argument)});
@@ -133,8 +172,6 @@ slang::Bag Sources::options(bool for_synthesis) const {
                                                folders->end());
   preprocessor.additionalIncludePaths.emplace_back(".");
   preprocessor.ignoreDirectives = {"protect", "endprotect"};  // They only mark text for an encryption tool.
-  for (const std::string& file : older_files_)
-    preprocessor.keywordMapping.emplace_back(file, parsing::KeywordVersion::v1364_2005);
 
   parsing::LexerOptions lexer;
   lexer.languageVersion = preprocessor.languageVersion;
@@ -169,59 +206,94 @@ std::vector<slang::SourceBuffer> Sources::load(slang::SourceManager& manager) co
       manager.assignText("<command line>", macro_definitions(given_.defines))};
   std::set<fs::path> named;
   for (const fs::path& file : given_.files) {
+    if (std::ranges::count(library_files_, file) != 0) continue;
     const slang::SourceBuffer buffer = read_source(manager, file);
     if (named.insert(manager.getFullPath(buffer.id)).second) buffers.push_back(buffer);
   }
   return buffers;
 }
 
-/// A `.v` file may hold SystemVerilog, or Verilog that has `bit` or `expect` for a name. Only trying tells.
-void Sources::parse() {
-  const std::vector<slang::SourceBuffer> buffers = load(manager_);
-  const auto faulty_files = [&] {
-    parse(buffers);
-    std::set<std::string> files;
-    for (const slang::Diagnostic& found : compilation_->getParseDiagnostics())
-      if (found.isError() && found.location != slang::SourceLocation::NoLocation)
-        files.insert(manager_.getFullPath(manager_.getFullyExpandedLoc(found.location).buffer()));
-    return files;
-  };
-  older_files_ = faulty_files();
-  std::erase_if(older_files_,
-                [](const std::string& file) { return !file.ends_with(".v") && !file.ends_with(".vh"); });
-  if (older_files_.empty() || faulty_files().empty()) return;
-  older_files_.clear();
-  parse(buffers);
-}
-
-void Sources::parse(std::span<const slang::SourceBuffer> buffers) {
+Sources::Trees Sources::parse_trees(std::span<const slang::SourceBuffer> buffers,
+                                    const std::set<fs::path>& verilog_files) {
   const slang::Bag bag = options(is_for_synthesis());
-  slang::driver::SourceLoader::SyntaxTreeList trees = {
-      slang::syntax::SyntaxTree::fromBuffers(buffers, manager_, bag)};
-  const auto macros = trees[0]->getDefinedMacros();
-  std::set<std::string> sought;
-  const auto find = [&](std::string_view name) {
-    if (!sought.emplace(name).second) return slang::SourceBuffer();
-    for (const fs::path& folder : given_.library_dirs)
-      for (const char* extension : {".v", ".sv"})
-        if (const auto buffer = manager_.readSource(folder / (std::string(name) + extension), nullptr))
-          return *buffer;
-    return slang::SourceBuffer();
-  };
-  bool has_top = given_.top.empty();
-  trees[0]->getMetadata().visitDeclaredSymbols(
-      [&](std::string_view name) { has_top = has_top || name == given_.top; });
-  if (const slang::SourceBuffer top = has_top ? slang::SourceBuffer() : find(given_.top))
-    trees.push_back(slang::syntax::SyntaxTree::fromBuffer(top, manager_, bag, macros));
-  slang::driver::SourceLoader::loadTrees(trees, find, manager_, bag, macros);
-  // Library files follow the named ones, so they keep their `timescale as they keep their macros.
+  Trees trees;
+  std::set<std::string_view> known;
+  std::vector<std::string_view> wanted = {given_.top};
   std::optional<slang::TimeScale> scale;
-  for (const auto& tree : trees)
+  const auto add = [&](const std::shared_ptr<SyntaxTree>& tree) {
     for (auto& [module, state] : const_cast<parsing::ParserMetadata&>(tree->getMetadata()).nodeMeta) {
-      if (tree == trees[0]) scale = state.timeScale;
+      if (trees.empty()) scale = state.timeScale;
       if (!state.timeScale) state.timeScale = scale;
     }
-  compilation_ = std::make_unique<ast::Compilation>(bag);
+    trees.push_back(tree);
+    tree->getMetadata().visitDeclaredSymbols([&](std::string_view name) { known.insert(name); });
+    tree->getMetadata().visitReferencedSymbols([&](std::string_view name) { wanted.push_back(name); });
+  };
+  const auto read = [&](std::span<const slang::SourceBuffer> files, SyntaxTree::MacroList macros) {
+    std::vector<slang::SourceBuffer> marked;
+    for (const slang::SourceBuffer& file : files) {
+      const bool is_verilog = verilog_files.contains(manager_.getFullPath(file.id));
+      if (is_verilog) marked.push_back(manager_.assignText("`begin_keywords \"1364-2005\"\n"));
+      marked.push_back(file);
+      if (is_verilog) marked.push_back(manager_.assignText("`end_keywords\n"));
+    }
+    return SyntaxTree::fromBuffers(marked, manager_, bag, macros);
+  };
+  library_paths_.clear();
+  // Each library file has the macros of all that were read before it, and the `timescale of the named ones.
+  const auto add_library = [&](const slang::SourceBuffer& buffer) {
+    const auto tree = read({&buffer, 1}, trees.back()->getDefinedMacros());
+    library_paths_.push_back(manager_.getFullPath(buffer.id));
+    tree->isLibraryUnit = true;
+    add(tree);
+  };
+  const auto seek = [&](std::string_view name) {
+    for (const fs::path& folder : given_.library_dirs)
+      for (const std::string& extension : library_extensions_)
+        if (const auto buffer = manager_.readSource(folder / (std::string(name) + extension), nullptr))
+          return add_library(*buffer);
+  };
+  add(read(buffers, {}));
+  for (const fs::path& file : library_files_) add_library(read_source(manager_, file));
+  while (!wanted.empty())
+    for (const std::string_view name : std::exchange(wanted, {}))
+      if (!name.empty() && known.insert(name).second) seek(name);
+  return trees;
+}
+
+/// Verilog may use SystemVerilog's keywords as names, so a file with syntax errors is read again without
+/// them.
+void Sources::parse() {
+  const auto failing_files = [&](const Trees& trees) {
+    std::set<fs::path> files;
+    for (const auto& tree : trees)
+      for (const slang::Diagnostic& found : tree->diagnostics()) {
+        if (!found.isError()) continue;
+        slang::BufferID file = manager_.getFullyExpandedLoc(found.location).buffer();
+        while (manager_.getIncludedFrom(file).valid())
+          file = manager_.getFullyExpandedLoc(manager_.getIncludedFrom(file)).buffer();
+        files.insert(manager_.getFullPath(file));
+      }
+    return files;
+  };
+  const std::vector<slang::SourceBuffer> buffers = load(manager_);
+  std::set<fs::path> verilog_files;
+  Trees trees = parse_trees(buffers, verilog_files);
+  for (std::set<fs::path> failing = failing_files(trees); !failing.empty();) {
+    const size_t tried = verilog_files.size();
+    for (const fs::path& file : failing)
+      if (file.extension() != ".sv" && file.extension() != ".svh") verilog_files.insert(file);
+    if (verilog_files.size() == tried) break;
+    Trees again = parse_trees(buffers, verilog_files);
+    failing = failing_files(again);
+    if (failing.empty()) trees = std::move(again);
+  }
+  compilation_ = std::make_unique<ast::Compilation>(options(is_for_synthesis()));
+  for (const std::string_view task : kToolTasks)
+    compilation_->addSystemSubroutine(std::make_shared<ToolTask>(task));
+  for (const auto& [task, mode] : kOpeners)
+    compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
+        std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);
 }
 
@@ -298,8 +370,7 @@ void Sources::report_hidden_assertions() {
     slang::Diagnostics ignored;
     parsing::Preprocessor preprocessor(manager, allocator, ignored, options(for_synthesis));
     std::vector<slang::SourceBuffer> buffers = load(manager);
-    for (const auto& tree : compilation_->getSyntaxTrees().subspan(1))
-      buffers.push_back(read_source(manager, manager_.getFullPath(tree->getSourceBufferIds()[0])));
+    for (const fs::path& file : library_paths_) buffers.push_back(read_source(manager, file));
     for (const slang::SourceBuffer& buffer : buffers | std::views::reverse) preprocessor.pushSource(buffer);
     using enum parsing::TokenKind;
     int64_t assertions = 0;

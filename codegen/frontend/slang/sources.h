@@ -18,11 +18,15 @@ class Sources {
   [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
 
  private:
+  using Trees = std::vector<std::shared_ptr<slang::syntax::SyntaxTree>>;
+
   [[nodiscard]] bool is_for_synthesis() const;
   [[nodiscard]] slang::Bag options(bool for_synthesis) const;
   std::vector<slang::SourceBuffer> load(slang::SourceManager& manager) const;
+  /// The `verilog_files` are read with the keywords of 2005.
+  Trees parse_trees(std::span<const slang::SourceBuffer> buffers,
+                    const std::set<std::filesystem::path>& verilog_files);
   void parse();
-  void parse(std::span<const slang::SourceBuffer> buffers);
   void check_top();
   void check_parameters();
   void report_diagnostics();
@@ -33,7 +37,9 @@ class Sources {
   const DesignSources& given_;
   frontend::Reply& reply_;
   bool ignores_assertions_ = false;
-  std::set<std::string> older_files_;  ///< Those that are read with the keywords of Verilog-2005.
+  std::vector<std::filesystem::path> library_files_;
+  std::vector<std::string> library_extensions_ = {".v", ".sv"};
+  std::vector<std::filesystem::path> library_paths_;  ///< Those files, and the ones found in library folders.
   Repairs repairs_;
   slang::SourceManager manager_;
   std::unique_ptr<slang::ast::Compilation> compilation_;

@@ -48,7 +48,9 @@ void Body::dispatch(const ast::Statement& statement) {
     case StatementKind::Return:
       if (const ast::Expression* result = statement.as<ast::ReturnStatement>().expr) {
         const Value given = value_as(*result, subroutine_->getReturnType());
-        b_.store(place_of(*subroutine_->returnValVar), given);
+        const Value kept = place_of(*subroutine_->returnValVar);
+        b_.store(kept, given);
+        keep_bound(kept, subroutine_->getReturnType());
       }
       return b_.exit(return_block_);
     case StatementKind::Continue:
@@ -332,6 +334,7 @@ void Body::for_each_index(const ast::ForeachLoopStatement& statement, size_t dim
 }
 
 void Body::force(const ast::ProceduralAssignStatement& statement) {
+  if (statement.assignment.bad()) design_.fail("verilog-error", "this assignment has no meaning");
   const auto& assigned = statement.assignment.as<ast::AssignmentExpression>();
   const std::vector<Value> pieces = pieces_of(target(assigned.left()));
   const Value now = value_as(assigned.right(), *assigned.left().type);

@@ -101,7 +101,11 @@ Value Body::ticks(const ast::Expression& delay) {
   const Value units = value(delay);
   const Value grains = real_math(
       RealFunction::Mul, {units, real(static_cast<double>(ticks_per_unit()) / static_cast<double>(grain))});
-  return scaled(compute(Code::BitsOfReal, kTicks, {grains}), grain);
+  const Value rounded = compute(Code::BitsOfReal, kTicks, {grains});
+  const auto is_zero = [&](Value known) { return b_.constant_of(known)->value.is_zero(); };
+  if (b_.constant_of(rounded) != nullptr && is_zero(rounded) && !is_zero(units))
+    design_.warn("zero-delay", "this delay rounds to 0, since the `timescale is too coarse or missing");
+  return scaled(rounded, grain);
 }
 
 Value Body::now() { return b_.add(Code::Now, kTicks); }
@@ -209,21 +213,42 @@ void Body::poll_events(std::span<const ast::SignalEventControl* const> events) {
       before.push_back(look(before.size()));
     }
     await_change(reads_since(start));
-    for (size_t i = 0; i < events.size(); ++i) {
-      const ast::EdgeKind edge = events[i]->edge;
-      const auto seen = [&](Value whole) {
-        return edge == ast::EdgeKind::None ? whole : b_.extract(whole, 0, 1);
-      };
-      const Value after = seen(look(i));
-      Value fired = b_.invert(b_.binary(Code::Eq, seen(before[i]), after));
-      if (edge == ast::EdgeKind::PosEdge) fired = b_.binary(Code::And, fired, after);
-      if (edge == ast::EdgeKind::NegEdge) fired = b_.binary(Code::And, fired, b_.invert(after));
-      b_.when(fired, [&] {
-        if (events[i]->iffCondition == nullptr) return b_.exit(end);
-        b_.exit_if(truth(*events[i]->iffCondition), end);
-      });
-    }
+    for (size_t i = 0; i < events.size(); ++i) b_.exit_if(has_fired(*events[i], before[i], look(i)), end);
   });
+}
+
+Value Body::has_fired(const ast::SignalEventControl& event, Value before, Value after) {
+  if (event.edge != ast::EdgeKind::None) {
+    before = b_.extract(before, 0, 1);
+    after = b_.extract(after, 0, 1);
+  }
+  Value fired = b_.invert(b_.binary(Code::Eq, before, after));
+  if (event.edge == ast::EdgeKind::PosEdge) fired = b_.binary(Code::And, fired, after);
+  if (event.edge == ast::EdgeKind::NegEdge) fired = b_.binary(Code::And, fired, before);
+  if (event.iffCondition == nullptr) return fired;
+  return choose(
+      fired, kBit, [&] { return truth(*event.iffCondition); }, [&] { return fired; });
+}
+
+/// The child starts only when this process waits, so it first looks for an event that has come since now.
+void Body::await_in(Body& child, const ast::TimingControl& control) {
+  const auto* repeated = control.as_if<ast::RepeatedEventControl>();
+  const ast::TimingControl& once = repeated != nullptr ? repeated->event : control;
+  Builder& b = child.b_;
+  const Value count = repeated != nullptr ? b.load(pass_to(child, int_of(repeated->expr))) : b.integer(1);
+  std::vector<const ast::SignalEventControl*> events;
+  flatten(once, events);
+  Value has_come = b.constant(1, 0);
+  for (const ast::SignalEventControl* event : events) {
+    if (event == nullptr) continue;
+    const auto look = [&](Body& body) {
+      return clocking_named(event->expr) != nullptr ? body.b_.load(body.watched_place(event->expr))
+                                                    : body.value(event->expr);
+    };
+    const Value before = b.load(pass_to(child, look(*this)));
+    has_come = b.binary(Code::Or, has_come, child.has_fired(*event, before, look(child)));
+  }
+  child.count_up(b.binary(Code::Sub, count, b.resize(has_come, 32)), [&](Value) { child.await(once); });
 }
 
 /// What the code from `start` on loads, but for its own temporaries.
@@ -286,7 +311,7 @@ void Body::trigger(const ast::EventTriggerStatement& statement) {
   }
   Body child(design_, Routine::Kind::Subroutine, *scope_, this);
   const Value event = pass_to(child, place(statement.target));
-  child.await(*statement.timing);
+  await_in(child, *statement.timing);
   child.trigger(event, child.b_.constant(64, 0));
   spawn(child, true);
 }
@@ -352,7 +377,7 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
     });
   }
 
-  // A process of its own waits, and then stores. It must not miss an event that comes before it starts.
+  // A process of its own waits, and then stores.
   Body child(design_, Routine::Kind::Subroutine, *scope_, this);
   std::vector<std::pair<Value, Value>> stores;
   std::vector<Value> latest;
@@ -368,11 +393,8 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
     for (size_t i = 0; i < stores.size(); ++i)
       child.b_.store(latest[i], child.b_.load(std::exchange(stores[i].second, latest[i])));
     child.b_.act(Code::AwaitObserved);
-  } else if (const auto* repeated = timing->as_if<ast::RepeatedEventControl>()) {
-    const Value count = pass_to(child, int_of(repeated->expr));
-    child.count_up(child.b_.load(count), [&](Value) { child.await(repeated->event); });
   } else {
-    child.await(*timing);
+    await_in(child, *timing);
   }
   for (const auto& [where, what] : stores) child.b_.act(Code::StoreLater, {where, child.b_.load(what), skew});
   spawn(child, true);

@@ -97,7 +97,9 @@ class RoutineCopier {
     const bool loops = std::ranges::count(source_.code, Code::Loop, &Instruction::code) != 0;
     for (const Instruction& instruction : source_.code) {
       builder_.set_location(instruction.location);
-      if (instruction.code == Code::Wait && !waits_no_time(instruction)) {
+      const bool stores_late = instruction.code == Code::StoreLater && instruction.operands.size() > 2 &&
+                               !is_zero(instruction.operands[2]);
+      if (stores_late || (instruction.code == Code::Wait && !waits_no_time(instruction))) {
         builder_.act(Code::Check, {builder_.constant(1, 0)}, static_cast<int64_t>(CheckKind::HandledAssert),
                      builder_.tables().text(may_wait ? StartProgram::kPrintsEarly : StartProgram::kWaits));
         if (is_delay(instruction) && !loops) {
@@ -124,15 +126,19 @@ class RoutineCopier {
   }
 
   [[nodiscard]] bool waits_no_time(const Instruction& wait) const {
-    if (!is_delay(wait)) return false;
-    const Constant* delay = builder_.constant_of(became_[index_of(source_[wait.operands[0]].operands[0])]);
+    return is_delay(wait) && is_zero(source_[wait.operands[0]].operands[0]);
+  }
+
+  [[nodiscard]] bool is_zero(Value ticks) const {
+    const Constant* delay = builder_.constant_of(became_[index_of(ticks)]);
     return delay != nullptr && delay->value.is_zero();
   }
 
   Value copy(const Instruction& instruction) {
     std::vector<Value> operands = instruction.operands;
     for (Value& operand : operands) operand = became_[index_of(operand)];
-    return builder_.add(instruction.code, instruction.type, std::move(operands), instruction.n, instruction.m);
+    return builder_.add(instruction.code, instruction.type, std::move(operands), instruction.n,
+                        instruction.m);
   }
 
   const Routine& source_;
@@ -166,7 +172,7 @@ StartProgram start_program(const Program& design) {
                           .constants = design.constants,
                           .texts = design.texts,
                           .locations = design.locations},
- start.written};
+                         start.written};
   Tables tables(result.program);
   for (size_t i = 0; i < design.routines.size(); ++i) {
     const Routine& source = design.routines[i];

@@ -17,12 +17,27 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
   CHECK(refusal("always @(posedge clk) y <= a;\nalways @(posedge clk) y <= b;") ==
         "conflicting-drivers at top.sv:3");
   CHECK(refusal("real x; always @(posedge clk) x <= x + 0.5; assign y = x;") == "not-hardware at top.sv:2");
+  CHECK(refusal("always @(posedge clk) $display($time % 4);") == "not-hardware at top.sv:2");
   CHECK(refusal("always @(posedge clk) fork y <= a; join") == "not-hardware at top.sv:2");
   CHECK(refusal("always @(posedge clk) y <= misspelt;") == "verilog-error at top.sv:2:28");
   CHECK(refusal("reg [63:0] m [100000000]; assign y = m[a];") == "too-large at top.sv:2:12");
   CHECK(bench.refusal(
             "(* blackbox *) module box(output y); endmodule\nmodule top(output y); box u(y); endmodule") ==
         "black-box at top.sv:2:27");
+}
+
+TEST_CASE("a sensitivity list that lacks a bit, or hides state, gets a warning") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const auto warnings = [&](const std::string& body) {
+    return names_of(
+        bench.design("module top(input [1:0] a, output reg [1:0] y); reg [1:0] p;" + body + " endmodule")
+            .warnings);
+  };
+  CHECK(warnings("always @(a[1]) y = a;") == "sensitivity-list");
+  CHECK(warnings("always @(a) begin y = a - p; p = a; end") == "sensitivity-list");
+  CHECK(warnings("always @(a[1] or a[0]) begin p = a; y = p; end").empty());
+  CHECK(warnings("always @(a) if (a[0]) y = a;").empty());
 }
 
 TEST_CASE("a process that waits is refused, but an assignment may have a delay") {
@@ -33,7 +48,9 @@ TEST_CASE("a process that waits is refused, but an assignment may have a delay")
   };
   for (const char* body :
        {"always @(posedge clk) begin r <= a; @(posedge clk) r <= 0; end",
-        "initial begin r = 1; #20 r = 0; end", "always #5 r = ~r;", "always @(posedge clk) #1 r <= a;",
+        "initial begin r = 1; #20 r = 0; end", "initial begin r <= 1; r <= #20 0; end",
+        "always begin automatic bit n; forever @(posedge clk) r <= n++; end", "always #5 r = ~r;",
+        "always @(posedge clk) #1 r <= a;",
         "task tick; @(posedge clk); endtask always @(posedge clk) begin tick; r <= a; end"})
     CHECK_MESSAGE(bench.refusal(top(body)) == "timing-control at top.sv:3", std::string(body));
   CHECK(bench.refusal(top("always @(posedge clk) r <= @(negedge clk) a;")) == "not-hardware at top.sv:3");

@@ -385,6 +385,22 @@ TEST_CASE("such a bit's value may take a loop to work out") {
   CHECK(run_cycles(graph, {{0}, {1}, {0}}) == Values{0b0001, 0b1010, 0b1011});
 }
 
+TEST_CASE("sampled values are those before the edge, of the clock and not of a reset") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const auto counts = [&](const std::string& body) {
+    return run_cycles(bench
+                          .design("module top(input clk, rst, output reg [3:0] q = 0); reg [3:0] c = 0;" +
+                                  body + " endmodule")
+                          .netlist,
+                      {{0}, {0}, {0}, {0}});
+  };
+  CHECK(counts("always @(posedge rst or posedge clk) if (rst) c <= 0; else begin c <= c + 1; q <= $past(c); "
+               "end") == Values{0, 0, 1, 2});
+  CHECK(counts("always @(posedge clk) begin c = c + 1; q <= $sampled(c); end") == Values{0, 1, 2, 3});
+  CHECK(counts("event e; always @(posedge clk) ->e; always @(e) q <= q + 1;") == Values{1, 2, 3, 4});
+}
+
 TEST_CASE("a memory's indices keep their signs, whatever other memories of its name have") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

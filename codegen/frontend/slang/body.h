@@ -190,6 +190,10 @@ class Body {
   void force(const ast::ProceduralAssignStatement& statement);
 
   // timing.cpp
+  /// Hardware drops the delays of assignments. In an `initial` block they make time pass, which it refuses.
+  [[nodiscard]] bool keeps_delays() const {
+    return design_.is_sim() || routine_.kind == Routine::Kind::Initial;
+  }
   [[nodiscard]] uint64_t ticks_per_unit() const;
   Value ticks(const ast::Expression& delay);
   Value now();
@@ -201,9 +205,10 @@ class Body {
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
   void await_cycles(const ast::Expression& count);
-  Value watched_place(const ast::Expression& expression);
-  /// A hidden variable that a continuous assignment keeps equal to the expression.
-  VariableId follower_of(const ast::Expression& expression, const ast::Type& type);
+  Value watched_place(const ast::Expression& expression, bool may_follow = true);
+  /// A hidden variable that a continuous assignment keeps equal to the expression, once any gate is 1.
+  VariableId follower_of(const ast::Expression& expression, const ast::Type& type,
+                         VariableId gate = VariableId::None);
   void timed(const ast::TimedStatement& statement);
   void trigger(Value event, Value delay = Value::None);
   void trigger(const ast::EventTriggerStatement& statement);
@@ -255,6 +260,7 @@ class Body {
   Value string_method(const ast::CallExpression& call);
   Value enum_method(const ast::CallExpression& call);
   Value enum_name(Value value, const ast::Type& type);
+  Value character_at(Value text, Value index);
   Value with_character(Value text, Value index, Value character);
   std::optional<Value> container_method(const ast::CallExpression& call, Value array);
   Value step_key(const ast::CallExpression& call, Value map);
@@ -297,6 +303,7 @@ class Body {
   const ast::Expression* discarded_ = nullptr;  ///< The expression that stands as a statement.
   const ast::TimingControl* clock_ = nullptr;
   bool is_assertion_ = false;  ///< The process is a concurrent assertion, and so waits for its clock itself.
+  bool only_reads_ = false;    ///< A place is wanted only for what it holds.
   bool samples_ = false;       ///< Static variables are read as they were when the time step began.
   bool drives_clocked_ = false;  ///< A clocking block's variable stands for its signal.
 };

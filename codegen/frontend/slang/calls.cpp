@@ -76,6 +76,7 @@ Value Body::call(const ast::CallExpression& call) {
 
   const auto formals = callee.getArguments();
   std::vector<Value> operands;
+  std::map<size_t, Target> inouts;  // Their indices are computed once.
   for (size_t i = 0; i < formals.size(); ++i) {
     const ast::Expression& actual = lvalue_of(*call.arguments()[i]);
     const ast::Type& type = formals[i]->getType();
@@ -83,18 +84,22 @@ Value Body::call(const ast::CallExpression& call) {
       if (!have_one_layout(*actual.type, type))
         design_.refuse("a ref argument whose elements run in the opposite direction");
       operands.push_back(place(actual));
+    } else if (formals[i]->direction == ArgumentDirection::InOut) {
+      inouts[i] = target(actual);
+      operands.push_back(spill(convert(read(inouts[i]), *actual.type, type)));
     } else if (is_output(*formals[i])) {
-      operands.push_back(spill(formals[i]->direction == ArgumentDirection::InOut ? value_as(actual, type)
-                                                                                 : default_of(type)));
+      operands.push_back(spill(default_of(type)));
     } else {
       operands.push_back(value_as(*call.arguments()[i], type));
     }
   }
   const Type type = callee.getReturnType().isVoid() ? Type() : design_.type_of(callee.getReturnType());
   const Value result = b_.add(Code::Call, type, operands, index_of(id));
-  for (size_t i = 0; i < formals.size(); ++i)
-    if (is_output(*formals[i]))
-      write_output(*call.arguments()[i], b_.load(operands[i]), formals[i]->getType());
+  for (size_t i = 0; i < formals.size(); ++i) {
+    if (!is_output(*formals[i])) continue;
+    const Value given = output_value(*call.arguments()[i], b_.load(operands[i]), formals[i]->getType());
+    write(inouts.contains(i) ? inouts[i] : target(lvalue_of(*call.arguments()[i])), given);
+  }
   return result;
 }
 
@@ -262,7 +267,14 @@ std::optional<Value> Body::random_function(const ast::CallExpression& call) {
     return b_.extract(drawn, 0, 32);
   }
   if (name == "$urandom") {
-    if (!arguments.empty()) b_.act(Code::Reseed, {int_of(lvalue_of(*arguments[0]))});
+    if (!arguments.empty()) {
+      const ast::Expression& seed = lvalue_of(arguments[0]->unwrapImplicitConversions());
+      b_.act(Code::Reseed, {int_of(seed)});
+      // Benches that pass the same variable again expect another number, as from $random.
+      const ast::Symbol* root = seed.getSymbolReference();
+      if (root != nullptr && root->kind == SymbolKind::Variable)
+        write_output(seed, b_.add(Code::Urandom, kInt), design_.compilation().getIntType());
+    }
     return b_.add(Code::Urandom, kInt);
   }
   if (name != "$urandom_range") return std::nullopt;
@@ -277,14 +289,14 @@ std::optional<Value> Body::random_function(const ast::CallExpression& call) {
 std::optional<Value> Body::control_task(const ast::CallExpression& call) {
   const std::string_view name = call.getSubroutineName();
   const Arguments arguments = call.arguments();
-  const uint64_t unit = ticks_per_unit();
+  const uint64_t unit = design_.is_sim() ? ticks_per_unit() : 1;  // Hardware counts in its own units.
   if (name == "$time" || name == "$stime")
     return unit == 1
                ? now()
                : b_.binary(Code::Div, plus(now(), static_cast<int64_t>(unit / 2)), b_.constant(64, unit));
   if (name == "$realtime") {
     const Value elapsed = b_.add(Code::RealOfBits, Type::bits(64), {now()});
-    return real_math(RealFunction::Div, {elapsed, real(static_cast<double>(unit))});
+    return unit == 1 ? elapsed : real_math(RealFunction::Div, {elapsed, real(static_cast<double>(unit))});
   }
   if (name == "$test$plusargs") return b_.add(Code::HasPlusarg, kBit, {string_of(*arguments[0])});
   if (name == "$value$plusargs") {

@@ -227,7 +227,11 @@ Value Body::concatenation(const ast::ConcatenationExpression& expression) {
     for (const ast::Expression* operand : expression.operands()) parts.push_back(value_as(*operand, element));
     return assemble(type, std::move(parts));
   }
-  const Value result = spill(default_of(type));
+  Arguments operands = expression.operands();
+  const bool extends_first =
+      !type.hasFixedRange() && !is_element(operands[0]) && !operands[0]->type->isAssociativeArray();
+  const Value result = spill(extends_first ? value_as(*operands[0], type) : default_of(type));
+  if (extends_first) operands = operands.subspan(1);
   const Value filled = spill(b_.integer(0));
   const auto add = [&](Value item) {
     if (!type.hasFixedRange()) return append(result, item);
@@ -235,7 +239,7 @@ Value Body::concatenation(const ast::ConcatenationExpression& expression) {
     b_.store(element_at(result, type, position), item);
     b_.store(filled, plus(position, 1));
   };
-  for (const ast::Expression* operand : expression.operands()) {
+  for (const ast::Expression* operand : operands) {
     if (is_element(operand)) {
       add(value_as(*operand, element));
     } else {

@@ -44,6 +44,11 @@ Value Body::method(const ast::CallExpression& call) {
   return Value::None;
 }
 
+Value Body::character_at(Value text, Value index) {
+  return b_.add(Code::BitsOfString, Type::bits(8),
+                {b_.add(Code::Substring, Type::string(), {text, index, index})});
+}
+
 Value Body::with_character(Value text, Value index, Value character) {
   const Value length = b_.add(Code::Length, kInt, {text});
   const Value before = b_.add(Code::Substring, Type::string(), {text, b_.integer(0), plus(index, -1)});
@@ -84,8 +89,7 @@ Value Body::string_method(const ast::CallExpression& call) {
                    b_.add(Code::ChangeCase, string, {string_of(*arguments[1])})});
   const Value index = int_of(*arguments[1]);
   if (name == "substr") return b_.add(Code::Substring, string, {text, index, int_of(*arguments[2])});
-  if (name == "getc")
-    return b_.add(Code::BitsOfString, Type::bits(8), {b_.add(Code::Substring, string, {text, index, index})});
+  if (name == "getc") return character_at(text, index);
   if (name != "putc") design_.refuse(fmt::format("the method {}()", name));
   const Value changed =
       with_character(text, index, value_as(*arguments[2], design_.compilation().getByteType()));
@@ -236,6 +240,11 @@ Value Body::locate(const ast::CallExpression& call, Value array) {
   const auto seen_at = [&](Value i) {
     return b_.load(b_.add(Code::Element, design_.type_of(keys), {seen, i}));
   };
+  const Value known =
+      design_.type_of(keys).is_aggregate()
+          ? Value::None
+          : spill(b_.add(Code::Default,
+                         design_.tables().aggregate(Type::Kind::Map, {{design_.type_of(keys), kBit}})));
   const bool keeps_one = name == "min" || name == "max" || name.starts_with("find_last");
   for_each(array, *call.arguments()[0]->type, [&](Value element, Value index) {
     const Value key = with_value(call, element, index);
@@ -248,6 +257,9 @@ Value Body::locate(const ast::CallExpression& call, Value array) {
       const Value best = seen_at(b_.integer(0));
       is_wanted =
           b_.binary(Code::Or, is_empty, name == "min" ? less(key, best, keys) : less(best, key, keys));
+    } else if (!b_.type(key).is_aggregate()) {
+      is_wanted = b_.invert(b_.add(Code::HasKey, kBit, {known, key}));
+      b_.store(b_.add(Code::Element, kBit, {known, key}), b_.constant(1, 1));
     } else {
       const Value is_new = spill(b_.constant(1, 1));
       count_up(b_.add(Code::Size, kInt, {seen}), [&](Value i) {

@@ -118,8 +118,7 @@ Value Body::load(Value place) {
       return b_.constant({table.value.extract(extent.first, width), table.x.extract(extent.first, width),
                           table.z.extract(extent.first, width)});
   }
-  const bool is_sampled =
-      samples_ && design_.is_sim() && variable.lifetime == Lifetime::Static && variable.name != "$table";
+  const bool is_sampled = samples_ && variable.lifetime == Lifetime::Static && variable.name != "$table";
   return b_.add(is_sampled ? Code::Sampled : Code::Load, b_.type(place), {place});
 }
 
@@ -127,11 +126,12 @@ Value Body::selection(const ast::Expression& expression) {
   if (selects_character(expression)) {
     const auto& element = expression.as<ast::ElementSelectExpression>();
     const Value text = value(element.value());
-    const Value index = int_of(element.selector());
-    return b_.add(Code::BitsOfString, Type::bits(8),
-                  {b_.add(Code::Substring, Type::string(), {text, index, index})});
+    return character_at(text, int_of(element.selector()));
   }
-  const Value where = place(expression);
+  const Value where = [&] {
+    const Scoped reading(only_reads_, true);
+    return place(expression);
+  }();
   if (!expression.type->isFourState() || routine_[where].code != Code::Part) return load(where);
 
   // Bits that are out of range whatever happens are a literal x.
@@ -194,6 +194,8 @@ Value Body::element_place(const ast::ElementSelectExpression& expression) {
   const ast::Type& type = *expression.value().type;
   const Value array = place(expression.value());
   const Scoped reading(drives_clocked_, false);
+  const bool is_read = only_reads_;
+  const Scoped in_index(only_reads_, false);
   const ast::Expression& selector = expression.selector();
   if (b_.type(array).is_bits()) {
     const bool is_real = selector.type->isFloating();
@@ -202,7 +204,16 @@ Value Body::element_place(const ast::ElementSelectExpression& expression) {
   }
   Value index = type.isAssociativeArray() ? key_of(selector, type) : position_in(array, selector);
   if (type.hasFixedRange()) index = plus(index, -int64_t{type.getFixedRange().lower()});
-  return b_.add(Code::Element, design_.type_of(*expression.type), {array, index});
+  const Value element = b_.add(Code::Element, design_.type_of(*expression.type), {array, index});
+  if (!has_member_defaults(*expression.type) || type.hasFixedRange()) return element;
+
+  // An element that is missing has its members' initial values, and not the program's zeros.
+  const Value exists = type.isAssociativeArray() ? b_.add(Code::HasKey, kBit, {array, index})
+                                                 : b_.binary(Code::Less, index, length_of(array, type));
+  const Value fresh = default_of(*expression.type);
+  if (is_read) return spill(b_.mux(exists, load(element), fresh));
+  b_.when(b_.invert(exists), [&] { b_.store(element, fresh); });
+  return element;
 }
 
 Value Body::range_place(const ast::RangeSelectExpression& expression) {
@@ -355,7 +366,7 @@ Target Body::select_of_parts(const ast::Expression& expression, const ast::Expre
 }
 
 Value Body::read(const Target& target) {
-  if (target.character != Value::None) return selection(*target.expression);
+  if (target.character != Value::None) return character_at(load(target.place), target.character);
   if (target.place != Value::None) return load(target.place);
   if (target.expression != nullptr && target.expression->kind != ExpressionKind::Concatenation)
     return value(*target.expression);
@@ -508,8 +519,7 @@ Value Body::assignment(const ast::AssignmentExpression& expression) {
     return result;
   }
   const ast::TimingControl* timing = expression.timingControl;
-  if (timing != nullptr && (design_.is_sim() || timing->kind != ast::TimingControlKind::Delay))
-    await(*timing);
+  if (timing != nullptr && (keeps_delays() || timing->kind != ast::TimingControlKind::Delay)) await(*timing);
   write(target(left), result);
   return result;
 }

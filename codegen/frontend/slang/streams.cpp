@@ -34,10 +34,7 @@ Value Body::stream_of(Value value, const ast::Type& type) {
     });
   };
   if (type.isString()) {
-    count_up(b_.add(Code::Length, kInt, {value}), [&](Value i) {
-      add(b_.add(Code::BitsOfString, Type::bits(8),
-                 {b_.add(Code::Substring, Type::string(), {value, i, i})}));
-    });
+    count_up(b_.add(Code::Length, kInt, {value}), [&](Value i) { add(character_at(value, i)); });
   } else if (type.isUnpackedStruct()) {
     const Value whole = spill(value);
     for (const ast::FieldSymbol* field : fields_of(type))

@@ -34,6 +34,22 @@ const ast::ClockVarSymbol* clock_variable_of(const ast::Expression& target) {
   return root == nullptr ? nullptr : root->as_if<ast::ClockVarSymbol>();
 }
 
+/// Of several events, it is the one that the statement does not read. Null if that does not decide.
+const ast::TimingControl* clock_of(const ast::TimedStatement& head) {
+  std::vector<const ast::SignalEventControl*> events;
+  flatten(head.timing, events);
+  if (events.size() == 1) return &head.timing;
+  std::erase_if(events,
+                [](const auto* event) { return event == nullptr || event->edge == ast::EdgeKind::None; });
+  if (events.size() > 1) {
+    head.stmt.visit(ast::makeVisitor([&](auto&, const ast::NamedValueExpression& read) {
+      std::erase_if(events,
+                    [&](const auto* event) { return event->expr.getSymbolReference() == &read.symbol; });
+    }));
+  }
+  return events.size() == 1 ? events[0] : nullptr;
+}
+
 bool is_in_program(const ast::Scope& scope) {
   const ast::InstanceBodySymbol* body = scope.getContainingInstance();
   return body != nullptr && body->getDefinition().definitionKind == ast::DefinitionKind::Program;
@@ -73,7 +89,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
     routine.code.clear();
   }
   const auto* head = unwrapped(block.getBody()).as_if<ast::TimedStatement>();
-  if (routine.kind == Kind::Always && head != nullptr) body.clock_ = &head->timing;
+  if (routine.kind == Kind::Always && head != nullptr) body.clock_ = clock_of(*head);
   const auto* edge =
       head != nullptr && body.clock_ != nullptr ? head->timing.as_if<ast::SignalEventControl>() : nullptr;
   if (edge != nullptr && edge->iffCondition != nullptr && head == timed) {  // As hardware, it is an enable.
@@ -137,17 +153,22 @@ void Body::await(const ast::TimingControl& control) {
   design_.refuse("this timing control");
 }
 
-VariableId Body::follower_of(const ast::Expression& expression, const ast::Type& type) {
+VariableId Body::follower_of(const ast::Expression& expression, const ast::Type& type, VariableId gate) {
   Body follower(design_, Routine::Kind::Assign, *scope_);
   const VariableId id = design_.add_hidden("$follower", *scope_, design_.type_of(type));
   design_.program().variables[index_of(id)].is_four_state = type.isFourState();
-  follower.b_.store(id, follower.value_as(expression, type));
+  const auto follow = [&] { follower.b_.store(id, follower.value_as(expression, type)); };
+  if (gate == VariableId::None) {
+    follow();
+  } else {
+    follower.b_.when(follower.b_.load(gate), follow);
+  }
   follower.finish();
   return id;
 }
 
 /// None if only evaluating the expression again can tell that it has changed.
-Value Body::watched_place(const ast::Expression& expression) {
+Value Body::watched_place(const ast::Expression& expression, bool may_follow) {
   if (const ast::ClockingBlockSymbol* block = clocking_named(expression))
     return b_.variable(design_.clocking_of(*block).event);
   if (expression.type->isSequenceType()) design_.refuse("a sequence as an event");
@@ -159,13 +180,19 @@ Value Body::watched_place(const ast::Expression& expression) {
   if (std::ranges::all_of(std::span(routine_.code).subspan(start), is_fixed)) return where;
   routine_.code.resize(start);
   // An event's bits change when another one is selected, though nothing was triggered.
-  if (traits_of(expression).is_local || expression.type->isEvent()) return Value::None;
+  if (!may_follow || traits_of(expression).is_local || expression.type->isEvent()) return Value::None;
   return b_.variable(follower_of(expression, *expression.type));
 }
 
 /// Empty if the event cannot be put as triggers.
 std::vector<Value> Body::triggers_of(const ast::SignalEventControl& event) {
-  const Value where = watched_place(event.expr);
+  // A follower lags behind what this process, or its caller, has just stored.
+  const auto acts = [](const Instruction& step) {
+    return step.code == Code::Store || step.code == Code::Call;
+  };
+  const bool may_follow =
+      routine_.kind != Routine::Kind::Subroutine && std::ranges::none_of(routine_.code, acts);
+  const Value where = watched_place(event.expr, may_follow);
   if (where == Value::None) return {};
   if (event.edge == ast::EdgeKind::None) return {b_.act(Code::Changes, {where})};
   const Value bit = b_.part(where, 0, 1);
@@ -297,7 +324,7 @@ void Body::timed(const ast::TimedStatement& statement) {
 /// With a delay, even of 0, it is nonblocking.
 void Body::trigger(Value event, Value delay) {
   const Value count = plus(b_.load(b_.part(event, 0, kEventCountBits)), 1);
-  const Value stamp = plus(now(), 1);
+  const Value stamp = design_.is_sim() ? plus(now(), 1) : b_.constant(64, 0);
   if (delay == Value::None) return b_.store(event, b_.concat({count, stamp}));
   b_.act(Code::StoreLater, {event, b_.concat({count, b_.binary(Code::Add, stamp, delay)}), delay});
 }
@@ -370,7 +397,7 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
   }();
   if (clocked == nullptr && (timing == nullptr || timing->kind == Control::Delay)) {
     const Value delay =
-        timing != nullptr && design_.is_sim() ? ticks(timing->as<ast::DelayControl>().expr) : Value::None;
+        timing != nullptr && keeps_delays() ? ticks(timing->as<ast::DelayControl>().expr) : Value::None;
     return write(changed, value, [&](Value where, Value what) {
       b_.act(Code::StoreLater,
              delay == Value::None ? std::vector{where, what} : std::vector{where, what, delay});

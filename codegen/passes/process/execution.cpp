@@ -97,7 +97,7 @@ class Execution {
   }
   NodeId value(const Call& call, Value id) const {
     if (call.values[index_of(id)] == NodeId::None)
-      setting_.refuse(accesses_.location, "a value made from the time, other than in a message,");
+      setting_.refuse(accesses_.location, "a value that is computed from the time");
     return call.values[index_of(id)];
   }
 
@@ -327,11 +327,10 @@ class Execution {
     if (code == Code::Const) return draft_.constant(program_.constants[instruction.n].value);
     if (code == Code::Default) return draft_.zeros(instruction.type.number);
     if (std::ranges::count(operands_, NodeId::None) != 0) {
-      // The time in other units is still the time.
-      const auto is_signal = [&](NodeId id) { return id != NodeId::None && draft_.literal(id) == nullptr; };
-      const bool converts = std::ranges::none_of(operands_, is_signal) && instruction.type.number > 1;
+      const bool converts = code == Code::RealOfBits || code == Code::Extend ||
+                            (code == Code::Extract && instruction.n == 0 && instruction.type.number >= 32);
       if (converts) return NodeId::None;
-      setting_.refuse(accesses_.location, "a value made from the time, other than in a message,");
+      setting_.refuse(accesses_.location, "a value that is computed from the time");
     }
     if (code == Code::Div || code == Code::Rem || code == Code::SignedDiv || code == Code::SignedRem)
       accesses_.add_hazard("division by zero", draft_.equals(operands_[1], 0));

@@ -41,6 +41,9 @@ const Instruction* head_of(const Routine& routine) {
     return is_pure(code) || is_place(code) || (is_trigger(code) && code != Code::After) ||
            code == Code::Block || code == Code::Loop || code == Code::Declare;
   });
+  // A variable that is declared outside the waiting loop would last from one activation to the next.
+  const auto declared = std::ranges::find(routine.code.begin(), wait, Code::Declare, &Instruction::code);
+  if (std::ranges::count(declared, wait, Code::Loop, &Instruction::code) != 0) return nullptr;
   return wait != routine.code.end() && wait->code == Code::Wait && !wait->operands.empty() ? &*wait : nullptr;
 }
 

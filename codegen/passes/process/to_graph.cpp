@@ -86,13 +86,14 @@ std::set<VariableId> arrays_of_registers(Setting& setting, const std::vector<Act
 }
 
 void check_sensitivity(Setting& setting, const Process& process, const Activation& activation) {
+  const std::set<program::Extent> listed(process.sensitivity.begin(), process.sensitivity.end());
   for (const Tap& read : process.sensitivity.empty() ? std::span<const Tap>() : activation.reads) {
     const VariableId variable = setting.draft[read.wire].variable;
-    const auto lists = [&](const program::Extent& listed) {
-      return listed.variable == variable && listed.first < read.first + read.width && read.first < listed.end;
-    };
-    if (std::ranges::any_of(process.sensitivity, lists) ||
-        std::ranges::binary_search(process.stored, variable))
+    uint32_t listed_to = read.first;
+    for (const program::Extent& each : listed)
+      if (each.variable == variable && each.first <= listed_to) listed_to = std::max(listed_to, each.end);
+    // A latch only holds its value. A variable that is loaded before it is stored is state of another kind.
+    if (listed_to >= read.first + read.width || !std::ranges::binary_search(process.loaded, variable))
       continue;
     return setting.warn(
         "sensitivity-list", process.routine->location,

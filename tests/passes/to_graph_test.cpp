@@ -373,6 +373,38 @@ TEST_CASE("an array is a memory unless constant addresses cover it") {
   CHECK(names_of(line.graph.registers) == "m[2] m[3] m[4]");
 }
 
+TEST_CASE("a deep memory forwards blocking writes, and long rows are cut into words") {
+  const Design design(R"(shape unpacked_array 4400 range 1 1100 element 1
+    shape unpacked_array 13200 range 0 2 element 5
+    var m 13200 shape 6
+    routine p always; wait (rises clk)
+      %row = index:4400[0 4400] m *(part:2[0] s)
+      store (part:3[1] (index:4[4392 4] %row *(part:2[0] a))) *(part:3[0] b)
+      store_later (signed_index:4[0 4] %row *(part:2[2] a)) *(part:4[4] b)
+      store_later y (concat *(index:4[4392 4] %row *(part:2[4] a)) *(index:4[-4 4] %row *(part:2[6] a))))");
+  design.check(1000);
+  CHECK(design.graph.memories.at(0).depth == 3300);
+}
+
+TEST_CASE("a reset that the process tests under another name is a load too") {
+  const Design design(R"(var low 1 initial 1'd1; routine invert assign; store low (not (and *rst *(part:1[0] s)))
+    routine p always; wait (falls low) (rises clk)
+      if (and *(part:1[0] s) *rst); store_later y 8'd1; else; store_later y (add *y *a); end)");
+  design.check();
+  CHECK(design.graph.registers.at(0).load != NodeId::None);
+  CHECK(names_of(find_clock(design.graph)) == "clk");
+}
+
+TEST_CASE("a static function that may keep its result can be called on its own result") {
+  const Design design(R"(scope f subroutine under t
+    var x 8 automatic; var kept 8 in f; var r 8 automatic
+    routine g subroutine parameters(x) locals(r) result r
+      if (not (eq *(part:2[0] x) 2'd3)); store kept (shl *x 2'd2); end; store r *kept
+    routine p assign in t; store y (call:8[g] (call:8[g] (and *a 8'hfe))))");
+  design.check();
+  CHECK(names_of(design.warnings) == "shared-static");
+}
+
 TEST_CASE("a dense case of constants is a table") {
   std::string text = "routine p comb; %c = block\n";
   for (int i = 0; i < 12; ++i)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "codegen/ir/side_edge.h"
 #include "codegen/passes/process/feedback.h"
 #include "codegen/passes/process/names.h"
 #include "codegen/passes/process/prover.h"
+#include "codegen/passes/process/triggers.h"
 
 namespace verilane::process {
 namespace {
@@ -28,7 +28,8 @@ class DriverBuilder {
         program_(setting.program),
         graph_(setting.graph),
         draft_(setting.draft),
-        activations_(activations) {}
+        activations_(activations),
+        triggers_(setting, activations) {}
 
   std::vector<Conflict> run(const std::map<VariableId, size_t>& memories) {
     // Logic goes first, since a register asks which of its values are constant, and which clocks are one.
@@ -130,18 +131,37 @@ class DriverBuilder {
     return entry->second;
   }
 
+  /// In `f(f(x))`, what a static function holds can reach its own latch by way of the inner call. What it
+  /// then keeps depends on how often a simulator runs the process, so 0 serves as well.
+  void cut_nested_calls(const Source& source, Update& update) {
+    Cofactor cleared(draft_, {source.wire, 0, wire(source).width}, false);
+    const std::pair cut = {cleared(update.happens), cleared(update.value)};
+    draft_.set_location(location(source));
+    if (cut == std::pair(update.happens, update.value)) return;
+    std::tie(update.happens, update.value) = cut;
+    warn_of_static(source);
+  }
+
+  void warn_of_static(const Source& source) {
+    setting_.warn("shared-static", program_[variable(source)].location,
+                  fmt::format("'{}' can keep a value between calls, which do not all share it",
+                              name_of(program_, variable(source))),
+                  "assign it on every path, or make the subroutine automatic");
+  }
+
   void add_logic(const Source& source, std::vector<Span>& held) {
     if (!source.may_keep) {
       wire(source).drivers[source.first] = source.value;
       return;
     }
     draft_.set_location(location(source));
-    for (const Update& update : FeedbackTracer(draft_, source.wire).trace(source.value, source.first)) {
+    for (Update update : FeedbackTracer(draft_, source.wire).trace(source.value, source.first)) {
       if (update.value == NodeId::None) continue;
       if (always_holds(update.happens)) {
         wire(source).drivers[update.first] = update.value;
         continue;
       }
+      if (setting_.usage(variable(source)).is_local) cut_nested_calls(source, update);
       add_leaves({{{source.wire, update.first, update.value}, source.process, update.happens}}, held);
       const program::Variable& declared = program_[variable(source)];
       if (process(source).routine->kind == program::Routine::Kind::Comb && wire(source).is_read &&
@@ -187,12 +207,7 @@ class DriverBuilder {
   void add_state(const Span& span) {
     const Source& source = span[0];
     draft_.set_location(location(source));
-    if (source.wire != wire_of(variable(source)))
-      setting_.warn(
-          "shared-static", program_[variable(source)].location,
-          fmt::format("'{}' can keep a value between calls, and each process that calls gets its own",
-                      name_of(program_, variable(source))),
-          "assign it before it is read, or make the subroutine automatic");
+    if (source.wire != wire_of(variable(source))) warn_of_static(source);
     const size_t index = graph_.registers.size();
     if (source.opens != NodeId::None) {
       Register& reg = add_register(source);
@@ -205,34 +220,6 @@ class DriverBuilder {
     }
     if (!conflicts_.empty() && conflicts_.back().stand_in == index) return;
     name_part(source, index);
-  }
-
-  NodeId signal_of(const Edge& edge) { return draft_.read({wire_of(edge.variable), edge.bit, 1}); }
-  NodeId level_of(const Edge& edge) { return edge.rises ? signal_of(edge) : draft_.invert(signal_of(edge)); }
-
-  /// Whether the process has other triggers and tests this one, as it would a reset.
-  bool is_control(size_t number, const Edge& edge) {
-    if (setting_.survey.processes[number].edges.size() == 1) return false;
-    const auto [entry, is_new] = controls_.try_emplace({number, edge});
-    if (is_new)
-      entry->second = std::ranges::any_of(activations_[number].reads, [&](const Tap& tap) {
-        return tap.wire == wire_of(edge.variable) && edge.bit - tap.first < tap.width;
-      });
-    return entry->second;
-  }
-
-  NodeId clock_of(size_t number, const Edge& edge) {
-    return is_control(number, edge) ? side_edge(draft_, level_of(edge)) : level_of(edge);
-  }
-
-  /// What a node of the process is while the trigger is, or is not, at the level to which its edge goes.
-  NodeId given(size_t number, const Edge& edge, bool is_active, NodeId id) {
-    if (id == NodeId::None || !is_control(number, edge)) return id;
-    const Tap bit = {wire_of(edge.variable), edge.bit, 1};
-    const bool level = edge.rises == is_active;
-    const NodeId result = cofactors_.try_emplace({bit, level}, draft_, bit, level).first->second(id);
-    draft_.set_location(setting_.survey.processes[number].routine->location);
-    return result;
   }
 
   /// Whether it is constant, perhaps by way of ports.
@@ -255,11 +242,12 @@ class DriverBuilder {
     NodeId next = source.value;
     for (size_t i = 0; i < edges.size() && edges.size() > 1;) {
       const Edge edge = edges[i++];
-      if (!is_control(source.process, edge) ||
+      if (!triggers_.is_control(source.process, edge) ||
           std::ranges::count(edges, Edge{edge.variable, edge.bit, !edge.rises}) != 0)
         continue;
       const std::vector<Update> updates =
-          FeedbackTracer(draft_, source.wire).trace(given(source.process, edge, true, next), source.first);
+          FeedbackTracer(draft_, source.wire)
+              .trace(triggers_.given(source.process, edge, true, next), source.first);
       if (updates.size() > 1) {
         for (const Update& update : updates)
           add_state({part(source, update.first, update.first + update.width)});
@@ -267,15 +255,15 @@ class DriverBuilder {
       }
       if (updates[0].value != NodeId::None && !(is_fixed(updates[0].happens) && is_fixed(updates[0].value)))
         continue;
-      resets.emplace_back(level_of(edge), updates[0]);
-      next = given(source.process, edge, false, next);
+      resets.emplace_back(triggers_.level_of(edge), updates[0]);
+      next = triggers_.given(source.process, edge, false, next);
       std::erase(edges, edge);
       i = 0;
     }
     if (edges.size() > 1 && wire(source).is_read) return false;
     // What nothing reads, such as a temporary, need not bring further clocks into the design.
-    const Edge clock =
-        std::ranges::min(edges, {}, [&](const Edge& edge) { return is_control(source.process, edge); });
+    const Edge clock = std::ranges::min(
+        edges, {}, [&](const Edge& edge) { return triggers_.is_control(source.process, edge); });
 
     NodeId load = draft_.bit(false);
     NodeId load_value = NodeId::None;
@@ -287,9 +275,9 @@ class DriverBuilder {
       if (update.value != NodeId::None)
         load_value = load_value == NodeId::None ? update.value : draft_.mux(level, update.value, load_value);
     }
-    next = given(source.process, clock, true, next);
+    next = triggers_.given(source.process, clock, true, next);
     Register& reg = add_register(source);
-    reg.clock = clock_of(source.process, clock);
+    reg.clock = triggers_.clock_of(source.process, clock);
     reg.next = next;
     reg.load = load_value == NodeId::None ? NodeId::None : load;
     reg.load_value = load_value;
@@ -308,7 +296,7 @@ class DriverBuilder {
     std::vector<Tick> ticks;
     for (const Source& source : span)
       for (const Edge& edge : process(source).edges) {
-        const NodeId origin = draft_.origin_of(signal_of(edge));
+        const NodeId origin = draft_.origin_of(triggers_.signal_of(edge));
         auto tick = std::ranges::find(ticks, std::pair(origin, edge.rises),
                                       [](const Tick& each) { return std::pair(each.origin, each.rises); });
         if (tick == ticks.end()) tick = ticks.insert(tick, {origin, edge.rises});
@@ -361,7 +349,7 @@ class DriverBuilder {
             runs = draft_.either(runs, comes_with(tick, ticks[0]));
         const auto edge = ticks[0].edges.find(number);
         const auto now = [&](NodeId id) {
-          return edge == ticks[0].edges.end() ? id : given(number, edge->second, true, id);
+          return edge == ticks[0].edges.end() ? id : triggers_.given(number, edge->second, true, id);
         };
         std::vector<NodeId> parts;
         for (const Update& update : updates[i]) {
@@ -398,7 +386,7 @@ class DriverBuilder {
       for (size_t earlier = 0; earlier < i; ++earlier)
         next = draft_.mux(comes_with(ticks[earlier], ticks[i]), own, next);
       const auto& [number, edge] = *ticks[i].edges.begin();
-      graph_.registers[first + i].clock = clock_of(number, edge);
+      graph_.registers[first + i].clock = triggers_.clock_of(number, edge);
       graph_.registers[first + i].next = next;
     }
   }
@@ -409,20 +397,20 @@ class DriverBuilder {
     const std::vector<Edge>& edges = setting_.survey.processes[number].edges;
     for (const auto& [variable, port] : activations_[number].ports)
       for (const Edge& edge : edges) {
-        const auto now = [&](NodeId id) { return given(number, edge, true, id); };
+        const auto now = [&](NodeId id) { return triggers_.given(number, edge, true, id); };
         if (draft_.is_zero(now(port.mask))) continue;
         graph_.memories[memories.at(variable)].writes.push_back(
-            {now(port.address), now(port.data), now(port.mask), clock_of(number, edge)});
+            {now(port.address), now(port.data), now(port.mask), triggers_.clock_of(number, edge)});
       }
     for (const Statement& statement : activations_[number].statements) {
       if (edges.empty()) graph_.statements.push_back(statement);
       for (const Edge& edge : edges) {
-        const NodeId fires = given(number, edge, true, statement.fires);
-        if (draft_.is_zero(fires) && is_control(number, edge)) continue;
+        const NodeId fires = triggers_.given(number, edge, true, statement.fires);
+        if (draft_.is_zero(fires) && triggers_.is_control(number, edge)) continue;
         Statement& added = graph_.statements.emplace_back(statement);
         added.fires = fires;
-        added.arguments = given(number, edge, true, statement.arguments);
-        added.clock = clock_of(number, edge);
+        added.arguments = triggers_.given(number, edge, true, statement.arguments);
+        added.clock = triggers_.clock_of(number, edge);
       }
     }
   }
@@ -436,10 +424,10 @@ class DriverBuilder {
         graph_.statements.push_back(statement);
       }
       for (const Edge& edge : own.edges) {
-        const NodeId happens = given(number, edge, true, is_reached);
+        const NodeId happens = triggers_.given(number, edge, true, is_reached);
         if (draft_.is_zero(happens)) continue;
         const NodeId flips = add_hidden(Bits(1), own.routine->location);
-        graph_.registers.back().clock = clock_of(number, edge);
+        graph_.registers.back().clock = triggers_.clock_of(number, edge);
         graph_.registers.back().next = draft_.binary(Op::Xor, flips, happens);
         for (const NodeId clock : {flips, draft_.invert(flips)})
           for (const Statement& statement : statements)
@@ -453,13 +441,12 @@ class DriverBuilder {
   Graph& graph_;
   Draft& draft_;
   std::span<const Activation> activations_;
+  Triggers triggers_;
   std::vector<Conflict> conflicts_;
   std::unordered_map<std::string, size_t> names_;
   std::unordered_map<NodeId, bool> tautologies_;
   std::unordered_map<NodeId, bool> fixed_;
   std::unordered_map<NodeId, NodeId> earlier_levels_;
-  std::map<std::pair<size_t, Edge>, bool> controls_;
-  std::map<std::pair<Tap, bool>, Cofactor> cofactors_;
 };
 
 }  // namespace

@@ -313,6 +313,15 @@ class Execution {
     return accesses_.load(from, instruction.code == Code::Sampled);
   }
 
+  /// An event also notes when it was triggered. Nothing can use that here, since it takes the time to do so.
+  [[nodiscard]] bool triggers_event(const Routine& routine, const Instruction& instruction) const {
+    const Instruction* next = &instruction + 1;
+    if (&instruction == &routine.code.back() || (next->code != Code::Store && next->code != Code::StoreLater))
+      return false;
+    const program::ShapeId shape = program_[extent_of(routine, next->operands[0]).variable].shape;
+    return shape != program::ShapeId::None && program_[shape].kind == program::Shape::Kind::Event;
+  }
+
   NodeId compute(const Call& call, const Instruction& instruction) {
     const Code code = instruction.code;
     bool has_strings = !instruction.type.is_bits();
@@ -326,6 +335,8 @@ class Execution {
     setting_.check_width(instruction.type.number, accesses_.location);
     if (code == Code::Const) return draft_.constant(program_.constants[instruction.n].value);
     if (code == Code::Default) return draft_.zeros(instruction.type.number);
+    if (code == Code::Concat && triggers_event(call.routine, instruction))
+      std::ranges::replace(operands_, NodeId::None, draft_.zeros(64));
     if (std::ranges::count(operands_, NodeId::None) != 0) {
       const bool converts = code == Code::RealOfBits || code == Code::Extend ||
                             (code == Code::Extract && instruction.n == 0 && instruction.type.number >= 32);

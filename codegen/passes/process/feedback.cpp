@@ -101,18 +101,21 @@ void FeedbackTracer::choose(NodeId select, const std::vector<Update>& ones, cons
 
 NodeId Cofactor::operator()(NodeId id) {
   if (const auto known = known_.find(id); known != known_.end()) return known->second;
-  const NodeId result = rebuild(id);
+  const std::optional<bool> level = oracle_ && draft_.width(id) == 1 ? oracle_(id) : std::nullopt;
+  const NodeId result = level ? draft_.bit(*level) : rebuild(id);
   return known_[id] = result;
 }
 
 NodeId Cofactor::rebuild(NodeId id) {
   if (const std::optional<Tap> tap = draft_.tap_of(id)) {
-    const uint32_t below = bit_.first - tap->first;
-    if (tap->wire != bit_.wire || below >= tap->width) return id;
+    const uint32_t end = tap->first + tap->width;
+    const uint32_t from = std::max(tap->first, bits_.first);
+    const uint32_t to = std::min(end, bits_.first + bits_.width);
+    if (tap->wire != bits_.wire || from >= to) return id;
     std::vector<NodeId> parts;
-    if (below > 0) parts.push_back(draft_.extract(id, 0, below));
-    parts.push_back(draft_.bit(level_));
-    if (below + 1 < tap->width) parts.push_back(draft_.extract(id, below + 1, tap->width - below - 1));
+    if (tap->first < from) parts.push_back(draft_.read({tap->wire, tap->first, from - tap->first}));
+    parts.push_back(draft_.repeat(draft_.bit(level_), to - from));
+    if (to < end) parts.push_back(draft_.read({tap->wire, to, end - to}));
     return draft_.concat(std::move(parts));
   }
   Node node = draft_.node(id);

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <tuple>
 
 #include "codegen/passes/process/draft.h"
@@ -44,10 +45,14 @@ class FeedbackTracer {
   std::map<std::tuple<NodeId, uint32_t, uint32_t, uint32_t>, std::vector<Update>> traced_;
 };
 
-/// The logic of one process while one bit of a wire has a given level.
+/// The logic of one process while some bits of a wire all have a given level.
 class Cofactor {
  public:
-  Cofactor(Draft& draft, Tap bit, bool level) : draft_(draft), bit_(bit), level_(level) {}
+  /// Gives the level of a one-bit node, where that follows in some other way.
+  using Oracle = std::function<std::optional<bool>(NodeId)>;
+
+  Cofactor(Draft& draft, Tap bits, bool level, Oracle oracle = {})
+      : draft_(draft), bits_(bits), level_(level), oracle_(std::move(oracle)) {}
 
   NodeId operator()(NodeId id);
 
@@ -55,8 +60,9 @@ class Cofactor {
   NodeId rebuild(NodeId id);
 
   Draft& draft_;
-  Tap bit_;
+  Tap bits_;
   bool level_;
+  Oracle oracle_;
   std::unordered_map<NodeId, NodeId> known_;
 };
 

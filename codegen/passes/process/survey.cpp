@@ -97,9 +97,10 @@ Survey survey_of(const Program& program) {
   Survey survey;
   for (const Variable& variable : program.variables) {
     const bool is_static = variable.lifetime == Lifetime::Static;
+    const bool is_local = is_static && is_in_subroutine(program, variable.scope);
     survey.usages.push_back(
-        {.is_scratch =
-             is_static && variable.initial == ConstantId::None && is_in_subroutine(program, variable.scope),
+        {.is_local = is_local,
+         .is_scratch = is_local && variable.initial == ConstantId::None,
          .word = is_static && variable.net == Net::None ? word_width(program, variable) : 0});
   }
   const auto usage = [&](VariableId variable) -> Usage& { return survey.usages[index_of(variable)]; };

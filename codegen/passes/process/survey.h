@@ -28,6 +28,7 @@ struct Process {
 struct Usage {
   uint32_t writers = 0;
   bool is_input = false;
+  bool is_local = false;  ///< It is a static variable of a subroutine.
   /// A subroutine's variable that several processes store to, and nothing else sees. Each has its own.
   bool is_scratch = false;
   uint32_t word = 0;  ///< The width of its words if it is a memory, and otherwise 0.

@@ -117,6 +117,19 @@ TEST_CASE("a first value is an edge from x, through ports and gates, but an init
   )") == "port@3 inverse@3 ");
 }
 
+TEST_CASE("an initial value behind a port wakes logic, but no monitor or counter; a constant wakes all") {
+  CHECK(printed(R"(
+    var set 8 four_state initial 8'd0; var port 8 four_state; var tied 8 four_state; var inverse 8; var count 8
+    routine p assign; store port *set
+    routine t assign; store tied 8'd0
+    routine a always; wait (changes port); store inverse (not *port)
+    routine b always; wait (changes port); store count (add (add *count *port) 8'd1)
+    routine c always; wait (changes port); print 32'd1 (format["u"] "%0d" *port)
+    routine d always; wait (changes tied); call[say] "tied"
+    routine i initial; wait (after 64'd1); call[show] *inverse; call[show] *count
+  )") == "tied@0 255 0 ");
+}
+
 TEST_CASE("a gate that is shut has no edge when its other input ceases to be x") {
   CHECK(printed(R"(
     var open 1 four_state initial 1'd0; var d 1 four_state; var gated 1 four_state; var picked 1 four_state

@@ -144,6 +144,29 @@ VariableId root_of(const Routine& routine, Value place) {
   return static_cast<VariableId>(routine[place].n);
 }
 
+bool is_listed_logic(const Routine& routine) {
+  std::unordered_set<VariableId> stored;
+  std::unordered_set<VariableId> inputs;
+  std::vector<VariableId> listed;
+  for (const Instruction& instruction : routine.code) {
+    const Code code = instruction.code;
+    if (code != Code::Load && code != Code::Store && code != Code::StoreLater && code != Code::Changes) {
+      if (is_trigger(code) || (code != Code::Wait && is_effect(instruction))) return false;
+      continue;
+    }
+    const VariableId variable = root_of(routine, instruction.operands[0]);
+    if (code == Code::Changes) {
+      listed.push_back(variable);
+    } else if (code == Code::Load) {
+      if (!stored.contains(variable)) inputs.insert(variable);
+    } else {
+      if (inputs.contains(variable)) return false;
+      stored.insert(variable);
+    }
+  }
+  return std::ranges::any_of(listed, [&](VariableId variable) { return inputs.contains(variable); });
+}
+
 Network::Network(const Program& program)
     : has_effects_(program.routines.size()), inputs_(program.routines.size()) {
   std::vector<Footprint> footprints;
@@ -167,9 +190,17 @@ Network::Network(const Program& program)
     has_effects_[i] = footprints[i].has_effects;
     if (has_effects_[i]) continue;
     quiet.push_back(static_cast<RoutineId>(i));
-    outputs.push_back(std::move(footprints[i].stores));
+    outputs.push_back(footprints[i].stores);
   }
   rank(quiet, outputs);
+
+  has_own_start_.resize(program.variables.size());
+  for (const Ranked& each : ranked_) {
+    const Footprint& footprint = footprints[index_of(each.routine)];
+    if (program[each.routine].kind != Routine::Kind::Assign || footprint.loads.empty() ||
+        std::ranges::any_of(footprint.loads, [&](const Extent& load) { return has_own_start(load.variable); }))
+      for (const Extent& store : footprint.stores) has_own_start_[index_of(store.variable)] = true;
+  }
 }
 
 void Network::add_watches(std::vector<Extent> extents, size_t variables) {

@@ -162,7 +162,8 @@ class Simulation::Engine {
     settle(true);
     if (has_ended()) return;
 
-    // Those that begin by waiting go first, so that they miss nothing.
+    // Those that begin by waiting go first, so that they miss nothing. Logic hears even of initial values that
+    // reach it through ports, or its outputs would be wrong until its inputs first change.
     const auto start_all = [&](const auto& is_chosen) {
       for_each_routine([&](RoutineId id, const Routine& routine) {
         if (!is_chosen(id, routine)) return;
@@ -175,7 +176,9 @@ class Simulation::Engine {
           run_process(process);
       });
     };
-    start_all([&](RoutineId id, const Routine&) { return begins_by_waiting(id); });
+    start_all([&](RoutineId id, const Routine& routine) { return begins_by_waiting(id) && is_listed_logic(routine); });
+    state_.fire_first_values();
+    start_all([&](RoutineId id, const Routine& routine) { return begins_by_waiting(id) && !is_listed_logic(routine); });
     state_.end_first_settle();
     start_all([&](RoutineId id, const Routine& routine) {
       return routine.kind == Routine::Kind::Always && !begins_by_waiting(id);

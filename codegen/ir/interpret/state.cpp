@@ -284,9 +284,14 @@ void State::end_settle() {
   });
 }
 
+void State::fire_first_values() {
+  for (const Before& before : settle_log_.entries)
+    for_each_watch(before, [&](uint32_t watch, uint64_t) { fire(watch, 0, 0); });
+}
+
 void State::end_first_settle() {
   drain(settle_log_, [&](const Before& before) {
-    if (!program_[before.variable].is_hidden())
+    if (network_.has_own_start(before.variable))
       for_each_watch(before, [&](uint32_t watch, uint64_t) { fire(watch, 0, 0); });
   });
 }

@@ -103,7 +103,9 @@ class State {
   void end_block(Writer as);
   /// Fires the triggers on what has changed since the settle began.
   void end_settle();
-  /// Likewise after the first one, which gives the signals their starting values and so makes no edges.
+  /// The first settle gives signals their starting values, which makes no edges. This fires Changes on all of
+  /// them, and `end_first_settle` only on those that do not come from initial values, as Icarus does.
+  void fire_first_values();
   void end_first_settle();
 
   [[nodiscard]] bool has_unknown(const Extent& extent) const;

@@ -46,7 +46,7 @@ SourceProgram read_program(const DesignSources& sources, program::Reading readin
   const ProcessResult result = run_process(
       {.arguments = {require_tool(Tool::Frontend), folder.path()}, .memory_limit = memory_allowed()});
   check_resources("the front end", result);
-  if (result.status != 0)
+  if (result.status != 0 || !fs::exists(folder / "reply"))
     throw environment_error("tool-failed",
                             fmt::format("the front end ended with {}", describe_status(result.status)), "",
                             result.output);

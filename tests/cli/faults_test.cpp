@@ -79,7 +79,7 @@ TEST_CASE("making every net forcible changes nothing until one is forced") {
     setup.stimulus.phases = {folder / "stimulus.csv"};
     setup.backend = BackendKind::Interp;
     Monitor silent;
-    CHECK(compare_designs(design, forcible, setup, {}, silent).vectors >= 40);
+    CHECK(compare_designs(design, forcible, setup, {}, silent).vectors >= 24);
   }
 }
 

@@ -9,6 +9,16 @@ namespace {
 
 constexpr uint64_t kMostThreads = 4096;
 
+Option incidental(Option option) {
+  option.is_incidental = true;
+  return option;
+}
+
+OptionGroup incidental(OptionGroup group) {
+  for (Option& option : group.options) option.is_incidental = true;
+  return group;
+}
+
 OptionGroup stimulus_options(StimulusOptions& options) {
   return {
       "Stimulus",
@@ -39,7 +49,7 @@ Option watch_option(Setup& setup) {
 }
 
 Option record_option(Setup& setup) {
-  return number("--record-from", "CYCLE", setup.stimulus.record_from, "Leave out earlier cycles");
+  return incidental(number("--record-from", "CYCLE", setup.stimulus.record_from, "Leave out earlier cycles"));
 }
 
 Option until_option(Setup& setup) {
@@ -72,7 +82,7 @@ Option backends_option(std::vector<BackendKind>& backends) {
 }
 
 OptionGroup engine_options(Option backend, EngineOptions& options) {
-  return {
+  return incidental(OptionGroup{
       "Back end",
       {std::move(backend),
        number("--threads", "N", options.threads, "CPU threads (default: all)", 1, kMostThreads),
@@ -80,60 +90,59 @@ OptionGroup engine_options(Option backend, EngineOptions& options) {
        number("--device", "I", options.device, "Which GPU (default: 0, or by a shard's rank)", 0, INT32_MAX),
        number("--gpu-shared-bytes", "N", options.shared_limit, "Use at most this much shared memory", 0,
               UINT32_MAX),
-       number("--gpu-memory-bytes", "N", options.memory_limit, "Use at most this much device memory", 1)}};
+       number("--gpu-memory-bytes", "N", options.memory_limit, "Use at most this much device memory", 1)}});
 }
 
 Option tune_option(bool& tune) {
-  return flag("--tune", tune,
-              "First measure compilers and kernel shapes, and keep the fastest for later runs");
+  return incidental(
+      flag("--tune", tune, "First measure compilers and kernel shapes, and keep the fastest for later runs"));
 }
 
 Option report_option(Arguments& arguments) {
-  return text("--report", "FILE", arguments.report, "Write the outcome and the times as JSON");
+  return incidental(text("--report", "FILE", arguments.report, "Write the outcome and the times as JSON"));
 }
 
 OptionGroup shard_options(Arguments& arguments) {
   return {"Many machines",
-          {text("--shard", "I/N|auto", arguments.shard,
-                "Run the I-th of N ranges of lanes; {shard} in a result's name becomes I")}};
+          {incidental(text("--shard", "I/N|auto", arguments.shard,
+                           "Run the I-th of N ranges of lanes; {shard} in a result's name becomes I"))}};
 }
-
-}  // namespace
 
 CommandSyntax run_syntax(Arguments& arguments) {
   Setup& setup = arguments.setup;
   RunOptions& run = arguments.run;
-  return {
-      "run",
-      "DESIGN STIMULUS [OPTIONS]",
-      "Simulate a design",
-      "verilane run timer.v --reset rst --cycles 8\n"
-      "verilane run fifo.sv fifo_bench.sv -DFIXED --reset rst --random --lanes 100 --cycles 40 --out "
-      "rows.npz\n"
-      "verilane run cpu.v -DFIXED --load 'ram=programs/*.hex' --until halted --cycles 1000 --no-rows",
-      {stimulus_options(setup.stimulus),
-       clock_options(setup.model),
-       {"Results",
-        {text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file"), watch_option(setup),
-         record_option(setup), flag("--no-rows", arguments.no_rows, "Print only the summary"),
-         list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends"),
-         list("--coverage", "FILE", run.coverage,
-              "Count toggles and cover points, as .dat or .html; repeatable"),
-         report_option(arguments)}},
-       {"Verdicts",
-        {until_option(setup), text("--pass", "COND", setup.model.pass, "What must hold when a lane ends"),
-         list("--fail-on", "COND", setup.model.fail_on, "Fail a lane when this holds; repeatable"),
-         number("--max-failures", "N", run.max_failures, "Stop after N lanes have failed or timed out", 1),
-         text("--summary", "FILE.csv", run.summary, "Write a row for each lane"),
-         text("--junit", "FILE", run.junit, "Write a test case for each lane")}},
-       {"Replay",
-        {text("--vcd", "FILE", run.vcd, "Write one lane's waveform, with internal signals"),
-         cycle_range("--vcd-window", run.vcd_window, "Only these cycles of it"),
-         text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs"),
-         text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
-       engine_options(backend_option(setup), setup.engine),
-       shard_options(arguments),
-       {"Speed", {tune_option(run.tune)}}}};
+  return {"run",
+          "DESIGN STIMULUS [OPTIONS]",
+          "Simulate a design",
+          "verilane run timer.v --reset rst --cycles 8\n"
+          "verilane run fifo.sv fifo_bench.sv -DFIXED --reset rst --random --lanes 100 --cycles 40 --out "
+          "rows.npz\n"
+          "verilane run cpu.v -DFIXED --load 'ram=programs/*.hex' --until halted --cycles 1000 --no-rows",
+          {stimulus_options(setup.stimulus),
+           clock_options(setup.model),
+           {"Results",
+            {incidental(text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file")),
+             watch_option(setup), record_option(setup),
+             incidental(flag("--no-rows", arguments.no_rows, "Print only the summary")),
+             incidental(list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends")),
+             incidental(list("--coverage", "FILE", run.coverage,
+                             "Count toggles and cover points, as .dat or .html; repeatable")),
+             report_option(arguments)}},
+           {"Verdicts",
+            {until_option(setup), text("--pass", "COND", setup.model.pass, "What must hold when a lane ends"),
+             list("--fail-on", "COND", setup.model.fail_on, "Fail a lane when this holds; repeatable"),
+             incidental(number("--max-failures", "N", run.max_failures,
+                               "Stop after N lanes have failed or timed out", 1)),
+             incidental(text("--summary", "FILE.csv", run.summary, "Write a row for each lane")),
+             incidental(text("--junit", "FILE", run.junit, "Write a test case for each lane"))}},
+           {"Replay",
+            {incidental(text("--vcd", "FILE", run.vcd, "Write one lane's waveform, with internal signals")),
+             incidental(cycle_range("--vcd-window", run.vcd_window, "Only these cycles of it")),
+             incidental(text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs")),
+             text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
+           engine_options(backend_option(setup), setup.engine),
+           shard_options(arguments),
+           {"Speed", {tune_option(run.tune)}}}};
 }
 
 CommandSyntax sim_syntax(Arguments& arguments) {
@@ -164,16 +173,19 @@ CommandSyntax sim_syntax(Arguments& arguments) {
          flag("--stop-passes", sim.stop_passes, "$stop acts as $finish"),
          text("--timeout", "TIME", sim.timeout,
               "The simulated time at which a lane has timed out, as in 10ms"),
-         number("--max-failures", "N", sim.max_failures, "Stop after N lanes have failed or timed out", 1)}},
+         incidental(number("--max-failures", "N", sim.max_failures,
+                           "Stop after N lanes have failed or timed out", 1))}},
        {"Results",
-        {text("--summary", "FILE.csv", sim.summary, "Write a row for each lane"),
-         text("--junit", "FILE", sim.junit, "Write a test case for each lane"), report_option(arguments),
-         text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass"),
-         flag("--keep-logs", sim.keep_logs, "Keep those of every lane"),
-         text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories")}},
+        {incidental(text("--summary", "FILE.csv", sim.summary, "Write a row for each lane")),
+         incidental(text("--junit", "FILE", sim.junit, "Write a test case for each lane")),
+         report_option(arguments),
+         incidental(
+             text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass")),
+         incidental(flag("--keep-logs", sim.keep_logs, "Keep those of every lane")),
+         incidental(text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories"))}},
        {"Back end",
-        {std::move(backend),
-         number("--threads", "N", sim.threads, "CPU threads (default: all)", 1, kMostThreads),
+        {incidental(std::move(backend)),
+         incidental(number("--threads", "N", sim.threads, "CPU threads (default: all)", 1, kMostThreads)),
          {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
           [&sim](const std::string& size) { sim.lane_memory = parse_size(size, "--lane-memory"); }}}}}};
 }
@@ -257,7 +269,7 @@ CommandSyntax bench_syntax(Arguments& arguments) {
        clock_options(setup.model),
        {"Rows",
         {watch_option(setup), record_option(setup), until_option(setup),
-         flag("--no-rows", arguments.no_rows, "Record none")}},
+         incidental(flag("--no-rows", arguments.no_rows, "Record none"))}},
        {"Timing",
         {number("--repeat", "N", bench.repeats, "Runs after the first (default 5)", 1, kMostRepeats),
          number("--budget", "SECONDS", bench.budget_seconds,
@@ -314,7 +326,8 @@ CommandSyntax faults_syntax(Arguments& arguments) {
         {list("--observe", "PATTERN", faults.observe,
               "The signals that must be right (default: the outputs)"),
          list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
-         until_option(setup), text("--summary", "FILE.csv", faults.summary, "Write a row for each fault"),
+         until_option(setup),
+         incidental(text("--summary", "FILE.csv", faults.summary, "Write a row for each fault")),
          report_option(arguments)}},
        stimulus_options(setup.stimulus),
        clock_options(setup.model),
@@ -357,6 +370,17 @@ CommandSyntax compile_syntax(Arguments& arguments) {
             {text("-o,--out", "FILE.vlane", arguments.compiled, "The file to write"),
              choice("--for", "run|sim", arguments.compiled_for,
                     "Read it as hardware (the default), or as a bench for sim")}}}};
+}
+
+}  // namespace
+
+std::vector<CommandSyntax> all_syntaxes(Arguments& arguments) {
+  std::vector<CommandSyntax> syntaxes;
+  for (const auto syntax :
+       {run_syntax, sim_syntax, check_syntax, explain_syntax, compile_syntax, emit_syntax, bench_syntax,
+        equiv_syntax, faults_syntax, merge_syntax, doctor_syntax, completion_syntax})
+    syntaxes.push_back(syntax(arguments));
+  return syntaxes;
 }
 
 }  // namespace verilane::cli

@@ -51,18 +51,8 @@ struct Arguments {
   bool profile = false;
 };
 
-// The options of each command. They write to `arguments`, which must outlive them.
-[[nodiscard]] CommandSyntax run_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax sim_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax check_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax explain_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax compile_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax emit_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax bench_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax equiv_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax faults_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax merge_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax doctor_syntax(Arguments& arguments);
-[[nodiscard]] CommandSyntax completion_syntax(Arguments& arguments);
+/// The table of commands and their options, from which parsing, help, completion and replay commands all
+/// come. The options write to `arguments`, which must outlive them.
+[[nodiscard]] std::vector<CommandSyntax> all_syntaxes(Arguments& arguments);
 
 }  // namespace verilane::cli

@@ -1,39 +1,12 @@
 #include "cli/command_line.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
+
+#include "cli/arguments.h"
 
 namespace verilane::cli {
 namespace {
-
-/// The options that say how a job runs or where its results go, and not what it is. Each takes a value.
-constexpr auto kLeftOut = std::to_array<std::string_view>({"--alarm",
-                                                           "--at",
-                                                           "--backend",
-                                                           "--coverage",
-                                                           "--device",
-                                                           "--dump",
-                                                           "--gpu-memory-bytes",
-                                                           "--gpu-shared-bytes",
-                                                           "--junit",
-                                                           "--kernels",
-                                                           "--logs",
-                                                           "--max-failures",
-                                                           "--model",
-                                                           "--observe",
-                                                           "--out",
-                                                           "--record-from",
-                                                           "--report",
-                                                           "--samples",
-                                                           "--save-stimulus",
-                                                           "--shard",
-                                                           "--sites",
-                                                           "--summary",
-                                                           "--threads",
-                                                           "--vcd",
-                                                           "--vcd-window",
-                                                           "-o"});
 
 std::string quoted(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
@@ -46,55 +19,55 @@ std::string quoted(const std::string& word) {
   return text + "'";
 }
 
-}  // namespace
-
-std::string replay_command(std::span<const std::string> words, const std::vector<std::string>& more) {
-  std::string line = words[0] == "sim" ? "verilane sim" : "verilane run";
-  for (size_t i = 1; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
-    if (name == "--keep-logs" || name == "--nets" || name == "--no-rows" || name == "--tune") continue;
-    if (std::ranges::count(kLeftOut, name) == 0 &&
-        !(name.starts_with("--") && std::ranges::count(more, name) != 0)) {
-      line += ' ' + quoted(word);
-    } else if (word == name) {
-      ++i;
-    }
-  }
-  for (const std::string& word : more) line += ' ' + quoted(word);
+std::string pasteable(const std::vector<std::string>& words) {
+  std::string line = "verilane";
+  for (const std::string& word : words) line += ' ' + quoted(word);
   return line;
 }
 
-std::string shard_command(const std::vector<std::string>& words, const std::string& shard) {
-  std::string line = "verilane";
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == "--shard") {
-      ++i;
-    } else if (!words[i].starts_with("--shard=")) {
-      line += ' ' + quoted(words[i]);
-    }
-  }
-  return line + " --shard " + shard;
+/// The words for `command`: the operands of `words`, and the options that both commands have and `keep`
+/// keeps.
+std::vector<std::string> carry_over(std::span<const std::string> words, const std::string& command,
+                                    const std::function<bool(const Option&)>& keep) {
+  Arguments unused;
+  const std::vector<CommandSyntax> syntaxes = all_syntaxes(unused);
+  const auto from = std::ranges::find(syntaxes, words[0], &CommandSyntax::name);
+  const auto to = std::ranges::find(syntaxes, command, &CommandSyntax::name);
+  if (from == syntaxes.end()) throw input_error("bad-usage", "", "there is no command '" + words[0] + "'");
+  std::vector<std::string> kept = {command};
+  for (const GivenOption& given : split_options(*from, words.subspan(1)))
+    if (given.option == nullptr || (to->find(given.name) != nullptr && keep(*given.option)))
+      kept.insert(kept.end(), given.words.begin(), given.words.end());
+  return kept;
+}
+
+}  // namespace
+
+std::string replay_command(std::span<const std::string> words, const std::vector<std::string>& more) {
+  std::vector<std::string> replay =
+      carry_over(words, words[0] == "sim" ? "sim" : "run", [&](const Option& option) {
+        return !option.is_incidental &&
+               std::ranges::none_of(more, [&](const std::string& word) { return option.has_name(word); });
+      });
+  replay.insert(replay.end(), more.begin(), more.end());
+  return pasteable(replay);
+}
+
+std::string shard_command(std::span<const std::string> words, const std::string& shard) {
+  return pasteable(
+             carry_over(words, words[0], [](const Option& option) { return !option.has_name("--shard"); })) +
+         " --shard " + shard;
 }
 
 bool has_option(std::span<const std::string> words, std::string_view name) {
-  return std::ranges::any_of(words,
-                             [&](const std::string& word) { return word.substr(0, word.find('=')) == name; });
+  return carry_over(words, words[0], [&](const Option& option) { return !option.has_name(name); }).size() <
+         words.size();
 }
 
 std::vector<std::string> benched_run(std::span<const std::string> words) {
-  constexpr auto kTakeValues =
-      std::to_array<std::string_view>({"--backends", "--budget", "--compare", "--repeat", "--report"});
-  std::vector<std::string> run = {"run"};
-  for (size_t i = 1; i < words.size(); ++i) {
-    const std::string name = words[i].substr(0, words[i].find('='));
-    if (std::ranges::count(kTakeValues, name) != 0) {
-      if (words[i] == name) ++i;
-    } else if (name != "--full" && name != "--tune") {
-      run.push_back(words[i]);
-    }
-  }
-  return run;
+  return carry_over(words, "run", [](const Option& option) {
+    return !option.has_name("--report") && !option.has_name("--tune");
+  });
 }
 
 }  // namespace verilane::cli

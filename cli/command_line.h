@@ -1,3 +1,4 @@
+// Command lines that are made from another one. The table of options says what each word is.
 #pragma once
 #include <span>
 #include <string>
@@ -11,7 +12,7 @@ namespace verilane::cli {
                                          const std::vector<std::string>& more);
 
 /// The command that `words` were, as a line to paste, with `--shard` changed.
-[[nodiscard]] std::string shard_command(const std::vector<std::string>& words, const std::string& shard);
+[[nodiscard]] std::string shard_command(std::span<const std::string> words, const std::string& shard);
 
 [[nodiscard]] bool has_option(std::span<const std::string> words, std::string_view name);
 

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <array>
+#include <map>
 
 #include "cli/commands.h"
 #include "cli/completion.h"
@@ -29,39 +29,22 @@ Status compile_command(Invocation& call) {
 
 namespace {
 
-struct Command {
-  CommandSyntax (*syntax)(Arguments&);
-  Status (*perform)(Invocation&);
-};
-
-Status completion_command(Invocation& call);
-
-constexpr std::array kCommands = {
-    Command{run_syntax, run_command},         Command{sim_syntax, sim_command},
-    Command{check_syntax, check_command},     Command{explain_syntax, explain_command},
-    Command{compile_syntax, compile_command}, Command{emit_syntax, emit_command},
-    Command{bench_syntax, bench_command},     Command{equiv_syntax, equiv_command},
-    Command{faults_syntax, faults_command},   Command{merge_syntax, merge_command},
-    Command{doctor_syntax, doctor_command},   Command{completion_syntax, completion_command}};
-
-std::vector<CommandSyntax> all_syntaxes(Arguments& arguments) {
-  std::vector<CommandSyntax> syntaxes;
-  syntaxes.reserve(kCommands.size());
-  for (const Command& command : kCommands) syntaxes.push_back(command.syntax(arguments));
-  return syntaxes;
-}
-
 Status completion_command(Invocation& call) {
   print(bash_completion(all_syntaxes(call.arguments)));
   return Status::Success;
 }
 
 Status dispatch(Invocation& call) {
+  const std::map<std::string, Status (*)(Invocation&)> commands = {
+      {"run", run_command},         {"sim", sim_command},         {"check", check_command},
+      {"explain", explain_command}, {"compile", compile_command}, {"emit", emit_command},
+      {"bench", bench_command},     {"equiv", equiv_command},     {"faults", faults_command},
+      {"merge", merge_command},     {"doctor", doctor_command},   {"completion", completion_command}};
   const std::vector<CommandSyntax> syntaxes = all_syntaxes(call.arguments);
   const std::optional<ParsedCommand> parsed = parse_options(syntaxes, call.arguments.words);
   if (!parsed) return Status::Success;
   call.arguments.design = parsed->design;
-  return kCommands.at(parsed->index).perform(call);
+  return commands.at(syntaxes[parsed->index].name)(call);
 }
 
 }  // namespace

@@ -42,8 +42,7 @@ Status show_as_one_run(const ShardRecord& whole, const MergeOptions& options) {
   Invocation call;
   Arguments& arguments = call.arguments;
   arguments.words = whole.words;
-  const std::array syntaxes = {run_syntax(arguments), equiv_syntax(arguments), faults_syntax(arguments)};
-  static_cast<void>(parse_options(syntaxes, arguments.words));
+  static_cast<void>(parse_options(all_syntaxes(arguments), arguments.words));
   arguments.run.rows = options.rows;
   arguments.setup.stimulus.record = options.printed || !options.rows.empty();
   if (const auto* result = std::get_if<RunResult>(&whole.outcome)) return show_run(call, *result);

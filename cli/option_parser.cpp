@@ -67,37 +67,67 @@ void add_command(CLI::App& app, const CommandSyntax& syntax) {
 }
 
 /// A misspelt option would otherwise be taken for part of the design.
-void refuse_unknown_options(const CLI::App& command, bool takes_design) {
+void refuse_unknown_options(const CLI::App& command, const CommandSyntax& syntax) {
   const std::vector<std::string> words = command.remaining();
   std::vector<std::string> known;
-  for (const Option& option : takes_design ? design_options() : std::vector<Option>())
+  for (const Option& option : syntax.takes_design() ? design_options() : std::vector<Option>())
     for (const std::string_view name : split(option.names, ',')) known.emplace_back(name);
   for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
-  for (size_t i = 0; i < words.size(); i += words[i] == "--frontend-arg" ? 2 : 1) {
-    const std::string name = words[i].substr(0, words[i].find('='));
-    if (!name.starts_with("--") || std::ranges::count(known, name) != 0) continue;
-    const std::string nearest = suggest(name, known);
-    throw input_error("unknown-option", "", command.get_name() + " has no option '" + name + "'",
-                      nearest.empty() ? "see verilane " + command.get_name() + " --help" : nearest);
+  for (const GivenOption& given : split_options(syntax, words)) {
+    if (given.option != nullptr || !given.name.starts_with("--")) continue;
+    const std::string nearest = suggest(given.name, known);
+    throw input_error("unknown-option", "", syntax.name + " has no option '" + given.name + "'",
+                      nearest.empty() ? "see verilane " + syntax.name + " --help" : nearest);
   }
 }
 
 }  // namespace
 
-std::vector<Option> design_options() {
-  return {{"--top,--top-module", "NAME", "The top module, if there are several candidates"},
-          {"-G", "NAME=VALUE", "Set a parameter of the top module"},
-          {"-D", "NAME[=VALUE]", "Define a macro; also +define+NAME"},
-          {"-U", "NAME", "Leave out a macro that verilane defines, such as SYNTHESIS"},
-          {"-I", "DIR", "Look for includes there; also +incdir+DIR"},
-          {"-y", "DIR", "Look for modules there; +libext+.EXT adds an ending"},
-          {"-v", "FILE", "Look for modules in that file"},
-          {"-f,-F", "FILE", "Read more arguments; -F takes paths from the file's folder"},
-          {.names = "--frontend",
-           .value = "slang|verilog",
-           .help = "Has no effect: there is one reader",
-           .choices = "slang|verilog"},
-          {"--frontend-arg", "ARG", "Pass an argument to the reader, such as --ignore-assertions"}};
+bool Option::has_name(std::string_view name) const {
+  return std::ranges::count(split(names, ','), name) != 0;
+}
+
+const Option* CommandSyntax::find(std::string_view option) const {
+  for (const OptionGroup& group : groups)
+    for (const Option& own : group.options)
+      if (own.has_name(option)) return &own;
+  for (const Option& shared : design_options())
+    if (takes_design() && shared.has_name(option)) return &shared;
+  return nullptr;
+}
+
+std::vector<GivenOption> split_options(const CommandSyntax& syntax, std::span<const std::string> words) {
+  std::vector<GivenOption> given;
+  while (!words.empty()) {
+    const std::string name = words[0].substr(0, words[0].starts_with("--") ? words[0].find('=') : 2);
+    const Option* option = syntax.find(name);
+    size_t count = option != nullptr && !option->value.empty() && name == words[0] ? 2 : 1;
+    while (option != nullptr && option->takes_several && count < words.size() &&
+           !words[count].starts_with('-'))
+      ++count;
+    count = std::min(count, words.size());
+    given.push_back({option, name, words.first(count)});
+    words = words.subspan(count);
+  }
+  return given;
+}
+
+const std::vector<Option>& design_options() {
+  static const std::vector<Option> options = {
+      {"--top,--top-module", "NAME", "The top module, if there are several candidates"},
+      {"-G", "NAME=VALUE", "Set a parameter of the top module"},
+      {"-D", "NAME[=VALUE]", "Define a macro; also +define+NAME"},
+      {"-U", "NAME", "Leave out a macro that verilane defines, such as SYNTHESIS"},
+      {"-I", "DIR", "Look for includes there; also +incdir+DIR"},
+      {"-y", "DIR", "Look for modules there; +libext+.EXT adds an ending"},
+      {"-v", "FILE", "Look for modules in that file"},
+      {"-f,-F", "FILE", "Read more arguments; -F takes paths from the file's folder"},
+      {.names = "--frontend",
+       .value = "slang|verilog",
+       .help = "Has no effect: there is one reader",
+       .choices = "slang|verilog"},
+      {"--frontend-arg", "ARG", "Pass an argument to the reader, such as --ignore-assertions"}};
+  return options;
 }
 
 std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> commands,
@@ -129,7 +159,7 @@ std::optional<ParsedCommand> parse_options(std::span<const CommandSyntax> comman
   }
   const CLI::App& chosen = *app.get_subcommands().front();
   const size_t index = std::ranges::find(names, chosen.get_name()) - names.begin();
-  refuse_unknown_options(chosen, commands[index].takes_design());
+  refuse_unknown_options(chosen, commands[index]);
   return ParsedCommand{index, chosen.remaining()};
 }
 

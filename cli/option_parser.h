@@ -16,6 +16,10 @@ struct Option {
   bool repeatable = false;
   bool takes_several = false;  ///< Of the words after it, up to the next option.
   std::string choices;         ///< The words that complete its value, joined by `|`.
+  /// It says how a job runs or where its results go, and not what the job is. A replay leaves it out.
+  bool is_incidental = false;
+
+  [[nodiscard]] bool has_name(std::string_view name) const;
 };
 
 struct OptionGroup {
@@ -31,10 +35,22 @@ struct CommandSyntax {
   std::vector<OptionGroup> groups;
 
   [[nodiscard]] bool takes_design() const { return operands.starts_with("DESIGN"); }
+  /// Among its own options and those of DESIGN; null if it has none of that name.
+  [[nodiscard]] const Option* find(std::string_view option) const;
 };
 
 /// The options that are part of DESIGN. They have no `take`, since the front end reads them.
-[[nodiscard]] std::vector<Option> design_options();
+[[nodiscard]] const std::vector<Option>& design_options();
+
+/// An option with its values as they were typed, or one word that is no option.
+struct GivenOption {
+  const Option* option = nullptr;
+  std::string name;
+  std::span<const std::string> words;
+};
+
+[[nodiscard]] std::vector<GivenOption> split_options(const CommandSyntax& syntax,
+                                                     std::span<const std::string> words);
 
 struct ParsedCommand {
   size_t index = 0;

@@ -8,8 +8,8 @@ namespace verilane {
 /// The value that begins at that word of a block, as a CSV file shows it.
 [[nodiscard]] inline std::string value_text(const RowBlock& block, size_t word, uint32_t width) {
   const Bits value = Bits::from_words(width, block.words.subspan(word));
-  const Bits unknown =
-      Bits::from_words(width, block.unknown.empty() ? block.unknown : block.unknown.subspan(word));
+  if (block.unknown.empty()) return "0x" + value.hex();
+  const Bits unknown = Bits::from_words(width, block.unknown.subspan(word));
   std::string text = "0x";
   for (size_t digit = (value | unknown).hex().size(); digit-- > 0;)
     text += unknown.extract(4 * digit, 4).is_zero() ? value.extract(4 * digit, 4).hex() : "x";

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "api/run/junit_text.h"
 #include "sim/formats/csv_text.h"
 #include "sim/row_visitor.h"
-#include "support/mapped_file.h"
+#include "support/file_blocks.h"
 
 namespace verilane {
 namespace {
@@ -25,8 +27,10 @@ class SummaryWriter final : public LaneListener {
   }
 
   void lane_ended(const Verdicts& verdicts, const LaneEnd& end, const RowBlock& row) override {
-    std::string line = fmt::format("{},{},{},{},{}", end.lane, verdict_name(end.verdict), end.cycle,
-                                   name_cell(verdicts.reason(end)), name_cell(verdicts.where(end)));
+    const auto [cause, is_new] = causes_.try_emplace({end.verdict, end.ending});
+    if (is_new) cause->second = name_cell(verdicts.reason(end)) + ',' + name_cell(verdicts.where(end));
+    std::string line =
+        fmt::format("{},{},{},{}", end.lane, verdict_name(end.verdict), end.cycle, cause->second);
     for (const MemoryLoad& load : loads_) line += ',' + name_cell(image_of(load, end.lane));
     size_t word = 0;
     for (const Signal& signal : signals_) {
@@ -42,6 +46,8 @@ class SummaryWriter final : public LaneListener {
   OutputFile file_;
   const std::vector<MemoryLoad>& loads_;
   std::vector<Signal> signals_;
+  std::map<std::pair<Verdict, std::optional<size_t>>, std::string>
+      causes_;  ///< The cells `reason` and `where`.
 };
 
 /// The totals come first in the file, so the cases wait in another.
@@ -68,7 +74,8 @@ class JunitWriter final : public LaneListener {
   void finish(const Verdicts& verdicts) override {
     cases_.commit();
     file_.write(junit_head(top_, verdicts));
-    file_.write(MappedFile(scratch_ / "cases").bytes());
+    read_blocks(scratch_ / "cases", 0, fs::file_size(scratch_ / "cases"),
+                [&](std::string_view block) { file_.write(block); });
     file_.write(kJunitTail);
     file_.commit();
   }

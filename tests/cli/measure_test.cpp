@@ -121,14 +121,15 @@ endmodule
 module top(input [199:0] a, b, output z);
   wire [199:0] y;
   heavy adder(a, b, y);
-  assign z = y[199] & a[0];
+  assign z = y[199] & |a[15:0];
 endmodule
 )");
   for (const std::string form : {"array", "batch"}) {
     const Outcome outcome = bench.verilane(
         "explain mixed.v --profile --random --lanes 5000 --cycles 20 --threads 2 --kernels " + form);
-    for (const char* part : {"%  heavy\n", "%  top\n", "%  mixed.v:4\n", "(counted, not measured)",
-                             "  lower-clocks ", "  emit ", "  build ", "  thread 0 ", " s waiting"})
+    for (const char* part :
+         {"%  heavy\n", "%  top\n", "%  mixed.v:4\n", "%  mixed.v:9\n", "(counted, not measured)",
+          "  lower-clocks ", "  emit ", "  build ", "  thread 0 ", " s waiting"})
       CHECK_HAS(outcome.out, part);
     if (form == "batch") CHECK(outcome.out.find("%  heavy\n") < outcome.out.find("%  top\n"));
     if (form == "batch") CHECK(outcome.out.find("mixed.v:4\n") < outcome.out.find("mixed.v:9\n"));

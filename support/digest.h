@@ -1,17 +1,30 @@
+// Hashes of a sequence of strings. Lengths count too, so ("ab", "c") differs from ("a", "bc"). Neither is
+// cryptographic.
 #pragma once
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace verilane {
 
-/// A 128-bit FNV-1a hash of a sequence of strings, for cache keys and checksums. Not cryptographic.
+/// XXH3-128, for cache keys and whatever else may change between releases.
 class Digest {
  public:
-  /// Lengths are hashed too, so ("ab", "c") differs from ("a", "bc").
   Digest& add(std::string_view text);
   /// Stands for an installed program by its real path, size and modification time.
   Digest& add_program(const std::filesystem::path& program);
+  [[nodiscard]] std::string hex() const;
+
+ private:
+  std::array<uint64_t, 2> state_{};
+};
+
+/// 128-bit FNV-1a, which `.vlane` files, snapshots and shard records hold. It must never change.
+class Checksum {
+ public:
+  Checksum& add(std::string_view text);
   [[nodiscard]] std::string hex() const;
 
  private:
@@ -19,5 +32,6 @@ class Digest {
 };
 
 [[nodiscard]] inline std::string digest_of(std::string_view text) { return Digest().add(text).hex(); }
+[[nodiscard]] inline std::string checksum_of(std::string_view text) { return Checksum().add(text).hex(); }
 
 }  // namespace verilane

@@ -30,11 +30,11 @@ void read_blocks(const fs::path& path, uint64_t offset, uint64_t size,
   }
 }
 
-std::string digest_of_file(const fs::path& path) {
+std::string checksum_of_file(const fs::path& path) {
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
   if (error) throw cannot_read(path, error.message());
-  Digest digest;
+  Checksum digest;
   read_blocks(path, 0, size, [&](std::string_view block) { digest.add(block); });
   return digest.hex();
 }

@@ -10,7 +10,7 @@ namespace verilane {
 void read_blocks(const fs::path& path, uint64_t offset, uint64_t size,
                  const std::function<void(std::string_view)>& consume);
 
-/// Of a regular file of any size. It differs from the `digest_of` its text.
-[[nodiscard]] std::string digest_of_file(const fs::path& path);
+/// Of a regular file of any size. It differs from the `checksum_of` its text.
+[[nodiscard]] std::string checksum_of_file(const fs::path& path);
 
 }  // namespace verilane

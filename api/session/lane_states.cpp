@@ -30,7 +30,7 @@ std::string StateName::description() const { return fmt::format("{} {} {}", name
 
 StateLayout::StateLayout(std::vector<StateName> all)
     : names(std::make_shared<std::vector<StateName>>(std::move(all))) {
-  Digest sum;
+  Checksum sum;
   for (const StateName& name : *names) sum.add(name.description());
   digest = sum.hex();
 }
@@ -46,7 +46,7 @@ void LaneStates::save(const fs::path& path) const {
   for (const ByteBuffer& piece : pieces)
     body.append(reinterpret_cast<const char*>(piece.data()), piece.size());
   OutputFile file(path);
-  file.write(fmt::format("vlsnap {} {}\n", names ? kSnapshotVersion : kNamelessVersion, digest_of(body)));
+  file.write(fmt::format("vlsnap {} {}\n", names ? kSnapshotVersion : kNamelessVersion, checksum_of(body)));
   file.write(body);
   file.commit();
 }
@@ -67,7 +67,7 @@ LaneStates LaneStates::load(const fs::path& path) {
   const auto require = [&](bool is_sound) {
     if (!is_sound) throw refuse("the file is damaged or cut short");
   };
-  require(digest_of(rest) == header[2]);
+  require(checksum_of(rest) == header[2]);
   const std::vector<std::string_view> fields = take_fields(rest);
   require(fields.size() >= 3 && parse_decimal(fields[1]) && parse_decimal(fields[2]));
   LaneStates states{std::string(fields[0]), *parse_decimal(fields[1]), *parse_decimal(fields[2])};

@@ -36,7 +36,7 @@ class OrderSearch {
 
   std::optional<Names> run() {
     for (size_t jumps = 0; jumps <= names_.size() && steps_ < kMostSteps; ++jumps) {
-      if (!extend(Digest(), 0, 0, jumps)) continue;
+      if (!extend(Checksum(), 0, 0, jumps)) continue;
       Names ordered;
       for (const size_t index : order_) ordered.push_back(names_[index]);
       return ordered;
@@ -54,7 +54,7 @@ class OrderSearch {
   }
 
   /// To take the first name from `from` on that is free and fits is no jump.
-  bool extend(const Digest& so_far, size_t from, size_t piece, size_t jumps) {
+  bool extend(const Checksum& so_far, size_t from, size_t piece, size_t jumps) {
     if (order_.size() == names_.size()) return so_far.hex() == states_.layout;
     bool is_jump = false;
     for (size_t i = 0; i < names_.size() && (jumps > 0 || !is_jump) && ++steps_ < kMostSteps; ++i) {
@@ -62,7 +62,7 @@ class OrderSearch {
       if (is_placed_[next] || !fits(names_[next], piece)) continue;
       is_placed_[next] = true;
       order_.push_back(next);
-      if (extend(Digest(so_far).add(descriptions_[next]), next + 1, piece + names_[next].pieces(),
+      if (extend(Checksum(so_far).add(descriptions_[next]), next + 1, piece + names_[next].pieces(),
                  jumps - (is_jump ? 1 : 0)))
         return true;
       order_.pop_back();

@@ -71,7 +71,7 @@ void ShardClaim::seal(JobOutcome outcome, double elaborate_seconds, double progr
   record_.program_seconds = program_seconds;
   // A shard with no lanes has no waveform.
   std::erase_if(record_.files, [](const ResultFile& file) { return !fs::exists(file.path); });
-  for (ResultFile& file : record_.files) file.digest = digest_of_file(file.path);
+  for (ResultFile& file : record_.files) file.digest = checksum_of_file(file.path);
   for (const ResultFile& result : record_.files) {
     ShardRecord copy = record_;
     const fs::path folder = fs::absolute(result.path).parent_path();

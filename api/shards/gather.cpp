@@ -43,12 +43,12 @@ NamedResult read_named(std::string path) {
 /// Empty if the file is as its shard left it.
 std::string defect_of(const ResultFile& file) {
   if (!fs::is_regular_file(file.path)) return fmt::format("  {}: there is no such file\n", file.path);
-  if (digest_of_file(file.path) == file.digest) return "";
+  if (checksum_of_file(file.path) == file.digest) return "";
   return fmt::format("  {}: cut short, or changed since its shard wrote it\n", file.path);
 }
 
 std::string job_key(const NamedResult& named) {
-  Digest digest;
+  Checksum digest;
   for (const Setting& fact : named.record.job) digest.add(fact.name).add(fact.value);
   return digest.hex();
 }
@@ -67,7 +67,7 @@ std::string first_differing_fact(const NamedResult& odd, const NamedResult& usua
   if (ours == odd.record.job.end() || theirs == usual.record.job.end())
     return fmt::format("  {}: another version of verilane wrote it\n", odd.path);
   const auto shown = [](const std::string& value) { return value.empty() ? "not given" : excerpt(value); };
-  const bool is_digest = std::max(ours->value.size(), theirs->value.size()) >= digest_of("").size();
+  const bool is_digest = std::max(ours->value.size(), theirs->value.size()) >= checksum_of("").size();
   if (is_digest) return fmt::format("  {}: {} differs from that of {}\n", odd.path, ours->name, usual.path);
   return fmt::format("  {}: {} is {}, but {} for {}\n", odd.path, ours->name, shown(ours->value),
                      shown(theirs->value), usual.path);

@@ -15,7 +15,7 @@ class FactList {
   FactList(std::string_view command, const Design& design, const Setup& setup) {
     const StimulusOptions& stimulus = setup.stimulus;
     const ModelOptions& model = setup.model;
-    add("the command", command).add("the design", digest_of(to_text(design.netlist())));
+    add("the command", command).add("the design", checksum_of(to_text(design.netlist())));
     add("the simulator",
         setup.backend && is_reference(*setup.backend) ? backend_name(*setup.backend) : "ours");
     add("--lanes", stimulus.lanes).add("--lane", stimulus.lane).add("--cycles", stimulus.cycles);
@@ -48,12 +48,12 @@ class FactList {
   static std::vector<std::string> contents(const std::vector<std::string>& options, auto files_of) {
     std::vector<std::string> digests;
     for (const std::string& option : options) {
-      Digest digest;
+      Checksum digest;
       for (const NamedFile& file : files_of(option)) {
         if (std::error_code ignored; fs::is_other(file.path, ignored))
           throw input_error("conflicting-options", file.path, "shards cannot share a pipe or a device",
                             "save the stimulus to a file");
-        digest.add(file.part).add(digest_of_file(file.path));
+        digest.add(file.part).add(checksum_of_file(file.path));
       }
       digests.push_back(digest.hex());
     }
@@ -73,7 +73,7 @@ std::vector<Setting> job_facts(const Design& design, const Setup& setup, const R
 std::vector<Setting> job_facts(const Design& first, const Design& second, const Setup& setup,
                                const EquivOptions& options) {
   return FactList("equiv", first, setup)
-      .add("the second design", digest_of(to_text(second.netlist())))
+      .add("the second design", checksum_of(to_text(second.netlist())))
       .add("--ignore", options.ignored)
       .add("--latency", options.latency)
       .facts;

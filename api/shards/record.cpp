@@ -180,7 +180,7 @@ bool is_sound(const ShardRecord& record) {
 std::string record_text(ShardRecord record) {
   FieldWriter writer;
   writer(record);
-  return fmt::format("{} {} {}{}", kRecordMark, kRecordVersion, digest_of(writer.text), writer.text);
+  return fmt::format("{} {} {}{}", kRecordMark, kRecordVersion, checksum_of(writer.text), writer.text);
 }
 
 ShardRecord parse_record(std::string_view text, const std::string& where) {
@@ -192,7 +192,7 @@ ShardRecord parse_record(std::string_view text, const std::string& where) {
     throw input_error(
         "bad-shard", where,
         fmt::format("the record has format {}, and this verilane reads {}", header[1], kRecordVersion));
-  if (has_header && digest_of(text.substr(line_end)) == header[2]) {
+  if (has_header && checksum_of(text.substr(line_end)) == header[2]) {
     ShardRecord record;
     FieldReader reader(text.substr(line_end));
     reader(record);

@@ -18,7 +18,7 @@ constexpr uint64_t kNetlistVersion = 1;
 constexpr uint64_t kProgramVersion = 2;
 
 std::string with_header(uint64_t version, const std::string& body) {
-  return fmt::format("vlane {} {}{}", version, digest_of(body), body);
+  return fmt::format("vlane {} {}{}", version, checksum_of(body), body);
 }
 
 Error bad_vlane(const std::string& file_name, const std::string& reason) {
@@ -116,7 +116,7 @@ StoredDesign parse_vlane(std::string text, const std::string& file_name) {
     throw bad_vlane(file_name, fmt::format("the file has format {}, and this verilane reads up to {}",
                                            version, kProgramVersion));
   const std::string_view body = std::string_view(text).substr(line_end);
-  if (digest_of(body) != header[2]) throw bad_vlane(file_name, "the file is damaged or cut short");
+  if (checksum_of(body) != header[2]) throw bad_vlane(file_name, "the file is damaged or cut short");
   if (version == kProgramVersion) return parse_stored_program(body, file_name);
   Graph netlist = parse_graph(body, file_name);
   if (netlist.clocks_lowered) throw bad_vlane(file_name, "the file holds no netlist");

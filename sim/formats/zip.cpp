@@ -29,7 +29,7 @@ Error damaged(const std::string& where) {
   return input_error("bad-npz", where, "the archive is damaged or cut short");
 }
 
-uint32_t checksum_of(std::string_view bytes, uint32_t before = 0) {
+uint32_t crc_of(std::string_view bytes, uint32_t before = 0) {
   return bytes.empty() ? before : crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
@@ -160,7 +160,7 @@ std::string inflate_member(const ZipMember& member, const std::string& where) {
 }
 
 void check_member(const ZipMember& member, std::string_view contents, const std::string& where) {
-  if (contents.size() != member.size || checksum_of(contents) != member.checksum) throw damaged(where);
+  if (contents.size() != member.size || crc_of(contents) != member.checksum) throw damaged(where);
 }
 
 void ZipWriter::begin_member(std::string name) {
@@ -211,7 +211,7 @@ void ZipWriter::end_member() {
 
 void ZipWriter::flush() {
   Entry& entry = entries_.back();
-  entry.checksum = checksum_of(pending_, entry.checksum);
+  entry.checksum = crc_of(pending_, entry.checksum);
   entry.size += pending_.size();
   put(pending_);
   pending_.clear();

@@ -81,7 +81,7 @@ void read_array(std::string_view bytes) {
 
 /// A checksum would stop nearly every mutation, so an input that begins with an empty line is given its own.
 std::string with_header(std::string_view mark, std::string_view bytes) {
-  return bytes.starts_with('\n') ? fmt::format("{} 1 {}{}", mark, digest_of(bytes), bytes)
+  return bytes.starts_with('\n') ? fmt::format("{} 1 {}{}", mark, checksum_of(bytes), bytes)
                                  : std::string(bytes);
 }
 

@@ -150,6 +150,8 @@ TEST_CASE_FIXTURE(CacheFixture, "a cache that cannot be written to says so") {
 
 TEST_CASE("a key depends on where its fields end") {
   CHECK(Digest().add("ab").add("c").hex() != Digest().add("a").add("bc").hex());
+  CHECK(Digest().add("a").add("b").hex() != Digest().add("b").add("a").hex());
+  CHECK(Digest().add("").hex() != Digest().hex());
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ include(cmake/slang.cmake)
 include(cmake/cuda.cmake)
 include(cmake/verilane-kernel.cmake)
 
-foreach(folder support codegen sim engine native cuda verilator_model api workflows/sim library cli)
+foreach(folder support codegen sim engine native cuda verilator_model workflows library cli)
   add_subdirectory(${folder})
 endforeach()
 if(VERILANE_PYTHON)

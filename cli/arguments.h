@@ -1,10 +1,10 @@
 #pragma once
-#include "api/bench.h"
-#include "api/check.h"
-#include "api/equiv.h"
-#include "api/faults.h"
-#include "api/run.h"
 #include "cli/option_parser.h"
+#include "workflows/bench/bench.h"
+#include "workflows/check/check.h"
+#include "workflows/equiv/equiv.h"
+#include "workflows/faults/faults.h"
+#include "workflows/run/run.h"
 #include "workflows/sim/sim.h"
 
 namespace verilane::cli {

@@ -1,8 +1,8 @@
 #pragma once
-#include "api/shards/claim.h"
 #include "cli/arguments.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "workflows/shards/claim.h"
 
 namespace verilane::cli {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "api/doctor.h"
 #include "cli/commands.h"
+#include "workflows/doctor/doctor.h"
 
 namespace verilane::cli {
 namespace {

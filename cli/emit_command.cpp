@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "api/emit.h"
 #include "cli/commands.h"
 #include "codegen/frontend/design_arguments.h"
-#include "sim/stimulus_files.h"
+#include "sim/stimulus/stimulus_files.h"
+#include "workflows/emit/emit.h"
 
 namespace verilane::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "api/shards/job_facts.h"
 #include "cli/commands.h"
 #include "codegen/frontend/design_arguments.h"
+#include "workflows/shards/job_facts.h"
 
 namespace verilane::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "api/profile.h"
 #include "cli/commands.h"
+#include "workflows/explain/profile.h"
 
 namespace verilane::cli {
 namespace {

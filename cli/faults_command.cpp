@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "api/shards/job_facts.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "workflows/shards/job_facts.h"
 
 namespace verilane::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cuda/gpu.h"
-#include "sim/stimulus_files.h"
+#include "sim/stimulus/stimulus_files.h"
 
 namespace verilane::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/merge.h"
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "workflows/shards/merge.h"
 
 namespace verilane::cli {
 namespace {

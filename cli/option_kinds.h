@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "api/simulator.h"
 #include "cli/option_parser.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/text.h"
+#include "workflows/model/simulator.h"
 
 namespace verilane::cli {
 

@@ -1,10 +1,10 @@
 // The JSON of `--report`. docs/commands.md describes it.
 #pragma once
-#include "api/bench.h"
-#include "api/check.h"
-#include "api/equiv.h"
-#include "api/faults.h"
-#include "api/run.h"
+#include "workflows/bench/bench.h"
+#include "workflows/check/check.h"
+#include "workflows/equiv/equiv.h"
+#include "workflows/faults/faults.h"
+#include "workflows/run/run.h"
 #include "workflows/sim/sim.h"
 
 namespace verilane::cli {

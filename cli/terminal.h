@@ -1,8 +1,8 @@
 #pragma once
 #include <mutex>
 
-#include "api/monitor.h"
 #include "support/stopwatch.h"
+#include "workflows/model/monitor.h"
 
 namespace verilane::cli {
 

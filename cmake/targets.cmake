@@ -12,14 +12,15 @@ function(verilane_library name)
   target_link_libraries(verilane_${name} PUBLIC verilane_options ${arg_USES})
 endfunction()
 
-# verilane_embed(TARGET FUNCTION FILE) defines `std::string_view verilane::FUNCTION()` as FILE's text.
-function(verilane_embed target function file)
-  get_filename_component(file ${file} ABSOLUTE)
+# verilane_embed(TARGET FUNCTION FOLDER NAME...) defines `std::string_view verilane::FUNCTION(std::string_view name)`,
+# which gives the text of those files.
+function(verilane_embed target function folder)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE files)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DINPUT=${file} -DOUTPUT=${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DFOLDER=${folder} "-DNAMES=${ARGN}" -DOUTPUT=${output}
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM)
+    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM)
   target_sources(${target} PRIVATE ${output})
   # So that a unity file can be linted before this is generated.
   set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

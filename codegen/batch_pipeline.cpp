@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "codegen/passes/batch/live_state.h"
-#include "codegen/passes/expand_memories.h"
-#include "codegen/passes/prune_muxes.h"
-#include "codegen/passes/rewrite.h"
+#include "codegen/passes/word/expand_memories.h"
+#include "codegen/passes/word/prune_muxes.h"
+#include "codegen/passes/word/rewrite.h"
 #include "support/threads.h"
 
 namespace verilane::batch {

@@ -1,7 +1,7 @@
 #include "codegen/kernel_profile.h"
 
-#include "codegen/emit/state_layout.h"
-#include "codegen/passes/array_kernel.h"
+#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/passes/array/array_kernel.h"
 #include "codegen/passes/batch/plan.h"
 
 namespace verilane {

@@ -3,10 +3,10 @@
 #include <functional>
 
 #include "codegen/emit/array_source.h"
-#include "codegen/ir/clocking.h"
-#include "codegen/ir/segment_shape.h"
+#include "codegen/ir/graph/clocking.h"
+#include "codegen/ir/kernel/segment_shape.h"
 #include "codegen/kernel_profile.h"
-#include "codegen/passes/unobserved.h"
+#include "codegen/passes/word/unobserved.h"
 
 namespace verilane {
 

@@ -1,6 +1,6 @@
 // The CUDA back end as the rest of the project sees it, with or without the toolkit.
 #pragma once
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/array_run.h"
 #include "engine/batch/machine.h"
 #include "engine/kernel_store.h"

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "codegen/emit/runtime/batch_launch.h"
+#include "runtime/kernels/batch_launch.h"
 
 namespace verilane::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
-#include "codegen/ir/graph.h"
-#include "codegen/passes/target.h"
+#include "codegen/ir/graph/graph.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/job.h"
 
 namespace verilane {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/random.h"
+#include "sim/stimulus/random.h"
 
 namespace verilane {
 

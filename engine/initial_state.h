@@ -1,6 +1,6 @@
 #pragma once
-#include "codegen/ir/interpreter.h"
-#include "sim/stimulus.h"
+#include "codegen/ir/graph/interpreter.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 

@@ -1,6 +1,6 @@
 // The tunings that the cache keeps.
 #pragma once
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/job.h"
 
 namespace verilane {

@@ -1,6 +1,6 @@
 # The public interface. The tests and the Python module take the objects; other projects, the shared library.
 add_library(verilane_interface OBJECT compiled_design.cpp elements.cpp simulator.cpp)
-target_link_libraries(verilane_interface PUBLIC verilane_api)
+target_link_libraries(verilane_interface PUBLIC verilane_workflows)
 target_compile_definitions(verilane_interface PRIVATE VERILANE_VERSION="${PROJECT_VERSION}")
 target_compile_options(verilane_interface PRIVATE -ftree-vectorize)  # For the checks on users' arrays.
 

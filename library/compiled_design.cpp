@@ -1,5 +1,5 @@
-#include "api/design.h"
 #include "library/verilane.h"
+#include "workflows/model/design.h"
 
 namespace verilane {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <atomic>
 
-#include "api/session.h"
 #include "library/elements.h"
-#include "sim/random.h"
-#include "sim/stimulus_files.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/random.h"
+#include "sim/stimulus/stimulus_files.h"
+#include "sim/stimulus/value_text.h"
 #include "support/text.h"
+#include "workflows/session/session.h"
 
 namespace verilane {
 namespace {

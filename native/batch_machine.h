@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/batch/machine.h"
 
 namespace verilane::native {

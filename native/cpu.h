@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/kernel_store.h"
 #include "support/shared_library.h"
 

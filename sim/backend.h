@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "sim/stimulus.h"
-#include "sim/trace.h"
+#include "sim/results/trace.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 

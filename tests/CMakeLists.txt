@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-verilane_library(testing SOURCES testing.cpp USES verilane_support doctest::doctest)
+verilane_library(testing SOURCES recording.cpp testing.cpp USES verilane_support doctest::doctest)
 target_compile_definitions(verilane_testing PUBLIC VERILANE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # verilane_test(NAME SOURCES file... USES target... [SUITES suite...]) makes the program NAME_tests.

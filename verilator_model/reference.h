@@ -3,7 +3,7 @@
 #pragma once
 #include <set>
 
-#include "codegen/ir/clocking.h"
+#include "codegen/ir/graph/clocking.h"
 #include "sim/backend.h"
 #include "support/cache.h"
 #include "support/design_sources.h"

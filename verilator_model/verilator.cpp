@@ -8,7 +8,7 @@
 
 namespace verilane {
 
-std::string_view verilator_main_source();
+std::string_view harness_text(std::string_view name);
 
 namespace {
 
@@ -69,7 +69,7 @@ std::string main_source(const ReferenceDesign& design) {
                      fmt::arg("has_stop", !design.stop.empty()),
                      fmt::arg("asserts", design.on_assertion != nullptr), fmt::arg("each_input", each_input),
                      fmt::arg("each_output", each_output), fmt::arg("raise", raise), fmt::arg("lower", lower))
-      .append(verilator_main_source());
+      .append(harness_text("verilator_main.h"));
 }
 
 /// Verilator 5.052 loses the value of a register that is first used as a task's `inout` argument. The

@@ -2,7 +2,7 @@
 #pragma once
 #include "apps/syllables/problem.h"
 #include "apps/syllables/solution.h"
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/target.h"
 #include "engine/job.h"
 
 namespace verilane::syllables {

@@ -5,7 +5,7 @@
 
 #include "apps/syllables/gpu/gpu.h"
 #include "cuda/device_column.h"
-#include "sim/phase.h"
+#include "sim/stimulus/phase.h"
 #include "support/diagnostic.h"
 
 namespace verilane::syllables {

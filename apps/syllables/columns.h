@@ -1,8 +1,8 @@
 // Stimulus for the designs in rtl/, made from a problem.
 #pragma once
 #include "apps/syllables/problem.h"
-#include "sim/stimulus.h"
-#include "sim/trace.h"
+#include "sim/results/trace.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane::syllables {
 

@@ -1,6 +1,6 @@
 // The designs that the program elaborates at run time.
 #pragma once
-#include "api/model.h"
+#include "workflows/model/model.h"
 
 namespace verilane::syllables {
 

@@ -1,8 +1,8 @@
 // The direct method: rtl/syllables.v does all the counting, and this only drives it.
 #pragma once
-#include "api/backends.h"
 #include "apps/syllables/problem.h"
 #include "apps/syllables/solution.h"
+#include "workflows/model/backends.h"
 
 namespace verilane::syllables {
 

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 

@@ -1,7 +1,7 @@
 #pragma once
-#include "api/backends.h"
 #include "apps/syllables/problem.h"
 #include "apps/syllables/solution.h"
+#include "workflows/model/backends.h"
 
 namespace verilane::syllables {
 

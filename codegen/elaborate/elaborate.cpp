@@ -4,9 +4,9 @@
 
 #include "codegen/frontend/read_program.h"
 #include "codegen/ir/compiler_version.h"
+#include "codegen/ir/graph/text.h"
 #include "codegen/ir/interpret/text.h"
 #include "codegen/ir/program/text.h"
-#include "codegen/ir/text.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "support/digest.h"
 #include "support/text.h"

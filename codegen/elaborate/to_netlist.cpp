@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "codegen/elaborate/start_program.h"
-#include "codegen/ir/builder.h"
+#include "codegen/ir/graph/builder.h"
+#include "codegen/ir/graph/message.h"
+#include "codegen/ir/graph/verify.h"
 #include "codegen/ir/interpret/simulation.h"
-#include "codegen/ir/message.h"
-#include "codegen/ir/verify.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "codegen/passes/process/to_graph.h"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "codegen/emit/cycle_functions.h"
-#include "codegen/emit/runtime_text.h"
 #include "codegen/emit/steps.h"
 #include "codegen/emit/stream_source.h"
 
@@ -35,10 +34,12 @@ class KernelWriter {
     const std::string summary =
         fmt::format("{} kernel, {:.1f} vector instructions a cycle", plan_.stream ? "stream" : "cycle",
                     plan_.instructions_per_cycle());
-    const std::string_view entry_points = plan_.stream ? (gpu ? runtime_stream_cuda() : runtime_stream_cpu())
-                                                       : (gpu ? runtime_cycles_cuda() : runtime_cycles_cpu());
-    kernel_.source = fmt::format("{}{}\n{}\n{}\n{}", preamble(graph_, target_, summary), runtime_wiring(),
-                                 places_.tables().text(), code_.text(), entry_points);
+    const std::string_view entry_points =
+        plan_.stream ? (gpu ? runtime_text("kernels/stream_cuda.h") : runtime_text("kernels/stream_cpu.h"))
+                     : (gpu ? runtime_text("kernels/cycles_cuda.h") : runtime_text("kernels/cycles_cpu.h"));
+    kernel_.source =
+        fmt::format("{}{}\n{}\n{}\n{}", preamble(graph_, target_, summary), runtime_text("kernels/wiring.h"),
+                    places_.tables().text(), code_.text(), entry_points);
     describe();
     return std::move(kernel_);
   }

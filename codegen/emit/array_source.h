@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/passes/array_kernel.h"
+#include "codegen/passes/array/array_kernel.h"
 
 namespace verilane {
 

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "codegen/ir/gates.h"
-#include "codegen/passes/target.h"
+#include "codegen/ir/kernel/gates.h"
+#include "codegen/ir/kernel/target.h"
 
 namespace verilane {
 
@@ -25,6 +25,9 @@ class Code {
   std::string text_;
   size_t depth_ = 0;
 };
+
+/// A file of runtime/, as it was when verilane was built.
+[[nodiscard]] std::string_view runtime_text(std::string_view name);
 
 /// A user's text, with whatever could end a comment or a line replaced.
 [[nodiscard]] std::string as_comment(std::string_view text);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/columns.h"
+#include "codegen/ir/graph/columns.h"
 
 namespace verilane {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "codegen/emit/code.h"
-#include "codegen/emit/state_layout.h"
-#include "codegen/passes/array_kernel.h"
+#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/passes/array/array_kernel.h"
 
 namespace verilane {
 

@@ -2,12 +2,13 @@ add_subdirectory(program)
 add_subdirectory(interpret)
 
 verilane_library(ir
-  SOURCES builder.cpp evaluate.cpp gates.cpp graph.cpp interpreter.cpp message.cpp random_shape.cpp text.cpp
-          verify.cpp vlane_file.cpp ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
+  SOURCES vlane_file.cpp graph/builder.cpp graph/evaluate.cpp graph/graph.cpp graph/interpreter.cpp
+          graph/message.cpp graph/text.cpp graph/verify.cpp kernel/gates.cpp kernel/random_shape.cpp
+          kernel/state_layout.cpp kernel/target.cpp ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
   USES verilane_program)
 
 # Cached compiler output must not outlive the compiler that made it.
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ../*.cpp ../*.h)
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ../*.cpp ../*.h ${PROJECT_SOURCE_DIR}/runtime/*)
 add_custom_command(OUTPUT compiler_version.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${compiler_sources}" -DOUTPUT=compiler_version.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/compiler_version.cmake

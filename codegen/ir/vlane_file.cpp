@@ -4,8 +4,8 @@
 
 #include <charconv>
 
+#include "codegen/ir/graph/text.h"
 #include "codegen/ir/program/text.h"
-#include "codegen/ir/text.h"
 #include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/digest.h"

@@ -5,7 +5,7 @@
 #include <map>
 #include <variant>
 
-#include "codegen/ir/graph.h"
+#include "codegen/ir/graph/graph.h"
 #include "codegen/ir/program/program.h"
 
 namespace verilane {

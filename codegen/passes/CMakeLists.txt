@@ -1,11 +1,14 @@
 verilane_library(passes
-  SOURCES array_kernel.cpp carry_save.cpp expand_memories.cpp families.cpp find_clock.cpp fold.cpp
-          inject_faults.cpp join_counters.cpp loop_order.cpp lower_clocks.cpp map_luts.cpp miter.cpp
-          pack_picks.cpp prune_muxes.cpp reduce_lanes.cpp rewrite.cpp routine.cpp schedule.cpp
-          simplifier.cpp simplifier_arithmetic.cpp simplifier_lanes.cpp slice.cpp specialise.cpp spread_vectors.cpp
-          target.cpp time_facts.cpp
+  SOURCES array/array_kernel.cpp array/carry_save.cpp array/families.cpp array/fold.cpp array/join_counters.cpp
+          array/loop_order.cpp array/pack_picks.cpp array/reduce_lanes.cpp array/schedule.cpp
+          array/spread_vectors.cpp array/time_facts.cpp batch/allocate_registers.cpp batch/circuit.cpp
+          batch/live_state.cpp batch/memory_layout.cpp batch/order_tasks.cpp batch/pack_slots.cpp
+          batch/read_enables.cpp batch/selects.cpp batch/shape.cpp batch/share_among_warps.cpp batch/tasks.cpp
+          gates/map_luts.cpp gates/slice.cpp instrument/inject_faults.cpp instrument/miter.cpp
+          instrument/routine.cpp word/expand_memories.cpp word/find_clock.cpp word/lower_clocks.cpp
+          word/prune_muxes.cpp word/rewrite.cpp word/simplifier.cpp word/simplifier_arithmetic.cpp
+          word/simplifier_lanes.cpp word/specialise.cpp
   USES verilane_ir)
 
-add_subdirectory(batch)
 add_subdirectory(plain)
 add_subdirectory(process)

@@ -1,7 +1,7 @@
 #pragma once
 #include <algorithm>
 
-#include "sim/stimulus.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane::batch {
 

@@ -1,6 +1,6 @@
 #pragma once
-#include "codegen/emit/runtime/batch_launch.h"
 #include "engine/batch/prepare.h"
+#include "runtime/kernels/batch_launch.h"
 
 namespace verilane::batch {
 

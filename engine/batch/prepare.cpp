@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "codegen/ir/compiler_version.h"
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/text.h"
 #include "engine/initial_state.h"
 #include "support/digest.h"
 

@@ -3,9 +3,9 @@
 #include <bit>
 #include <cstring>
 
-#include "codegen/emit/runtime/batch_launch.h"
-#include "codegen/ir/noise.h"
-#include "sim/random.h"
+#include "runtime/kernels/batch_launch.h"
+#include "runtime/noise.h"
+#include "sim/stimulus/random.h"
 
 namespace verilane::batch {
 namespace {

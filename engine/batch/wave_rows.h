@@ -3,7 +3,7 @@
 
 #include "engine/batch/frames.h"
 #include "engine/job.h"
-#include "sim/toggle_counter.h"
+#include "sim/results/toggle_counter.h"
 #include "support/spool.h"
 
 namespace verilane::batch {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
-#include "codegen/passes/routine.h"
-#include "sim/lane_range.h"
-#include "sim/stimulus.h"
+#include "codegen/passes/instrument/routine.h"
+#include "sim/stimulus/lane_range.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 

@@ -8,7 +8,7 @@
 #include "sim/formats/npy.h"
 #include "sim/formats/phase_readers.h"
 #include "sim/formats/zip.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/mapped_file.h"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/formats/csv_text.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/text.h"

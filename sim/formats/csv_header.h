@@ -1,5 +1,5 @@
 #pragma once
-#include "sim/stimulus_target.h"
+#include "sim/stimulus/stimulus_target.h"
 
 namespace verilane {
 

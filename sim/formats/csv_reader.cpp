@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "sim/change_log.h"
 #include "sim/formats/csv_header.h"
 #include "sim/formats/csv_text.h"
 #include "sim/formats/phase_readers.h"
-#include "sim/limits.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/change_log.h"
+#include "sim/stimulus/limits.h"
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/mapped_file.h"
 #include "support/text.h"

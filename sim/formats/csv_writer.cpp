@@ -2,7 +2,7 @@
 #include <charconv>
 
 #include "sim/formats/csv_text.h"
-#include "sim/result_writers.h"
+#include "sim/results/result_writers.h"
 
 namespace verilane {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "sim/formats/elf.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/mapped_file.h"

@@ -1,5 +1,5 @@
 #pragma once
-#include "sim/stimulus.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/formats/byte_order.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 

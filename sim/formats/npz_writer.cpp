@@ -6,8 +6,8 @@
 #include "sim/formats/column_spool.h"
 #include "sim/formats/npy.h"
 #include "sim/formats/zip.h"
-#include "sim/result_writers.h"
-#include "sim/stimulus.h"
+#include "sim/results/result_writers.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 namespace {

@@ -1,6 +1,6 @@
 // The readers of stimulus files. docs/stimulus.md describes each format.
 #pragma once
-#include "sim/phase.h"
+#include "sim/stimulus/phase.h"
 #include "support/files.h"
 
 namespace verilane {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "support/text.h"
 
 namespace verilane {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/change_log.h"
 #include "sim/formats/phase_readers.h"
 #include "sim/formats/vcd_header.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/change_log.h"
+#include "sim/stimulus/value_text.h"
 #include "support/byte_order_mark.h"
 #include "support/mapped_file.h"
 #include "support/text.h"

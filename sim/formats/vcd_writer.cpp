@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "sim/formats/vcd_names.h"
-#include "sim/result_writers.h"
+#include "sim/results/result_writers.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 

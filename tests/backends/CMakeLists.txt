@@ -1,4 +1,4 @@
-verilane_library(test_designs SOURCES test_designs.cpp USES verilane_api)
+verilane_library(test_designs SOURCES test_designs.cpp USES verilane_workflows)
 target_compile_options(verilane_test_designs PRIVATE -O0)
 
 add_executable(save_test_designs save_test_designs.cpp)

@@ -1,6 +1,6 @@
 #include "engine/costs.h"
 
-#include "codegen/ir/builder.h"
+#include "codegen/ir/graph/builder.h"
 #include "tests/testing.h"
 
 namespace verilane {

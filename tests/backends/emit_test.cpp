@@ -1,4 +1,4 @@
-#include "api/emit.h"
+#include "workflows/emit/emit.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "codegen/emit/embedded/names.h"
 #include "engine/initial_state.h"
-#include "sim/build_stimulus.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "support/process.h"
 #include "support/shared_library.h"
 #include "tests/backends/workbench.h"

@@ -1,5 +1,5 @@
 // Arrays as elaboration really leaves them, however they are written.
-#include "sim/random.h"
+#include "sim/stimulus/random.h"
 #include "tests/backends/workbench.h"
 
 namespace verilane::testing {

@@ -1,5 +1,5 @@
 #include "codegen/pipeline.h"
-#include "sim/random.h"
+#include "sim/stimulus/random.h"
 #include "tests/backends/workbench.h"
 #include "tests/random/campaign.h"
 #include "tests/random/random_logic.h"

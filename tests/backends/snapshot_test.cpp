@@ -1,6 +1,6 @@
 // Snapshots find their registers and memories in whatever order a design has them.
-#include "api/session/rearrange.h"
 #include "tests/testing.h"
+#include "workflows/session/rearrange.h"
 
 namespace verilane::testing {
 namespace {

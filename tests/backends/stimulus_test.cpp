@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "sim/build_stimulus.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "tests/backends/workbench.h"
 
 namespace verilane::testing {

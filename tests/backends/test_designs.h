@@ -1,7 +1,7 @@
 #pragma once
 #include <map>
 
-#include "api/design.h"
+#include "workflows/model/design.h"
 
 namespace verilane::testing {
 

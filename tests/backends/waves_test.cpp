@@ -1,5 +1,5 @@
-#include "sim/build_stimulus.h"
-#include "sim/toggle_counter.h"
+#include "sim/results/toggle_counter.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "tests/backends/workbench.h"
 
 namespace verilane::testing {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/build_stimulus.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "tests/backends/test_designs.h"
 
 namespace verilane::testing {

@@ -1,9 +1,9 @@
 // One test body for every back end of ours, and for both forms of kernel.
 #pragma once
-#include "api/backends.h"
-#include "sim/recording.h"
-#include "sim/stimulus_options.h"
+#include "sim/stimulus/stimulus_options.h"
+#include "tests/recording.h"
 #include "tests/testing.h"
+#include "workflows/model/backends.h"
 
 namespace verilane::testing {
 

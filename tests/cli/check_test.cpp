@@ -1,5 +1,5 @@
-#include "api/check/compare.h"
 #include "tests/cli/workbench.h"
+#include "workflows/check/compare.h"
 
 namespace verilane::testing {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "api/equiv.h"
-#include "api/faults/sites.h"
-#include "codegen/passes/inject_faults.h"
+#include "codegen/passes/instrument/inject_faults.h"
 #include "support/text.h"
 #include "tests/cli/workbench.h"
+#include "workflows/equiv/equiv.h"
+#include "workflows/faults/sites.h"
 
 namespace verilane::testing {
 namespace {

@@ -1,8 +1,8 @@
-#include "api/bench.h"
 #include "engine/tuning.h"
 #include "native/cpu.h"
 #include "support/process.h"
 #include "tests/cli/workbench.h"
+#include "workflows/bench/bench.h"
 
 namespace verilane::testing {
 namespace {

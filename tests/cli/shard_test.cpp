@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "api/shards/placement.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "tests/cli/workbench.h"
+#include "workflows/shards/placement.h"
 
 namespace verilane::testing {
 namespace {

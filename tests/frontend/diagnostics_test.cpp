@@ -1,4 +1,4 @@
-#include "codegen/ir/message.h"
+#include "codegen/ir/graph/message.h"
 #include "tests/frontend/workbench.h"
 
 using namespace verilane;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/text.h"
 #include "support/digest.h"
 #include "tests/frontend/workbench.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "codegen/ir/interpreter.h"
+#include "codegen/ir/graph/interpreter.h"
 #include "support/text.h"
 #include "tests/frontend/workbench.h"
 

@@ -1,8 +1,8 @@
 #include "tests/frontend/workbench.h"
 
 #include "codegen/frontend/design_arguments.h"
-#include "codegen/ir/interpreter.h"
-#include "codegen/passes/lower_clocks.h"
+#include "codegen/ir/graph/interpreter.h"
+#include "codegen/passes/word/lower_clocks.h"
 
 namespace verilane::testing {
 

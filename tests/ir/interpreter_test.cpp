@@ -1,6 +1,6 @@
-#include "codegen/ir/interpreter.h"
+#include "codegen/ir/graph/interpreter.h"
 
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/text.h"
 #include "tests/testing.h"
 
 namespace verilane::testing {

@@ -1,7 +1,7 @@
 // The text form, and the verifier that guards it.
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/text.h"
 
-#include "codegen/ir/interpreter.h"
+#include "codegen/ir/graph/interpreter.h"
 #include "tests/random/dice.h"
 #include "tests/random/random_netlist.h"
 #include "tests/testing.h"

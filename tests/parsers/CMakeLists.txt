@@ -7,9 +7,9 @@ if(NOT VERILANE_FUZZ)
 else()
   # Of the large libraries it takes single files, which spares minutes of instrumented compiling.
   set(borrowed
-    api/shards/add_outcome.cpp api/shards/join_files.cpp api/shards/record.cpp api/signals.cpp
-    codegen/passes/find_clock.cpp codegen/passes/lower_clocks.cpp codegen/passes/rewrite.cpp
-    codegen/passes/simplifier.cpp codegen/passes/simplifier_arithmetic.cpp codegen/passes/simplifier_lanes.cpp)
+    workflows/shards/add_outcome.cpp workflows/shards/join_files.cpp workflows/shards/record.cpp workflows/model/signals.cpp
+    codegen/passes/word/find_clock.cpp codegen/passes/word/lower_clocks.cpp codegen/passes/word/rewrite.cpp
+    codegen/passes/word/simplifier.cpp codegen/passes/word/simplifier_arithmetic.cpp codegen/passes/word/simplifier_lanes.cpp)
   list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(parser_fuzzer fuzzer.cpp ${borrowed})
   target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -5,16 +5,16 @@
 
 #include <cstdlib>
 
-#include "api/shards/add_outcome.h"
-#include "api/shards/join_files.h"
-#include "api/signals.h"
-#include "codegen/ir/interpreter.h"
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/interpreter.h"
+#include "codegen/ir/graph/text.h"
 #include "codegen/ir/vlane_file.h"
-#include "codegen/passes/lower_clocks.h"
-#include "codegen/passes/rewrite.h"
-#include "sim/build_stimulus.h"
+#include "codegen/passes/word/lower_clocks.h"
+#include "codegen/passes/word/rewrite.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "support/digest.h"
+#include "workflows/model/signals.h"
+#include "workflows/shards/add_outcome.h"
+#include "workflows/shards/join_files.h"
 
 namespace verilane {
 namespace {

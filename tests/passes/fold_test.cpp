@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "codegen/ir/builder.h"
-#include "codegen/passes/families.h"
-#include "codegen/passes/pack_picks.h"
+#include "codegen/ir/graph/builder.h"
+#include "codegen/passes/array/families.h"
+#include "codegen/passes/array/pack_picks.h"
 #include "tests/passes/workbench.h"
 
 namespace verilane::testing {

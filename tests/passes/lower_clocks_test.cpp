@@ -1,4 +1,4 @@
-#include "codegen/passes/find_clock.h"
+#include "codegen/passes/word/find_clock.h"
 #include "tests/passes/workbench.h"
 
 namespace verilane::testing {

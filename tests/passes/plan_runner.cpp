@@ -1,6 +1,6 @@
 #include "tests/passes/plan_runner.h"
 
-#include "codegen/ir/interpreter.h"
+#include "codegen/ir/graph/interpreter.h"
 #include "tests/testing.h"
 
 namespace verilane::testing {

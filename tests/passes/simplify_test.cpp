@@ -1,8 +1,8 @@
 // The passes that rewrite a graph node by node, and the whole word-level pipeline.
-#include "codegen/passes/expand_memories.h"
-#include "codegen/passes/prune_muxes.h"
-#include "codegen/passes/rewrite.h"
-#include "codegen/passes/specialise.h"
+#include "codegen/passes/word/expand_memories.h"
+#include "codegen/passes/word/prune_muxes.h"
+#include "codegen/passes/word/rewrite.h"
+#include "codegen/passes/word/specialise.h"
 #include "tests/passes/workbench.h"
 
 namespace verilane::testing {

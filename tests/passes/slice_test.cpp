@@ -1,7 +1,7 @@
 // Slicing to gates, and mapping those to instructions.
-#include "codegen/passes/slice.h"
+#include "codegen/passes/gates/slice.h"
 
-#include "codegen/passes/map_luts.h"
+#include "codegen/passes/gates/map_luts.h"
 #include "tests/passes/workbench.h"
 #include "tests/random/random_logic.h"
 

@@ -1,6 +1,6 @@
 // What the time passes take and decline. The back-end tests run the kernels that result.
-#include "codegen/ir/builder.h"
-#include "codegen/passes/specialise.h"
+#include "codegen/ir/graph/builder.h"
+#include "codegen/passes/word/specialise.h"
 #include "tests/passes/workbench.h"
 
 namespace verilane::testing {

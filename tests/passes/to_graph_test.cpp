@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <random>
 
+#include "codegen/ir/graph/interpreter.h"
 #include "codegen/ir/interpret/simulation.h"
-#include "codegen/ir/interpreter.h"
 #include "codegen/ir/program/text.h"
-#include "codegen/passes/find_clock.h"
-#include "codegen/passes/lower_clocks.h"
+#include "codegen/passes/word/find_clock.h"
+#include "codegen/passes/word/lower_clocks.h"
 #include "support/threads.h"
 #include "tests/testing.h"
 
@@ -387,7 +387,8 @@ TEST_CASE("a deep memory forwards blocking writes, and long rows are cut into wo
 }
 
 TEST_CASE("a reset that the process tests under another name is a load too") {
-  const Design design(R"(var low 1 initial 1'd1; routine invert assign; store low (not (and *rst *(part:1[0] s)))
+  const Design design(
+      R"(var low 1 initial 1'd1; routine invert assign; store low (not (and *rst *(part:1[0] s)))
     routine p always; wait (falls low) (rises clk)
       if (and *(part:1[0] s) *rst); store_later y 8'd1; else; store_later y (add *y *a); end)");
   design.check();

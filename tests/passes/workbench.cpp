@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/verify.h"
+#include "codegen/ir/graph/verify.h"
 
 namespace verilane::testing {
 

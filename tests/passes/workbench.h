@@ -1,6 +1,6 @@
 #pragma once
-#include "codegen/ir/interpreter.h"
-#include "codegen/ir/text.h"
+#include "codegen/ir/graph/interpreter.h"
+#include "codegen/ir/graph/text.h"
 #include "codegen/pipeline.h"
 #include "tests/random/campaign.h"
 #include "tests/random/dice.h"

@@ -1,7 +1,7 @@
 #pragma once
 #include <initializer_list>
 
-#include "codegen/ir/noise.h"
+#include "runtime/noise.h"
 #include "support/bits.h"
 
 namespace verilane::testing {

@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/ir/builder.h"
+#include "codegen/ir/graph/builder.h"
 #include "tests/random/dice.h"
 
 namespace verilane::testing {

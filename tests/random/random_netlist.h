@@ -1,6 +1,6 @@
 // Seeded random designs, for testing passes and kernels against the interpreter.
 #pragma once
-#include "codegen/ir/graph.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane::testing {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/random.h"
+#include "sim/stimulus/random.h"
 #include "support/text.h"
 #include "tests/sim/workbench.h"
 

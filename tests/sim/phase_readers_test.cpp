@@ -1,4 +1,4 @@
-#include "sim/value_text.h"
+#include "sim/stimulus/value_text.h"
 #include "tests/sim/workbench.h"
 
 namespace verilane::testing {

@@ -1,10 +1,10 @@
-#include "sim/result_writers.h"
+#include "sim/results/result_writers.h"
 
 #include <map>
 
 #include "sim/formats/npy.h"
 #include "sim/formats/zip.h"
-#include "sim/recording.h"
+#include "tests/recording.h"
 #include "tests/sim/workbench.h"
 
 namespace verilane::testing {

@@ -1,5 +1,5 @@
 #pragma once
-#include "sim/build_stimulus.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "support/files.h"
 #include "tests/testing.h"
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "apps/syllables/columns.h"
-#include "sim/phase.h"
+#include "sim/stimulus/phase.h"
 #include "tests/syllables/workbench.h"
 
 namespace verilane::syllables::testing {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "sim/random.h"
+#include "sim/stimulus/random.h"
 #include "tests/testing.h"
 
 namespace verilane {

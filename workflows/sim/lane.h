@@ -2,8 +2,8 @@
 #pragma once
 #include <memory>
 
-#include "api/endings.h"
-#include "api/monitor.h"
+#include "workflows/model/endings.h"
+#include "workflows/model/monitor.h"
 #include "workflows/sim/plan.h"
 
 namespace verilane {

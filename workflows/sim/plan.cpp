@@ -7,10 +7,10 @@
 
 #include "runtime/random.h"
 #include "sim/formats/csv_text.h"
-#include "sim/limits.h"
-#include "sim/random.h"
-#include "sim/stimulus_files.h"
-#include "sim/value_text.h"
+#include "sim/stimulus/limits.h"
+#include "sim/stimulus/random.h"
+#include "sim/stimulus/stimulus_files.h"
+#include "sim/stimulus/value_text.h"
 #include "support/byte_order_mark.h"
 
 namespace verilane {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "api/run/junit_text.h"
 #include "sim/formats/csv_text.h"
 #include "support/in_order.h"
 #include "support/mapped_file.h"
 #include "support/stopwatch.h"
 #include "support/threads.h"
+#include "workflows/run/junit_text.h"
 
 namespace verilane {
 namespace {

@@ -1,9 +1,9 @@
 // The NTT method, three ways; ntt/tables.h explains it.
 #pragma once
-#include "api/backends.h"
 #include "apps/syllables/ntt/modular.h"
 #include "apps/syllables/problem.h"
 #include "apps/syllables/solution.h"
+#include "workflows/model/backends.h"
 
 namespace verilane::syllables {
 

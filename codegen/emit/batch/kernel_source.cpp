@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "codegen/emit/batch/pieces.h"
-#include "codegen/emit/runtime_text.h"
 
 namespace verilane::batch {
 namespace {
@@ -41,10 +40,15 @@ class KernelWriter {
         "{}",
         fmt::join(
             std::initializer_list<std::string_view>{
-                preamble(graph_, target_, summary), sizes().text(), runtime_noise(), runtime_batch_launch(),
-                gpu_ ? runtime_batch_frame_cuda() : runtime_batch_frame_cpu(), runtime_batch_calls(),
-                gpu_ ? runtime_batch_memory_cuda() : runtime_batch_memory_cpu(), tables.text(),
-                pieces_.text(), cycle.text(), gpu_ ? runtime_batch_entry_cuda() : runtime_batch_entry_cpu()},
+                preamble(graph_, target_, summary), sizes().text(), runtime_text("noise.h"),
+                runtime_text("kernels/batch_launch.h"),
+                gpu_ ? runtime_text("kernels/batch_frame_cuda.h") : runtime_text("kernels/batch_frame_cpu.h"),
+                runtime_text("kernels/batch_calls.h"),
+                gpu_ ? runtime_text("kernels/batch_memory_cuda.h")
+                     : runtime_text("kernels/batch_memory_cpu.h"),
+                tables.text(), pieces_.text(), cycle.text(),
+                gpu_ ? runtime_text("kernels/batch_entry_cuda.h")
+                     : runtime_text("kernels/batch_entry_cpu.h")},
             "\n"));
     return std::move(kernel_);
   }

@@ -5,10 +5,8 @@
 
 #include "codegen/emit/code.h"
 #include "codegen/emit/embedded/names.h"
-#include "codegen/emit/embedded/runtime_text.h"
 #include "codegen/emit/embedded/tables.h"
-#include "codegen/emit/runtime_text.h"
-#include "codegen/ir/columns.h"
+#include "codegen/ir/graph/columns.h"
 #include "support/text.h"
 
 namespace verilane::embedded {
@@ -128,10 +126,13 @@ std::string driver_text(const Package& package) {
   const bool gpu = package.target.isa == Isa::Cuda;
   const std::string machine =
       std::holds_alternative<BatchKernels>(package.form)
-          ? std::string(embedded_batch())
-          : fmt::format("{}\n{}", embedded_array(), gpu ? embedded_array_cuda() : embedded_array_cpu());
-  return fmt::format("{}\n{}\n{}\n{}\n{}", embedded_tables(), tables_text(package), embedded_call(),
-                     gpu ? embedded_queue_cuda() : embedded_queue_cpu(), machine);
+          ? std::string(runtime_text("embedded/batch.h"))
+          : fmt::format("{}\n{}", runtime_text("embedded/array.h"),
+                        gpu ? runtime_text("embedded/array_cuda.h") : runtime_text("embedded/array_cpu.h"));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", runtime_text("embedded/tables.h"), tables_text(package),
+                     runtime_text("embedded/call.h"),
+                     gpu ? runtime_text("embedded/queue_cuda.h") : runtime_text("embedded/queue_cpu.h"),
+                     machine);
 }
 
 }  // namespace
@@ -158,7 +159,7 @@ std::string header_text(const Package& package) {
                         {"ports", structure_body(ports)},
                         {"widths", width_constants(package, names)},
                         {"warm_up", std::to_string(arrays != nullptr ? longest_warm_up(*arrays) : 0)}});
-  return blanks.fill(embedded_interface());
+  return blanks.fill(runtime_text("embedded/interface.h.in"));
 }
 
 std::string source_text(const Package& package) {
@@ -172,14 +173,15 @@ std::string source_text(const Package& package) {
        {"held_bytes", std::to_string(held_offsets(package.graph).back())},
        {"features", package.target.isa == Isa::Avx512 ? "avx2,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512dq"
                                                       : "avx2,bmi2,popcnt"},
-       {"shared",
-        std::holds_alternative<BatchKernels>(package.form) ? std::string(runtime_batch_launch()) : ""},
+       {"shared", std::holds_alternative<BatchKernels>(package.form)
+                      ? std::string(runtime_text("kernels/batch_launch.h"))
+                      : ""},
        {"kernels",
         std::visit([&](const auto& form) { return kernels_text(form, package.prefix); }, package.form)},
        {"driver", driver_text(package)},
        {"queue", gpu ? "stream" : ""},
        {"and_queue", gpu ? ", stream" : ""}});
-  return blanks.fill(embedded_source());
+  return blanks.fill(runtime_text("embedded/source.cpp.in"));
 }
 
 }  // namespace verilane::embedded

@@ -1,6 +1,6 @@
 // Verilog's names as C's.
 #pragma once
-#include "codegen/ir/graph.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane::embedded {
 

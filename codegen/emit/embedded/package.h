@@ -2,8 +2,8 @@
 #pragma once
 #include "codegen/emit/array_source.h"
 #include "codegen/emit/batch/kernel_source.h"
-#include "codegen/ir/clocking.h"
-#include "codegen/ir/segment_shape.h"
+#include "codegen/ir/graph/clocking.h"
+#include "codegen/ir/kernel/segment_shape.h"
 
 namespace verilane::embedded {
 

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "codegen/emit/code.h"
-#include "codegen/emit/state_layout.h"
-#include "codegen/ir/columns.h"
+#include "codegen/ir/graph/columns.h"
+#include "codegen/ir/kernel/state_layout.h"
 #include "codegen/passes/batch/memory_layout.h"
 
 namespace verilane::embedded {

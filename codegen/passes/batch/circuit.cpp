@@ -6,7 +6,7 @@
 
 #include "codegen/passes/batch/read_enables.h"
 #include "codegen/passes/batch/selects.h"
-#include "codegen/passes/rewrite.h"
+#include "codegen/passes/word/rewrite.h"
 
 namespace verilane::batch {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
-#include "codegen/ir/gates.h"
+#include "codegen/ir/kernel/gates.h"
+#include "codegen/ir/kernel/target.h"
 #include "codegen/passes/batch/memory_layout.h"
 #include "codegen/passes/batch/shape.h"
-#include "codegen/passes/target.h"
 
 namespace verilane::batch {
 

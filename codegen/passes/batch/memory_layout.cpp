@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "codegen/ir/columns.h"
+#include "codegen/ir/graph/columns.h"
 
 namespace verilane::batch {
 

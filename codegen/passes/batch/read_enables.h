@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/passes/slice.h"
+#include "codegen/passes/gates/slice.h"
 
 namespace verilane::batch {
 

@@ -1,8 +1,8 @@
 #pragma once
 #include <map>
 
-#include "codegen/passes/map_luts.h"
-#include "codegen/passes/slice.h"
+#include "codegen/passes/gates/map_luts.h"
+#include "codegen/passes/gates/slice.h"
 
 namespace verilane::batch {
 

@@ -1,6 +1,6 @@
 // What batch kernels, which run one stimulus in each bit of a vector, may assume of a run.
 #pragma once
-#include "codegen/ir/random_shape.h"
+#include "codegen/ir/kernel/random_shape.h"
 
 namespace verilane::batch {
 

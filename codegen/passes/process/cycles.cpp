@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codegen/passes/process/prover.h"
-#include "codegen/passes/rewrite.h"
+#include "codegen/passes/word/rewrite.h"
 
 namespace verilane::process {
 namespace {

@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/ir/graph.h"
+#include "codegen/ir/graph/graph.h"
 #include "support/diagnostic.h"
 
 namespace verilane::process {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/evaluate.h"
+#include "codegen/ir/graph/evaluate.h"
 
 namespace verilane::process {
 

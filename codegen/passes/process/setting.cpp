@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "codegen/ir/verify.h"
+#include "codegen/ir/graph/verify.h"
 
 namespace verilane::process {
 

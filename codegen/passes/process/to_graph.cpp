@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "codegen/ir/forcing.h"
-#include "codegen/ir/verify.h"
+#include "codegen/ir/graph/forcing.h"
+#include "codegen/ir/graph/verify.h"
 #include "codegen/passes/process/drivers.h"
 #include "codegen/passes/process/names.h"
 #include "codegen/passes/process/untangle.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/ir/graph.h"
+#include "codegen/ir/graph/graph.h"
 #include "codegen/ir/program/program.h"
 #include "support/diagnostic.h"
 
@@ -56,7 +56,7 @@ class Surroundings {
 ///
 /// Initializer, Initial and Final routines are not looked at, and no port may be an Inout. Statements come in
 /// the order of their routines and instructions. Each of `forcible_nets` can be forced as
-/// codegen/ir/forcing.h describes. Whatever cannot be hardware is an input error with its line.
+/// codegen/ir/graph/forcing.h describes. Whatever cannot be hardware is an input error with its line.
 /// It recurses as deep as the logic is, so it needs a large stack.
 [[nodiscard]] Graph to_graph(const Program& program, Surroundings& surroundings,
                              const std::vector<std::string>& forcible_nets,

@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/ir/builder.h"
+#include "codegen/ir/graph/builder.h"
 
 namespace verilane::process {
 

@@ -1,0 +1,25 @@
+#include "codegen/ir/graph/graph.h"
+
+#include <array>
+
+namespace verilane {
+
+std::string_view op_name(Op op) {
+  static constexpr std::array kNames = {
+      "const", "input",  "state",   "memread", "not",    "and",    "or",        "xor",        "add",
+      "sub",   "mul",    "div",     "rem",     "eq",     "less",   "reduce_or", "reduce_xor", "mux",
+      "shl",   "window", "extract", "concat",  "repeat", "spread", "pack",      "gather",     "pick"};
+  static_assert(kNames.size() == static_cast<size_t>(Op::Pick) + 1);
+  return kNames.at(static_cast<size_t>(op));
+}
+
+std::vector<bool> cone_of(const Graph& graph, const std::vector<NodeId>& roots) {
+  std::vector<bool> inside(graph.nodes.size());
+  for (const NodeId root : roots) inside[index_of(root)] = true;
+  for (size_t i = inside.size(); i-- > 0;)
+    if (inside[i])
+      for (const NodeId operand : graph.nodes[i].operands) inside[index_of(operand)] = true;
+  return inside;
+}
+
+}  // namespace verilane

@@ -1,0 +1,84 @@
+#include "codegen/passes/array/array_kernel.h"
+
+namespace verilane {
+namespace {
+
+/// The invariant nodes that `roots`, or the changing logic behind them, read.
+std::vector<NodeId> invariants_read(const Graph& graph, const TimeFacts& facts,
+                                    const std::vector<NodeId>& roots) {
+  std::vector<bool> read(graph.nodes.size());
+  for (const NodeId root : roots) read[index_of(root)] = true;
+  std::vector<NodeId> invariants;
+  for (auto i = static_cast<uint32_t>(read.size()); i-- > 0;) {
+    if (!read[i]) continue;
+    if (facts.invariant[i]) {
+      invariants.push_back(NodeId{i});
+    } else {
+      for (const NodeId operand : graph.nodes[i].operands) read[index_of(operand)] = true;
+    }
+  }
+  return invariants;
+}
+
+void schedule_cycles(ArrayPlan& plan, Scheduler& scheduler) {
+  const Graph& graph = plan.graph;
+  std::vector<NodeId> words;
+  std::vector<NodeId> arrays;
+  std::vector<uint32_t> array_registers;
+  for (const Signal& output : graph.outputs) words.push_back(output.value);
+  for (const Memory& memory : graph.memories)
+    for (const WritePort& port : memory.writes)
+      words.insert(words.end(), {port.address, port.data, port.mask});
+  for (uint32_t i = 0; i < graph.registers.size(); ++i) {
+    if (!plan.facts.changes[i]) continue;
+    const Register& reg = graph.registers[i];
+    (reg.copies == 1 ? words : arrays).push_back(reg.next);
+    if (reg.copies > 1) array_registers.push_back(i);
+  }
+  std::vector<NodeId> roots = words;
+  roots.insert(roots.end(), arrays.begin(), arrays.end());
+  plan.setup = scheduler.compute(invariants_read(graph, plan.facts, roots));
+  plan.cycle = scheduler.compute(words, arrays);
+  for (Step& step : scheduler.commit(array_registers)) plan.cycle.push_back(std::move(step));
+}
+
+void schedule_stream(ArrayPlan& plan, const IndependentLanes& lanes, const StreamPlan& stream,
+                     Scheduler& scheduler) {
+  std::vector<NodeId> words;
+  words.reserve(lanes.word_registers.size() + stream.feeds.size());
+  for (const uint32_t reg : lanes.word_registers) words.push_back(plan.graph.registers[reg].next);
+  for (const Feed& feed : stream.feeds)
+    words.push_back(lanes.windows.contains(feed.node) ? lanes.windows.at(feed.node).index : feed.node);
+  std::vector<NodeId> fixed = invariants_read(plan.graph, plan.facts, words);
+  for (const auto& [id, window] : lanes.windows) fixed.push_back(window.word);
+  for (const StreamRead& read : stream.one_cycle.reads)
+    if (read.from == StreamRead::From::Fixed) fixed.push_back(read.plane.node);
+  plan.setup = scheduler.compute(fixed);
+  plan.cycle = scheduler.compute(words);
+}
+
+}  // namespace
+
+double ArrayPlan::instructions_per_cycle() const {
+  if (stream) return static_cast<double>(stream->many_cycles.logic.luts.size()) / stream->many_cycles.cycles;
+  size_t count = 0;
+  for (const Step& step : cycle)
+    if (const auto* loop = std::get_if<PlaneLoop>(&step)) count += loop->logic.luts.size();
+  return static_cast<double>(count);
+}
+
+ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks) {
+  ArrayPlan plan{std::move(graph)};
+  plan.facts = analyse_time(plan.graph, remarks);
+  plan.lanes = separate_lanes(plan.graph, plan.facts, target, remarks);
+  Scheduler scheduler(plan.graph, target.logic);
+  if (plan.lanes) {
+    plan.stream = plan_stream(plan.graph, plan.facts, *plan.lanes, target, remarks);
+    schedule_stream(plan, *plan.lanes, *plan.stream, scheduler);
+  } else {
+    schedule_cycles(plan, scheduler);
+  }
+  return plan;
+}
+
+}  // namespace verilane

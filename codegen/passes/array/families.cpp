@@ -1,0 +1,155 @@
+#include "codegen/passes/array/families.h"
+
+#include <algorithm>
+#include <charconv>
+#include <list>
+#include <map>
+#include <set>
+
+namespace verilane {
+namespace {
+
+/// A name as the text around its numbers: texts[0], numbers[0], texts[1] and so on.
+struct SplitName {
+  std::vector<std::string_view> texts;
+  std::vector<uint64_t> numbers;
+};
+
+SplitName split_name(std::string_view name) {
+  SplitName split;
+  for (size_t at = 0; (at = name.find_first_of("0123456789")) != std::string_view::npos;) {
+    split.texts.push_back(name.substr(0, at));
+    const char* end = std::from_chars(&name[at], name.data() + name.size(), split.numbers.emplace_back()).ptr;
+    name.remove_prefix(end - name.data());
+  }
+  split.texts.push_back(name);
+  return split;
+}
+
+/// Which numbers count lanes. One with few values, or one that indexes a variable inside an instance that
+/// is itself repeated, instead tells a lane's own registers apart.
+std::vector<bool> lane_numbers(const std::vector<SplitName>& names, const std::vector<uint32_t>& relatives) {
+  constexpr size_t kFewestInstances = 4;
+  constexpr size_t kFewestElements = 8;
+  const SplitName& first = names[relatives[0]];
+  std::vector<bool> counts_lanes;
+  bool instance_repeats = false;
+  for (size_t i = 0; i < first.numbers.size(); ++i) {
+    std::set<uint64_t> values;
+    for (const uint32_t item : relatives) values.insert(names[item].numbers[i]);
+    const bool names_instance =
+        std::any_of(first.texts.begin() + static_cast<std::ptrdiff_t>(i) + 1, first.texts.end(),
+                    [](std::string_view text) { return text.find('.') != std::string_view::npos; });
+    counts_lanes.push_back(names_instance ? values.size() >= kFewestInstances
+                                          : values.size() >= kFewestElements && !instance_repeats);
+    instance_repeats |= names_instance && counts_lanes.back();
+  }
+  return counts_lanes;
+}
+
+std::string family_name(const SplitName& name, const std::vector<bool>& counts_lanes) {
+  std::string text(name.texts[0]);
+  for (size_t i = 0; i < name.numbers.size(); ++i)
+    text.append(counts_lanes[i] ? "*" : std::to_string(name.numbers[i])).append(name.texts[i + 1]);
+  return text;
+}
+
+/// Items of one name, each with the numbers that count its lane.
+struct Group {
+  std::string name;
+  std::vector<uint32_t> items;
+  std::vector<std::vector<uint64_t>> places;
+};
+
+std::vector<Group> find_groups(const std::vector<NamedItem>& items) {
+  std::vector<SplitName> names;
+  std::map<std::pair<std::vector<std::string_view>, uint64_t>, std::vector<uint32_t>> alike;
+  for (uint32_t i = 0; i < items.size(); ++i) {
+    names.push_back(split_name(items[i].name));
+    alike[{names.back().texts, items[i].shape}].push_back(i);
+  }
+
+  std::vector<Group> groups;
+  for (auto& [pattern, relatives] : alike) {
+    std::ranges::stable_sort(relatives,
+                             [&](uint32_t a, uint32_t b) { return names[a].numbers < names[b].numbers; });
+    const std::vector<bool> counts_lanes = lane_numbers(names, relatives);
+    std::map<std::string, Group> by_name;
+    for (const uint32_t item : relatives) {
+      Group& group = by_name[family_name(names[item], counts_lanes)];
+      std::vector<uint64_t> place;
+      for (size_t i = 0; i < counts_lanes.size(); ++i)
+        if (counts_lanes[i]) place.push_back(names[item].numbers[i]);
+      if (!group.places.empty() && group.places.back() == place) continue;  // Such as `q1` and `q01`.
+      group.items.push_back(item);
+      group.places.push_back(std::move(place));
+    }
+    for (auto& [name, group] : by_name) {
+      group.name = name;
+      if (group.items.size() >= kFewestCopies) groups.push_back(std::move(group));
+    }
+  }
+  return groups;
+}
+
+/// The values that each number takes. It has a lane for each combination, with the last number fastest.
+struct Grid {
+  std::vector<std::vector<uint64_t>> axes;
+
+  /// Grows to hold the group too, unless that would leave a third of the lanes empty for it.
+  bool take(const Group& group) {
+    std::vector<std::vector<uint64_t>> grown = axes;
+    if (grown.size() != group.places[0].size()) return false;
+    uint64_t count = 1;
+    for (size_t i = 0; i < grown.size(); ++i) {
+      std::set<uint64_t> values(grown[i].begin(), grown[i].end());
+      for (const std::vector<uint64_t>& place : group.places) values.insert(place[i]);
+      grown[i].assign(values.begin(), values.end());
+      count *= values.size();
+      if (2 * count > 3 * group.items.size()) return false;
+    }
+    axes = std::move(grown);
+    return true;
+  }
+
+  [[nodiscard]] uint32_t lane_of(const std::vector<uint64_t>& place) const {
+    size_t lane = 0;
+    for (size_t i = 0; i < axes.size(); ++i)
+      lane = lane * axes[i].size() + (std::ranges::lower_bound(axes[i], place[i]) - axes[i].begin());
+    return lane;
+  }
+
+  [[nodiscard]] uint32_t lanes() const {
+    size_t count = 1;
+    for (const std::vector<uint64_t>& axis : axes) count *= axis.size();
+    return count;
+  }
+};
+
+}  // namespace
+
+std::vector<Family> find_families(const std::vector<NamedItem>& items) {
+  std::vector<Group> groups = find_groups(items);
+  std::ranges::stable_sort(groups, std::greater{}, [](const Group& group) { return group.items.size(); });
+  std::list<Grid> grids;
+  std::vector<const Grid*>
+      grid_of;  // Null for a group as sparse as a triangle, whose lanes are just counted.
+  for (const Group& group : groups) {
+    grids.push_back({std::vector<std::vector<uint64_t>>(group.places[0].size())});
+    const auto grid = std::ranges::find_if(grids, [&](Grid& candidate) { return candidate.take(group); });
+    grid_of.push_back(grid == grids.end() ? nullptr : &*grid);
+    if (grid_of.back() != &grids.back()) grids.pop_back();
+  }
+
+  std::vector<Family> families;
+  for (const Group& group : groups) {
+    const Grid* grid = grid_of[families.size()];
+    Family& family = families.emplace_back(Family{group.name});
+    family.lanes = grid != nullptr ? grid->lanes() : group.items.size();
+    for (uint32_t i = 0; i < group.items.size(); ++i)
+      family.members.push_back({group.items[i], grid != nullptr ? grid->lane_of(group.places[i]) : i});
+  }
+  return families;
+}
+
+}  // namespace verilane

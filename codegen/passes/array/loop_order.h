@@ -1,0 +1,40 @@
+#pragma once
+#include <map>
+
+#include "codegen/ir/kernel/target.h"
+#include "codegen/passes/array/time_facts.h"
+
+namespace verilane {
+
+/// A window that moves over an invariant word, lane k reading bit `first_bit + index * stride + k`.
+/// Pre-shifted copies of the word, its banks, make each window one load.
+struct BankedWindow {
+  NodeId word = NodeId::None;
+  NodeId index = NodeId::None;
+  uint32_t first_bit = 0;
+  uint32_t stride = 1;
+  uint64_t last_index = 0;  ///< Any larger index reads the same zeros as this one.
+  uint32_t alignment = 8;   ///< In bits, and so the number of banks.
+  size_t bank_words = 0;
+};
+
+/// A graph in which no lane feeds another, split into a word-level part that runs ahead and lanes that
+/// follow it, each vector running many cycles in registers.
+struct IndependentLanes {
+  uint32_t copies = 0;
+  std::vector<uint32_t> lane_registers;  ///< The array registers that change, counters included.
+  std::vector<uint32_t> word_registers;  ///< The others that change.
+  std::vector<NodeId> broadcasts;        ///< The changing words that lanes read.
+  std::map<NodeId, BankedWindow> windows;
+};
+
+/// Lanes slice these themselves even where they are words, so that padding stays visibly constant.
+[[nodiscard]] inline bool only_moves_bits(const Node& node) {
+  return node.op == Op::Concat || node.op == Op::Repeat || node.op == Op::Extract;
+}
+
+/// Declines, with a remark, if anything is recorded, lanes interact, or a changing word is over 64 bits.
+[[nodiscard]] std::optional<IndependentLanes> separate_lanes(const Graph& graph, const TimeFacts& facts,
+                                                             const Target& target, Remarks& remarks);
+
+}  // namespace verilane

@@ -1,0 +1,36 @@
+// Sinks that stream rows to a file. Each opens its file at once, so that a bad path fails before the run.
+#pragma once
+#include <memory>
+
+#include "codegen/ir/graph/clocking.h"
+#include "sim/results/trace.h"
+#include "support/files.h"
+
+namespace verilane {
+
+/// The rows that a run gives.
+struct ResultLayout {
+  std::vector<Signal> signals;  ///< In the order of a row's words.
+  bool by_lane = false;         ///< Whether there is a `lane` column or axis. If not, there is one lane.
+  uint64_t first_lane = 0;
+  uint64_t lanes = 1;
+};
+
+/// An empty path means standard output.
+[[nodiscard]] std::unique_ptr<TraceSink> make_csv_writer(const fs::path& path, const ResultLayout& layout);
+
+/// One array a signal, and `cycle`; by lane, also `lane` and `rows`. An x bit is stored as 0.
+[[nodiscard]] std::unique_ptr<TraceSink> make_npz_writer(const fs::path& path, const ResultLayout& layout);
+
+struct WaveSignal {
+  Signal signal;
+  bool is_input = false;  ///< An input changes half a cycle before the rising edge.
+};
+
+/// The waveform of a single lane, under a scope named `top`. The driven clocks are drawn, and must not be
+/// among `signals`.
+[[nodiscard]] std::unique_ptr<TraceSink> make_vcd_writer(const fs::path& path, const std::string& top,
+                                                         const std::vector<WaveSignal>& signals,
+                                                         const Clocking& clocking);
+
+}  // namespace verilane

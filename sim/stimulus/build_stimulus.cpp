@@ -1,0 +1,209 @@
+#include "sim/stimulus/build_stimulus.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/stimulus/column_scan.h"
+#include "sim/stimulus/input_rules.h"
+#include "sim/stimulus/limits.h"
+#include "sim/stimulus/random.h"
+#include "sim/stimulus/stimulus_files.h"
+#include "support/diagnostic.h"
+
+namespace verilane {
+namespace {
+
+/// The lanes of the full run. All that state a count must agree.
+class LaneCount {
+ public:
+  void state(uint64_t lanes, const std::string& source) {
+    if (lanes == 0) throw input_error("bad-option", source, "a run needs at least one lane");
+    if (lanes > kMaxLanes)
+      throw input_error("too-many-lanes", source, fmt::format("the limit is 2^{} lanes", kMaxLaneBits));
+    if (lanes_ && lanes != *lanes_)
+      throw input_error(
+          "lane-count-mismatch", source,
+          fmt::format("this gives a lane count of {}, but {} gives {}", lanes, source_, *lanes_));
+    lanes_ = lanes;
+    source_ = source;
+  }
+
+  [[nodiscard]] std::optional<uint64_t> stated() const { return lanes_; }
+
+ private:
+  std::optional<uint64_t> lanes_;
+  std::string source_;
+};
+
+class StimulusBuilder {
+ public:
+  StimulusBuilder(const StimulusOptions& options, const StimulusTarget& target)
+      : options_(options), target_(target), rules_(read_input_rules(options, target)) {
+    for (size_t i = 0; i < rules_.size(); ++i) {
+      const bool starts_high = rules_[i].reset && !rules_[i].reset->level;
+      end_.kept.push_back(KeptValue::constant(Bits(target.inputs[i].width, starts_high ? 1 : 0)));
+      end_.pinned.push_back(rules_[i].pinned());
+    }
+  }
+
+  Stimulus build() {
+    if (options_.lanes) lanes_.state(*options_.lanes, fmt::format("--lanes {}", *options_.lanes));
+    const std::vector<std::optional<Drive>> generated = generated_drives();
+    for (const std::string& option : options_.phases) add_phase(option);
+    for (const std::string& option : options_.loads) add_load(option);
+    choose_lanes();
+    if (options_.init_random) stimulus_.init_seed = options_.seed;
+
+    cycles_ = total_cycles();
+    for (const auto& [start, phase] : phases_)
+      add_segments(start.cycle, start.cycle + phase.rows, phase.columns, kept_drives(start.kept));
+    std::vector<Drive> after = kept_drives(end_.kept);
+    for (size_t i = 0; i < after.size(); ++i) after[i] = generated[i].value_or(after[i]);
+    add_segments(end_.cycle, cycles_, std::vector<ColumnPtr>(rules_.size()), after);
+    return std::move(stimulus_);
+  }
+
+ private:
+  /// What `--random` or `--exhaustive` does to each input past the last phase.
+  std::vector<std::optional<Drive>> generated_drives() {
+    if (options_.random && options_.exhaustive)
+      throw input_error("conflicting-options", "", "--random and --exhaustive exclude each other");
+    std::vector<std::optional<Drive>> drives(rules_.size());
+    uint64_t lane_bits = 0;
+    for (size_t i = 0; i < rules_.size(); ++i) {
+      if (rules_[i].pinned()) continue;
+      const Signal& input = target_.inputs[i];
+      if (options_.random) drives[i] = random_drive(input, rules_[i].shape);
+      if (options_.exhaustive) drives[i] = LaneBits{static_cast<uint32_t>(lane_bits)};
+      lane_bits += input.width;
+    }
+    if (!options_.exhaustive) return drives;
+    if (lane_bits > kMaxLaneBits)
+      throw input_error(
+          "too-many-lanes", "--exhaustive",
+          fmt::format("the inputs have {} free bits, and the limit is {}", lane_bits, kMaxLaneBits),
+          "pin some with --hold, or use --random");
+    lanes_.state(uint64_t{1} << lane_bits, "--exhaustive");
+    return drives;
+  }
+
+  [[nodiscard]] Drive random_drive(const Signal& input, const std::optional<RandomShape>& shape) const {
+    if (shape && shape->span.is_zero()) return Held{shape->low};
+    return Random{random_key(options_.seed, input.name), shape.value_or(RandomShape::uniform(input.width))};
+  }
+
+  void add_phase(const std::string& option) {
+    Phase phase = read_phase(option, target_, end_);
+    if (phase.lanes) lanes_.state(*phase.lanes, option);
+    if (phase.rows == 0) return;
+    for (size_t i = 0; i < rules_.size(); ++i)
+      if (rules_[i].hold) phase.columns[i] = nullptr;
+    phases_.emplace_back(end_, phase);
+    end_.cycle += phase.rows;
+    if (end_.cycle > kMaxCycles) throw too_many_cycles(option);
+    for (size_t i = 0; i < rules_.size(); ++i)
+      if (phase.columns[i] && !in_reset(i, end_.cycle - 1)) end_.kept[i] = {phase.columns[i], phase.rows - 1};
+  }
+
+  void add_load(const std::string& option) {
+    LoadedFiles files = read_load(option, target_);
+    const std::string where = "--load " + option;
+    if (files.per_lane) lanes_.state(files.load.images.size(), where);
+    if (std::ranges::count(stimulus_.loads, files.load.memory, &MemoryLoad::memory) > 0)
+      throw input_error("conflicting-options", where, fmt::format("'{}' is loaded twice", files.load.memory));
+    stimulus_.loads.push_back(std::move(files.load));
+  }
+
+  void choose_lanes() {
+    if (!options_.lane) {
+      stimulus_.lanes = lanes_.stated().value_or(1);
+      return;
+    }
+    // Random values do not depend on the lane count, so one lane can be run again without stating it.
+    const uint64_t lanes = lanes_.stated().value_or(options_.random || options_.init_random ? kMaxLanes : 1);
+    if (*options_.lane >= lanes)
+      throw input_error("bad-option", fmt::format("--lane {}", *options_.lane),
+                        fmt::format("the run's last lane is {}", lanes - 1), "lanes count from 0");
+    stimulus_.first_lane = *options_.lane;
+  }
+
+  static Error too_many_cycles(const std::string& where) {
+    return input_error("too-many-cycles", where, fmt::format("the limit is {} cycles", kMaxCycles));
+  }
+
+  [[nodiscard]] uint64_t total_cycles() const {
+    if (options_.random && !options_.cycles)
+      throw input_error("no-cycles", "--random", "a random run has no end of its own", "add --cycles N");
+    uint64_t cycles = end_.cycle;
+    if (options_.exhaustive) {
+      for (const InputRule& rule : rules_)
+        if (rule.reset) cycles = std::max(cycles, std::min(rule.reset->cycles, kMaxCycles));
+      ++cycles;
+    }
+    cycles = options_.cycles.value_or(cycles);
+    if (cycles == 0)
+      throw input_error("no-cycles", "", "there are no cycles to run",
+                        "give a --stimulus file with at least one row, or --cycles N with N above 0");
+    if (cycles > kMaxCycles) throw too_many_cycles("--cycles");
+    if (options_.record_from >= cycles)
+      throw input_error("bad-option", fmt::format("--record-from {}", *options_.record_from),
+                        fmt::format("the run's last cycle is {}", cycles - 1), "cycles count from 0");
+    return cycles;
+  }
+
+  [[nodiscard]] bool in_reset(size_t input, uint64_t cycle) const {
+    const std::optional<Reset>& reset = rules_[input].reset;
+    return reset && cycle < reset->cycles;
+  }
+
+  static std::vector<Drive> kept_drives(const std::vector<KeptValue>& kept) {
+    std::vector<Drive> drives;
+    drives.reserve(kept.size());
+    for (const auto& [column, row] : kept) drives.push_back(simplest_drive(column, row, 1));
+    return drives;
+  }
+
+  /// Lays out the cycles from `first` to `end`, in which an input follows its column or, with none, `others`.
+  void add_segments(uint64_t first, uint64_t end, const std::vector<ColumnPtr>& columns,
+                    const std::vector<Drive>& others) {
+    end = std::min(end, cycles_);
+    if (first >= end) return;
+    const uint64_t record_from = options_.record ? options_.record_from.value_or(0) : cycles_;
+    std::set<uint64_t> cuts = {record_from, end};
+    for (const InputRule& rule : rules_)
+      if (rule.reset) cuts.insert(rule.reset->cycles);
+    for (const uint64_t row : cuts_around_rests(columns, end - first)) cuts.insert(first + row);
+
+    for (uint64_t cycle = first; cycle < end; cycle = stimulus_.cycles()) {
+      Segment segment{cycle, *cuts.upper_bound(cycle) - cycle, others, cycle >= record_from};
+      for (size_t i = 0; i < rules_.size(); ++i) {
+        if (rules_[i].hold)
+          segment.drives[i] = Held{*rules_[i].hold};
+        else if (in_reset(i, cycle))
+          segment.drives[i] = Held{Bits(1, rules_[i].reset->level ? 1 : 0)};
+        else if (columns[i])
+          segment.drives[i] = simplest_drive(columns[i], cycle - first, segment.cycles);
+      }
+      stimulus_.segments.push_back(std::move(segment));
+    }
+  }
+
+  const StimulusOptions& options_;
+  const StimulusTarget& target_;
+  std::vector<InputRule> rules_;
+  LaneCount lanes_;
+  std::vector<std::pair<PhaseStart, Phase>> phases_;
+  PhaseStart end_;  ///< Just past the phases read so far.
+  uint64_t cycles_ = 0;
+  Stimulus stimulus_;
+};
+
+}  // namespace
+
+Stimulus build_stimulus(const StimulusOptions& options, const StimulusTarget& target) {
+  return StimulusBuilder(options, target).build();
+}
+
+}  // namespace verilane

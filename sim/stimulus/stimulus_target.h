@@ -1,0 +1,32 @@
+#pragma once
+#include <optional>
+#include <span>
+
+#include "codegen/ir/graph/clocking.h"
+#include "codegen/ir/graph/graph.h"
+
+namespace verilane {
+
+/// What stimulus needs to know of a design.
+struct StimulusTarget {
+  std::vector<Signal> inputs;  ///< In port order, without the driven clocks.
+  std::vector<Signal> outputs;
+  std::vector<DrivenClock> clocks;
+  std::span<const Memory> memories;
+};
+
+struct Port {
+  enum class Kind { Input, Clock, Output };
+  Kind kind = Kind::Input;
+  size_t index = 0;  ///< Into the target's list of that kind.
+};
+
+/// The port of that name or, failing that, the only one that differs from it in letter case alone.
+/// The backslash of an escaped identifier may be left on.
+[[nodiscard]] std::optional<Port> find_port(const StimulusTarget& target, std::string_view name);
+
+/// An index into `target.inputs`. Throws `unknown-port`, `not-an-input` or `driven-clock` at `where`.
+[[nodiscard]] size_t require_input(const StimulusTarget& target, std::string_view name,
+                                   const std::string& where);
+
+}  // namespace verilane

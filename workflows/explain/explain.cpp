@@ -1,0 +1,178 @@
+#include "workflows/explain/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "codegen/ir/graph/text.h"
+#include "engine/array_run.h"
+#include "engine/batch/prepare.h"
+#include "engine/kernel_graph.h"
+#include "engine/tuning.h"
+#include "native/cpu.h"
+#include "sim/stimulus/build_stimulus.h"
+#include "sim/stimulus/value_text.h"
+
+namespace verilane {
+namespace {
+
+constexpr size_t kMostNames = 6;
+
+bool has_stimulus(const StimulusOptions& options) {
+  return !options.phases.empty() || options.cycles || options.random || options.exhaustive;
+}
+
+std::string listed(std::vector<std::string> names) {
+  if (names.size() > kMostNames) {
+    names[kMostNames - 1] = fmt::format("{} more", names.size() - kMostNames + 1);
+    names.resize(kMostNames);
+  }
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
+
+void describe_netlist(const Model& model, Remarks& remarks) {
+  const Graph& netlist = model.design().netlist();
+  uint64_t state_bits = 0;
+  for (const Register& reg : netlist.registers) state_bits += reg.width;
+  remarks.push_back(
+      {"design",
+       fmt::format("'{}'; inputs: {}, outputs: {}, word operations: {}, register bits: {}", netlist.name,
+                   netlist.inputs.size(), netlist.outputs.size(), netlist.nodes.size(), state_bits)});
+  std::vector<std::string> clocks;
+  for (const auto& [name, period] : model.clocking().clocks)
+    clocks.push_back(period == 1 ? name : fmt::format("{} (one cycle in {})", name, period));
+  remarks.push_back({"clocks", listed(clocks)});
+  std::vector<std::string> memories;
+  for (const Memory& memory : netlist.memories)
+    memories.push_back(fmt::format("{} ({} x {} bits)", memory.name, memory.depth, memory.width));
+  remarks.push_back({"memories", listed(memories)});
+}
+
+void describe_arrays(const Graph& folded, Remarks& remarks) {
+  std::map<uint32_t, std::vector<std::string>, std::greater<>> registers;
+  std::map<uint32_t, size_t> operations;
+  for (const Node& node : folded.nodes) {
+    ++operations[node.copies];
+    if (node.copies > 1) registers.try_emplace(node.copies);
+  }
+  for (const Register& reg : folded.registers)
+    if (reg.copies > 1) registers[reg.copies].push_back(reg.name);
+  for (const auto& [copies, names] : registers)
+    remarks.push_back({"arrays", fmt::format("{} lanes of {} word operations; registers: {}", copies,
+                                             operations[copies], listed(names))});
+  if (registers.empty()) remarks.push_back({"arrays", "none: no registers repeat with matching logic"});
+  remarks.push_back({"shared", fmt::format("{} word operations lie outside any array", operations[1])});
+}
+
+BackendChoice choice_for(const Model& model, const Setup& setup, const Stimulus& stimulus) {
+  return setup.backend ? BackendChoice{*setup.backend, "it was asked for"}
+                       : choose_backend(model, stimulus, setup.engine);
+}
+
+/// The instruction set to explain. For a back end with no kernels, it is the one that a longer run would get.
+Target target_of(BackendKind kind, const EngineOptions& options) {
+  Target target = Target::of(isa_of(kind).value_or(native::best_isa()));
+  target.shared_bytes = options.shared_limit.value_or(target.shared_bytes);
+  return target;
+}
+
+std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<size_t>& of_segment,
+                                    const std::vector<Remarks>& remarks,
+                                    const std::vector<std::string>& sources,
+                                    std::vector<KernelProfile> profiles) {
+  profiles.resize(sources.size());
+  std::vector<uint64_t> cycles(sources.size());
+  std::vector<std::vector<std::string>> stretches(sources.size());
+  for (size_t i = 0; i < stimulus.segments.size(); ++i) {
+    const Segment& segment = stimulus.segments[i];
+    cycles[of_segment[i]] += segment.cycles;
+    stretches[of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
+                                                   segment.first_cycle + segment.cycles - 1,
+                                                   segment.recorded ? "" : " (not recorded)"));
+  }
+  std::vector<KernelAccount> result;
+  for (size_t i = 0; i < sources.size(); ++i)
+    result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i], cycles[i], profiles[i]});
+  return result;
+}
+
+std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has_stop,
+                                            const Stimulus& stimulus, const Target& target,
+                                            const EngineOptions& options) {
+  if (kernels.form == KernelForm::Batch) {
+    const batch::PreparedRun run = batch::prepare_run(kernels.graph, has_stop, stimulus, target, options);
+    return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels),
+                    run.program.profiles);
+  }
+  const SegmentKernels made = generate_kernels(kernels.graph, has_stop, stimulus, target, options);
+  return accounts(stimulus, made.of_segment, made.remarks, sources_of(made.kernels), made.profiles);
+}
+
+}  // namespace
+
+/// Without one, a single random cycle stands in: it is too short to be specialised.
+Stimulus explained_stimulus(const Model& model, StimulusOptions options) {
+  if (!has_stimulus(options)) {
+    options.random = true;
+    options.cycles = 1;
+  }
+  return build_stimulus(options, model.stimulus_target());
+}
+
+Explanation explain(const Design& design, const Setup& setup) {
+  return explain(design, setup, setup.engine.cache);
+}
+
+Explanation explain(const Design& design, const Setup& setup, const Cache& kernel_cache) {
+  const Model model(design, setup.model);
+  const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
+  PassLog log = model.log();
+  const BackendChoice choice = choice_for(model, setup, stimulus);
+  const Target target = target_of(choice.kind, setup.engine);
+  const KernelGraph kernels = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+
+  Explanation result{.passes = log.entries,
+                     .isa = target.isa,
+                     .engine = with_tuning(setup.engine, {design.netlist(), target.isa, kernels.form})};
+  result.engine.form = kernels.form;
+  result.engine.cache = kernel_cache;
+  describe_netlist(model, result.design);
+  if (kernels.form == KernelForm::Batch) {
+    result.design.push_back(
+        {"batch",
+         fmt::format("{} lanes, one in each bit of a vector; arrays are not folded", stimulus.lanes)});
+  } else {
+    describe_arrays(kernels.graph, result.design);
+  }
+  result.design.insert(result.design.end(), log.remarks.begin(), log.remarks.end());
+  if (setup.backend || has_stimulus(setup.stimulus))
+    result.design.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
+  result.design.push_back({"target", std::string(isa_name(target.isa))});
+  result.design.push_back({"tuning", to_string(result.engine.tuning.value_or(Tuning()))});
+  result.kernels = describe_kernels(kernels, model.has_stop(), stimulus, tuned(target, result.engine.tuning),
+                                    result.engine);
+  if (!has_stimulus(setup.stimulus)) result.kernels[0].title = "any cycle";
+  return result;
+}
+
+std::string graph_after(const Design& design, const Setup& setup, const std::string& pass) {
+  if (pass == "netlist") return to_text(design.netlist());
+  const Model model(design, setup.model);
+  PassLog log = model.log();
+  if (pass == log.entries.back().pass) return to_text(model.cycle_graph());
+  std::string text;
+  log.after_each = [&](const std::string& name, const Graph& graph) {
+    if (name == pass) text = to_text(graph);
+  };
+  const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
+  const Target target = target_of(choice_for(model, setup, stimulus).kind, setup.engine);
+  std::ignore = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+  if (!text.empty()) return text;
+  std::string names = "netlist";
+  for (const PassLog::Entry& entry : log.entries) names += ", " + entry.pass;
+  throw input_error("bad-option", "--graph", fmt::format("there is no pass {}", excerpt(pass)),
+                    "choose from " + names);
+}
+
+}  // namespace verilane

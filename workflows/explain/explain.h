@@ -1,0 +1,36 @@
+#pragma once
+#include "workflows/model/simulator.h"
+
+namespace verilane {
+
+struct KernelAccount {
+  std::string title;  ///< Which cycles it runs.
+  Remarks remarks;
+  std::string source;
+  uint64_t cycles = 0;
+  KernelProfile profile;  ///< Empty for a batch kernel from the cache.
+};
+
+/// What the compiler makes of a job. Nothing is compiled to machine code, and nothing runs.
+struct Explanation {
+  Remarks design;  ///< Its size and clocks, the arrays found, and the back end.
+  std::vector<PassLog::Entry> passes;
+  std::vector<KernelAccount> kernels;
+  Isa isa = Isa::Portable;
+  EngineOptions engine;  ///< With the form and the tuning of these kernels.
+};
+
+/// With no stimulus, it explains the general kernel, which assumes nothing of the inputs. Any of our
+/// instruction sets may be named, whether or not this machine has it.
+[[nodiscard]] Explanation explain(const Design& design, const Setup& setup);
+
+/// The same, with kernels taken from and left in another cache. The tuning is still that of the setup's.
+[[nodiscard]] Explanation explain(const Design& design, const Setup& setup, const Cache& kernel_cache);
+
+/// The stimulus that `explain` takes the options for.
+[[nodiscard]] Stimulus explained_stimulus(const Model& model, StimulusOptions options);
+
+/// The text form of the graph that a pass leaves, or of the "netlist" that the first one takes.
+[[nodiscard]] std::string graph_after(const Design& design, const Setup& setup, const std::string& pass);
+
+}  // namespace verilane

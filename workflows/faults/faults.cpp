@@ -1,0 +1,148 @@
+#include "workflows/faults/faults.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/formats/csv_text.h"
+#include "sim/results/row_visitor.h"
+#include "sim/stimulus/build_stimulus.h"
+#include "sim/stimulus/random.h"
+#include "workflows/model/signals.h"
+
+namespace verilane {
+namespace {
+
+constexpr uint64_t kMostFaults = uint64_t{1} << 24;
+
+void check_fault_options(const Setup& setup, const FaultOptions& options, const Stimulus& stimulus) {
+  if (stimulus.lanes > 1)
+    throw input_error("conflicting-options", "",
+                      "a campaign takes one lane of stimulus, as its own lanes are the faults",
+                      "choose one with --lane");
+  if (options.at && options.model == FaultModel::Stuck)
+    throw input_error("conflicting-options", "--at", "a stuck bit is stuck in every cycle",
+                      "add --model seu");
+  if (setup.backend && is_reference(*setup.backend))
+    throw input_error("own-backends-only", "",
+                      fmt::format("{} cannot inject faults", backend_name(*setup.backend)),
+                      "leave out --backend");
+}
+
+Observation observation_for(const Model& model, const FaultOptions& options) {
+  const Graph& netlist = model.design().netlist();
+  Observation observation{find_signals(netlist, options.observe, "--observe"),
+                          find_signals(netlist, options.alarms, "--alarm"), model.stop()};
+  if (options.observe.empty())
+    std::ranges::copy_if(netlist.outputs, std::back_inserter(observation.observed),
+                         [&](const Signal& output) {
+                           return std::ranges::count(observation.alarms, output.name, &Signal::name) == 0;
+                         });
+  return observation;
+}
+
+/// Floyd's way to draw without replacement, in as many steps as there are draws.
+std::vector<uint64_t> draw(uint64_t count, uint64_t population, uint64_t seed) {
+  const uint64_t key = random_key(seed, "$faults");
+  std::set<uint64_t> drawn;
+  for (uint64_t top = population - count; top < population; ++top)
+    if (!drawn.insert(raw_random(key, 0, drawn.size(), 64).low_word() % (top + 1)).second) drawn.insert(top);
+  return {drawn.begin(), drawn.end()};
+}
+
+/// Faults are numbered by site, bit, then setting.
+void list_faults(FaultResult& result, const FaultOptions& options, uint64_t golden_cycles, uint64_t seed,
+                 Shard shard) {
+  const CycleRange settings = options.model == FaultModel::Stuck
+                                  ? CycleRange{0, 1}
+                                  : options.at.value_or(CycleRange{0, golden_cycles - 1});
+  if (options.at && settings.last >= golden_cycles)
+    throw input_error("bad-option", "--at",
+                      fmt::format("the run with no fault ends in cycle {}", golden_cycles - 1));
+  const uint64_t per_bit = settings.last - settings.first + 1;
+  for (const FaultSite& site : result.sites) result.population += site.width * per_bit;
+  const uint64_t count = std::min(result.population, options.samples.value_or(UINT64_MAX));
+  if (count > kMostFaults)
+    throw input_error("too-many-lanes", "",
+                      fmt::format("there are {} faults, and the limit is {}", count, kMostFaults),
+                      "draw fewer with --samples, or narrow --sites or --at");
+
+  const std::vector<uint64_t> drawn =
+      count < result.population ? draw(count, result.population, seed) : std::vector<uint64_t>();
+  uint32_t site = 0;
+  const uint64_t end = shard.first_of(count) + shard.share_of(count);
+  for (uint64_t i = shard.first_of(count), first_bit = 0; i < end; ++i) {
+    const uint64_t number = drawn.empty() ? i : drawn[i];
+    while (number / per_bit >= first_bit + result.sites[site].width) first_bit += result.sites[site++].width;
+    result.faults.push_back(
+        {site, static_cast<uint32_t>(number / per_bit - first_bit), settings.first + number % per_bit});
+  }
+}
+
+void add_up(FaultResult& result, const std::string& top) {
+  for (size_t i = 0; i < result.faults.size(); ++i)
+    ++result.by_site[result.sites[result.faults[i].site].name].at(static_cast<size_t>(result.outcomes[i]));
+  const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
+    return outcome == FaultOutcome::Corrupted || outcome == FaultOutcome::Hung;
+  });
+  if (harmful != result.outcomes.end())
+    result.first_harmful = result.name_of(harmful - result.outcomes.begin());
+  for (const auto& [name, counts] : result.by_site) {
+    const std::string path = fmt::format("{}.{}", top, name);
+    OutcomeCounts& module = result.by_module[path.substr(0, path.rfind('.'))];
+    for (size_t i = 0; i < counts.size(); ++i) {
+      module.at(i) += counts.at(i);
+      result.totals.at(i) += counts.at(i);
+    }
+  }
+}
+
+void write_summary(const FaultResult& result, OutputFile& file) {
+  file.write("fault,outcome\n");
+  for (size_t i = 0; i < result.faults.size(); ++i)
+    file.write(fmt::format("{},{}\n", name_cell(result.name_of(i)),
+                           kFaultOutcomeNames.at(static_cast<size_t>(result.outcomes[i]))));
+  file.commit();
+}
+
+}  // namespace
+
+FaultResult inject_faults(const Design& design, const Setup& setup, const FaultOptions& options,
+                          Monitor& monitor) {
+  const Model model(design, setup.model);
+  const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
+  check_fault_options(setup, options, stimulus);
+  std::optional<OutputFile> summary;
+  if (!options.summary.empty()) summary.emplace(options.summary);
+  FaultResult result{
+      .model = options.model,
+      .sites =
+          find_sites(design.netlist(), options.sites.empty() ? std::vector<std::string>{"*"} : options.sites,
+                     options.model, options.nets)};
+  const Observation observation = observation_for(model, options);
+  const FaultRig rig(model, observation, result.sites, options.model, stimulus.cycles(), setup.engine.cache);
+
+  const GoldenRun golden = run_golden(model, rig, stimulus, setup, monitor);
+  if (!observation.until.empty() && !golden.met_until)
+    throw input_error("no-golden-run", "--until", "the design does not meet it even with no fault",
+                      "raise --cycles");
+  const Shard shard = setup.shard.value_or(Shard{});
+  list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
+
+  Campaign campaign(rig, golden, stimulus, result.faults, !observation.alarms.empty());
+  const Model faulty = model.with_graph(std::move(campaign.graph), true);
+  RowVisitor sink(faulty.results(),
+                  [&](const Row& row) { result.outcomes.push_back(Campaign::outcome_of(row.word(0))); });
+  result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
+                           campaign.stimulus, setup.engine, sink, monitor);
+  result.effort.stats.append(golden.stats);
+  if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
+  result.effort.cycles = stimulus.cycles();
+  if (result.outcomes.size() != result.faults.size()) throw internal_error("a fault has no outcome");
+  add_up(result, design.netlist().name);
+  if (summary) write_summary(result, *summary);
+  return result;
+}
+
+}  // namespace verilane

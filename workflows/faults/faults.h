@@ -1,0 +1,43 @@
+#pragma once
+#include <map>
+
+#include "workflows/faults/campaign.h"
+
+namespace verilane {
+
+inline constexpr std::array kFaultOutcomeNames = {"masked", "latent", "detected", "corrupted", "hung"};
+using OutcomeCounts = std::array<uint64_t, kFaultOutcomeNames.size()>;
+
+struct FaultOptions {
+  FaultModel model = FaultModel::Stuck;
+  std::vector<std::string> sites;  ///< Patterns; empty for `*`.
+  bool nets = false;
+  std::optional<CycleRange> at;      ///< When upsets strike; by default, in any cycle of the golden run.
+  std::optional<uint64_t> samples;   ///< How many faults to draw; empty for all.
+  std::vector<std::string> observe;  ///< Patterns; empty for all outputs that are no alarm.
+  std::vector<std::string> alarms;
+  fs::path summary;  ///< A CSV file with a row a fault.
+};
+
+struct FaultResult {
+  Effort effort;
+  FaultModel model = FaultModel::Stuck;
+  uint64_t population = 0;  ///< The faults that were drawn from.
+  std::vector<FaultSite> sites;
+  std::vector<BitFault> faults;
+  std::vector<FaultOutcome> outcomes;  ///< Of each fault.
+  OutcomeCounts totals{};
+  std::map<std::string, OutcomeCounts> by_site;
+  std::map<std::string, OutcomeCounts> by_module;  ///< By instance path, from the top module's name.
+  std::string first_harmful;  ///< The name of the first fault that corrupted or hung, if any did.
+
+  [[nodiscard]] std::string name_of(size_t fault) const {
+    return fault_name(sites[faults[fault].site], faults[fault], model);
+  }
+};
+
+/// Runs one stimulus with one fault a lane, and classifies each against a run with none.
+[[nodiscard]] FaultResult inject_faults(const Design& design, const Setup& setup, const FaultOptions& options,
+                                        Monitor& monitor);
+
+}  // namespace verilane

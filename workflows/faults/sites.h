@@ -1,0 +1,37 @@
+// Where faults can be, and how users name them.
+#pragma once
+#include "workflows/model/simulator.h"
+
+namespace verilane {
+
+enum class FaultModel { Stuck, Seu };
+
+/// A register or net of the source.
+struct FaultSite {
+  std::string name;
+  uint32_t width = 1;
+  bool is_net = false;
+};
+
+struct BitFault {
+  uint32_t site = 0;
+  uint32_t bit = 0;
+  uint64_t setting = 0;  ///< The stuck value, or the cycle of the upset.
+};
+
+/// The registers that match any pattern. A pattern gives nets if `nets` is set or it matches no register, but
+/// never for upsets. One that gives nothing is the input error `unknown-signal`.
+[[nodiscard]] std::vector<FaultSite> find_sites(const Graph& netlist, std::span<const std::string> patterns,
+                                                FaultModel model, bool nets);
+
+/// The design with inputs that force those sites that are nets.
+[[nodiscard]] Design with_forcible_sites(const Design& design, std::span<const FaultSite> sites,
+                                         const Cache& cache);
+
+/// `NAME[BIT]=VALUE` or `NAME[BIT]@CYCLE`, with no index for a single bit.
+[[nodiscard]] std::string fault_name(const FaultSite& site, const BitFault& fault, FaultModel model);
+
+/// Plants the fault of that name, in the design that it returns or in `setup`'s model.
+[[nodiscard]] Design with_fault(const Design& design, const std::string& name, Setup& setup);
+
+}  // namespace verilane

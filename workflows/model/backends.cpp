@@ -1,0 +1,127 @@
+#include "workflows/model/backends.h"
+
+#include <fmt/core.h>
+
+#include "cuda/gpu.h"
+#include "engine/interpret.h"
+#include "engine/kernel_graph.h"
+#include "engine/share_lanes.h"
+#include "engine/tuning.h"
+#include "native/array_machine.h"
+#include "native/batch_machine.h"
+#include "native/cpu.h"
+#include "sim/stimulus/value_text.h"
+#include "support/stopwatch.h"
+#include "support/text.h"
+#include "support/tools.h"
+#include "workflows/model/reference_backend.h"
+
+namespace verilane {
+namespace {
+
+class OwnBackend final : public Backend {
+ public:
+  OwnBackend(Model model, std::optional<Isa> isa, EngineOptions options)
+      : model_(std::move(model)), isa_(isa), options_(std::move(options)) {}
+
+  RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
+    const bool has_stop = model_.has_stop();
+    if (!isa_)
+      return share_lanes({model_.cycle_graph(), has_stop, stimulus, sink, progress}, options_.threads,
+                         interpret);
+    const Stopwatch watch;
+    PassLog log;
+    const auto [form, graph] =
+        to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_.form, log);
+    const double graph_seconds = watch.seconds();
+    RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_,
+                                 with_tuning(options_, {model_.design().netlist(), *isa_, form}));
+    stats.compile_seconds += graph_seconds;
+    stats.generate_seconds += graph_seconds;
+    return stats;
+  }
+
+ private:
+  Model model_;
+  std::optional<Isa> isa_;
+  EngineOptions options_;
+};
+
+void require_available(BackendKind kind) {
+  const std::optional<Isa> isa = isa_of(kind);
+  if (isa == Isa::Cuda) {
+    std::ignore = cuda::find_gpus();
+  } else if (isa && !native::supports(*isa)) {
+    throw environment_error("no-instruction-set",
+                            fmt::format("this processor cannot run {}", backend_name(kind)),
+                            fmt::format("use --backend {}", isa_name(native::best_isa())));
+  } else if (kind == BackendKind::Icarus) {
+    for (const Tool tool : {Tool::Iverilog, Tool::Vvp}) std::ignore = require_tool(tool);
+  } else if (kind == BackendKind::Verilator) {
+    for (const Tool tool : {Tool::Verilator, Tool::Cxx}) std::ignore = require_tool(tool);
+  }
+}
+
+}  // namespace
+
+RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options) {
+  if (isa == Isa::Cuda)
+    return form == KernelForm::Batch ? cuda::run_batch(job, options) : cuda::run_arrays(job, options);
+  return form == KernelForm::Batch ? native::run_batch(job, isa, options)
+                                   : native::run_arrays(job, isa, options);
+}
+
+std::string_view backend_name(BackendKind kind) {
+  constexpr std::array kNames = {"interp", "portable", "avx2", "avx512", "cuda", "icarus", "verilator"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::optional<BackendKind> parse_backend(std::string_view name) {
+  const std::string wanted = to_lower(trim(name));
+  if (wanted == "auto") return std::nullopt;
+  std::string names = "auto";
+  for (const BackendKind kind : kBackendKinds) {
+    if (backend_name(kind) == wanted) return kind;
+    names += fmt::format(", {}", backend_name(kind));
+  }
+  throw input_error("unknown-backend", "", fmt::format("there is no back end {}", excerpt(name)),
+                    "choose from " + names);
+}
+
+std::optional<Isa> isa_of(BackendKind kind) {
+  for (const Isa isa : {Isa::Portable, Isa::Avx2, Isa::Avx512, Isa::Cuda})
+    if (backend_of(isa) == kind) return isa;
+  return std::nullopt;
+}
+
+BackendKind backend_of(Isa isa) {
+  constexpr std::array kKinds = {BackendKind::Portable, BackendKind::Avx2, BackendKind::Avx512,
+                                 BackendKind::Cuda};
+  return kKinds.at(static_cast<size_t>(isa));
+}
+
+std::optional<Diagnostic> why_unavailable(BackendKind kind) {
+  try {
+    require_available(kind);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.diagnostic();
+  }
+}
+
+std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, const EngineOptions& options) {
+  const std::optional<DesignSources>& sources = model.design().sources();
+  if (is_reference(kind) && model.is_altered())
+    throw input_error(
+        "own-backends-only", "",
+        fmt::format("{} runs the source as it is, and this job changes its logic", backend_name(kind)),
+        "leave out --backend");
+  if (is_reference(kind) && !sources)
+    throw input_error("no-source", "",
+                      fmt::format("{} needs the Verilog source, not a compiled design", backend_name(kind)));
+  require_available(kind);
+  if (is_reference(kind)) return make_reference_backend(kind, model, *sources, options.cache);
+  return std::make_unique<OwnBackend>(model, isa_of(kind), options);
+}
+
+}  // namespace verilane

@@ -1,0 +1,35 @@
+#pragma once
+#include <array>
+
+#include "engine/job.h"
+#include "workflows/model/model.h"
+
+namespace verilane {
+
+enum class BackendKind { Interp, Portable, Avx2, Avx512, Cuda, Icarus, Verilator };
+inline constexpr std::array kBackendKinds = {
+    BackendKind::Interp, BackendKind::Portable, BackendKind::Avx2,     BackendKind::Avx512,
+    BackendKind::Cuda,   BackendKind::Icarus,   BackendKind::Verilator};
+
+[[nodiscard]] std::string_view backend_name(BackendKind kind);
+/// Empty for `auto`. Any other name is the input error `unknown-backend`.
+[[nodiscard]] std::optional<BackendKind> parse_backend(std::string_view name);
+/// Empty for the back ends that run no generated kernels.
+[[nodiscard]] std::optional<Isa> isa_of(BackendKind kind);
+[[nodiscard]] BackendKind backend_of(Isa isa);
+/// Whether it is another simulator, which reads the design's source.
+[[nodiscard]] inline bool is_reference(BackendKind kind) {
+  return kind == BackendKind::Icarus || kind == BackendKind::Verilator;
+}
+
+/// Why the back end cannot run on this machine, if it cannot.
+[[nodiscard]] std::optional<Diagnostic> why_unavailable(BackendKind kind);
+
+/// What our own back ends do once they have a graph of that form, and options whose tuning is settled.
+RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options);
+
+/// Throws an environment error if the back end cannot run here; it never becomes another.
+[[nodiscard]] std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model,
+                                                    const EngineOptions& options);
+
+}  // namespace verilane

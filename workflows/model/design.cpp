@@ -1,0 +1,59 @@
+#include "workflows/model/design.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/frontend/design_arguments.h"
+#include "codegen/ir/vlane_file.h"
+#include "support/text.h"
+
+namespace verilane {
+
+bool names_compiled_design(const std::string& argument) {
+  return !argument.starts_with('-') && !argument.starts_with('+') && to_lower(argument).ends_with(".vlane");
+}
+
+bool is_plusarg(const std::string& argument) {
+  return argument.starts_with('+') && !parse_design_arguments({&argument, 1}).plusargs.empty();
+}
+
+Design Design::elaborate(const DesignSources& sources, const Cache& cache) {
+  Elaboration elaboration = verilane::elaborate(sources, cache);
+  DesignSources named = sources;
+  named.top = elaboration.netlist.name;
+  return {std::move(elaboration), std::move(named)};
+}
+
+Design Design::load(const fs::path& path, std::vector<std::string> plusargs, const Cache& cache) {
+  return {elaborate_vlane(read_file(path), path, {std::move(plusargs)}, cache), std::nullopt};
+}
+
+Design Design::open(std::span<const std::string> arguments, const Cache& cache) {
+  const auto compiled = std::ranges::find_if(arguments, names_compiled_design);
+  if (compiled == arguments.end()) return elaborate(parse_design_arguments(arguments), cache);
+  std::vector<std::string> plusargs;
+  for (const std::string& argument : arguments) {
+    if (&argument == &*compiled) continue;
+    if (!is_plusarg(argument))
+      throw input_error("bad-option", "", fmt::format("'{}' cannot go with a compiled design", argument),
+                        "give sources, parameters and defines to verilane compile");
+    plusargs.push_back(argument.substr(1));
+  }
+  return load(*compiled, std::move(plusargs), cache);
+}
+
+Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) const {
+  if (nets.empty()) return *this;
+  if (elaboration_->vlane.empty())
+    throw input_error("no-source", "", "a fault on a net needs the Verilog source, not a design in format 1",
+                      "make the file again with verilane compile");
+  return {elaborate_vlane(elaboration_->vlane, netlist().name, {.forcible_nets = std::move(nets)}, cache),
+          std::nullopt};
+}
+
+void Design::save(const fs::path& path) const {
+  write_file(path, elaboration_->vlane.empty() ? vlane_text(netlist()) : elaboration_->vlane);
+}
+
+}  // namespace verilane

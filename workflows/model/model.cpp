@@ -1,0 +1,96 @@
+#include "workflows/model/model.h"
+
+#include "workflows/model/signals.h"
+
+namespace verilane {
+
+namespace {
+
+/// The netlist with more outputs: the watched signals, any hazards, then each ending's condition.
+Graph observe(Graph netlist, std::span<const Signal> watched, bool hazards, std::span<const Ending> endings) {
+  Builder builder(netlist);
+  for (const Signal& signal : watched)
+    netlist.outputs.push_back({signal.name, signal.width, signal.is_signed, signal_node(builder, signal)});
+  for (size_t i = 0; i < netlist.hazards.size() && hazards; ++i)
+    netlist.outputs.push_back({"$hazard" + std::to_string(i), 1, false, netlist.hazards[i].happens});
+  for (const Ending& ending : endings) {
+    NodeId happens =
+        ending.statements.empty() ? condition_node(builder, ending.when) : builder.constant(1, 1);
+    if (!ending.unless.empty())
+      happens = builder.binary(Op::And, happens, builder.invert(condition_node(builder, ending.unless)));
+    netlist.outputs.push_back({ending.name, 1, false, happens});
+  }
+  return netlist;
+}
+
+/// Takes the endings' outputs off a lowered graph, and returns `$ending` and `$stop`, which join them.
+std::pair<Signal, Signal> join_endings(Graph& graph, std::span<const Ending> endings) {
+  Builder builder(graph);
+  const size_t first = graph.outputs.size() - endings.size();
+  std::vector<NodeId> bits;
+  std::vector<NodeId> stops = {builder.constant(1, 0)};
+  for (const Ending& ending : endings) {
+    NodeId happens = graph.outputs[first + bits.size()].value;
+    NodeId fires = NodeId::None;
+    for (const size_t statement : ending.statements) {
+      const NodeId own = graph.statements[statement].fires;
+      fires = fires == NodeId::None ? own : builder.binary(Op::Or, fires, own);
+    }
+    if (fires != NodeId::None)
+      happens = ending.unless.empty() ? fires : builder.binary(Op::And, happens, fires);
+    bits.push_back(happens);
+    if (ending.stops) stops.push_back(happens);
+  }
+  graph.outputs.resize(first);
+  const NodeId stop = stops.size() == 2 ? stops[1] : builder.unary(Op::ReduceOr, builder.concat(stops));
+  return {{"$ending", static_cast<uint32_t>(bits.size()), false, builder.concat(bits)},
+          {"$stop", 1, false, stop}};
+}
+
+}  // namespace
+
+Model::Model(Design design, const ModelOptions& options, const Alteration& probe)
+    : design_(std::move(design)),
+      clocking_{parse_clocks(design_.netlist(), options.clocks), options.sample},
+      watched_(match_signals(design_.netlist(), clocking_.clocks, options.watches)),
+      is_altered_(options.alter || probe) {
+  const Graph& netlist = design_.netlist();
+  if (!options.until.empty()) stop_ = parse_condition(netlist, options.until, "--until");
+  if (options.verdicts) endings_ = find_endings(netlist, {options.until, options.pass, options.fail_on});
+  const std::vector<Ending> ends =
+      options.verdicts || stop_.empty() ? endings_ : std::vector{Ending{.when = stop_}};
+  has_stop_ = !ends.empty();
+
+  std::optional<Graph> observed;  // Copied only if it changes, which spares a large design's start.
+  if (!watched_.empty() || has_stop_ || options.hazards)
+    observed = observe(netlist, watched_, options.hazards, ends);
+  const auto finish = [&](Graph& graph) {
+    if (options.alter) options.alter(graph);
+    const auto [ending, stop] = has_stop_ ? join_endings(graph, ends) : std::pair<Signal, Signal>();
+    if (probe) probe(graph);
+    if (!endings_.empty()) graph.outputs.push_back(ending);
+    if (has_stop_) graph.outputs.push_back(stop);
+  };
+  cycle_graph_ =
+      std::make_shared<Graph>(to_cycle_graph(observed ? *observed : netlist, clocking_, log_, finish));
+}
+
+std::vector<Signal> Model::results() const {
+  const std::vector<Signal>& outputs = cycle_graph_->outputs;
+  return {outputs.begin(), outputs.end() - (has_stop_ ? 1 : 0)};
+}
+
+Model Model::with_graph(Graph cycle_graph, bool has_stop) const {
+  Model model = *this;
+  model.cycle_graph_ = std::make_shared<Graph>(std::move(cycle_graph));
+  model.has_stop_ = has_stop;
+  model.endings_.clear();
+  model.is_altered_ = true;
+  return model;
+}
+
+StimulusTarget Model::stimulus_target() const {
+  return {cycle_graph_->inputs, design_.netlist().outputs, clocking_.clocks, design_.netlist().memories};
+}
+
+}  // namespace verilane

@@ -1,0 +1,191 @@
+#include "workflows/run/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/results/result_writers.h"
+#include "sim/stimulus/build_stimulus.h"
+#include "support/text.h"
+#include "workflows/faults/sites.h"
+#include "workflows/run/display_format.h"
+#include "workflows/run/dump.h"
+#include "workflows/run/lane_files.h"
+#include "workflows/tune/tune.h"
+
+namespace verilane {
+namespace {
+
+std::string ending_of(const fs::path& path) { return to_lower(path.extension().string()); }
+
+std::unique_ptr<TraceSink> open_rows(const fs::path& path, const ResultLayout& layout) {
+  const std::string ending = ending_of(path);
+  if (ending == ".npy" || ending == ".vcd")
+    throw input_error("bad-option", "--out", fmt::format("results cannot be written as {}", ending),
+                      "name a .csv or .npz file, or use --vcd for a waveform");
+  return names_npz(path) ? make_npz_writer(path, layout) : make_csv_writer(path, layout);
+}
+
+uint64_t count_statements(const Design& design, Statement::Kind kind) {
+  return std::ranges::count(design.netlist().statements, kind, &Statement::kind);
+}
+
+bool is_display(const Statement& statement) {
+  return statement.kind == Statement::Kind::OldPrint ||
+         (statement.kind == Statement::Kind::Print && parse_message(statement.text).task.empty());
+}
+
+/// Refuses now what would otherwise fail only after the run.
+void check_options(const Setup& setup, const RunOptions& options) {
+  if (options.vcd_window && options.vcd.empty())
+    throw input_error("conflicting-options", "", "--vcd-window needs --vcd");
+  if (options.max_failures && setup.shard)
+    throw input_error("conflicting-options", "", "--max-failures and --shard exclude each other",
+                      "a shard cannot know how many lanes before its own have failed");
+  if (setup.backend && is_reference(*setup.backend) &&
+      !(options.dumps.empty() && options.coverage.empty() && options.fault.empty()))
+    throw input_error("own-backends-only", "",
+                      fmt::format("{} cannot do --dump, --coverage or --fault", backend_name(*setup.backend)),
+                      "leave out --backend");
+  std::vector<fs::path> later = options.coverage;
+  later.insert(later.end(), {options.vcd, options.saved_stimulus});
+  for (const fs::path& path : later)
+    if (!path.empty() && !fs::is_other(path)) const OutputFile trial(path);
+}
+
+void warn_of_lost_assertions(const Design& design, Monitor& monitor) {
+  if (count_statements(design, Statement::Kind::Assert) != 0) return;
+  for (const SourceFile& file : design.files_read()) {
+    const std::string text = file.readmem_name.empty() ? read_file(file.path) : "";
+    if (std::ranges::none_of(std::array{"assert(", "assert (", "assert property"},
+                             [&](const char* word) { return text.find(word) != std::string::npos; }))
+      continue;
+    monitor.note({Severity::Warning, "no-assertions", "",
+                  fmt::format("0 assertions are active, though '{}' has some", file.path.filename().string()),
+                  "",
+                  "look for a macro that removes them; -USYNTHESIS undefines that one, and reads "
+                  "translate_off regions"});
+    return;
+  }
+}
+
+class Run {
+ public:
+  Run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor)
+      : design_(design),
+        setup_(setup),
+        options_(options),
+        monitor_(monitor),
+        model_(design, setup.model),
+        stimulus_(build_stimulus(setup.stimulus, model_.stimulus_target())),
+        by_lane_(stimulus_.lanes > 1 || setup.stimulus.lane) {
+    stimulus_ = own_lanes(setup, stimulus_);
+  }
+
+  RunResult perform() {
+    if (options_.vcd_window && options_.vcd_window->first >= stimulus_.cycles())
+      throw input_error("bad-option", "--vcd-window",
+                        fmt::format("the run's last cycle is {}", stimulus_.cycles() - 1));
+    const Graph& netlist = design_.netlist();
+    if (netlist.inputs.empty() && netlist.outputs.empty() && netlist.nets.empty() &&
+        !(options_.vcd.empty() && options_.coverage.empty()))
+      throw input_error("bad-option", options_.vcd.empty() ? "--coverage" : "--vcd",
+                        fmt::format("'{}' has no signals to show", netlist.name));
+    const std::vector<MemoryDump> dumps = prepare_dumps(design_.netlist(), options_.dumps);
+    RunResult result = judge_lanes();
+    if (stimulus_.lanes > 0) replay_one_lane(result);
+    const Rerun all = rerun(stimulus_.first_lane, result.effort.lanes, stimulus_.cycles());
+    if (!dumps.empty()) dump_memories(all, dumps);
+    if (!options_.coverage.empty()) result.coverage = measure_coverage(all);
+    for (const fs::path& path : options_.coverage) write_coverage(path, result.coverage, result.top);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] Rerun rerun(uint64_t first_lane, uint64_t lanes, uint64_t cycles) const {
+    return {design_, setup_, restrict_stimulus(stimulus_, first_lane, lanes, cycles), monitor_};
+  }
+
+  RunResult judge_lanes() {
+    const ResultLayout layout{Judge::shown_signals(model_), by_lane_, stimulus_.first_lane, stimulus_.lanes};
+    const std::unique_ptr<TraceSink> rows =
+        setup_.stimulus.record ? open_rows(options_.rows, layout) : std::make_unique<NoRows>();
+    std::vector<std::unique_ptr<LaneListener>> files;
+    if (!options_.summary.empty())
+      files.push_back(make_summary_writer(options_.summary, stimulus_, layout.signals));
+    if (!options_.junit.empty())
+      files.push_back(make_junit_writer(options_.junit, stimulus_, design_.netlist().name));
+    Judge judge(model_, stimulus_, *rows);
+    for (const auto& file : files) judge.listen(*file);
+    judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
+
+    Stimulus stimulus = stimulus_;
+    stimulus.last_rows = judge.rows_needed();
+    std::function<bool()> enough;
+    if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
+    const SettledBackend backend = settle_backend(setup_, model_, stimulus, monitor_);
+    const double prepare_seconds = since_start_.seconds();
+    if (options_.tune) tune(backend.kind, model_, stimulus, setup_.engine, monitor_);
+    RunResult result{.effort = simulate(backend, model_, stimulus, setup_.engine, judge, monitor_, enough),
+                     .prepare_seconds = prepare_seconds,
+                     .top = design_.netlist().name,
+                     .assertions = count_statements(design_, Statement::Kind::Assert),
+                     .assumptions = count_statements(design_, Statement::Kind::Assume)};
+    if (const std::optional<uint64_t> last = judge.last_lane())
+      result.effort.lanes = *last - stimulus.first_lane + 1;
+    result.cut_short = result.effort.lanes < stimulus.lanes;
+    result.verdicts = judge.conclude(result.effort.lanes);
+    rows->finish();
+    return result;
+  }
+
+  void replay_one_lane(const RunResult& result) {
+    const std::vector<EndGroup>& groups = result.verdicts.groups;
+    const auto failing = std::ranges::find_if(
+        groups, [](const EndGroup& group) { return group.earliest.verdict != Verdict::Discarded; });
+    const LaneEnd shown =
+        failing != groups.end() ? failing->earliest : LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1};
+    const Rerun lane = rerun(shown.lane, 1, shown.cycle + 1);
+    if (stimulus_.lanes > 1 && !(options_.vcd.empty() && options_.saved_stimulus.empty()))
+      monitor_.note({Severity::Note, "one-lane-shown", "",
+                     fmt::format("--vcd and --save-stimulus show lane {}", shown.lane), "",
+                     "choose another with --lane"});
+    if (!options_.vcd.empty())
+      write_waveform(lane, options_.vcd_window.value_or(CycleRange{setup_.stimulus.record_from.value_or(0)}),
+                     options_.vcd);
+    if (!options_.saved_stimulus.empty())
+      save_stimulus(lane.stimulus, model_.stimulus_target().inputs, options_.saved_stimulus);
+
+    const std::vector<Statement>& statements = design_.netlist().statements;
+    if (std::ranges::none_of(statements, has_message)) return;
+    if (stimulus_.lanes == 1 && !is_reference(result.effort.backend)) return print_messages(lane);
+    if (std::ranges::any_of(statements, is_display))
+      monitor_.note(
+          {Severity::Note, "display-ignored", "",
+           "$display and $write print only when one lane runs, on one of verilane's own back ends"});
+  }
+
+  Stopwatch since_start_;
+  const Design& design_;
+  const Setup& setup_;
+  const RunOptions& options_;
+  Monitor& monitor_;
+  Model model_;
+  Stimulus stimulus_;
+  bool by_lane_;  ///< As in the full run, whatever this shard has of it.
+};
+
+}  // namespace
+
+bool names_npz(const fs::path& path) { return ending_of(path) == ".npz"; }
+
+RunResult run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor) {
+  check_options(setup, options);
+  warn_of_lost_assertions(design, monitor);
+  Setup judged = setup;
+  judged.model.verdicts = true;
+  const Design subject = options.fault.empty() ? design : with_fault(design, options.fault, judged);
+  return Run(subject, judged, options, monitor).perform();
+}
+
+}  // namespace verilane

@@ -1,0 +1,76 @@
+#include "workflows/session/build.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "codegen/batch_pipeline.h"
+#include "cuda/gpu.h"
+#include "engine/costs.h"
+#include "engine/stepping/array_stepper.h"
+#include "engine/stepping/batch_stepper.h"
+#include "engine/tuning.h"
+#include "native/array_machine.h"
+#include "native/batch_machine.h"
+
+namespace verilane {
+namespace {
+
+/// Unlike a run's, all of a session's lanes exist at once. Batch kernels share memories until they are
+/// written.
+void require_room(const Graph& graph, uint64_t lanes, KernelForm form) {
+  double bits = 1;
+  for (const Register& reg : graph.registers) bits += form == KernelForm::Batch ? reg.width : 64 + reg.width;
+  for (const Memory& memory : graph.memories)
+    bits += form == KernelForm::Batch ? 0 : static_cast<double>(round_up(memory.width, 64) * memory.depth);
+  const double gibibytes = bits / 8 * static_cast<double>(lanes) / (1 << 30);
+  if (gibibytes > static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / (1 << 30))
+    throw input_error(
+        "too-many-lanes", "",
+        fmt::format("the state of {} lanes takes {:.0f} GiB, which is more than this machine has", lanes,
+                    gibibytes),
+        "use fewer at a time; verilane run takes lanes in waves");
+}
+
+}  // namespace
+
+Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs, const Stimulus& start,
+             BackendKind backend, const EngineOptions& options) {
+  const Graph lowered = lower_with_probes(netlist, clocking, needs.probes, find_checks(netlist));
+  const Graph source = add_input_registers(lowered);
+  first_input_variable_ = lowered.registers.size();
+  inputs_clock_registers_ = std::ranges::any_of(
+      lowered.registers, [](const Register& reg) { return reg.name.starts_with("$level"); });
+
+  if (const std::optional<Isa> isa = isa_of(backend)) {
+    PassLog log;
+    KernelForm form = options.form;
+    if (form != KernelForm::Batch)
+      graph_ = to_array_graph(lowered, needs.written_roms, log, Unobserved::Keep);
+    if (form == KernelForm::Auto)
+      form = CycleCosts(graph_, Target::of(*isa)).faster_form(start.lanes, Target::of(*isa));
+    if (form == KernelForm::Batch)
+      graph_ = batch::to_batch_graph(lowered, needs.written_roms, log, Unobserved::Keep);
+    graph_ = add_input_registers(std::move(graph_));
+    require_room(source, start.lanes, form);
+
+    const EngineOptions tuned = with_tuning(options, {netlist, *isa, form});
+    const bool on_gpu = *isa == Isa::Cuda;
+    if (form == KernelForm::Batch) {
+      stepper_ = batch::make_stepper(
+          graph_, start, on_gpu ? cuda::batch_processor(tuned) : native::batch_processor(*isa, tuned),
+          options.cache);
+      long_run_ = std::max<uint64_t>(16 * options.specialise_from / ceil_div(start.lanes, 512), 64);
+    } else {
+      stepper_ = make_array_stepper(
+          graph_, start, on_gpu ? cuda::array_processor(tuned) : native::array_processor(*isa, tuned));
+      long_run_ = options.specialise_from;
+    }
+  } else {
+    graph_ = source;
+    require_room(source, start.lanes, KernelForm::Array);
+    stepper_ = make_interpreting_stepper(graph_, start);
+  }
+  state_.emplace(source, graph_, needs.written_roms, *stepper_, start.lanes);
+}
+
+}  // namespace verilane

@@ -1,0 +1,19 @@
+#pragma once
+#include "workflows/shards/gather.h"
+
+namespace verilane {
+
+/// What `merge` is asked for. An empty path asks for nothing.
+struct MergeOptions {
+  fs::path rows;  ///< `.npz` or CSV, as the shards wrote them.
+  fs::path summary;
+  fs::path junit;
+  std::vector<fs::path> coverage;
+  std::optional<ResultKind> printed;  ///< The CSV files to join on standard output.
+};
+
+/// Writes the files that one run of the whole job would have, and gives that run's record. It reads one shard
+/// at a time, and writes nothing until it has checked all that it needs.
+[[nodiscard]] ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options);
+
+}  // namespace verilane

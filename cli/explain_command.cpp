@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "workflows/explain/profile.h"
+#include "workflows/explain/explain.h"
 
 namespace verilane::cli {
 namespace {

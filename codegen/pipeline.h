@@ -6,7 +6,7 @@
 #include "codegen/ir/graph/clocking.h"
 #include "codegen/ir/kernel/segment_shape.h"
 #include "codegen/kernel_profile.h"
-#include "codegen/passes/word/unobserved.h"
+#include "codegen/passes/word/rewrite.h"
 
 namespace verilane {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "support/in_order.h"
 #include "support/spool.h"
+#include "support/threads.h"
 
 namespace verilane {
 namespace {

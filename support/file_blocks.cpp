@@ -1,6 +1,9 @@
 #include "support/file_blocks.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <memory>
@@ -37,6 +40,28 @@ std::string checksum_of_file(const fs::path& path) {
   Checksum digest;
   read_blocks(path, 0, size, [&](std::string_view block) { digest.add(block); });
   return digest.hex();
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+  std::error_code not_regular;
+  const uintmax_t size = fs::file_size(path, not_regular);
+  if (not_regular || size == 0) {
+    copy_ = read_file(path);
+    bytes_ = copy_;
+    return;
+  }
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  mapping_ = file < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  const int cause = errno;
+  if (file >= 0) close(file);
+  if (mapping_ == MAP_FAILED)
+    throw input_error("unreadable-file", "",
+                      fmt::format("cannot read '{}': {}", path.string(), std::strerror(cause)));
+  bytes_ = {static_cast<const char*>(mapping_), size};
+}
+
+MappedFile::~MappedFile() {
+  if (mapping_ != nullptr) munmap(mapping_, bytes_.size());
 }
 
 }  // namespace verilane

@@ -13,4 +13,21 @@ void read_blocks(const fs::path& path, uint64_t offset, uint64_t size,
 /// Of a regular file of any size. It differs from the `checksum_of` its text.
 [[nodiscard]] std::string checksum_of_file(const fs::path& path);
 
+/// A file's bytes, mapped rather than copied. A pipe is read to its end instead.
+class MappedFile {
+ public:
+  /// Throws the input error `unreadable-file`.
+  explicit MappedFile(const fs::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  void* mapping_ = nullptr;
+  std::string copy_;
+  std::string_view bytes_;
+};
+
 }  // namespace verilane

@@ -2,8 +2,7 @@ verilane_library(syllables
   SOURCES columns.cpp designs.cpp direct.cpp problem.cpp solve.cpp word.cpp
           ntt/cpu.cpp ntt/rtl.cpp ntt/tables.cpp
   USES verilane_workflows)
-verilane_embed(verilane_syllables syllables_rtl ${PROJECT_SOURCE_DIR}/rtl/syllables.v)
-verilane_embed(verilane_syllables syllables_ntt_rtl ${PROJECT_SOURCE_DIR}/rtl/syllables_ntt.v)
+verilane_embed(verilane_syllables rtl_text ${PROJECT_SOURCE_DIR}/rtl syllables.v syllables_ntt.v)
 set_source_files_properties(word.cpp ntt/cpu.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For the vectoriser.
 if(VERILANE_HAS_CUDA)
   target_sources(verilane_syllables PRIVATE gpu/generate.cu gpu/gpu.cpp gpu/ntt.cu)

@@ -3,8 +3,7 @@
 #include "support/digest.h"
 
 namespace verilane {
-std::string_view syllables_rtl();
-std::string_view syllables_ntt_rtl();
+std::string_view rtl_text(std::string_view name);
 }  // namespace verilane
 
 namespace verilane::syllables {
@@ -20,11 +19,11 @@ Model model_of(const std::string& name, std::string_view text, uint32_t alphabet
 }  // namespace
 
 Model direct_model(uint32_t alphabet_size, const Cache& cache) {
-  return model_of("syllables.v", syllables_rtl(), alphabet_size, cache);
+  return model_of("syllables.v", rtl_text("syllables.v"), alphabet_size, cache);
 }
 
 Model ntt_model(uint32_t alphabet_size, const Cache& cache) {
-  return model_of("syllables_ntt.v", syllables_ntt_rtl(), alphabet_size, cache);
+  return model_of("syllables_ntt.v", rtl_text("syllables_ntt.v"), alphabet_size, cache);
 }
 
 }  // namespace verilane::syllables

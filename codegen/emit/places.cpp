@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/graph/columns.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane {
 

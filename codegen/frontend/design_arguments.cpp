@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "codegen/frontend/exchange.h"
-#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/text.h"

@@ -6,7 +6,6 @@
 
 #include "codegen/ir/graph/text.h"
 #include "codegen/ir/program/text.h"
-#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
 #include "support/digest.h"
 #include "support/text.h"

@@ -9,9 +9,9 @@
 #include "engine/batch/start.h"
 #include "engine/batch/wave_rows.h"
 #include "support/diagnostic.h"
-#include "support/in_order.h"
 #include "support/memory.h"
 #include "support/stopwatch.h"
+#include "support/threads.h"
 
 namespace verilane::batch {
 namespace {

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "codegen/passes/instrument/routine.h"
-#include "sim/stimulus/lane_range.h"
 #include "sim/stimulus/stimulus.h"
 
 namespace verilane {

@@ -10,7 +10,7 @@
 #include "sim/formats/zip.h"
 #include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
-#include "support/mapped_file.h"
+#include "support/file_blocks.h"
 
 namespace verilane {
 namespace {

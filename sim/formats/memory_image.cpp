@@ -1,20 +1,72 @@
 #include "sim/formats/memory_image.h"
 
+#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
-#include "sim/formats/elf.h"
+#include "sim/formats/byte_order.h"
 #include "sim/stimulus/value_text.h"
-#include "support/byte_order_mark.h"
 #include "support/diagnostic.h"
-#include "support/mapped_file.h"
+#include "support/file_blocks.h"
 #include "support/text.h"
 
 namespace verilane {
 namespace {
+
+struct ElfSegment {
+  uint64_t load_address = 0;  ///< Physical: where `bytes` are stored before the program starts.
+  std::string_view bytes;
+  uint64_t zeros_address = 0;  ///< Of the part that the file leaves out, such as .bss.
+  uint64_t zeros = 0;
+};
+
+struct ElfProgram {
+  bool big_endian = false;
+  std::vector<ElfSegment> segments;
+};
+
+template <class FileHeader, class ProgramHeader>
+ElfProgram parse_class(std::string_view bytes, const std::string& where) {
+  const auto slice = [&](uint64_t offset, uint64_t size) {
+    if (offset > bytes.size() || size > bytes.size() - offset)
+      throw input_error("bad-image", where, "the ELF file is damaged or cut short");
+    return bytes.substr(offset, size);
+  };
+  FileHeader file{};
+  std::memcpy(&file, slice(0, sizeof file).data(), sizeof file);
+  ElfProgram program{.big_endian = file.e_ident[EI_DATA] == ELFDATA2MSB};
+  const auto number = [&](const auto& field) {
+    return load_integer({reinterpret_cast<const char*>(&field), sizeof field}, program.big_endian);
+  };
+  for (uint64_t i = 0; i < number(file.e_phnum); ++i) {
+    ProgramHeader header{};
+    const uint64_t offset = number(file.e_phoff) + i * number(file.e_phentsize);
+    std::memcpy(&header, slice(offset, sizeof header).data(), sizeof header);
+    if (number(header.p_type) != PT_LOAD) continue;
+    const uint64_t stored = number(header.p_filesz);
+    program.segments.push_back(
+        {number(header.p_paddr), stored > 0 ? slice(number(header.p_offset), stored) : "",
+         number(header.p_vaddr) + stored, std::max(number(header.p_memsz), stored) - stored});
+  }
+  return program;
+}
+
+bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
+
+/// The loadable segments of a 32- or 64-bit file. Throws `bad-image` at `where`.
+ElfProgram parse_elf(std::string_view bytes, const std::string& where) {
+  return bytes.size() > EI_CLASS && bytes[EI_CLASS] == ELFCLASS64
+             ? parse_class<Elf64_Ehdr, Elf64_Phdr>(bytes, where)
+             : parse_class<Elf32_Ehdr, Elf32_Phdr>(bytes, where);
+}
 
 /// A blank copy of the memory that notes which words are written. One serves all the files of a pattern,
 /// so that a small image costs little however deep the memory is.

@@ -2,15 +2,96 @@
 // spooled, and the archive is written at the end.
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include "sim/formats/column_spool.h"
 #include "sim/formats/npy.h"
 #include "sim/formats/zip.h"
 #include "sim/results/result_writers.h"
 #include "sim/stimulus/stimulus.h"
+#include "support/bits.h"
+#include "support/spool.h"
 
 namespace verilane {
 namespace {
+
+/// Takes a table row by row and gives it back column by column, in bounded memory. Rows gather in a chunk,
+/// laid out by column; full chunks go to a scratch file.
+class ColumnSpool {
+ public:
+  using Consumer = std::function<void(std::string_view)>;
+
+  /// `sizes` are the bytes of one cell of each column.
+  ColumnSpool(fs::path folder, std::vector<size_t> sizes);
+
+  /// In `words`, each cell takes whole words, of which its low bytes are kept.
+  void append(std::span<const uint64_t> words, size_t rows);
+
+  /// Passes on those cells of a column, in pieces. Reading in order is fastest.
+  void read(size_t column, uint64_t first_row, uint64_t rows, const Consumer& consume);
+
+ private:
+  [[nodiscard]] std::string_view part_of(uint64_t chunk, size_t column);
+
+  ScratchFile file_;
+  std::vector<size_t> sizes_;
+  std::vector<size_t> offsets_;  ///< Of each column within a chunk.
+  size_t chunk_rows_ = 0;
+  uint64_t rows_ = 0;
+  std::string chunk_;
+  std::string part_;                   ///< The part of a spilled chunk that was read last,
+  uint64_t part_offset_ = UINT64_MAX;  ///< and its place in the file.
+};
+
+ColumnSpool::ColumnSpool(fs::path folder, std::vector<size_t> sizes)
+    : file_(std::move(folder)), sizes_(std::move(sizes)) {
+  constexpr size_t kChunkBytes = size_t{1} << 22;
+  const size_t row_bytes = std::reduce(sizes_.begin(), sizes_.end());
+  chunk_rows_ = ceil_div(kChunkBytes, std::max<size_t>(row_bytes, 1));
+  for (size_t offset = 0; const size_t size : sizes_) {
+    offsets_.push_back(offset);
+    offset += size * chunk_rows_;
+  }
+  chunk_.resize(row_bytes * chunk_rows_);
+}
+
+void ColumnSpool::append(std::span<const uint64_t> words, size_t rows) {
+  const uint64_t* cell = words.data();
+  for (size_t row = rows_ % chunk_rows_; rows > 0; --rows, ++rows_) {
+    for (size_t column = 0; column < sizes_.size(); ++column) {
+      const size_t size = sizes_[column];
+      std::memcpy(&chunk_[offsets_[column] + row * size], cell, size);
+      cell += ceil_div(size, sizeof *cell);
+    }
+    if (++row < chunk_rows_) continue;
+    file_.append(std::as_bytes(std::span(chunk_)));
+    row = 0;
+  }
+}
+
+void ColumnSpool::read(size_t column, uint64_t first_row, uint64_t rows, const Consumer& consume) {
+  const size_t size = sizes_[column];
+  for (uint64_t row = first_row, end = first_row + rows; row < end;) {
+    const size_t within = row % chunk_rows_;
+    const size_t count = std::min<uint64_t>(end - row, chunk_rows_ - within);
+    consume(part_of(row / chunk_rows_, column).substr(within * size, count * size));
+    row += count;
+  }
+}
+
+std::string_view ColumnSpool::part_of(uint64_t chunk, size_t column) {
+  if (chunk == rows_ / chunk_rows_) return std::string_view(chunk_).substr(offsets_[column]);
+  const uint64_t offset = chunk * chunk_.size() + offsets_[column];
+  if (offset != part_offset_) {
+    part_.resize(sizes_[column] * chunk_rows_);
+    file_.read(offset, std::as_writable_bytes(std::span(part_)));
+    part_offset_ = offset;
+  }
+  return part_;
+}
 
 /// Beside the result, which must fit there anyway; the temporary folder is often kept in memory.
 fs::path spool_folder(const fs::path& path) {

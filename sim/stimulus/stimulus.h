@@ -1,14 +1,23 @@
 // What drives a design's inputs, in the form that back ends consume.
 #pragma once
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <variant>
 
-#include "codegen/ir/graph/columns.h"
 #include "codegen/ir/graph/graph.h"
 #include "codegen/ir/kernel/random_shape.h"
 
 namespace verilane {
+
+constexpr uint32_t kMaxLaneBits = 36;
+constexpr uint64_t kMaxLanes = uint64_t{1} << kMaxLaneBits;
+constexpr uint64_t kMaxCycles = uint64_t{1} << 48;
+
+struct LaneRange {
+  uint64_t first = 0;
+  uint64_t count = 0;
+};
 
 using ByteBuffer = std::vector<std::byte>;
 
@@ -99,5 +108,14 @@ const std::byte* read_drive(const Segment& segment, size_t input, uint32_t width
 /// Some of the lanes of a run, for at most its first `cycles` cycles.
 [[nodiscard]] Stimulus restrict_stimulus(const Stimulus& stimulus, uint64_t first_lane, uint64_t lanes,
                                          uint64_t cycles);
+
+/// The first cycle that has a row, or the run's length if none has.
+[[nodiscard]] uint64_t first_recorded_cycle(const Stimulus& stimulus);
+
+/// Makes a segment begin at that cycle, if the run has it.
+void split_at(Stimulus& stimulus, uint64_t cycle);
+
+/// The same run, recorded from cycle `first` on and not before.
+[[nodiscard]] Stimulus recorded_from(Stimulus stimulus, uint64_t first);
 
 }  // namespace verilane

@@ -13,8 +13,8 @@
 #include "sim/stimulus/build_stimulus.h"
 #include "support/digest.h"
 #include "workflows/model/signals.h"
-#include "workflows/shards/add_outcome.h"
 #include "workflows/shards/join_files.h"
+#include "workflows/shards/merge.h"
 
 namespace verilane {
 namespace {

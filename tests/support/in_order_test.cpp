@@ -1,9 +1,8 @@
-#include "support/in_order.h"
-
 #include <numeric>
 #include <thread>
 
 #include "support/spool.h"
+#include "support/threads.h"
 #include "tests/testing.h"
 
 namespace verilane {

@@ -5,7 +5,7 @@
 
 #include "codegen/ir/graph/builder.h"
 #include "sim/results/toggle_counter.h"
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 namespace {

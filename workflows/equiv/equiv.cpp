@@ -8,7 +8,7 @@
 #include "codegen/passes/word/rewrite.h"
 #include "sim/results/row_visitor.h"
 #include "sim/stimulus/build_stimulus.h"
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/value_text.h"
 #include "support/text.h"
 

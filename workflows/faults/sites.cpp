@@ -6,7 +6,7 @@
 #include <set>
 
 #include "codegen/passes/instrument/inject_faults.h"
-#include "sim/stimulus/limits.h"
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/value_text.h"
 #include "support/text.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 #include "verilator_model/reference.h"
 
 namespace verilane {

@@ -1,6 +1,6 @@
 #pragma once
 #include "sim/stimulus/stimulus_options.h"
-#include "workflows/model/choose_backend.h"
+#include "workflows/model/backends.h"
 #include "workflows/model/monitor.h"
 #include "workflows/model/shard.h"
 

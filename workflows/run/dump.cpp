@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/initial_state.h"
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/value_text.h"
 #include "support/text.h"
 #include "workflows/model/memory_shadow.h"

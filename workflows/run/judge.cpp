@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 
 namespace verilane {
 

@@ -7,7 +7,6 @@
 #include "sim/formats/csv_text.h"
 #include "sim/results/row_visitor.h"
 #include "support/file_blocks.h"
-#include "workflows/run/junit_text.h"
 
 namespace verilane {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/results/result_writers.h"
-#include "sim/stimulus/record_window.h"
+#include "sim/stimulus/stimulus.h"
 #include "workflows/run/display_format.h"
 #include "workflows/run/judge.h"
 

@@ -7,7 +7,7 @@
 #include "codegen/passes/word/rewrite.h"
 #include "cuda/gpu.h"
 #include "native/cpu.h"
-#include "sim/stimulus/limits.h"
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/value_text.h"
 #include "workflows/model/signals.h"
 #include "workflows/session/rearrange.h"

@@ -5,8 +5,7 @@
 #include "sim/formats/npy.h"
 #include "sim/formats/zip.h"
 #include "support/file_blocks.h"
-#include "support/mapped_file.h"
-#include "workflows/run/junit_text.h"
+#include "workflows/run/lane_files.h"
 
 namespace verilane {
 namespace {

@@ -1,9 +1,86 @@
 #include "workflows/shards/merge.h"
 
-#include "workflows/shards/add_outcome.h"
+#include <algorithm>
+
 #include "workflows/shards/join_files.h"
 
 namespace verilane {
+namespace {
+
+void keep_longest(double& seconds, double other) { seconds = std::max(seconds, other); }
+
+template <size_t Size>
+void add_counts(std::array<uint64_t, Size>& sums, const std::array<uint64_t, Size>& more) {
+  for (size_t i = 0; i < Size; ++i) sums.at(i) += more.at(i);
+}
+
+void add_effort(Effort& whole, const Effort& next) {
+  if (whole.lanes == 0) whole.backend = next.backend;
+  whole.lanes += next.lanes;
+  whole.stats.lane_cycles += next.stats.lane_cycles;
+  for (const auto seconds : {&RunStats::compile_seconds, &RunStats::generate_seconds,
+                             &RunStats::compute_seconds, &RunStats::pipeline_seconds})
+    keep_longest(whole.stats.*seconds, next.stats.*seconds);
+}
+
+void add_verdicts(Verdicts& whole, const Verdicts& next) {
+  add_counts(whole.counts, next.counts);
+  const auto order = [](const EndGroup& group) { return group.earliest.ending.value_or(SIZE_MAX); };
+  for (const EndGroup& group : next.groups) {
+    const auto at = std::ranges::lower_bound(whole.groups, order(group), {}, order);
+    if (at == whole.groups.end() || order(*at) != order(group)) {
+      whole.groups.insert(at, group);
+      continue;
+    }
+    at->lanes += group.lanes;
+    if (group.earliest.cycle < at->earliest.cycle) at->earliest = group.earliest;
+  }
+  for (const LaneEnd& end : next.failures)
+    if (whole.failures.size() < Verdicts::kMostListed) whole.failures.push_back(end);
+}
+
+// Each of these says whether the two fit together.
+
+bool add_result(RunResult& whole, const RunResult& next) {
+  if (whole.verdicts.endings.size() != next.verdicts.endings.size() ||
+      whole.coverage.size() != next.coverage.size())
+    return false;
+  add_effort(whole.effort, next.effort);
+  keep_longest(whole.prepare_seconds, next.prepare_seconds);
+  add_verdicts(whole.verdicts, next.verdicts);
+  for (size_t i = 0; i < next.coverage.size(); ++i) whole.coverage[i].count += next.coverage[i].count;
+  return true;
+}
+
+bool add_result(EquivResult& whole, EquivResult next) {
+  if (whole.counterexample) next.effort.stats.lane_cycles = 0;
+  add_effort(whole.effort, next.effort);
+  if (!whole.counterexample) whole.counterexample = next.counterexample;
+  whole.vectors = whole.counterexample ? 0 : whole.vectors + next.vectors;
+  return true;
+}
+
+bool add_result(FaultResult& whole, const FaultResult& next) {
+  add_effort(whole.effort, next.effort);
+  add_counts(whole.totals, next.totals);
+  for (const auto& [name, counts] : next.by_site) add_counts(whole.by_site[name], counts);
+  for (const auto& [name, counts] : next.by_module) add_counts(whole.by_module[name], counts);
+  if (whole.first_harmful.empty()) whole.first_harmful = next.first_harmful;
+  return true;
+}
+
+}  // namespace
+
+void add_outcome(ShardRecord& whole, const ShardRecord& next, const std::string& where) {
+  keep_longest(whole.elaborate_seconds, next.elaborate_seconds);
+  keep_longest(whole.program_seconds, next.program_seconds);
+  const auto add = [&]<class Result>(Result& result) {
+    const Result* more = std::get_if<Result>(&next.outcome);
+    return more != nullptr && add_result(result, *more);
+  };
+  if (!std::visit(add, whole.outcome))
+    throw input_error("bad-shard", where, "the record does not fit those of the shards before it");
+}
 
 ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
   std::optional<ShardRecord> whole;

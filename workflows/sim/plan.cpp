@@ -7,11 +7,11 @@
 
 #include "runtime/random.h"
 #include "sim/formats/csv_text.h"
-#include "sim/stimulus/limits.h"
 #include "sim/stimulus/random.h"
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/stimulus_files.h"
 #include "sim/stimulus/value_text.h"
-#include "support/byte_order_mark.h"
+#include "support/text.h"
 
 namespace verilane {
 namespace {

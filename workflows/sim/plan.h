@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "codegen/ir/interpret/simulation.h"
-#include "sim/stimulus/lane_range.h"
+#include "sim/stimulus/stimulus.h"
 #include "support/files.h"
 #include "workflows/sim/testbench.h"
 

@@ -6,11 +6,10 @@
 #include <set>
 
 #include "sim/formats/csv_text.h"
-#include "support/in_order.h"
-#include "support/mapped_file.h"
+#include "support/file_blocks.h"
 #include "support/stopwatch.h"
 #include "support/threads.h"
-#include "workflows/run/junit_text.h"
+#include "workflows/run/lane_files.h"
 
 namespace verilane {
 namespace {

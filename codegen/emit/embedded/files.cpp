@@ -6,7 +6,7 @@
 #include "codegen/emit/code.h"
 #include "codegen/emit/embedded/names.h"
 #include "codegen/emit/embedded/tables.h"
-#include "codegen/ir/graph/columns.h"
+#include "codegen/ir/graph/graph.h"
 #include "support/text.h"
 
 namespace verilane::embedded {

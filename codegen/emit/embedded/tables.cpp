@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "codegen/emit/code.h"
-#include "codegen/ir/graph/columns.h"
+#include "codegen/ir/graph/graph.h"
 #include "codegen/ir/kernel/state_layout.h"
 #include "codegen/passes/batch/memory_layout.h"
 

@@ -190,4 +190,10 @@ void for_each_root(AnyGraph& graph, Visit visit) {
 /// Marks the nodes that `roots` read within one cycle, themselves included.
 [[nodiscard]] std::vector<bool> cone_of(const Graph& graph, const std::vector<NodeId>& roots);
 
+/// The bytes that one value of a port takes in a column of stimulus: 1, 2, 4 or a multiple of 8,
+/// little-endian.
+[[nodiscard]] constexpr size_t element_bytes(uint32_t width) {
+  return width <= 8 ? 1 : width <= 16 ? 2 : width <= 32 ? 4 : 8 * words_for(width);
+}
+
 }  // namespace verilane

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "support/byte_order_mark.h"
+#include "support/text.h"
 
 namespace verilane::program {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "codegen/ir/graph/columns.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane::batch {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/graph/side_edge.h"
+#include "codegen/ir/graph/clocking.h"
 #include "codegen/passes/process/prover.h"
 
 namespace verilane::process {

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <set>
 
-#include "codegen/ir/graph/side_edge.h"
+#include "codegen/ir/graph/clocking.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 

@@ -2,9 +2,12 @@
 #include <functional>
 
 #include "codegen/passes/word/simplifier.h"
-#include "codegen/passes/word/unobserved.h"
 
 namespace verilane {
+
+/// Whether the registers and memories that no output depends on are still wanted, as they are by a program
+/// that may read any of them later.
+enum class Unobserved { Drop, Keep };
 
 /// `graph` without its nodes. Its roots still name the old ones, for the caller to replace.
 [[nodiscard]] Graph without_nodes(const Graph& graph);

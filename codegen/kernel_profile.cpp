@@ -1,6 +1,6 @@
 #include "codegen/kernel_profile.h"
 
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "codegen/passes/array/array_kernel.h"
 #include "codegen/passes/batch/plan.h"
 
@@ -30,8 +30,8 @@ OperationCounts count_operations(const ArrayPlan& plan, const Target& target) {
       counts[node.location] += static_cast<double>(storage_words(node.width, node.copies));
     }
   }
-  if (plan.stream && plan.lanes)
-    add_logic(plan.stream->many_cycles.logic, plan.lanes->copies, plan.stream->many_cycles.cycles);
+  if (plan.stream && plan.copies)
+    add_logic(plan.stream->many_cycles.logic, plan.copies->copies, plan.stream->many_cycles.cycles);
   return by_line(counts, plan.graph);
 }
 

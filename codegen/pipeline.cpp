@@ -41,7 +41,7 @@ Graph to_cycle_graph(const Graph& netlist, const Clocking& clocking, PassLog& lo
 Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log,
                      Unobserved unobserved) {
   Graph graph = log.run("expand-memories",
-                        [&] { return expand_memories(cycle_graph, lane_memories(cycle_graph, kept)); });
+                        [&] { return expand_memories(cycle_graph, copy_memories(cycle_graph, kept)); });
   graph = log.run("spread-vectors", [&] { return spread_vectors(graph); });
   graph = log.run("fold", [&] { return fold(graph); });  // Before simplifying, which makes copies differ.
   graph = log.run("simplify", [&] { return simplify(graph); });

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "cuda/device.h"
 #include "cuda/device_column.h"
 #include "cuda/nvrtc.h"

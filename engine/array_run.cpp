@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "engine/initial_state.h"
 #include "engine/lane_writer.h"
 #include "support/stopwatch.h"

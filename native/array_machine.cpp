@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "engine/array_run.h"
 #include "engine/share_lanes.h"
 #include "engine/tuning.h"

@@ -93,7 +93,7 @@ std::string shifted_term(const LaneMap& map, const Run& run, int64_t shift, Plac
 void write_gather(Code& code, NodeId id, Places& places, const Target& target) {
   const Graph& graph = places.graph();
   const Node& node = graph[id];
-  const LaneMap& map = graph.lane_maps[node.param];
+  const LaneMap& map = graph.copy_maps[node.param];
   const std::string to = places.words(id);
   const std::string from = places.words(node.operands[0]);
   const size_t pitch = plane_pitch(node.copies);

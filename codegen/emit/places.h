@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "codegen/emit/code.h"
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "codegen/passes/array/array_kernel.h"
 
 namespace verilane {

@@ -13,7 +13,7 @@ class StreamWriter {
       : code_(code),
         plan_(plan),
         graph_(plan.graph),
-        lanes_(plan.lanes.value()),
+        lanes_(plan.copies.value()),
         stream_(plan.stream.value()),
         places_(places),
         target_(target) {}
@@ -26,9 +26,9 @@ class StreamWriter {
     write_body("one_cycle", stream_.one_cycle);
     write_flush();
     code_.add("");
-    constant("kLanes", lanes_.copies);
+    constant("kCopies", lanes_.copies);
     constant("kFeeds", stream_.feeds.size());
-    constant("kLanePlanes", lane_planes_);
+    constant("kCopyPlanes", lane_planes_);
     constant("kTallies", stream_.tallies);
     constant("kTallyPlanes", stream_.tally_planes);
     constant("kUnroll", stream_.many_cycles.cycles);
@@ -79,7 +79,7 @@ class StreamWriter {
   void write_lane_planes() {
     code_.add("");
     code_.add("template <class P, class Visit>");
-    code_.add("static VL_INLINE void each_lane_plane(P* lane, Visit visit) {");
+    code_.add("static VL_INLINE void each_copy_plane(P* lane, Visit visit) {");
     for (const uint32_t reg : stream_.state_registers)
       for (uint32_t bit = 0; bit < graph_.registers[reg].width; ++bit)
         code_.add(fmt::format("visit(lane[{}], {});", lane_planes_++, plane_offset(reg, bit)),
@@ -115,7 +115,7 @@ class StreamWriter {
 
   std::string read(const StreamRead& source) {
     switch (source.from) {
-      case StreamRead::From::Lane: return fmt::format("lane[{}]", source.index);
+      case StreamRead::From::Copy: return fmt::format("lane[{}]", source.index);
       case StreamRead::From::Tally: return fmt::format("tally[{}]", source.index);
       case StreamRead::From::Fixed: return places_.plane(source.plane);
       case StreamRead::From::CounterPlane:
@@ -198,7 +198,7 @@ class StreamWriter {
   Code& code_;
   const ArrayPlan& plan_;
   const Graph& graph_;
-  const IndependentLanes& lanes_;
+  const IndependentCopies& lanes_;
   const StreamPlan& stream_;
   Places& places_;
   const Target& target_;

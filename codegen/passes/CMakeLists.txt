@@ -6,7 +6,7 @@ verilane_library(passes
           batch/share_among_warps.cpp batch/tasks.cpp gates/map_luts.cpp gates/slice.cpp
           instrument/inject_faults.cpp instrument/miter.cpp instrument/routine.cpp word/expand_memories.cpp
           word/find_clock.cpp word/lower_clocks.cpp word/prune_muxes.cpp word/rewrite.cpp word/simplifier.cpp
-          word/simplifier_arithmetic.cpp word/simplifier_lanes.cpp word/specialise.cpp
+          word/simplifier_arithmetic.cpp word/simplifier_copies.cpp word/specialise.cpp
   USES verilane_ir)
 
 add_subdirectory(plain)

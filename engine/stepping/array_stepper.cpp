@@ -4,7 +4,7 @@
 #include <list>
 #include <utility>
 
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "engine/initial_state.h"
 
 namespace verilane {

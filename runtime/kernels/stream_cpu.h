@@ -1,5 +1,5 @@
 // The entry points of a stream kernel. `Kernel` is generated above. For a block of cycles, the word-level
-// logic runs ahead and leaves its feeds in scratch memory; each vector of lanes then runs the whole block.
+// logic runs ahead and leaves its feeds in scratch memory; each vector of copies then runs the whole block.
 namespace vl {
 
 constexpr u64 kBlock = (1 << Kernel::kTallyPlanes) - Kernel::kUnroll;
@@ -34,16 +34,16 @@ VL_OUTLINE void make_feeds(u64* state, u64* fixed, u32* __restrict feeds, const 
 
 VL_IN_ORDER VL_OUTLINE void run_vector(u64* state, const u64* fixed, FeedReader feeds, u64 cycles,
                                        unsigned at) {
-  Plane lane[Kernel::kLanePlanes + 1];
+  Plane copy[Kernel::kCopyPlanes + 1];
   Plane tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
   const char* banks = reinterpret_cast<const char*>(fixed + Kernel::kBankOffset) + at * sizeof(Plane);
-  Kernel::each_lane_plane(lane,
+  Kernel::each_copy_plane(copy,
                           [&](Plane& value, unsigned offset) { value = vectors<Plane>(state + offset)[at]; });
   for (u64 i = cycles / Kernel::kUnroll; i > 0; --i)
-    Kernel::many_cycles(lane, tally, feeds, state, fixed, banks, at);
+    Kernel::many_cycles(copy, tally, feeds, state, fixed, banks, at);
   for (u64 i = cycles % Kernel::kUnroll; i > 0; --i)
-    Kernel::one_cycle(lane, tally, feeds, state, fixed, banks, at);
-  Kernel::each_lane_plane(lane,
+    Kernel::one_cycle(copy, tally, feeds, state, fixed, banks, at);
+  Kernel::each_copy_plane(copy,
                           [&](Plane& value, unsigned offset) { vectors<Plane>(state + offset)[at] = value; });
   Kernel::flush(tally, state, at);
 }
@@ -58,7 +58,7 @@ VL_EXPORT void vl_run(u64* state, u64* fixed, u64* scratch, const void* const* c
   for (u64 first = 0; first < cycles; first += vl::kBlock) {
     const u64 count = cycles - first < vl::kBlock ? cycles - first : vl::kBlock;
     vl::make_feeds(state, fixed, feeds, columns, first, count);
-    for (unsigned at = 0; at * VL_VECTOR_BITS < Kernel::kLanes; ++at)
+    for (unsigned at = 0; at * VL_VECTOR_BITS < Kernel::kCopies; ++at)
       vl::run_vector(state, fixed, {feeds}, count, at);
   }
 }

@@ -1,11 +1,11 @@
-// The entry points of a stream kernel. `Kernel` is generated above. A thread runs one vector of lanes
+// The entry points of a stream kernel. `Kernel` is generated above. A thread runs one vector of copies
 // through one chunk of cycles; a block is kRows chunks of kColumns vectors. Each block sums its tallies
-// while they are still sliced and adds them to each lane's total, which vl_finish adds to the counters.
+// while they are still sliced and adds them to each copy's total, which vl_finish adds to the counters.
 namespace vl {
 
 typedef Kernel::Vector Vector;
-constexpr unsigned kVectorLanes = sizeof(Vector) * 8;
-constexpr unsigned kVectors = (Kernel::kLanes + kVectorLanes - 1) / kVectorLanes;
+constexpr unsigned kVectorCopies = sizeof(Vector) * 8;
+constexpr unsigned kVectors = (Kernel::kCopies + kVectorCopies - 1) / kVectorCopies;
 
 /// A thread's place in its block. Shared memory serves eight threads' 16-byte loads at once if they are
 /// neighbours, so whole eights of each row come first, and the columns left over share the last threads.
@@ -55,7 +55,7 @@ struct Fed {
   VL_INLINE u32 operator[](unsigned feed) const { return values[feed]; }
 };
 
-/// Runs the word-level logic in step with the lanes.
+/// Runs the word-level logic in step with the copies.
 template <bool Packed>
 struct FeedMaker {
   u64* state;
@@ -76,7 +76,7 @@ struct FeedMaker {
   }
 };
 
-/// Sums one tally over the block's rows, and adds each lane's sum to `totals`.
+/// Sums one tally over the block's rows, and adds each copy's sum to `totals`.
 VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
   constexpr unsigned kPitch = (Kernel::kRows + 1) / 2 * Kernel::kColumns;
   const auto [row, column] = Seat();
@@ -112,13 +112,13 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
     for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) buffer[p * kPitch + place] = sum[p];
   }
   sync();
-  const unsigned first_lane = blockIdx.y * Kernel::kColumns * kVectorLanes;
-  VL_EACH(k, min(Kernel::kColumns * kVectorLanes, Kernel::kLanes - first_lane)) {
+  const unsigned first_copy = blockIdx.y * Kernel::kColumns * kVectorCopies;
+  VL_EACH(k, min(Kernel::kColumns * kVectorCopies, Kernel::kCopies - first_copy)) {
     u32 total = 0;
 #pragma unroll
     for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
       total |= (reinterpret_cast<const u32*>(buffer + p * kPitch)[k / 32] >> k % 32 & 1) << p;
-    atomicAdd(totals + first_lane + k, total);
+    atomicAdd(totals + first_copy + k, total);
   }
 }
 
@@ -127,7 +127,7 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
 VL_EXPORT void __launch_bounds__(512) vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
 
 /// Leaves `state` alone, since every chunk reads it. The last chunk's state, and the sums of word-level
-/// counters, go to `after`. `totals` is indexed by tally and lane.
+/// counters, go to `after`. `totals` is indexed by tally and copy.
 VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
     vl_run(u64* state, u64* fixed, u64* after, const char* columns, u32 column_rows, u32* totals, u32 cycles,
            u32 chunk) {
@@ -147,32 +147,32 @@ VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
 
   Vector tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
   if (start < cycles) {
-    Vector lane[Kernel::kLanePlanes + 1];
+    Vector copy[Kernel::kCopyPlanes + 1];
     Kernel::Registers registers;
     vl::load_registers<Kernel>(registers, state);
-    Kernel::each_lane_plane(
-        lane, [&](Vector& value, unsigned offset) { value = vl::vectors<Vector>(state + offset)[at]; });
+    Kernel::each_copy_plane(
+        copy, [&](Vector& value, unsigned offset) { value = vl::vectors<Vector>(state + offset)[at]; });
     const u32 end = min(start + chunk, u64{cycles});
     u32 cycle = start == 0 ? 0 : start - Kernel::kWarmUp;
     for (; cycle < start; ++cycle) {
       Vector discarded[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
       vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::one_cycle(lane, discarded, feeds, state, fixed, window, at);
+      Kernel::one_cycle(copy, discarded, feeds, state, fixed, window, at);
     }
     Kernel::each_register(registers, [](u64& value, unsigned, u64 counter_mask) { value &= ~counter_mask; });
     for (; cycle + Kernel::kUnroll <= end; cycle += Kernel::kUnroll) {
       vl::FeedMaker<true> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::many_cycles(lane, tally, feeds, state, fixed, window, at);
+      Kernel::many_cycles(copy, tally, feeds, state, fixed, window, at);
     }
 #pragma unroll 1
     for (; cycle < end; ++cycle) {
       vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::one_cycle(lane, tally, feeds, state, fixed, window, at);
+      Kernel::one_cycle(copy, tally, feeds, state, fixed, window, at);
     }
 
     if (end == cycles && at == column)
-      Kernel::each_lane_plane(
-          lane, [&](Vector& value, unsigned offset) { vl::vectors<Vector>(after + offset)[at] = value; });
+      Kernel::each_copy_plane(
+          copy, [&](Vector& value, unsigned offset) { vl::vectors<Vector>(after + offset)[at] = value; });
     if (column == 0)
       Kernel::each_register(registers, [&](u64& value, unsigned offset, u64 counter_mask) {
         if (counter_mask != 0) atomicAdd(after + offset, value);
@@ -182,25 +182,25 @@ VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
 #pragma unroll
   for (int i = 0; i < int{Kernel::kTallies}; ++i)
     vl::sum_rows(tally + i * Kernel::kTallyPlanes, reinterpret_cast<Vector*>(on_chip),
-                 totals + Kernel::kLanes * i);
+                 totals + Kernel::kCopies * i);
 }
 
-/// A block is one warp, which slices 32 lanes' totals by voting. Leaves the totals at zero again.
+/// A block is one warp, which slices 32 copies' totals by voting. Leaves the totals at zero again.
 VL_EXPORT void __launch_bounds__(32) vl_finish(u64* state, u64* after, u32* totals) {
   const unsigned at = blockIdx.x;
   const unsigned k = at * 32 + threadIdx.x;
   u32 tally[Kernel::kTallies * 32 + 1];
 #pragma unroll
   for (int i = 0; i < int{Kernel::kTallies}; ++i) {
-    const u32 total = k < Kernel::kLanes ? totals[i * Kernel::kLanes + k] : 0;
-    if (total != 0) totals[i * Kernel::kLanes + k] = 0;
+    const u32 total = k < Kernel::kCopies ? totals[i * Kernel::kCopies + k] : 0;
+    if (total != 0) totals[i * Kernel::kCopies + k] = 0;
 #pragma unroll
     for (unsigned p = 0; p < 32; ++p) tally[i * 32 + p] = __ballot_sync(~0U, total >> p & 1);
   }
   if (!vl::leader()) return;
   Kernel::flush(tally, state, at);
-  u32 lane[Kernel::kLanePlanes + 1];
-  Kernel::each_lane_plane(lane, [&](u32&, unsigned offset) {
+  u32 copy[Kernel::kCopyPlanes + 1];
+  Kernel::each_copy_plane(copy, [&](u32&, unsigned offset) {
     vl::vectors<u32>(state + offset)[at] = vl::vectors<u32>(after + offset)[at];
   });
   Kernel::Registers registers;

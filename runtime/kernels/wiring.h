@@ -1,4 +1,4 @@
-// Moving values between the lanes of arrays, and between arrays and words.
+// Moving values between the copies of arrays, and between arrays and words.
 namespace vl {
 
 VL_INLINE u64 bit_at(const u64* a, u64 index) { return a[index / 64] >> index % 64 & 1; }
@@ -13,26 +13,26 @@ VL_INLINE u64 collect(unsigned first, unsigned end, Bit bit) {
   return word;
 }
 
-/// Word i of one lane.
+/// Word i of one copy.
 VL_INLINE u64 pick(const u64* a, unsigned width, unsigned copies, unsigned pitch, u64 copy, unsigned i) {
   return copy < copies ? collect(i * 64, width, [&](unsigned bit) { return bit_at(a + bit * pitch, copy); })
                        : 0;
 }
 
-/// All lanes side by side, where they fit one word.
+/// All copies side by side, where they fit one word.
 VL_INLINE u64 pack_narrow(const u64* a, unsigned width, unsigned copies, unsigned pitch) {
   return collect(0, width * copies, [&](unsigned at) { return bit_at(a + at % width * pitch, at / width); });
 }
 
-/// 64 lanes of up to `Side` bits, as squares side by side. Transposing each square turns lanes into planes.
+/// 64 copies of up to `Side` bits, as squares side by side. Transposing each square turns copies into planes.
 template <unsigned Side>
 struct Tile {
   u64 rows[Side] = {};
 
-  VL_INLINE void put_lane(unsigned k, u64 value) {
+  VL_INLINE void put_copy(unsigned k, u64 value) {
     rows[k % Side] |= (value & ~0ULL >> (64 - Side)) << (k - k % Side);
   }
-  VL_INLINE u64 lane(unsigned k) const { return rows[k % Side] >> (k - k % Side) & ~0ULL >> (64 - Side); }
+  VL_INLINE u64 copy(unsigned k) const { return rows[k % Side] >> (k - k % Side) & ~0ULL >> (64 - Side); }
 
   template <unsigned Step = Side / 2>
   VL_INLINE void transpose() {
@@ -56,14 +56,14 @@ using TileFor = Tile<Width <= 2    ? 2
                      : Width <= 32 ? 32
                                    : 64>;
 
-/// Spreads lanes `64 * block` and up. Side by side, they take exactly `Width` words.
+/// Spreads copies `64 * block` and up. Side by side, they take exactly `Width` words.
 template <unsigned Width, unsigned Copies, unsigned Pitch>
 VL_INLINE void spread(u64* VL_RESTRICT planes, const u64* VL_RESTRICT word, unsigned block) {
   for (unsigned low = 0; low < Width; low += 64) {
     TileFor<Width> tile;
     VL_UNROLL
     for (unsigned k = 0; k < (Copies < 64 ? Copies : 64); ++k)
-      tile.put_lane(k,
+      tile.put_copy(k,
                     field(word + block * Width, (Width * Copies + 63) / 64 - block * Width, k * Width + low));
     tile.transpose();
     for (unsigned bit = 0; bit < 64 && low + bit < Width; ++bit)
@@ -73,8 +73,8 @@ VL_INLINE void spread(u64* VL_RESTRICT planes, const u64* VL_RESTRICT word, unsi
 
 template <unsigned Width, unsigned Copies, unsigned Pitch>
 VL_INLINE void pack(u64* VL_RESTRICT word, const u64* VL_RESTRICT planes, unsigned block) {
-  const unsigned lanes = Copies - 64 * block < 64 ? Copies - 64 * block : 64;
-  clear(word + block * Width, (lanes * Width + 63) / 64);
+  const unsigned present = Copies - 64 * block < 64 ? Copies - 64 * block : 64;
+  clear(word + block * Width, (present * Width + 63) / 64);
   for (unsigned low = 0; low < Width; low += 64) {
     const unsigned bits = Width - low < 64 ? Width - low : 64;
     TileFor<Width> tile;
@@ -83,15 +83,15 @@ VL_INLINE void pack(u64* VL_RESTRICT word, const u64* VL_RESTRICT planes, unsign
     tile.transpose();
     VL_UNROLL
     for (unsigned k = 0; k < (Copies < 64 ? Copies : 64); ++k) {
-      if (k >= lanes) break;
+      if (k >= present) break;
       const unsigned at = k * Width + low;
-      word[block * Width + at / 64] |= tile.lane(k) << at % 64;
-      if (at % 64 + bits > 64) word[block * Width + at / 64 + 1] |= tile.lane(k) >> 1 >> (63 - at % 64);
+      word[block * Width + at / 64] |= tile.copy(k) << at % 64;
+      if (at % 64 + bits > 64) word[block * Width + at / 64 + 1] |= tile.copy(k) >> 1 >> (63 - at % 64);
     }
   }
 }
 
-/// Vector `at` of a plane in which lane k is lane k + Shift of `plane`. It may read a little past either end.
+/// Vector `at` of a plane in which copy k is copy k + Shift of `plane`. It may read a little past either end.
 template <int Shift>
 VL_INLINE Plane shifted(const u64* plane, unsigned at) {
   const char* bytes = reinterpret_cast<const char*>(plane) + at * sizeof(Plane) + (Shift >> 5) * 4;
@@ -102,8 +102,8 @@ VL_INLINE Plane shifted(const u64* plane, unsigned at) {
   }
 }
 
-/// Word `at` of each plane of a gather. Its moves lie from `starts[at]` on, three words each: the first lane
-/// to read, a mask of lanes from there, and a factor with a 1 for each place where they go.
+/// Word `at` of each plane of a gather. Its moves lie from `starts[at]` on, three words each: the first copy
+/// to read, a mask of copies from there, and a factor with a 1 for each place where they go.
 template <unsigned Width, unsigned Pitch, unsigned SourcePitch>
 VL_INLINE void gather(u64* planes, const u64* source, const u32* starts, const u64* moves, unsigned at) {
   u64 words[Width] = {};

@@ -9,7 +9,7 @@ else()
   set(borrowed
     workflows/shards/add_outcome.cpp workflows/shards/join_files.cpp workflows/shards/record.cpp workflows/model/signals.cpp
     codegen/passes/word/find_clock.cpp codegen/passes/word/lower_clocks.cpp codegen/passes/word/rewrite.cpp
-    codegen/passes/word/simplifier.cpp codegen/passes/word/simplifier_arithmetic.cpp codegen/passes/word/simplifier_lanes.cpp)
+    codegen/passes/word/simplifier.cpp codegen/passes/word/simplifier_arithmetic.cpp codegen/passes/word/simplifier_copies.cpp)
   list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
   add_executable(parser_fuzzer fuzzer.cpp ${borrowed})
   target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)

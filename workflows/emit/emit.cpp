@@ -7,7 +7,7 @@
 #include "codegen/batch_pipeline.h"
 #include "codegen/emit/embedded/names.h"
 #include "codegen/emit/embedded/package.h"
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "codegen/passes/word/specialise.h"
 #include "engine/batch/start.h"
 #include "engine/costs.h"

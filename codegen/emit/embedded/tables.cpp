@@ -5,7 +5,7 @@
 
 #include "codegen/emit/code.h"
 #include "codegen/ir/graph/graph.h"
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "codegen/passes/batch/memory_layout.h"
 
 namespace verilane::embedded {

@@ -24,7 +24,7 @@ Builder::Builder(Graph& graph) : graph_(graph) {
     nodes_by_hash_.emplace(hash_of(graph.nodes[i]), NodeId{i});
   for (uint32_t i = 0; i < graph.constants.size(); ++i)
     constants_by_hash_.emplace(graph.constants[i].hash(), i);
-  for (uint32_t i = 0; i < graph.lane_maps.size(); ++i) lane_maps_.emplace(graph.lane_maps[i], i);
+  for (uint32_t i = 0; i < graph.copy_maps.size(); ++i) copy_maps_.emplace(graph.copy_maps[i], i);
   for (uint32_t i = 0; i < graph.locations.size(); ++i) locations_.emplace(graph.locations[i], i);
 }
 
@@ -54,7 +54,7 @@ NodeId Builder::make(Op op, uint32_t width, std::vector<NodeId> operands, size_t
 NodeId Builder::add_like(const Graph& source, const Node& node, std::vector<NodeId> operands) {
   set_location(node.location);
   if (node.op == Op::Const) return constant(source.constants[node.param], node.copies);
-  if (node.op == Op::Gather) return gather(operands[0], source.lane_maps[node.param]);
+  if (node.op == Op::Gather) return gather(operands[0], source.copy_maps[node.param]);
   if ((node.op == Op::Pack || node.op == Op::Pick) && copies(operands[0]) == 1) {
     // Simplifying has shown that all copies are equal, and left just one.
     const uint32_t count = source[node.operands[0]].copies;
@@ -141,17 +141,17 @@ NodeId Builder::spread(NodeId a, uint32_t copies) {
 
 NodeId Builder::pack(NodeId a) { return copies(a) == 1 ? a : make(Op::Pack, width(a) * copies(a), {a}); }
 
-NodeId Builder::gather(NodeId a, const std::vector<uint32_t>& lane_map) {
+NodeId Builder::gather(NodeId a, const std::vector<uint32_t>& copy_map) {
   if (copies(a) == 1) {
-    Bits taken(lane_map.size());
-    for (size_t k = 0; k < lane_map.size(); ++k) taken.set_bit(k, lane_map[k] != kNoCopy);
+    Bits taken(copy_map.size());
+    for (size_t k = 0; k < copy_map.size(); ++k) taken.set_bit(k, copy_map[k] != kNoCopy);
     if (taken.is_ones()) return a;
-    const NodeId select = constant(taken, lane_map.size());
+    const NodeId select = constant(taken, copy_map.size());
     return mux(select, a, constant(width(a), 0));
   }
-  if (lane_map.size() == 1) return pick(a, constant(32, lane_map[0]));
-  const auto [entry, is_new] = lane_maps_.emplace(lane_map, graph_.lane_maps.size());
-  if (is_new) graph_.lane_maps.push_back(lane_map);
+  if (copy_map.size() == 1) return pick(a, constant(32, copy_map[0]));
+  const auto [entry, is_new] = copy_maps_.emplace(copy_map, graph_.copy_maps.size());
+  if (is_new) graph_.copy_maps.push_back(copy_map);
   return make(Op::Gather, width(a), {a}, entry->second, entry->first.size());
 }
 

@@ -55,7 +55,7 @@ class Builder {
 
   NodeId spread(NodeId a, uint32_t copies);
   NodeId pack(NodeId a);
-  NodeId gather(NodeId a, const std::vector<uint32_t>& lane_map);
+  NodeId gather(NodeId a, const std::vector<uint32_t>& copy_map);
   NodeId pick(NodeId a, NodeId copy);
 
  private:
@@ -65,7 +65,7 @@ class Builder {
   Location location_ = 0;
   std::unordered_multimap<size_t, NodeId> nodes_by_hash_;
   std::unordered_multimap<size_t, uint32_t> constants_by_hash_;
-  std::map<std::vector<uint32_t>, uint32_t> lane_maps_;
+  std::map<std::vector<uint32_t>, uint32_t> copy_maps_;
   std::unordered_map<std::string, Location> locations_;
 };
 

@@ -73,7 +73,7 @@ Bits evaluate(const Graph& graph, const Node& node, std::span<const Bits* const>
     case Op::Gather: {
       Bits result(width * node.copies);
       for (size_t copy = 0; copy < node.copies; ++copy)
-        result.insert(copy * width, operands[0]->extract(graph.lane_maps[node.param][copy] * width, width));
+        result.insert(copy * width, operands[0]->extract(graph.copy_maps[node.param][copy] * width, width));
       return result;
     }
     default: return node.copies == 1 ? evaluate_copy(node, operands) : evaluate_copies(graph, node, operands);

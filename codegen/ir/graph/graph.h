@@ -13,7 +13,7 @@ enum class NodeId : uint32_t { None = UINT32_MAX };
 
 /// Values are unsigned and wrap at the node's width. Operands are called a, b and c in order.
 ///
-/// A node holds `copies` words, one for each lane of a folded array. The operations from Not to Repeat
+/// A node holds `copies` words, one for each copy of a folded array. The operations from Not to Repeat
 /// work on each copy alone, and an operand with a single copy is shared by all.
 enum class Op : uint8_t {
   Const,    ///< constants[param], with copy k at bit k * width
@@ -43,7 +43,7 @@ enum class Op : uint8_t {
 
   Spread,  ///< copy k is a[k * width +: width], where a has one copy
   Pack,    ///< the inverse of Spread: the copies of a side by side, lowest first
-  Gather,  ///< copy k is copy lane_maps[param][k] of a; 0 where that is kNoCopy
+  Gather,  ///< copy k is copy copy_maps[param][k] of a; 0 where that is kNoCopy
   Pick,    ///< copy b of a; 0 past the last
 };
 
@@ -164,7 +164,7 @@ struct Graph {
   std::vector<Register> registers;
   std::vector<Memory> memories;
   std::vector<Bits> constants;
-  std::vector<std::vector<uint32_t>> lane_maps;
+  std::vector<std::vector<uint32_t>> copy_maps;
   std::vector<std::string> locations = {""};  ///< "file:line"; the first is for nodes with no source.
 
   const Node& operator[](NodeId id) const { return nodes[index_of(id)]; }

@@ -58,7 +58,7 @@ std::string node_line(const Graph& graph, size_t index) {
   for (const NodeId operand : node.operands) line += field("", operand);
   if (has_number(node.op)) line += fmt::format(" {}", node.param);
   if (node.op == Op::Const) line += " " + graph.constants[node.param].hex();
-  if (node.op == Op::Gather) line += fmt::format(" {}", fmt::join(graph.lane_maps[node.param], " "));
+  if (node.op == Op::Gather) line += fmt::format(" {}", fmt::join(graph.copy_maps[node.param], " "));
   return line + place(node.location);
 }
 
@@ -186,8 +186,8 @@ class Parser {
       graph_.constants.push_back(bits(total));
     }
     if (node.op == Op::Gather) {
-      node.param = graph_.lane_maps.size();
-      std::vector<uint32_t>& map = graph_.lane_maps.emplace_back();
+      node.param = graph_.copy_maps.size();
+      std::vector<uint32_t>& map = graph_.copy_maps.emplace_back();
       while (map.size() < node.copies) map.push_back(number(word()));
     }
     node.location = location();

@@ -109,9 +109,9 @@ class Verifier {
       case Op::Spread: return takes(node, {width * node.copies});
       case Op::Pack: return takes(node, {0}) && a.width * a.copies == width;
       case Op::Gather:
-        return takes(node, {width}) && param < graph_.lane_maps.size() &&
-               graph_.lane_maps[param].size() == node.copies &&
-               std::ranges::all_of(graph_.lane_maps[param],
+        return takes(node, {width}) && param < graph_.copy_maps.size() &&
+               graph_.copy_maps[param].size() == node.copies &&
+               std::ranges::all_of(graph_.copy_maps[param],
                                    [&](uint32_t copy) { return copy < a.copies || copy == kNoCopy; });
       default: return takes(node, {width, width});
     }

@@ -1,4 +1,4 @@
 verilane_library(interpret
-  SOURCES bytecode.cpp files.cpp instructions.cpp items.cpp machine.cpp network.cpp scheduler.cpp simulation.cpp
+  SOURCES bytecode.cpp files.cpp instructions.cpp items.cpp executor.cpp network.cpp scheduler.cpp simulation.cpp
           state.cpp text.cpp
   USES verilane_program)

@@ -1,7 +1,7 @@
 // The instructions that have no op of their own: those on wide values, text, aggregates and the outside.
 #include <numeric>
 
-#include "codegen/ir/interpret/machine.h"
+#include "codegen/ir/interpret/executor.h"
 #include "codegen/ir/program/evaluate.h"
 
 namespace verilane::program::interpret {
@@ -28,22 +28,22 @@ uint64_t arithmetic_work(Code code, const Bits& a, const Bits& b) {
 
 // Operands and results.
 
-Bits Machine::bits_of(Value value) const {
+Bits Executor::bits_of(Value value) const {
   const uint32_t width = type_of(value).number;
   return Bits::from_words(width, {words_of(value), words_for(width)});
 }
 
-const std::string& Machine::text_of(Value value) const {
+const std::string& Executor::text_of(Value value) const {
   return view<std::string>(state_.items[code_->slots[index_of(value)]]);
 }
 
-Item Machine::item_of(Value value) const {
+Item Executor::item_of(Value value) const {
   const Type type = type_of(value);
   return type.is_bits() ? items_.of_words(words_of(value), type.number)
                         : state_.items[code_->slots[index_of(value)]];
 }
 
-void Machine::set(Value value, Item item) const {
+void Executor::set(Value value, Item item) const {
   const Type type = type_of(value);
   if (type.is_bits())
     std::copy_n(items_.words_of(item, type.number), words_for(type.number), words_of(value));
@@ -51,11 +51,11 @@ void Machine::set(Value value, Item item) const {
     state_.items[code_->slots[index_of(value)]] = std::move(item);
 }
 
-void Machine::set_number(Value value, uint64_t number) const {
+void Executor::set_number(Value value, uint64_t number) const {
   if (type_of(value).is_bits()) *words_of(value) = number & low_mask(type_of(value).number);
 }
 
-int64_t Machine::index_value(Value value, bool is_signed) const {
+int64_t Executor::index_value(Value value, bool is_signed) const {
   const Bits index = bits_of(value);
   const bool is_negative = is_signed && index.bit(index.width() - 1);
   const auto distance =
@@ -63,7 +63,7 @@ int64_t Machine::index_value(Value value, bool is_signed) const {
   return is_negative ? ~distance : distance;
 }
 
-void Machine::resolve(Value place, Reference& result, bool is_sampled) const {
+void Executor::resolve(Value place, Reference& result, bool is_sampled) const {
   const Instruction& step = routine()[place];
   if (step.code == Code::Variable) {
     const Home& home = bytecode_.homes[step.n];
@@ -93,7 +93,7 @@ void Machine::resolve(Value place, Reference& result, bool is_sampled) const {
   result.type = step.type;
 }
 
-bool Machine::perform(Value value) {
+bool Executor::perform(Value value) {
   const Instruction& instruction = routine()[value];
   if (instruction.type.is_bits()) work_ += instruction.type.number / 64;
   try {
@@ -115,7 +115,7 @@ bool Machine::perform(Value value) {
 // Values.
 
 /// The commonest operations on wide Bits, where they lie. `evaluate` would copy their operands.
-bool Machine::compute_wide(const Instruction& instruction, uint64_t* result) {
+bool Executor::compute_wide(const Instruction& instruction, uint64_t* result) {
   const std::vector<Value>& operands = instruction.operands;
   const uint32_t width = instruction.type.number;
   const size_t count = words_for(width);
@@ -148,7 +148,7 @@ bool Machine::compute_wide(const Instruction& instruction, uint64_t* result) {
   }
 }
 
-void Machine::compute(const Instruction& instruction, Value value) {
+void Executor::compute(const Instruction& instruction, Value value) {
   const std::vector<Value>& operands = instruction.operands;
   const Value a = operands.empty() ? Value::None : operands[0];
   const Value b = operands.size() < 2 ? a : operands[1];
@@ -200,14 +200,14 @@ void Machine::compute(const Instruction& instruction, Value value) {
   }
 }
 
-TextContext Machine::text_context() {
+TextContext Executor::text_context() {
   const ScopeId scope = routine().scope;
   const auto [path, is_new] = paths_.try_emplace(scope);
   if (is_new) path->second = path_of(program_, scope);
   return {path->second, program_[scope].time_unit, time_format_};
 }
 
-Item Machine::format(const Instruction& instruction) {
+Item Executor::format(const Instruction& instruction) {
   const std::string& letters = program_.texts[instruction.n];
   format_arguments_.clear();
   for (size_t i = 0; i < letters.size(); ++i) {
@@ -223,13 +223,13 @@ Item Machine::format(const Instruction& instruction) {
   return items_.make(std::move(text));
 }
 
-Item Machine::list_of(Tokens tokens) const {
+Item Executor::list_of(Tokens tokens) const {
   List list;
   for (std::string& token : tokens) list.push_back(items_.make(std::move(token)));
   return items_.make(std::move(list));
 }
 
-Item Machine::sort(const Instruction& instruction) const {
+Item Executor::sort(const Instruction& instruction) const {
   const Item list = item_of(instruction.operands[0]);
   const Item key_list = item_of(instruction.operands[1]);
   const Type key_type = type_of(instruction.operands[1]);
@@ -248,7 +248,7 @@ Item Machine::sort(const Instruction& instruction) const {
 
 // Places.
 
-void Machine::access(const Instruction& instruction, Value value) {
+void Executor::access(const Instruction& instruction, Value value) {
   if (instruction.code == Code::Declare) return state_.declare(static_cast<VariableId>(instruction.n));
   const std::vector<Value>& operands = instruction.operands;
   resolve(operands[0], place_, instruction.code == Code::Sampled);
@@ -280,7 +280,7 @@ void Machine::access(const Instruction& instruction, Value value) {
   place_.cell = nullptr;  // So that the next Declare finds that nothing else refers to the cell.
 }
 
-void Machine::store_later(const Instruction& instruction) {
+void Executor::store_later(const Instruction& instruction) {
   const Value value = instruction.operands[1];
   const uint64_t ticks = instruction.operands.size() > 2 ? *words_of(instruction.operands[2]) : 0;
   scheduler_.store_after(ticks, process_->is_reactive, [&](PendingStores& stores) {
@@ -296,7 +296,7 @@ void Machine::store_later(const Instruction& instruction) {
   });
 }
 
-void Machine::edit_aggregate(const Instruction& instruction, Value value) {
+void Executor::edit_aggregate(const Instruction& instruction, Value value) {
   const Type type = place_.type;
   const Value b = instruction.operands[1];
   const auto change = [&](Item& leaf) {
@@ -324,7 +324,7 @@ void Machine::edit_aggregate(const Instruction& instruction, Value value) {
   });
 }
 
-Item Machine::next_key(const Instruction& instruction, const Map& map, Type type) const {
+Item Executor::next_key(const Instruction& instruction, const Map& map, Type type) const {
   const bool has_key = instruction.operands.size() > 1;
   const bool is_backwards = instruction.n == 1;
   Item given = has_key ? item_of(instruction.operands[1]) : Item{};
@@ -339,7 +339,7 @@ Item Machine::next_key(const Instruction& instruction, const Map& map, Type type
 
 // Effects.
 
-bool Machine::act(const Instruction& instruction, Value value) {
+bool Executor::act(const Instruction& instruction, Value value) {
   const std::vector<Value>& operands = instruction.operands;
   switch (instruction.code) {
     case Code::Postpone: agenda_.postponed.push_back(static_cast<RoutineId>(instruction.n)); break;
@@ -375,7 +375,7 @@ bool Machine::act(const Instruction& instruction, Value value) {
   return true;
 }
 
-void Machine::use_file(const Instruction& instruction, Value value) {
+void Executor::use_file(const Instruction& instruction, Value value) {
   const std::vector<Value>& operands = instruction.operands;
   const auto number = [&](size_t i) { return i < operands.size() ? int_of(operands[i]) : 0; };
   work_ += 64;
@@ -398,7 +398,7 @@ void Machine::use_file(const Instruction& instruction, Value value) {
   }
 }
 
-Item Machine::read_memory_file(const Instruction& instruction) {
+Item Executor::read_memory_file(const Instruction& instruction) {
   const std::vector<Value>& operands = instruction.operands;
   const auto index = [&](size_t i) {
     return i < operands.size() ? std::optional(static_cast<int64_t>(*words_of(operands[i]))) : std::nullopt;
@@ -413,7 +413,7 @@ Item Machine::read_memory_file(const Instruction& instruction) {
   return items_.make(std::move(list));
 }
 
-bool Machine::report(const Instruction& instruction) {
+bool Executor::report(const Instruction& instruction) {
   const auto kind = static_cast<ReportKind>(instruction.n);
   const std::string& message = text_of(instruction.operands[0]);
   if (kind == ReportKind::Refusal)
@@ -431,12 +431,12 @@ bool Machine::report(const Instruction& instruction) {
   return kind != ReportKind::Fatal;
 }
 
-void Machine::fail(const Instruction& instruction, const char* kind, const std::string& message) {
+void Executor::fail(const Instruction& instruction, const char* kind, const std::string& message) {
   if (!agenda_.outcome.failure)
     agenda_.outcome.failure = {scheduler_.now(), instruction.location, kind, message};
 }
 
-void Machine::finish(const Instruction& instruction) {
+void Executor::finish(const Instruction& instruction) {
   ++agenda_.finishes;
   if (agenda_.outcome.end != Outcome::End::None) return;
   agenda_.outcome.end = Outcome::End::Finished;

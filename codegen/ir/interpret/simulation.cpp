@@ -15,7 +15,7 @@
 
 #include <utility>
 
-#include "codegen/ir/interpret/machine.h"
+#include "codegen/ir/interpret/executor.h"
 
 namespace verilane::program {
 
@@ -31,7 +31,7 @@ class Simulation::Engine {
         network_(program),
         bytecode_(translate(program, network_)),
         state_(program, network_, bytecode_, items_, scheduler_),
-        machine_(program, options_, host, bytecode_, items_, heap_bytes_, scheduler_, state_, agenda_),
+        executor_(program, options_, host, bytecode_, items_, heap_bytes_, scheduler_, state_, agenda_),
         settler_(scheduler_.create(RoutineId::None, false)) {
     for (const Network::Ranked& ranked : network_.ranked()) logic_.push_back(describe(ranked.routine));
   }
@@ -78,7 +78,7 @@ class Simulation::Engine {
         if (routine.kind == Routine::Kind::Final && agenda_.finishes == finishes) run_alone(id);
       });
     });
-    machine_.flush_files();
+    executor_.flush_files();
   }
 
   [[nodiscard]] Bits read(const Words& words, const Extent& extent) const {
@@ -101,7 +101,7 @@ class Simulation::Engine {
   [[nodiscard]] Extent whole(VariableId variable) const {
     return {variable, 0, program_[variable].type.number};
   }
-  [[nodiscard]] const TimeFormat& time_format() const { return machine_.time_format(); }
+  [[nodiscard]] const TimeFormat& time_format() const { return executor_.time_format(); }
   [[nodiscard]] State& state() { return state_; }
   [[nodiscard]] Scheduler& scheduler() { return scheduler_; }
   [[nodiscard]] const Outcome& outcome() const { return agenda_.outcome; }
@@ -137,7 +137,7 @@ class Simulation::Engine {
   }
 
   void within_limits(const auto& work) {
-    machine_.begin_step();
+    executor_.begin_step();
     rounds_ = 0;
     try {
       work();
@@ -162,8 +162,8 @@ class Simulation::Engine {
     settle(true);
     if (has_ended()) return;
 
-    // Those that begin by waiting go first, so that they miss nothing. Logic hears even of initial values that
-    // reach it through ports, or its outputs would be wrong until its inputs first change.
+    // Those that begin by waiting go first, so that they miss nothing. Logic hears even of initial values
+    // that reach it through ports, or its outputs would be wrong until its inputs first change.
     const auto start_all = [&](const auto& is_chosen) {
       for_each_routine([&](RoutineId id, const Routine& routine) {
         if (!is_chosen(id, routine)) return;
@@ -176,9 +176,13 @@ class Simulation::Engine {
           run_process(process);
       });
     };
-    start_all([&](RoutineId id, const Routine& routine) { return begins_by_waiting(id) && is_listed_logic(routine); });
+    start_all([&](RoutineId id, const Routine& routine) {
+      return begins_by_waiting(id) && is_listed_logic(routine);
+    });
     state_.fire_first_values();
-    start_all([&](RoutineId id, const Routine& routine) { return begins_by_waiting(id) && !is_listed_logic(routine); });
+    start_all([&](RoutineId id, const Routine& routine) {
+      return begins_by_waiting(id) && !is_listed_logic(routine);
+    });
     state_.end_first_settle();
     start_all([&](RoutineId id, const Routine& routine) {
       return routine.kind == Routine::Kind::Always && !begins_by_waiting(id);
@@ -207,7 +211,8 @@ class Simulation::Engine {
         if (last_to_run_ != RoutineId::None) count_round(last_to_run_, "nonblocking stores woke processes");
         state_.commit(regions.stores);
       } else if (!agenda_.deferred.empty()) {
-        for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {})) scheduler_.wake(*deferred.process);
+        for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {}))
+          scheduler_.wake(*deferred.process);
       } else if (!scheduler_.observed().empty()) {
         scheduler_.wake_all(scheduler_.observed());
       } else if (!scheduler_.regions(true).is_empty()) {
@@ -236,14 +241,15 @@ class Simulation::Engine {
   /// Outside the regions, so that nothing can be deferred to one.
   void run_alone(RoutineId id) {
     run_process(scheduler_.create(id, false));
-    for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {})) run_process(*deferred.process);
+    for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {}))
+      run_process(*deferred.process);
   }
 
   void run_process(Process& process) {
     const RoutineId id = last_to_run_ = process.routine;
     const Routine& routine = program_[id];
     if (routine.is_combinational()) return run_logic_with_effects(process);
-    if (!machine_.run(process)) return;
+    if (!executor_.run(process)) return;
     scheduler_.end(process);
     if (routine.is_reactive && routine.kind == Routine::Kind::Initial) end_program_initial(id);
   }
@@ -251,7 +257,7 @@ class Simulation::Engine {
   void run_logic_with_effects(Process& process) {
     const bool wakes_itself = program_[process.routine].kind == Routine::Kind::Assign;
     state_.writer = Writer::Block;
-    const bool goes_on = machine_.run(process);
+    const bool goes_on = executor_.run(process);
     state_.writer = Writer::Process;
     if (!wakes_itself) state_.end_block(Writer::Process);
     if (goes_on)
@@ -291,7 +297,7 @@ class Simulation::Engine {
       state_.reveals = is_first ? Reveals::None : Reveals::Changed;
     else
       state_.reveals = is_first && loads_unknown(id) ? Reveals::AllLater : Reveals::All;
-    machine_.run(settler_);
+    executor_.run(settler_);
     if (logic.is_traced) logic.is_traced = state_.trace_unknown(ops_of(id));
     if (logic.writer == Writer::Block) state_.end_block(Writer::Gate);
     if (!logic.wakes_itself) state_.dirty.erase(rank);
@@ -334,7 +340,7 @@ class Simulation::Engine {
   Scheduler scheduler_;
   State state_;
   Agenda agenda_;
-  Machine machine_;
+  Executor executor_;
 
   Process& settler_;  ///< Runs each ranked routine in turn.
   std::vector<Logic> logic_;

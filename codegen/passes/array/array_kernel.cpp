@@ -42,15 +42,15 @@ void schedule_cycles(ArrayPlan& plan, Scheduler& scheduler) {
   for (Step& step : scheduler.commit(array_registers)) plan.cycle.push_back(std::move(step));
 }
 
-void schedule_stream(ArrayPlan& plan, const IndependentLanes& lanes, const StreamPlan& stream,
+void schedule_stream(ArrayPlan& plan, const IndependentCopies& copies, const StreamPlan& stream,
                      Scheduler& scheduler) {
   std::vector<NodeId> words;
-  words.reserve(lanes.word_registers.size() + stream.feeds.size());
-  for (const uint32_t reg : lanes.word_registers) words.push_back(plan.graph.registers[reg].next);
+  words.reserve(copies.word_registers.size() + stream.feeds.size());
+  for (const uint32_t reg : copies.word_registers) words.push_back(plan.graph.registers[reg].next);
   for (const Feed& feed : stream.feeds)
-    words.push_back(lanes.windows.contains(feed.node) ? lanes.windows.at(feed.node).index : feed.node);
+    words.push_back(copies.windows.contains(feed.node) ? copies.windows.at(feed.node).index : feed.node);
   std::vector<NodeId> fixed = invariants_read(plan.graph, plan.facts, words);
-  for (const auto& [id, window] : lanes.windows) fixed.push_back(window.word);
+  for (const auto& [id, window] : copies.windows) fixed.push_back(window.word);
   for (const StreamRead& read : stream.one_cycle.reads)
     if (read.from == StreamRead::From::Fixed) fixed.push_back(read.plane.node);
   plan.setup = scheduler.compute(fixed);
@@ -70,11 +70,11 @@ double ArrayPlan::instructions_per_cycle() const {
 ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks) {
   ArrayPlan plan{std::move(graph)};
   plan.facts = analyse_time(plan.graph, remarks);
-  plan.lanes = separate_lanes(plan.graph, plan.facts, target, remarks);
+  plan.copies = separate_copies(plan.graph, plan.facts, target, remarks);
   Scheduler scheduler(plan.graph, target.logic);
-  if (plan.lanes) {
-    plan.stream = plan_stream(plan.graph, plan.facts, *plan.lanes, target, remarks);
-    schedule_stream(plan, *plan.lanes, *plan.stream, scheduler);
+  if (plan.copies) {
+    plan.stream = plan_stream(plan.graph, plan.facts, *plan.copies, target, remarks);
+    schedule_stream(plan, *plan.copies, *plan.stream, scheduler);
   } else {
     schedule_cycles(plan, scheduler);
   }

@@ -9,8 +9,8 @@ struct ArrayPlan {
   TimeFacts facts;
   std::vector<Step> setup;  ///< Run once a segment: the invariants.
   std::vector<Step> cycle;  ///< Run each cycle. In a stream kernel, just the word-level part.
-  std::optional<IndependentLanes> lanes;
-  std::optional<StreamPlan> stream;  ///< Set along with `lanes`.
+  std::optional<IndependentCopies> copies;
+  std::optional<StreamPlan> stream;  ///< Set along with `copies`.
 
   /// Vector instructions for one cycle of one vector of each array.
   [[nodiscard]] double instructions_per_cycle() const;

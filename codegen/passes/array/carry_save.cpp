@@ -65,15 +65,16 @@ class Tally {
   size_t batch_;
 };
 
-/// Slices the lanes' logic one cycle after another.
+/// Slices the copies' logic one cycle after another.
 class Unroller {
  public:
-  Unroller(const Graph& graph, const TimeFacts& facts, const IndependentLanes& lanes, const StreamPlan& plan)
-      : graph_(graph), facts_(facts), lanes_(lanes), plan_(plan) {
+  Unroller(const Graph& graph, const TimeFacts& facts, const IndependentCopies& copies,
+           const StreamPlan& plan)
+      : graph_(graph), facts_(facts), copies_(copies), plan_(plan) {
     uint32_t plane = 0;
     for (const uint32_t reg : plan.state_registers)
       for (uint32_t bit = 0; bit < graph.registers[reg].width; ++bit)
-        state_[reg].push_back(read({StreamRead::From::Lane, plane++}));
+        state_[reg].push_back(read({StreamRead::From::Copy, plane++}));
   }
 
   Gates& gates() { return gates_; }
@@ -126,7 +127,7 @@ class Unroller {
       return wires;
     }
     if (is_sliced(node) || only_moves_bits(node)) return std::nullopt;
-    if (node.copies > 1 && !lanes_.windows.contains(id)) return state_.at(node.param);
+    if (node.copies > 1 && !copies_.windows.contains(id)) return state_.at(node.param);
     const auto first = std::ranges::find(plan_.feeds, id, &Feed::node) - plan_.feeds.begin();
     Wires wires;
     for (uint32_t bit = 0; bit < node.width; ++bit)
@@ -136,7 +137,7 @@ class Unroller {
 
   const Graph& graph_;
   const TimeFacts& facts_;
-  const IndependentLanes& lanes_;
+  const IndependentCopies& copies_;
   const StreamPlan& plan_;
   Gates gates_;
   StreamLogic result_;
@@ -146,14 +147,14 @@ class Unroller {
 
 class Planner {
  public:
-  Planner(const Graph& graph, const TimeFacts& facts, const IndependentLanes& lanes, const Target& target)
-      : graph_(graph), facts_(facts), lanes_(lanes), target_(target) {}
+  Planner(const Graph& graph, const TimeFacts& facts, const IndependentCopies& copies, const Target& target)
+      : graph_(graph), facts_(facts), copies_(copies), target_(target) {}
 
   StreamPlan run(Remarks& remarks) {
-    for (const uint32_t reg : lanes_.lane_registers)
+    for (const uint32_t reg : copies_.copy_registers)
       (facts_.is_counter(reg) ? plan_.counter_registers : plan_.state_registers).push_back(reg);
-    for (const auto& [id, window] : lanes_.windows) plan_.feeds.push_back({id, 0});
-    for (const NodeId word : lanes_.broadcasts)
+    for (const auto& [id, window] : copies_.windows) plan_.feeds.push_back({id, 0});
+    for (const NodeId word : copies_.broadcasts)
       for (uint32_t bit = 0; bit < graph_[word].width; ++bit) plan_.feeds.push_back({word, bit});
     find_terms();
 
@@ -180,7 +181,7 @@ class Planner {
         owners.push_back(counter.reg);
       }
     }
-    Unroller trial(graph_, facts_, lanes_, plan_);
+    Unroller trial(graph_, facts_, copies_, plan_);
     const Wires first = trial.step(bits);
     const Wires second = trial.step(bits);
     std::map<Wire, size_t> term_of;
@@ -207,7 +208,7 @@ class Planner {
   }
 
   StreamLogic unroll(uint32_t cycles) {
-    Unroller unroller(graph_, facts_, lanes_, plan_);
+    Unroller unroller(graph_, facts_, copies_, plan_);
     Gates& gates = unroller.gates();
     std::vector<Tally> tallies;
     std::vector<PlaneOf> bits;
@@ -237,7 +238,7 @@ class Planner {
   }
 
   StreamLogic flush() {
-    Unroller logic(graph_, facts_, lanes_, plan_);
+    Unroller logic(graph_, facts_, copies_, plan_);
     std::map<uint32_t, Wires> counters;
     for (const uint32_t reg : plan_.counter_registers)
       for (uint32_t bit = 0; bit < graph_.registers[reg].width; ++bit)
@@ -298,7 +299,7 @@ class Planner {
 
   const Graph& graph_;
   const TimeFacts& facts_;
-  const IndependentLanes& lanes_;
+  const IndependentCopies& copies_;
   const Target& target_;
   StreamPlan plan_;
   std::vector<Term> terms_;
@@ -306,9 +307,9 @@ class Planner {
 
 }  // namespace
 
-StreamPlan plan_stream(const Graph& graph, const TimeFacts& facts, const IndependentLanes& lanes,
+StreamPlan plan_stream(const Graph& graph, const TimeFacts& facts, const IndependentCopies& copies,
                        const Target& target, Remarks& remarks) {
-  return Planner(graph, facts, lanes, target).run(remarks);
+  return Planner(graph, facts, copies, target).run(remarks);
 }
 
 }  // namespace verilane

@@ -26,13 +26,13 @@ SplitName split_name(std::string_view name) {
   return split;
 }
 
-/// Which numbers count lanes. One with few values, or one that indexes a variable inside an instance that
-/// is itself repeated, instead tells a lane's own registers apart.
-std::vector<bool> lane_numbers(const std::vector<SplitName>& names, const std::vector<uint32_t>& relatives) {
+/// Which numbers count copies. One with few values, or one that indexes a variable inside an instance that
+/// is itself repeated, instead tells a copy's own registers apart.
+std::vector<bool> copy_numbers(const std::vector<SplitName>& names, const std::vector<uint32_t>& relatives) {
   constexpr size_t kFewestInstances = 4;
   constexpr size_t kFewestElements = 8;
   const SplitName& first = names[relatives[0]];
-  std::vector<bool> counts_lanes;
+  std::vector<bool> counts_copies;
   bool instance_repeats = false;
   for (size_t i = 0; i < first.numbers.size(); ++i) {
     std::set<uint64_t> values;
@@ -40,21 +40,21 @@ std::vector<bool> lane_numbers(const std::vector<SplitName>& names, const std::v
     const bool names_instance =
         std::any_of(first.texts.begin() + static_cast<std::ptrdiff_t>(i) + 1, first.texts.end(),
                     [](std::string_view text) { return text.find('.') != std::string_view::npos; });
-    counts_lanes.push_back(names_instance ? values.size() >= kFewestInstances
-                                          : values.size() >= kFewestElements && !instance_repeats);
-    instance_repeats |= names_instance && counts_lanes.back();
+    counts_copies.push_back(names_instance ? values.size() >= kFewestInstances
+                                           : values.size() >= kFewestElements && !instance_repeats);
+    instance_repeats |= names_instance && counts_copies.back();
   }
-  return counts_lanes;
+  return counts_copies;
 }
 
-std::string family_name(const SplitName& name, const std::vector<bool>& counts_lanes) {
+std::string family_name(const SplitName& name, const std::vector<bool>& counts_copies) {
   std::string text(name.texts[0]);
   for (size_t i = 0; i < name.numbers.size(); ++i)
-    text.append(counts_lanes[i] ? "*" : std::to_string(name.numbers[i])).append(name.texts[i + 1]);
+    text.append(counts_copies[i] ? "*" : std::to_string(name.numbers[i])).append(name.texts[i + 1]);
   return text;
 }
 
-/// Items of one name, each with the numbers that count its lane.
+/// Items of one name, each with the numbers that count its copy.
 struct Group {
   std::string name;
   std::vector<uint32_t> items;
@@ -73,13 +73,13 @@ std::vector<Group> find_groups(const std::vector<NamedItem>& items) {
   for (auto& [pattern, relatives] : alike) {
     std::ranges::stable_sort(relatives,
                              [&](uint32_t a, uint32_t b) { return names[a].numbers < names[b].numbers; });
-    const std::vector<bool> counts_lanes = lane_numbers(names, relatives);
+    const std::vector<bool> counts_copies = copy_numbers(names, relatives);
     std::map<std::string, Group> by_name;
     for (const uint32_t item : relatives) {
-      Group& group = by_name[family_name(names[item], counts_lanes)];
+      Group& group = by_name[family_name(names[item], counts_copies)];
       std::vector<uint64_t> place;
-      for (size_t i = 0; i < counts_lanes.size(); ++i)
-        if (counts_lanes[i]) place.push_back(names[item].numbers[i]);
+      for (size_t i = 0; i < counts_copies.size(); ++i)
+        if (counts_copies[i]) place.push_back(names[item].numbers[i]);
       if (!group.places.empty() && group.places.back() == place) continue;  // Such as `q1` and `q01`.
       group.items.push_back(item);
       group.places.push_back(std::move(place));
@@ -92,11 +92,11 @@ std::vector<Group> find_groups(const std::vector<NamedItem>& items) {
   return groups;
 }
 
-/// The values that each number takes. It has a lane for each combination, with the last number fastest.
+/// The values that each number takes. It has a copy for each combination, with the last number fastest.
 struct Grid {
   std::vector<std::vector<uint64_t>> axes;
 
-  /// Grows to hold the group too, unless that would leave a third of the lanes empty for it.
+  /// Grows to hold the group too, unless that would leave a third of the copies empty for it.
   bool take(const Group& group) {
     std::vector<std::vector<uint64_t>> grown = axes;
     if (grown.size() != group.places[0].size()) return false;
@@ -112,14 +112,14 @@ struct Grid {
     return true;
   }
 
-  [[nodiscard]] uint32_t lane_of(const std::vector<uint64_t>& place) const {
-    size_t lane = 0;
+  [[nodiscard]] uint32_t copy_of(const std::vector<uint64_t>& place) const {
+    size_t copy = 0;
     for (size_t i = 0; i < axes.size(); ++i)
-      lane = lane * axes[i].size() + (std::ranges::lower_bound(axes[i], place[i]) - axes[i].begin());
-    return lane;
+      copy = copy * axes[i].size() + (std::ranges::lower_bound(axes[i], place[i]) - axes[i].begin());
+    return copy;
   }
 
-  [[nodiscard]] uint32_t lanes() const {
+  [[nodiscard]] uint32_t copies() const {
     size_t count = 1;
     for (const std::vector<uint64_t>& axis : axes) count *= axis.size();
     return count;
@@ -133,7 +133,7 @@ std::vector<Family> find_families(const std::vector<NamedItem>& items) {
   std::ranges::stable_sort(groups, std::greater{}, [](const Group& group) { return group.items.size(); });
   std::list<Grid> grids;
   std::vector<const Grid*>
-      grid_of;  // Null for a group as sparse as a triangle, whose lanes are just counted.
+      grid_of;  // Null for a group as sparse as a triangle, whose copies are just counted.
   for (const Group& group : groups) {
     grids.push_back({std::vector<std::vector<uint64_t>>(group.places[0].size())});
     const auto grid = std::ranges::find_if(grids, [&](Grid& candidate) { return candidate.take(group); });
@@ -145,9 +145,9 @@ std::vector<Family> find_families(const std::vector<NamedItem>& items) {
   for (const Group& group : groups) {
     const Grid* grid = grid_of[families.size()];
     Family& family = families.emplace_back(Family{group.name});
-    family.lanes = grid != nullptr ? grid->lanes() : group.items.size();
+    family.copies = grid != nullptr ? grid->copies() : group.items.size();
     for (uint32_t i = 0; i < group.items.size(); ++i)
-      family.members.push_back({group.items[i], grid != nullptr ? grid->lane_of(group.places[i]) : i});
+      family.members.push_back({group.items[i], grid != nullptr ? grid->copy_of(group.places[i]) : i});
   }
   return families;
 }

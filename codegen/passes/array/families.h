@@ -12,13 +12,13 @@ inline constexpr size_t kFewestCopies = 24;
 struct Family {
   struct Member {
     uint32_t item = 0;
-    uint32_t lane = 0;
+    uint32_t copy = 0;
   };
 
   std::string name;  ///< With `*` for each number that varies.
-  /// May exceed the members: those at an array's edge are often unread and gone, and their lanes stay
+  /// May exceed the members: those at an array's edge are often unread and gone, and their copies stay
   /// empty so that the array's families still line up.
-  uint32_t lanes = 0;
+  uint32_t copies = 0;
   std::vector<Member> members;  ///< In numeric order.
 };
 

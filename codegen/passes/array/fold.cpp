@@ -1,5 +1,5 @@
-// Superword-level parallelism (Larsen and Amarasinghe, 2000) with thousands of lanes: families of registers
-// seed rows of nodes, one node a lane, and a row whose nodes do the same thing becomes one node over the
+// Superword-level parallelism (Larsen and Amarasinghe, 2000) with thousands of copies: families of registers
+// seed rows of nodes, one node a copy, and a row whose nodes do the same thing becomes one node over the
 // rows of their operands. The result is built from finished nodes only, so no false loop can arise.
 #include "codegen/passes/array/fold.h"
 
@@ -13,33 +13,33 @@
 namespace verilane {
 namespace {
 
-// Logic that brings the lanes of an array together. Each takes a count, since one copy may stand for all.
+// Logic that brings the copies of an array together. Each takes a count, since one copy may stand for all.
 
 [[nodiscard]] constexpr bool can_reduce(Op op) { return op >= Op::And && op <= Op::Add; }
 
-NodeId side_by_side(Builder& builder, NodeId lanes, uint32_t count) {
-  return builder.copies(lanes) > 1 ? builder.pack(lanes) : builder.concat(std::vector(count, lanes));
+NodeId side_by_side(Builder& builder, NodeId copies, uint32_t count) {
+  return builder.copies(copies) > 1 ? builder.pack(copies) : builder.concat(std::vector(count, copies));
 }
 
-/// The And, Or, Xor or sum of all lanes.
-NodeId reduce_lanes(Builder& builder, Op op, NodeId lanes, uint32_t count) {
-  if (op == Op::And) return builder.invert(reduce_lanes(builder, Op::Or, builder.invert(lanes), count));
-  if (builder.width(lanes) == 1)
-    return builder.unary(op == Op::Or ? Op::ReduceOr : Op::ReduceXor, side_by_side(builder, lanes, count));
-  // Each step lays the upper half of the lanes over the lower.
+/// The And, Or, Xor or sum of all copies.
+NodeId reduce_copies(Builder& builder, Op op, NodeId copies, uint32_t count) {
+  if (op == Op::And) return builder.invert(reduce_copies(builder, Op::Or, builder.invert(copies), count));
+  if (builder.width(copies) == 1)
+    return builder.unary(op == Op::Or ? Op::ReduceOr : Op::ReduceXor, side_by_side(builder, copies, count));
+  // Each step lays the upper half of the copies over the lower.
   for (uint32_t half = 0; count > 1; count = half) {
     half = (count + 1) / 2;
     std::vector<uint32_t> lower(half);
     std::vector<uint32_t> upper(half, kNoCopy);
     std::iota(lower.begin(), lower.end(), 0);
     std::iota(upper.begin(), upper.begin() + count / 2, half);
-    const NodeId low = builder.gather(lanes, lower);
-    lanes = builder.binary(op, low, builder.gather(lanes, upper));
+    const NodeId low = builder.gather(copies, lower);
+    copies = builder.binary(op, low, builder.gather(copies, upper));
   }
-  return lanes;
+  return copies;
 }
 
-/// An old node for each lane. NodeId::None marks a lane whose value nothing uses.
+/// An old node for each copy. NodeId::None marks a copy whose value nothing uses.
 using Row = std::vector<NodeId>;
 
 NodeId first_of(const Row& row) { return std::ranges::min(row); }
@@ -49,7 +49,7 @@ bool is_uniform(const Row& row) {
       row, [first = first_of(row)](NodeId id) { return id == first || id == NodeId::None; });
 }
 
-/// Whether part `i` of each Concat repeats the top bit of the part below. Lanes that read a wide word name
+/// Whether part `i` of each Concat repeats the top bit of the part below. Copies that read a wide word name
 /// that bit differently from the others, and folding it by itself would hide that it is the sign.
 bool all_extend_signs(const Graph& graph, const Row& row, size_t i) {
   const auto top_of = [&](NodeId id) {
@@ -67,15 +67,15 @@ bool all_extend_signs(const Graph& graph, const Row& row, size_t i) {
 /// One register in place of a family's.
 Register merged_register(const Graph& graph, const Family& family) {
   const Register& first = graph.registers[family.members[0].item];
-  const Bits zeros(size_t{first.width} * family.lanes);
-  Register merged{family.name, first.width, family.lanes, zeros, zeros};
+  const Bits zeros(size_t{first.width} * family.copies);
+  Register merged{family.name, first.width, family.copies, zeros, zeros};
   merged.location = first.location;
-  for (const auto& [item, lane] : family.members) {
+  for (const auto& [item, position] : family.members) {
     const Register& member = graph.registers[item];
-    merged.initial.insert(size_t{lane} * merged.width, member.initial);
-    merged.undefined.insert(size_t{lane} * merged.width, member.undefined);
+    merged.initial.insert(size_t{position} * merged.width, member.initial);
+    merged.undefined.insert(size_t{position} * merged.width, member.undefined);
     for (Origin origin : member.all_origins()) {
-      origin.first += lane * merged.width;
+      origin.first += position * merged.width;
       merged.origins.push_back(std::move(origin));
     }
   }
@@ -93,12 +93,12 @@ class Folder {
 
   Graph run() {
     const std::vector<Family> families = merge_registers();
-    trace_lanes();
+    trace_copies();
     // Arrays go first, so that the logic around them finds their nodes already folded.
     std::vector<NodeId> nexts;
     for (const Family& family : families) {
-      Row next(family.lanes, NodeId::None);
-      for (const auto& [item, lane] : family.members) next[lane] = graph_.registers[item].next;
+      Row next(family.copies, NodeId::None);
+      for (const auto& [item, position] : family.members) next[position] = graph_.registers[item].next;
       nexts.push_back(array(next));
     }
     for_each_root(result_, [&](NodeId& root) { root = single(root); });
@@ -112,8 +112,8 @@ class Folder {
     NodeId array = NodeId::None;   ///< A folded node that holds it, as `copy`.
     uint32_t copy = 0;
     uint32_t readers = 0;
-    std::optional<uint32_t> reads_lane;  ///< The first lane of an array that its value comes from.
-    bool is_vector = false;              ///< It holds the lanes of an array side by side.
+    std::optional<uint32_t> reads_copy;  ///< The first copy of an array that its value comes from.
+    bool is_vector = false;              ///< It holds the copies of an array side by side.
     bool in_open_row = false;
   };
 
@@ -131,29 +131,30 @@ class Folder {
     std::vector<Family> families = find_families(names);
 
     result_.registers.clear();
-    std::vector<std::optional<uint32_t>> lane_of(graph_.registers.size());
+    std::vector<std::optional<uint32_t>> copy_of(graph_.registers.size());
     for (const Family& family : families) {
-      for (const auto& [item, lane] : family.members) {
+      for (const auto& [item, position] : family.members) {
         new_register_[item] = result_.registers.size();
-        lane_of[item] = lane;
+        copy_of[item] = position;
       }
       result_.registers.push_back(merged_register(graph_, family));
     }
     for (size_t i = 0; i < graph_.registers.size(); ++i) {
-      if (lane_of[i]) continue;
+      if (copy_of[i]) continue;
       new_register_[i] = result_.registers.size();
       result_.registers.push_back(graph_.registers[i]);
     }
     for (size_t i = 0; i < graph_.nodes.size(); ++i) {
       const Node& node = graph_.nodes[i];
       if (node.op != Op::State) continue;
-      if (const std::optional<uint32_t> lane = lane_of[node.param])
-        notes_[i] = {.array = builder_.state(new_register_[node.param]), .copy = *lane, .reads_lane = lane};
+      if (const std::optional<uint32_t> position = copy_of[node.param])
+        notes_[i] = {
+            .array = builder_.state(new_register_[node.param]), .copy = *position, .reads_copy = position};
     }
     return families;
   }
 
-  void trace_lanes() {
+  void trace_copies() {
     for_each_root(graph_, [&](NodeId root) { ++note(root).readers; });
     for (size_t i = 0; i < graph_.nodes.size(); ++i) {
       const Node& node = graph_.nodes[i];
@@ -163,10 +164,10 @@ class Folder {
         Note& theirs = note(id);
         ++theirs.readers;
         mine.is_vector |= theirs.is_vector && works_per_bit(node.op);
-        if (!mine.reads_lane) mine.reads_lane = theirs.reads_lane;
+        if (!mine.reads_copy) mine.reads_copy = theirs.reads_copy;
         if (node.op == Op::Extract &&
-            (theirs.is_vector || (theirs.reads_lane && graph_[id].width / node.width >= kFewestCopies)))
-          mine.reads_lane = node.param / node.width;
+            (theirs.is_vector || (theirs.reads_copy && graph_[id].width / node.width >= kFewestCopies)))
+          mine.reads_copy = node.param / node.width;
       }
     }
   }
@@ -183,9 +184,9 @@ class Folder {
     if (const NodeId total = reduction(id); total != NodeId::None) return total;
     std::vector<NodeId> operands;
     for (auto at = node.operands.begin(); at != node.operands.end();) {
-      // Lanes side by side, as in a wide output or a readout, seed a row too.
+      // Copies side by side, as in a wide output or a readout, seed a row too.
       const auto end = std::find_if(at, node.operands.end(), [&](NodeId part) {
-        return !note(part).reads_lane || graph_[part].width != graph_[*at].width;
+        return !note(part).reads_copy || graph_[part].width != graph_[*at].width;
       });
       if (end - at >= static_cast<std::ptrdiff_t>(kFewestCopies)) {
         operands.push_back(side_by_side(builder_, array(Row(at, end)), end - at));
@@ -198,44 +199,44 @@ class Folder {
     return builder_.add_like(graph_, node, operands);
   }
 
-  /// A chain or tree that combines a term from each lane seeds a row too. NodeId::None if `root` is none.
+  /// A chain or tree that combines a term from each copy seeds a row too. NodeId::None if `root` is none.
   NodeId reduction(NodeId root) {
     const Node& node = graph_[root];
-    if (!can_reduce(node.op) || !note(root).reads_lane) return NodeId::None;
+    if (!can_reduce(node.op) || !note(root).reads_copy) return NodeId::None;
     Row terms;
     std::vector<NodeId> others;
     for (std::vector<NodeId> pending = node.operands; !pending.empty();) {
       const NodeId id = pending.back();
       pending.pop_back();
       if (graph_[id].op == node.op && note(id).readers == 1 && note(id).array == NodeId::None &&
-          note(id).reads_lane) {
+          note(id).reads_copy) {
         pending.insert(pending.end(), graph_[id].operands.begin(), graph_[id].operands.end());
       } else {
-        (note(id).reads_lane ? terms : others).push_back(id);
+        (note(id).reads_copy ? terms : others).push_back(id);
       }
     }
     if (terms.size() < kFewestCopies) return NodeId::None;
-    std::ranges::stable_sort(terms, {}, [&](NodeId id) { return note(id).reads_lane; });
-    const NodeId lanes = array(terms);
+    std::ranges::stable_sort(terms, {}, [&](NodeId id) { return note(id).reads_copy; });
+    const NodeId copies = array(terms);
     builder_.set_location(node.location);
-    NodeId total = reduce_lanes(builder_, node.op, lanes, terms.size());
+    NodeId total = reduce_copies(builder_, node.op, copies, terms.size());
     for (const NodeId other : others) total = builder_.binary(node.op, total, single(other));
     return total;
   }
 
-  /// A node whose copy k is row[k], or one with a single copy if that serves every lane.
+  /// A node whose copy k is row[k], or one with a single copy if that serves every copy.
   NodeId array(const Row& row) {
     if (is_uniform(row)) return single(first_of(row));
     if (const auto known = arrays_.find(row); known != arrays_.end()) return known->second;
 
-    // Lanes at an array's edge differ from the rest: build each kind apart, and select by lane.
+    // Copies at an array's edge differ from the rest: build each kind apart, and select by copy.
     NodeId result = NodeId::None;
     for (const auto& [way, part] : sort_by_kind(row)) {
       const NodeId value = build(way, part);
-      Bits lanes(row.size());
-      for (size_t k = 0; k < row.size(); ++k) lanes.set_bit(k, part[k] != NodeId::None);
+      Bits copies(row.size());
+      for (size_t k = 0; k < row.size(); ++k) copies.set_bit(k, part[k] != NodeId::None);
       result =
-          result == NodeId::None ? value : builder_.mux(builder_.constant(lanes, row.size()), value, result);
+          result == NodeId::None ? value : builder_.mux(builder_.constant(copies, row.size()), value, result);
     }
     return arrays_[row] = result;
   }
@@ -244,7 +245,7 @@ class Folder {
     const Node& node = graph_[id];
     if (note(id).array != NodeId::None) return {Way::Folded, {static_cast<uint32_t>(note(id).array)}};
     if (node.op == Op::Const) return {Way::Constant, {}};
-    // A node met again below its own row is part of a chain across lanes, which must run lane by lane.
+    // A node met again below its own row is part of a chain across copies, which must run copy by copy.
     if (!works_per_copy(node.op) || note(id).in_open_row) return {Way::Single, {}};
     if (node.op == Op::Extract && fields.at(node.operands[0]) >= kFewestInKind)
       return {Way::Field, {static_cast<uint32_t>(node.operands[0])}};
@@ -261,17 +262,17 @@ class Folder {
     for (const NodeId id : distinct)
       if (id != NodeId::None && graph_[id].op == Op::Extract) ++fields[graph_[id].operands[0]];
 
-    std::map<Kind, std::vector<size_t>> lanes_by_kind;
+    std::map<Kind, std::vector<size_t>> copies_by_kind;
     for (size_t k = 0; k < row.size(); ++k)
-      if (row[k] != NodeId::None) lanes_by_kind[kind_of(row[k], fields)].push_back(k);
+      if (row[k] != NodeId::None) copies_by_kind[kind_of(row[k], fields)].push_back(k);
 
     std::vector<std::pair<Way, Row>> parts;
     Row strays(row.size(), NodeId::None);
-    for (const auto& [kind, lanes] : lanes_by_kind) {
-      const bool rare = lanes.size() < std::max(kFewestInKind, row.size() / 1024);
+    for (const auto& [kind, copies] : copies_by_kind) {
+      const bool rare = copies.size() < std::max(kFewestInKind, row.size() / 1024);
       const bool stray = kind.first == Way::Single || (rare && kind.first != Way::Constant);
       Row& part = stray ? strays : parts.emplace_back(kind.first, Row(row.size(), NodeId::None)).second;
-      for (const size_t k : lanes) part[k] = row[k];
+      for (const size_t k : copies) part[k] = row[k];
     }
     if (first_of(strays) != NodeId::None) parts.emplace_back(Way::Single, strays);
     return parts;
@@ -310,7 +311,7 @@ class Folder {
     return builder_.constant(values, row.size());
   }
 
-  /// Parts of one word, evenly spaced: the word is spread over the lanes.
+  /// Parts of one word, evenly spaced: the word is spread over the copies.
   NodeId fields(const Row& row) {
     const Node& model = graph_[first_of(row)];
     uint32_t low = model.param;
@@ -334,24 +335,24 @@ class Folder {
     std::vector<NodeId> pieces;  // More than one where neighbours' fields overlap.
     for (uint32_t done = 0; done < model.width; done += step) {
       const uint32_t inside = std::min(count * step, builder_.width(word) - low - done);
-      const NodeId lanes =
+      const NodeId copies =
           builder_.spread(builder_.resize(builder_.extract(word, low + done, inside), count * step), count);
-      pieces.push_back(builder_.extract(lanes, 0, std::min(step, model.width - done)));
+      pieces.push_back(builder_.extract(copies, 0, std::min(step, model.width - done)));
     }
     return gather(builder_.concat(pieces), row, [&](NodeId id) { return (graph_[id].param - low) / step; });
   }
 
   NodeId operation(const Row& row) {
     const Node& model = graph_[first_of(row)];
-    const auto for_each_lane = [&](auto visit) {
+    const auto for_each_copy = [&](auto visit) {
       for (uint32_t k = 0; k < row.size(); ++k)
         if (row[k] != NodeId::None) visit(k, note(row[k]));
     };
-    for_each_lane([](uint32_t, Note& lane) { lane.in_open_row = true; });
+    for_each_copy([](uint32_t, Note& note) { note.in_open_row = true; });
     std::vector<NodeId> operands;
     for (size_t i = 0; i < model.operands.size(); ++i) {
       Row below = row;
-      for_each_lane([&](uint32_t k, Note&) { below[k] = graph_[row[k]].operands[i]; });
+      for_each_copy([&](uint32_t k, Note&) { below[k] = graph_[row[k]].operands[i]; });
       if (model.op == Op::Concat && i > 0 && all_extend_signs(graph_, row, i)) {
         const NodeId sign = builder_.extract(operands.back(), builder_.width(operands.back()) - 1, 1);
         operands.push_back(builder_.repeat(sign, graph_[model.operands[i]].width));
@@ -360,16 +361,16 @@ class Folder {
       }
     }
     const NodeId folded = builder_.add_like(graph_, model, operands);
-    for_each_lane([&](uint32_t k, Note& lane) {
-      lane.in_open_row = false;
-      if (lane.array != NodeId::None) return;
-      lane.array = folded;
-      lane.copy = k;
+    for_each_copy([&](uint32_t k, Note& note) {
+      note.in_open_row = false;
+      if (note.array != NodeId::None) return;
+      note.array = folded;
+      note.copy = k;
     });
     return folded;
   }
 
-  /// The last resort: each lane's value is computed by itself.
+  /// The last resort: each copy's value is computed by itself.
   NodeId singles(const Row& row) {
     std::vector<NodeId> values;
     std::map<NodeId, uint32_t> places;

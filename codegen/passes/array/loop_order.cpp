@@ -38,37 +38,37 @@ class Separator {
       if (!memory.writes.empty()) return fmt::format("memory '{}' is written", memory.name);
     for (uint32_t i = 0; i < graph_.registers.size(); ++i)
       if (auto reason = add_register(i)) return reason;
-    if (lanes_.copies == 0) return "no array changes";
+    if (copies_.copies == 0) return "no array changes";
     for (auto i = static_cast<uint32_t>(needed_.size()); i-- > 0;)
       if (auto reason = add_node(NodeId{i})) return reason;
     for (uint32_t i = 0; i < needed_.size(); ++i)
-      if ((needed_[i] & kByLanes) != 0 && !facts_.invariant[i] && graph_.nodes[i].copies == 1 &&
+      if ((needed_[i] & kByCopies) != 0 && !facts_.invariant[i] && graph_.nodes[i].copies == 1 &&
           !only_moves_bits(graph_.nodes[i]))
-        lanes_.broadcasts.push_back(NodeId{i});
+        copies_.broadcasts.push_back(NodeId{i});
     return std::nullopt;
   }
 
-  [[nodiscard]] const IndependentLanes& lanes() const { return lanes_; }
+  [[nodiscard]] const IndependentCopies& copies() const { return copies_; }
 
  private:
   static constexpr uint8_t kByWords = 1;
-  static constexpr uint8_t kByLanes = 2;
+  static constexpr uint8_t kByCopies = 2;
 
   std::optional<std::string> add_register(uint32_t index) {
     const Register& reg = graph_.registers[index];
     if (!facts_.changes[index]) return std::nullopt;
     if (reg.copies == 1) {
       if (reg.width > 64) return fmt::format("'{}' changes and is wider than 64 bits", reg.name);
-      lanes_.word_registers.push_back(index);
+      copies_.word_registers.push_back(index);
       needed_[index_of(reg.next)] |= kByWords;
       return std::nullopt;
     }
-    if (lanes_.copies != 0 && lanes_.copies != reg.copies) return "arrays of different lengths change";
-    lanes_.copies = reg.copies;
-    lanes_.lane_registers.push_back(index);
-    needed_[index_of(reg.next)] |= kByLanes;
+    if (copies_.copies != 0 && copies_.copies != reg.copies) return "arrays of different lengths change";
+    copies_.copies = reg.copies;
+    copies_.copy_registers.push_back(index);
+    needed_[index_of(reg.next)] |= kByCopies;
     for (const Counter& counter : facts_.counters)
-      if (counter.reg == index) needed_[index_of(counter.step)] |= kByLanes;
+      if (counter.reg == index) needed_[index_of(counter.step)] |= kByCopies;
     return std::nullopt;
   }
 
@@ -80,14 +80,14 @@ class Separator {
     if (const std::optional<BankedWindow> window = match_window(graph_, facts_, node, target_)) {
       if (window->alignment * window->bank_words * 8 > kBankBudgetBytes)
         return fmt::format("the banks for the window{} would exceed {} MiB", where, kBankBudgetBytes >> 20);
-      lanes_.windows[id] = *window;
+      copies_.windows[id] = *window;
       needed_[index_of(window->index)] |= kByWords;
       return std::nullopt;
     }
     if (node.op == Op::Spread) return fmt::format("lanes read a changing word{} that is no window", where);
     if (node.op == Op::Gather || node.op == Op::Pack || node.op == Op::Pick)
       return fmt::format("lanes feed other lanes or shared logic{}", where);
-    uint8_t readers = is_sliced(node) ? kByLanes : kByWords;
+    uint8_t readers = is_sliced(node) ? kByCopies : kByWords;
     if (only_moves_bits(node)) readers = needed_[index_of(id)];
     if (node.copies == 1 && (readers & kByWords) != 0 && node.width > 64)
       return fmt::format("a changing value{} is wider than 64 bits", where);
@@ -99,13 +99,13 @@ class Separator {
   const TimeFacts& facts_;
   const Target& target_;
   std::vector<uint8_t> needed_;
-  IndependentLanes lanes_;
+  IndependentCopies copies_;
 };
 
 }  // namespace
 
-std::optional<IndependentLanes> separate_lanes(const Graph& graph, const TimeFacts& facts,
-                                               const Target& target, Remarks& remarks) {
+std::optional<IndependentCopies> separate_copies(const Graph& graph, const TimeFacts& facts,
+                                                 const Target& target, Remarks& remarks) {
   Separator separator(graph, facts, target);
   if (const std::optional<std::string> reason = separator.run()) {
     remarks.push_back({"loop-order", "declined: " + *reason});
@@ -113,16 +113,16 @@ std::optional<IndependentLanes> separate_lanes(const Graph& graph, const TimeFac
       remarks.push_back({"counters", "declined: carry-save counters need the loop order"});
     return std::nullopt;
   }
-  const IndependentLanes& lanes = separator.lanes();
-  remarks.push_back(
-      {"loop-order", fmt::format("{} independent lanes run a vector at a time, in registers", lanes.copies)});
-  for (const auto& [id, window] : lanes.windows)
+  const IndependentCopies& copies = separator.copies();
+  remarks.push_back({"loop-order", fmt::format("{} independent lanes run a vector at a time, in registers",
+                                               copies.copies)});
+  for (const auto& [id, window] : copies.windows)
     remarks.push_back(
         {"banks",
          fmt::format("the window at {} is a load from {} pre-shifted banks ({} bytes, indices 0 to {})",
                      graph.locations[graph[id].location], window.alignment,
                      window.alignment * window.bank_words * 8, window.last_index)});
-  return lanes;
+  return copies;
 }
 
 }  // namespace verilane

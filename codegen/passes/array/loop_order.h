@@ -6,7 +6,7 @@
 
 namespace verilane {
 
-/// A window that moves over an invariant word, lane k reading bit `first_bit + index * stride + k`.
+/// A window that moves over an invariant word, copy k reading bit `first_bit + index * stride + k`.
 /// Pre-shifted copies of the word, its banks, make each window one load.
 struct BankedWindow {
   NodeId word = NodeId::None;
@@ -18,23 +18,23 @@ struct BankedWindow {
   size_t bank_words = 0;
 };
 
-/// A graph in which no lane feeds another, split into a word-level part that runs ahead and lanes that
+/// A graph in which no copy feeds another, split into a word-level part that runs ahead and copies that
 /// follow it, each vector running many cycles in registers.
-struct IndependentLanes {
+struct IndependentCopies {
   uint32_t copies = 0;
-  std::vector<uint32_t> lane_registers;  ///< The array registers that change, counters included.
+  std::vector<uint32_t> copy_registers;  ///< The array registers that change, counters included.
   std::vector<uint32_t> word_registers;  ///< The others that change.
-  std::vector<NodeId> broadcasts;        ///< The changing words that lanes read.
+  std::vector<NodeId> broadcasts;        ///< The changing words that copies read.
   std::map<NodeId, BankedWindow> windows;
 };
 
-/// Lanes slice these themselves even where they are words, so that padding stays visibly constant.
+/// Copies slice these themselves even where they are words, so that padding stays visibly constant.
 [[nodiscard]] inline bool only_moves_bits(const Node& node) {
   return node.op == Op::Concat || node.op == Op::Repeat || node.op == Op::Extract;
 }
 
-/// Declines, with a remark, if anything is recorded, lanes interact, or a changing word is over 64 bits.
-[[nodiscard]] std::optional<IndependentLanes> separate_lanes(const Graph& graph, const TimeFacts& facts,
-                                                             const Target& target, Remarks& remarks);
+/// Declines, with a remark, if anything is recorded, copies interact, or a changing word is over 64 bits.
+[[nodiscard]] std::optional<IndependentCopies> separate_copies(const Graph& graph, const TimeFacts& facts,
+                                                               const Target& target, Remarks& remarks);
 
 }  // namespace verilane

@@ -9,10 +9,10 @@ namespace {
 
 constexpr size_t kFewestPicks = 8;
 
-std::optional<uint32_t> fixed_lane(const Graph& graph, const Node& node) {
-  const Bits* lane = node.op == Op::Pick && node.width > 1 ? graph.constant(node.operands[1]) : nullptr;
-  if (lane == nullptr || lane->saturated() >= graph[node.operands[0]].copies) return std::nullopt;
-  return lane->low_word();
+std::optional<uint32_t> fixed_copy(const Graph& graph, const Node& node) {
+  const Bits* copy = node.op == Op::Pick && node.width > 1 ? graph.constant(node.operands[1]) : nullptr;
+  if (copy == nullptr || copy->saturated() >= graph[node.operands[0]].copies) return std::nullopt;
+  return copy->low_word();
 }
 
 }  // namespace
@@ -20,19 +20,19 @@ std::optional<uint32_t> fixed_lane(const Graph& graph, const Node& node) {
 Graph pack_picks(const Graph& graph) {
   std::map<NodeId, std::vector<uint32_t>> picked;
   for (const Node& node : graph.nodes)
-    if (const std::optional<uint32_t> lane = fixed_lane(graph, node))
-      picked[node.operands[0]].push_back(*lane);
-  for (auto& [array, lanes] : picked) std::ranges::sort(lanes);
+    if (const std::optional<uint32_t> copy = fixed_copy(graph, node))
+      picked[node.operands[0]].push_back(*copy);
+  for (auto& [array, copies] : picked) std::ranges::sort(copies);
 
   std::map<NodeId, NodeId> packed;
   return rewrite(graph, Simplify::No, [&](Simplifier& to, NodeId old, const std::vector<NodeId>& operands) {
     const Node& node = graph[old];
-    const std::optional<uint32_t> lane = fixed_lane(graph, node);
-    if (!lane || picked[node.operands[0]].size() < kFewestPicks) return NodeId::None;
-    const std::vector<uint32_t>& lanes = picked[node.operands[0]];
+    const std::optional<uint32_t> copy = fixed_copy(graph, node);
+    if (!copy || picked[node.operands[0]].size() < kFewestPicks) return NodeId::None;
+    const std::vector<uint32_t>& copies = picked[node.operands[0]];
     const auto [word, is_new] = packed.emplace(node.operands[0], NodeId::None);
-    if (is_new) word->second = to.pack(to.gather(operands[0], lanes));
-    return to.extract(word->second, (std::ranges::lower_bound(lanes, *lane) - lanes.begin()) * node.width,
+    if (is_new) word->second = to.pack(to.gather(operands[0], copies));
+    return to.extract(word->second, (std::ranges::lower_bound(copies, *copy) - copies.begin()) * node.width,
                       node.width);
   });
 }

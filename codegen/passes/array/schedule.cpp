@@ -7,7 +7,7 @@
 namespace verilane {
 namespace {
 
-/// Wiring moves values between lanes, so it waits for a whole loop. Each wait starts a stage.
+/// Wiring moves values between copies, so it waits for a whole loop. Each wait starts a stage.
 struct Stage {
   std::vector<NodeId> words;
   std::map<uint32_t, std::vector<NodeId>> arrays_by_copies;

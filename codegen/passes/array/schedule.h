@@ -6,13 +6,13 @@
 
 namespace verilane {
 
-/// A plane of an array node, or one bit of a word for all lanes.
+/// A plane of an array node, or one bit of a word for all copies.
 struct PlaneOf {
   NodeId node = NodeId::None;
   uint32_t bit = 0;
 };
 
-/// Sliced logic, run a vector of lanes at a time.
+/// Sliced logic, run a vector of copies at a time.
 struct PlaneLoop {
   uint32_t copies = 0;
   std::vector<PlaneOf> reads;  ///< One for each input of `logic`.
@@ -33,7 +33,7 @@ class Scheduler {
 
   /// Steps that leave `wanted` in memory, and all that the sliced logic of `sliced_later` reads.
   std::vector<Step> compute(const std::vector<NodeId>& wanted, const std::vector<NodeId>& sliced_later = {});
-  /// Loops that update array registers in place. Lanes read only their own state, so that is safe.
+  /// Loops that update array registers in place. Copies read only their own state, so that is safe.
   [[nodiscard]] std::vector<Step> commit(const std::vector<uint32_t>& registers) const;
 
  private:

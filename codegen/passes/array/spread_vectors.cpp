@@ -53,8 +53,8 @@ class Usages {
   std::map<uint32_t, Usage> usages_;
 };
 
-/// How many lanes a vector is used as; 1 if it is just a word.
-uint32_t lanes_in(const Usage& usage, uint32_t width) {
+/// How many copies a vector is used as; 1 if it is just a word.
+uint32_t copies_in(const Usage& usage, uint32_t width) {
   for (const auto& [each, offsets] : usage.fields) {
     const size_t aligned =
         std::ranges::count_if(offsets, [each = each](uint32_t at) { return at % each == 0; });
@@ -68,23 +68,23 @@ std::vector<uint32_t> choose_copies(const Graph& graph) {
   std::vector<NamedItem> names;
   names.reserve(graph.registers.size());
   for (const Register& reg : graph.registers) names.push_back({reg.name, reg.width});
-  std::vector<uint32_t> family_lanes(graph.registers.size());
+  std::vector<uint32_t> family_copies(graph.registers.size());
   std::set<uint32_t> array_lengths;
   for (const Family& family : find_families(names)) {
-    array_lengths.insert(family.lanes);
-    for (const Family::Member& member : family.members) family_lanes[member.item] = family.lanes;
+    array_lengths.insert(family.copies);
+    for (const Family::Member& member : family.members) family_copies[member.item] = family.copies;
   }
 
   std::vector<uint32_t> copies(graph.registers.size(), 1);
   std::optional<Usages> usages;  // Most large graphs need none.
   for (uint32_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (node.op != Op::State || node.width <= family_lanes[node.param]) continue;
-    // A machine word is as fast as a plane, unless it must line up with other lanes.
+    if (node.op != Op::State || node.width <= family_copies[node.param]) continue;
+    // A machine word is as fast as a plane, unless it must line up with other copies.
     if (node.width <= 64 && !array_lengths.contains(node.width)) continue;
     if (!usages) usages.emplace(graph);
-    const uint32_t lanes = lanes_in(usages->of(NodeId{i}), node.width);
-    if (lanes > family_lanes[node.param]) copies[node.param] = lanes;
+    const uint32_t length = copies_in(usages->of(NodeId{i}), node.width);
+    if (length > family_copies[node.param]) copies[node.param] = length;
   }
   return copies;
 }

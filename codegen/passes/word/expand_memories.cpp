@@ -10,7 +10,7 @@
 namespace verilane {
 namespace {
 
-/// Undefined words differ by lane under `--init random`, even if nothing writes them.
+/// Undefined words differ by copy under `--init random`, even if nothing writes them.
 bool is_constant(const Memory& memory) { return memory.writes.empty() && memory.undefined.is_zero(); }
 
 void add_registers(Graph& graph, Builder& builder, Memory& memory) {
@@ -61,8 +61,8 @@ Graph expand_memories(const Graph& graph, const std::vector<bool>& chosen) {
   });
 }
 
-std::vector<bool> lane_memories(const Graph& graph, const std::vector<std::string>& kept) {
-  // Sliced, a port costs an instruction for each bit stored; as words, a few for each lane.
+std::vector<bool> copy_memories(const Graph& graph, const std::vector<std::string>& kept) {
+  // Sliced, a port costs an instruction for each bit stored; as words, a few for each copy.
   constexpr size_t kMostBits = 2048;
   std::vector<NamedItem> names;
   names.reserve(graph.memories.size());
@@ -70,7 +70,7 @@ std::vector<bool> lane_memories(const Graph& graph, const std::vector<std::strin
     names.push_back({memory.name, uint64_t{memory.depth} << 32 | memory.width});
   std::vector<bool> chosen(graph.memories.size());
   for (const Family& family : find_families(names))
-    for (const auto& [i, lane] : family.members)
+    for (const auto& [i, copy] : family.members)
       chosen[i] = graph.memories[i].initial.width() <= kMostBits &&
                   std::ranges::count(kept, graph.memories[i].name) == 0;
   return chosen;

@@ -8,7 +8,7 @@ namespace verilane {
 /// memories are left for `sweep`.
 [[nodiscard]] Graph expand_memories(const Graph& graph, const std::vector<bool>& chosen);
 
-/// Chooses the small memories that an array repeats, so that they fold with its lanes.
-[[nodiscard]] std::vector<bool> lane_memories(const Graph& graph, const std::vector<std::string>& kept);
+/// Chooses the small memories that an array repeats, so that they fold with its copies.
+[[nodiscard]] std::vector<bool> copy_memories(const Graph& graph, const std::vector<std::string>& kept);
 
 }  // namespace verilane

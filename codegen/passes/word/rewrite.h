@@ -25,7 +25,7 @@ enum class Simplify { No, Yes };
 [[nodiscard]] Graph simplify(const Graph& graph);
 
 /// Whether to keep an unread register whose next value is needed anyway. At an array's edge, such registers
-/// show folding which lanes that logic belongs to.
+/// show folding which copies that logic belongs to.
 enum class KeepEdges { No, Yes };
 
 /// Drops the statements, and the nodes, registers and memories that no output depends on in any cycle. Needs

@@ -94,8 +94,8 @@ NodeId Simplifier::simplify_mux(const Node& node) {
   if (is(zero, Op::Mux) && operand(zero) == select) return mux(select, one, operand(zero, 2));
   if (is_ones(one) && is_zero(zero)) return repeat(select, node.width);
   if (is_zero(one) && is_ones(zero)) return repeat(invert(select), node.width);
-  if (const Bits* lanes = graph().constant(select);
-      lanes != nullptr && is_zero_where(one, ~*lanes) && is_zero_where(zero, *lanes))
+  if (const Bits* selected = graph().constant(select);
+      selected != nullptr && is_zero_where(one, ~*selected) && is_zero_where(zero, *selected))
     return binary(Op::Or, one, zero);
   if (is_zero(zero) && guards_window(select, one))
     return window(operand(one), operand(select), graph()[one].param, node.width);

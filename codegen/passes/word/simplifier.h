@@ -46,9 +46,9 @@ class Simplifier : public Builder {
   /// How many low bits the value is a sign extension of.
   uint32_t signed_bits(NodeId id);
 
-  // In simplifier_lanes.cpp.
-  /// A bitwise operation on vectors, done on their lanes instead.
-  NodeId in_each_lane(const Node& node, uint32_t lanes);
+  // In simplifier_copies.cpp.
+  /// A bitwise operation on vectors, done on their copies instead.
+  NodeId in_each_copy(const Node& node, uint32_t count);
   NodeId sink_pack(const Node& node);
   NodeId simplify_spread(const Node& node);
   NodeId spread_parts(const std::vector<NodeId>& parts, const Node& node);
@@ -57,8 +57,8 @@ class Simplifier : public Builder {
   NodeId simplify_gather(const Node& node);
   NodeId simplify_pick(const Node& node);
   [[nodiscard]] bool is_shift(NodeId id) const;
-  [[nodiscard]] bool is_lanes_of_pack(NodeId id, uint32_t lane_width) const;
-  [[nodiscard]] bool is_zero_where(NodeId id, const Bits& lanes) const;
+  [[nodiscard]] bool is_copies_of_pack(NodeId id, uint32_t copy_width) const;
+  [[nodiscard]] bool is_zero_where(NodeId id, const Bits& selected) const;
 
   [[nodiscard]] const Bits* uniform(NodeId id) const {
     return copies(id) == 1 ? graph().constant(id) : nullptr;

@@ -1,4 +1,4 @@
-// The Simplifier's rules for wiring. They move work on packed vectors into the lanes, where it is sliced,
+// The Simplifier's rules for wiring. They move work on packed vectors into the copies, where it is sliced,
 // and leave each window into a shared word directly under a Spread, where the time passes look for it.
 #include <algorithm>
 #include <numeric>
@@ -8,10 +8,10 @@
 
 namespace verilane {
 
-NodeId Simplifier::in_each_lane(const Node& node, uint32_t lanes) {
+NodeId Simplifier::in_each_copy(const Node& node, uint32_t count) {
   std::vector<NodeId> operands = node.operands;
   for (size_t i = node.op == Op::Mux ? 1 : 0; i < operands.size(); ++i)
-    operands[i] = spread(operands[i], lanes);
+    operands[i] = spread(operands[i], count);
   if (node.op == Op::Mux) return mux(operands[0], operands[1], operands[2]);
   return node.op == Op::Not ? invert(operands[0]) : binary(node.op, operands[0], operands[1]);
 }
@@ -19,9 +19,9 @@ NodeId Simplifier::in_each_lane(const Node& node, uint32_t lanes) {
 NodeId Simplifier::sink_pack(const Node& node) {
   const auto packed = std::ranges::find_if(node.operands, [&](NodeId id) { return is(id, Op::Pack); });
   if (packed == node.operands.end() || node.copies != 1) return kNoRule;
-  const uint32_t lanes = copies(operand(*packed));
-  const NodeId each = in_each_lane(node, lanes);
-  return copies(each) == 1 ? concat(std::vector(lanes, each)) : pack(each);
+  const uint32_t count = copies(operand(*packed));
+  const NodeId each = in_each_copy(node, count);
+  return copies(each) == 1 ? concat(std::vector(count, each)) : pack(each);
 }
 
 bool Simplifier::is_shift(NodeId id) const {
@@ -29,16 +29,16 @@ bool Simplifier::is_shift(NodeId id) const {
   return is(id, Op::Window) || is(id, Op::Shl);
 }
 
-bool Simplifier::is_lanes_of_pack(NodeId id, uint32_t lane_width) const {
-  const bool is_part = is(id, Op::Extract) && graph()[id].param % lane_width == 0;
+bool Simplifier::is_copies_of_pack(NodeId id, uint32_t copy_width) const {
+  const bool is_part = is(id, Op::Extract) && graph()[id].param % copy_width == 0;
   const NodeId whole = is_part ? operand(id) : id;
-  return is(whole, Op::Pack) && width(operand(whole)) == lane_width;
+  return is(whole, Op::Pack) && width(operand(whole)) == copy_width;
 }
 
 NodeId Simplifier::simplify_spread(const Node& node) {
   const NodeId a = node.operands[0];
   const Node word = graph()[a];
-  if (is_lanes_of_pack(a, node.width)) {
+  if (is_copies_of_pack(a, node.width)) {
     std::vector<uint32_t> map(node.copies);
     std::iota(map.begin(), map.end(), word.op == Op::Extract ? word.param / node.width : 0);
     return gather(operand(word.op == Op::Extract ? word.operands[0] : a), map);
@@ -48,7 +48,7 @@ NodeId Simplifier::simplify_spread(const Node& node) {
   if (node.width != 1) return kNoRule;
   if (works_per_bit(word.op) &&
       std::ranges::any_of(word.operands, [&](NodeId id) { return width(id) > 1 && is_shift(id); }))
-    return in_each_lane(word, node.copies);
+    return in_each_copy(word, node.copies);
 
   const NodeId shift = word.op == Op::Extract ? word.operands[0] : a;
   if (!is(shift, Op::Shl) || 2 * uint64_t{width(shift)} > kMaxValueBits) return kNoRule;
@@ -63,26 +63,26 @@ NodeId Simplifier::simplify_spread(const Node& node) {
       node.copies);
 }
 
-/// A vector that is shifted or rotated by whole lanes.
+/// A vector that is shifted or rotated by whole copies.
 NodeId Simplifier::spread_parts(const std::vector<NodeId>& parts, const Node& node) {
   constexpr size_t kMostParts = 4;
   if (parts.size() > kMostParts ||
       std::ranges::any_of(parts, [&](NodeId part) { return width(part) % node.width != 0; }) ||
-      std::ranges::none_of(parts, [&](NodeId part) { return is_lanes_of_pack(part, node.width); }))
+      std::ranges::none_of(parts, [&](NodeId part) { return is_copies_of_pack(part, node.width); }))
     return kNoRule;
   NodeId all = constant(node.width, 0);
   uint32_t first = 0;
   for (const NodeId part : parts) {
-    const uint32_t lanes = width(part) / node.width;
+    const uint32_t count = width(part) / node.width;
     std::vector<uint32_t> map(node.copies, kNoCopy);
-    std::iota(map.begin() + first, map.begin() + first + lanes, 0);
-    all = binary(Op::Or, all, gather(spread(part, lanes), map));
-    first += lanes;
+    std::iota(map.begin() + first, map.begin() + first + count, 0);
+    all = binary(Op::Or, all, gather(spread(part, count), map));
+    first += count;
   }
   return all;
 }
 
-/// Lane k selects element `start + k` of a shared word, perhaps modulo its length: together, one window.
+/// Copy k selects element `start + k` of a shared word, perhaps modulo its length: together, one window.
 NodeId Simplifier::selects_as_window(const Node& node) {
   NodeId word = node.operands[0];
   NodeId sum = node.operands[1];
@@ -128,20 +128,20 @@ NodeId Simplifier::window_as_pick(const Node& node) {
   return extract(pick(array, binary(Op::Sub, resize(index, bits), first)), 0, node.width);
 }
 
-bool Simplifier::is_zero_where(NodeId id, const Bits& lanes) const {
+bool Simplifier::is_zero_where(NodeId id, const Bits& selected) const {
   if (!is(id, Op::Gather)) return is_zero(id);
-  const std::vector<uint32_t>& map = graph().lane_maps[graph()[id].param];
+  const std::vector<uint32_t>& map = graph().copy_maps[graph()[id].param];
   for (size_t k = 0; k < map.size(); ++k)
-    if (lanes.bit(k) && map[k] != kNoCopy) return false;
+    if (selected.bit(k) && map[k] != kNoCopy) return false;
   return true;
 }
 
 NodeId Simplifier::simplify_gather(const Node& node) {
   const NodeId a = node.operands[0];
-  std::vector<uint32_t> map = graph().lane_maps[node.param];
+  std::vector<uint32_t> map = graph().copy_maps[node.param];
   if (is(a, Op::Gather)) {
     for (uint32_t& copy : map)
-      if (copy != kNoCopy) copy = graph().lane_maps[graph()[a].param][copy];
+      if (copy != kNoCopy) copy = graph().copy_maps[graph()[a].param][copy];
     return gather(operand(a), map);
   }
   // The planes that only extend a value need not be moved.
@@ -163,7 +163,7 @@ NodeId Simplifier::simplify_pick(const Node& node) {
   const NodeId copy = node.operands[1];
   if (is(a, Op::Spread)) return window(operand(a), copy, node.width, node.width);
   if (!is(a, Op::Gather)) return kNoRule;
-  const std::vector<uint32_t>& map = graph().lane_maps[graph()[a].param];
+  const std::vector<uint32_t>& map = graph().copy_maps[graph()[a].param];
   if (uniform(copy) != nullptr) {
     const uint64_t k = uniform(copy)->saturated();
     return k < map.size() ? pick(operand(a), constant(32, map[k])) : constant(node.width, 0);

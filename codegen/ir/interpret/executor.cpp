@@ -1,4 +1,4 @@
-#include "codegen/ir/interpret/machine.h"
+#include "codegen/ir/interpret/executor.h"
 
 #include <fmt/core.h>
 
@@ -26,9 +26,9 @@ bool is_inside(const Activation& activation, const Translation::Block& block, co
 
 }  // namespace
 
-Machine::Machine(const Program& program, const SimulationOptions& options, Host& host,
-                 const Bytecode& bytecode, const Items& items, uint64_t& heap_bytes, Scheduler& scheduler,
-                 State& state, Agenda& agenda)
+Executor::Executor(const Program& program, const SimulationOptions& options, Host& host,
+                   const Bytecode& bytecode, const Items& items, uint64_t& heap_bytes, Scheduler& scheduler,
+                   State& state, Agenda& agenda)
     : program_(program),
       options_(options),
       host_(host),
@@ -50,7 +50,7 @@ Machine::Machine(const Program& program, const SimulationOptions& options, Host&
     places_in_scope_.push_back(counts[index_of(routine.scope)]++);
 }
 
-bool Machine::run(Process& process) {
+bool Executor::run(Process& process) {
   process_ = &process;
   if (!agenda_.violations.empty())
     std::erase_if(agenda_.violations, [&](const Agenda::Violation& violation) {
@@ -164,7 +164,7 @@ bool Machine::run(Process& process) {
 }
 
 /// The bit at which an indexed op's place begins; negative unless all of it exists.
-int64_t Machine::locate(const Op& op) const {
+int64_t Executor::locate(const Op& op) const {
   int64_t bit = 0;
   for (const Step& step : std::span(bytecode_.steps).subspan(op.b, op.shift)) {
     const int64_t index = signed_word(state_.words[step.index], step.sign_shift);
@@ -176,7 +176,7 @@ int64_t Machine::locate(const Op& op) const {
   return bit;
 }
 
-bool Machine::run_indexed(const Op& op) {
+bool Executor::run_indexed(const Op& op) {
   const int64_t bit = locate(op);
   if (bit < 0) return false;
   Words& words = state_.words;
@@ -201,13 +201,13 @@ bool Machine::run_indexed(const Op& op) {
 
 // Limits.
 
-void Machine::begin_step() {
+void Executor::begin_step() {
   passes_ = work_ = 0;
   suspect_ = {};
 }
 
 // The limit usually falls in an inner loop, but the endless one is the outermost that still goes round.
-void Machine::accuse(const Op& op) {
+void Executor::accuse(const Op& op) {
   const Suspect suspect{process_->stack.size(), op.code == Opcode::Repeat ? bytecode_.ops.data() - &op : 0,
                         location_of(op.source)};
   if (std::pair(suspect.depth, suspect.nesting) < std::pair(suspect_.depth, suspect_.nesting))
@@ -216,7 +216,7 @@ void Machine::accuse(const Op& op) {
     throw Stuck(suspect_.location, fmt::format("a loop made {} passes", passes_ - 1));
 }
 
-void Machine::check_heap(Value at, uint64_t more) const {
+void Executor::check_heap(Value at, uint64_t more) const {
   if (heap_bytes_ + scheduler_.bytes() + more <= options_.limits.heap_bytes) return;
   throw input_error("lane-memory", program_.locations[location_of(at)],
                     fmt::format("strings, queues, arrays, calls and pending events need more than {} bytes",
@@ -224,14 +224,14 @@ void Machine::check_heap(Value at, uint64_t more) const {
                     "look for something that grows without end, or give `sim` a larger --lane-memory");
 }
 
-Location Machine::location_of(Value value) const {
+Location Executor::location_of(Value value) const {
   return value == Value::None || routine()[value].location == 0 ? routine().location
                                                                 : routine()[value].location;
 }
 
 // Calls.
 
-void Machine::evict(const Translation& code) {
+void Executor::evict(const Translation& code) {
   const auto [process, depth] =
       std::exchange(tenants_[&code - bytecode_.routines.data()], {process_, process_->stack.size() - 1});
   if (process == nullptr || depth >= process->stack.size()) return;
@@ -249,7 +249,7 @@ void Machine::evict(const Translation& code) {
                    saved.references.size() * sizeof(Reference));
 }
 
-const Op* Machine::enter(const Translation& code, std::span<Argument> arguments) {
+const Op* Executor::enter(const Translation& code, std::span<Argument> arguments) {
   process_->stack.push_back({&code});
   code_ = &code;
   const Routine& callee = *code.routine;
@@ -274,7 +274,7 @@ const Op* Machine::enter(const Translation& code, std::span<Argument> arguments)
   return &bytecode_.ops[code.first_op];
 }
 
-const Op* Machine::resume() {
+const Op* Executor::resume() {
   Activation& activation = process_->stack.back();
   code_ = activation.code;
   if (activation.saved) {
@@ -287,7 +287,7 @@ const Op* Machine::resume() {
   return activation.next;
 }
 
-void Machine::gather(const Instruction& instruction, std::vector<Argument>& arguments) {
+void Executor::gather(const Instruction& instruction, std::vector<Argument>& arguments) {
   if (arguments.size() < instruction.operands.size()) arguments.resize(instruction.operands.size());
   for (size_t i = 0; i < instruction.operands.size(); ++i) {
     const Value operand = instruction.operands[i];
@@ -298,7 +298,7 @@ void Machine::gather(const Instruction& instruction, std::vector<Argument>& argu
   }
 }
 
-const Op* Machine::call(const Op& op) {
+const Op* Executor::call(const Op& op) {
   work_ += kGeneralWork;
   count_pass(op);
   check_heap(op.source);
@@ -312,7 +312,7 @@ const Op* Machine::call(const Op& op) {
   return enter(bytecode_.routines[instruction.n], arguments_);
 }
 
-const Op* Machine::leave() {
+const Op* Executor::leave() {
   const VariableId variable = routine().result;
   Item result;
   if (variable != VariableId::None) {
@@ -328,7 +328,7 @@ const Op* Machine::leave() {
 
 // Processes.
 
-void Machine::wait(const Op& op) {
+void Executor::wait(const Op& op) {
   process_->loose_triggers.clear();
   for (const Trigger& trigger : std::span(bytecode_.triggers).subspan(op.a, op.b - op.a)) {
     if (trigger.watch != kNone) {
@@ -343,7 +343,7 @@ void Machine::wait(const Op& op) {
   }
 }
 
-bool Machine::control(const Instruction& instruction) {
+bool Executor::control(const Instruction& instruction) {
   Process& process = *process_;
   switch (instruction.code) {
     case Code::AwaitObserved: enlist(scheduler_.observed(), process); return false;
@@ -361,12 +361,12 @@ bool Machine::control(const Instruction& instruction) {
   }
 }
 
-void Machine::spawn(const Instruction& instruction) {
+void Executor::spawn(const Instruction& instruction) {
   const bool is_detached = instruction.m != 0;
   Process& child = scheduler_.spawn(*process_, static_cast<RoutineId>(instruction.n), is_detached);
   gather(instruction, child.arguments);
   if (instruction.m == 2) {
-    ++child.epoch;  // It is not ready after all.
+    ++child.epoch;                   // It is not ready after all.
     child.random = random_stream();  // A copy, so that an assertion changes no stimulus.
     agenda_.deferred.push_back({process_->birth, &child});
     return;
@@ -381,7 +381,7 @@ void Machine::spawn(const Instruction& instruction) {
         child.origins.push_back(block.scope);
 }
 
-bool Machine::disable(ScopeId scope) {
+bool Executor::disable(ScopeId scope) {
   const auto leave_block = [&](Process& process) {
     for (size_t depth = 0; depth < process.stack.size(); ++depth) {
       for (const Translation::Block& block : process.stack[depth].code->blocks) {
@@ -403,7 +403,7 @@ bool Machine::disable(ScopeId scope) {
   return process_->is_alive;
 }
 
-vl::RandomStream& Machine::random_stream() {
+vl::RandomStream& Executor::random_stream() {
   if (process_->birth > 0) return process_->random;
   const auto [entry, is_new] = random_streams_.try_emplace(process_->root);
   if (is_new) {

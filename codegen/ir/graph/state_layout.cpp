@@ -1,4 +1,4 @@
-#include "codegen/ir/kernel/state_layout.h"
+#include "codegen/ir/graph/state_layout.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-// Runs one process until it waits or ends. machine.cpp has the ops, calls and forks, and instructions.cpp has
-// whatever has no op of its own.
+// Runs one process until it waits or ends. executor.cpp has the ops, calls and forks, and instructions.cpp
+// has whatever has no op of its own.
 #pragma once
 #include <unordered_map>
 
@@ -34,10 +34,10 @@ struct Agenda {
   uint64_t finishes = 0;
 };
 
-class Machine {
+class Executor {
  public:
-  Machine(const Program& program, const SimulationOptions& options, Host& host, const Bytecode& bytecode,
-          const Items& items, uint64_t& heap_bytes, Scheduler& scheduler, State& state, Agenda& agenda);
+  Executor(const Program& program, const SimulationOptions& options, Host& host, const Bytecode& bytecode,
+           const Items& items, uint64_t& heap_bytes, Scheduler& scheduler, State& state, Agenda& agenda);
 
   /// Starts or resumes it. Returns whether it came to the end of its routine.
   bool run(Process& process);
@@ -59,7 +59,7 @@ class Machine {
     Location location = 0;
   };
 
-  // machine.cpp
+  // executor.cpp
   [[nodiscard]] int64_t locate(const Op& op) const;
   bool run_indexed(const Op& op);
   void count_pass(const Op& op) {

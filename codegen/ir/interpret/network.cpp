@@ -89,6 +89,30 @@ void add_callees(const Program& program, const std::vector<Footprint>& all, Rout
   drop_repeats(caller.stores);
 }
 
+/// Leaves aside what its callees do.
+bool keeps_to_its_list(const Routine& routine) {
+  std::unordered_set<VariableId> stored;
+  std::unordered_set<VariableId> inputs;
+  std::vector<VariableId> listed;
+  for (const Instruction& instruction : routine.code) {
+    const Code code = instruction.code;
+    if (code != Code::Load && code != Code::Store && code != Code::StoreLater && code != Code::Changes) {
+      if (is_trigger(code) || (code != Code::Wait && is_effect(instruction))) return false;
+      continue;
+    }
+    const VariableId variable = root_of(routine, instruction.operands[0]);
+    if (code == Code::Changes) {
+      listed.push_back(variable);
+    } else if (code == Code::Load) {
+      if (!stored.contains(variable)) inputs.insert(variable);
+    } else {
+      if (inputs.contains(variable)) return false;
+      stored.insert(variable);
+    }
+  }
+  return std::ranges::any_of(listed, [&](VariableId variable) { return inputs.contains(variable); });
+}
+
 int length_class(const Extent& extent) { return std::bit_width((extent.end - extent.first - 1) / 64); }
 
 bool comes_before(const Extent& a, const Extent& b) {
@@ -144,31 +168,10 @@ VariableId root_of(const Routine& routine, Value place) {
   return static_cast<VariableId>(routine[place].n);
 }
 
-bool is_listed_logic(const Routine& routine) {
-  std::unordered_set<VariableId> stored;
-  std::unordered_set<VariableId> inputs;
-  std::vector<VariableId> listed;
-  for (const Instruction& instruction : routine.code) {
-    const Code code = instruction.code;
-    if (code != Code::Load && code != Code::Store && code != Code::StoreLater && code != Code::Changes) {
-      if (is_trigger(code) || (code != Code::Wait && is_effect(instruction))) return false;
-      continue;
-    }
-    const VariableId variable = root_of(routine, instruction.operands[0]);
-    if (code == Code::Changes) {
-      listed.push_back(variable);
-    } else if (code == Code::Load) {
-      if (!stored.contains(variable)) inputs.insert(variable);
-    } else {
-      if (inputs.contains(variable)) return false;
-      stored.insert(variable);
-    }
-  }
-  return std::ranges::any_of(listed, [&](VariableId variable) { return inputs.contains(variable); });
-}
-
 Network::Network(const Program& program)
-    : has_effects_(program.routines.size()), inputs_(program.routines.size()) {
+    : has_effects_(program.routines.size()),
+      is_listed_logic_(program.routines.size()),
+      inputs_(program.routines.size()) {
   std::vector<Footprint> footprints;
   for (const Routine& routine : program.routines) footprints.push_back(footprint_of(program, routine));
 
@@ -176,6 +179,11 @@ Network::Network(const Program& program)
   for (size_t i = 0; i < footprints.size(); ++i) {
     Footprint& footprint = footprints[i];
     extents.insert(extents.end(), footprint.triggers.begin(), footprint.triggers.end());
+    if (program.routines[i].kind == Routine::Kind::Always && keeps_to_its_list(program.routines[i])) {
+      Footprint called{.callees = footprint.callees};
+      add_callees(program, footprints, Routine::Kind::Always, called);
+      is_listed_logic_[i] = !called.has_effects;
+    }
     if (!program.routines[i].is_combinational()) continue;
     add_callees(program, footprints, program.routines[i].kind, footprint);
     extents.insert(extents.end(), footprint.loads.begin(), footprint.loads.end());
@@ -198,7 +206,8 @@ Network::Network(const Program& program)
   for (const Ranked& each : ranked_) {
     const Footprint& footprint = footprints[index_of(each.routine)];
     if (program[each.routine].kind != Routine::Kind::Assign || footprint.loads.empty() ||
-        std::ranges::any_of(footprint.loads, [&](const Extent& load) { return has_own_start(load.variable); }))
+        std::ranges::any_of(footprint.loads,
+                            [&](const Extent& load) { return has_own_start(load.variable); }))
       for (const Extent& store : footprint.stores) has_own_start_[index_of(store.variable)] = true;
   }
 }

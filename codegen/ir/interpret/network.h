@@ -12,10 +12,6 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 /// The variable that a place lies in.
 [[nodiscard]] VariableId root_of(const Routine& routine, Value place);
 
-/// Whether an Always is logic with its sensitivity written out: it waits only for changes of what it loads, has
-/// no other effect, and keeps no state.
-[[nodiscard]] bool is_listed_logic(const Routine& routine);
-
 class Network {
  public:
   /// Bits that a combinational routine loads or a trigger names. No two have the same extent.
@@ -40,7 +36,11 @@ class Network {
   [[nodiscard]] std::span<const uint32_t> inputs_of(RoutineId routine) const {
     return inputs_[index_of(routine)];
   }
-  /// Whether its first value comes from a constant or a block, rather than by assignments from initial values.
+  /// Whether it is an Always that is logic with its sensitivity written out: it waits only for changes of
+  /// what it loads, has no other effect, and keeps no state.
+  [[nodiscard]] bool is_listed_logic(RoutineId routine) const { return is_listed_logic_[index_of(routine)]; }
+  /// Whether its first value comes from a constant or a block, rather than by assignments from initial
+  /// values.
   [[nodiscard]] bool has_own_start(VariableId variable) const { return has_own_start_[index_of(variable)]; }
   /// kNone if the extent has no watch.
   [[nodiscard]] uint32_t find(const Extent& extent) const;
@@ -79,6 +79,7 @@ class Network {
   std::vector<uint32_t> first_group_;
   std::vector<Ranked> ranked_;
   std::vector<bool> has_effects_;
+  std::vector<bool> is_listed_logic_;
   std::vector<bool> has_own_start_;
   std::vector<std::vector<uint32_t>> inputs_;
 };

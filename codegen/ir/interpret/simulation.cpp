@@ -176,13 +176,11 @@ class Simulation::Engine {
           run_process(process);
       });
     };
-    start_all([&](RoutineId id, const Routine& routine) {
-      return begins_by_waiting(id) && is_listed_logic(routine);
-    });
+    start_all(
+        [&](RoutineId id, const Routine&) { return begins_by_waiting(id) && network_.is_listed_logic(id); });
     state_.fire_first_values();
-    start_all([&](RoutineId id, const Routine& routine) {
-      return begins_by_waiting(id) && !is_listed_logic(routine);
-    });
+    start_all(
+        [&](RoutineId id, const Routine&) { return begins_by_waiting(id) && !network_.is_listed_logic(id); });
     state_.end_first_settle();
     start_all([&](RoutineId id, const Routine& routine) {
       return routine.kind == Routine::Kind::Always && !begins_by_waiting(id);

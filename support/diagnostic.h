@@ -9,7 +9,7 @@ enum class Severity { Note, Warning, Error };
 
 struct Diagnostic {
   Severity severity = Severity::Error;
-  std::string name;   ///< Stable and listed in docs/diagnostics.md, such as "comb-loop".
+  std::string name;   ///< Stable and listed in diagnostic_table.cpp, such as "comb-loop".
   std::string where;  ///< "file:line" or "file:line:column"; empty if there is no place to show.
   std::string message;
   std::string detail;  ///< Further lines, such as a tool's own output.
@@ -18,6 +18,9 @@ struct Diagnostic {
 
 /// `where: error: message [name]`, then the detail and the help on lines of their own.
 [[nodiscard]] std::string to_string(const Diagnostic& diagnostic);
+
+/// All names with their causes, as Markdown.
+[[nodiscard]] std::string diagnostics_page();
 
 /// Whose problem an error is. Each value is the exit status that reports it.
 enum class Fault { Input = 2, Environment = 3 };

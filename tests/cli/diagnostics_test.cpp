@@ -1,5 +1,6 @@
 #include <set>
 
+#include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "tests/testing.h"
@@ -9,10 +10,11 @@ namespace {
 
 std::string product_source() {
   std::string text;
-  for (const char* folder : {"api", "apps", "cli", "codegen", "cuda", "engine", "library", "native", "sim",
+  for (const char* folder : {"apps", "cli", "codegen", "cuda", "engine", "library", "native", "sim",
                              "support", "verilator_model", "workflows"})
     for (const fs::path& file : fs::recursive_directory_iterator(source_path(folder)))
-      if (file.extension() == ".cpp" || file.extension() == ".h" || file.extension() == ".cu")
+      if (file.stem() != "diagnostic_table" &&
+          (file.extension() == ".cpp" || file.extension() == ".h" || file.extension() == ".cu"))
         text += read_file(file);
   return text;
 }
@@ -33,9 +35,13 @@ std::set<std::string> names_in_source(std::string_view text) {
   return names;
 }
 
-TEST_CASE("docs/diagnostics.md lists the diagnostics of the source, and no others") {
+TEST_CASE("docs/diagnostics.md is what verilane doctor --diagnostics prints") {
+  CHECK(read_file(source_path("docs/diagnostics.md")) == diagnostics_page());
+}
+
+TEST_CASE("the table lists the diagnostics of the source, and no others") {
   const std::string source = product_source();
-  const std::string page = read_file(source_path("docs/diagnostics.md"));
+  const std::string page = diagnostics_page();
   std::set<std::string> listed;
   for (const std::string_view line : split(page, '\n'))
     if (line.starts_with("| `")) listed.emplace(split(line, '`')[1]);

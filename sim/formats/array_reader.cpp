@@ -218,18 +218,13 @@ Phase read_npz_phase(const fs::path& path, const StimulusTarget& target) {
   constexpr std::string_view kEnding = ".npy";
   const auto file = std::make_shared<MappedFile>(path);
   ArrayPhase arrays(target);
-  for (const ZipMember& member : list_zip(file->bytes(), path.string())) {
+  for (const ZipMember& member : read_zip(file->bytes(), path.string())) {
     std::string_view name = member.name;
     if (name.ends_with(kEnding)) name.remove_suffix(kEnding.size());
     const size_t input = require_input(target, name, path.string());
     const std::string where = fmt::format("{}[{}]", path.string(), excerpt(name));
-    if (member.deflated) {
-      const auto bytes = std::make_shared<std::string>(inflate_member(member, where));
-      arrays.add(input, *bytes, bytes, where);
-    } else {
-      check_member(member, member.stored, where);
-      arrays.add(input, member.stored, file, where);
-    }
+    arrays.add(input, member.bytes, member.inflated ? std::shared_ptr<const void>(member.inflated) : file,
+               where);
   }
   return arrays.phase();
 }

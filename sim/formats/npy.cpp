@@ -102,4 +102,10 @@ std::string shape_text(std::span<const uint64_t> shape) {
   return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
 }
 
+ZipSource npy_member(std::string name, size_t item_bytes, const std::vector<uint64_t>& shape, Fill fill) {
+  uint64_t bytes = item_bytes;
+  for (const uint64_t length : shape) bytes *= length;
+  return {std::move(name), npy_header(item_bytes, shape), bytes, std::move(fill)};
+}
+
 }  // namespace verilane

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/formats/zip.h"
+
 namespace verilane {
 
 /// An array of integers; a bool counts as an unsigned byte.
@@ -26,5 +28,9 @@ struct NpyArray {
 
 /// As Python prints it: `(3,)` or `(2, 3)`.
 [[nodiscard]] std::string shape_text(std::span<const uint64_t> shape);
+
+/// An array of unsigned integers in an archive. `fill` gives the items' bytes.
+[[nodiscard]] ZipSource npy_member(std::string name, size_t item_bytes, const std::vector<uint64_t>& shape,
+                                   Fill fill);
 
 }  // namespace verilane

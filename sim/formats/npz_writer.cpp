@@ -22,16 +22,14 @@ namespace {
 /// laid out by column; full chunks go to a scratch file.
 class ColumnSpool {
  public:
-  using Consumer = std::function<void(std::string_view)>;
-
   /// `sizes` are the bytes of one cell of each column.
   ColumnSpool(fs::path folder, std::vector<size_t> sizes);
 
   /// In `words`, each cell takes whole words, of which its low bytes are kept.
   void append(std::span<const uint64_t> words, size_t rows);
 
-  /// Passes on those cells of a column, in pieces. Reading in order is fastest.
-  void read(size_t column, uint64_t first_row, uint64_t rows, const Consumer& consume);
+  /// Gives a column's bytes in order.
+  [[nodiscard]] Fill reader(size_t column);
 
  private:
   [[nodiscard]] std::string_view part_of(uint64_t chunk, size_t column);
@@ -72,14 +70,14 @@ void ColumnSpool::append(std::span<const uint64_t> words, size_t rows) {
   }
 }
 
-void ColumnSpool::read(size_t column, uint64_t first_row, uint64_t rows, const Consumer& consume) {
-  const size_t size = sizes_[column];
-  for (uint64_t row = first_row, end = first_row + rows; row < end;) {
-    const size_t within = row % chunk_rows_;
-    const size_t count = std::min<uint64_t>(end - row, chunk_rows_ - within);
-    consume(part_of(row / chunk_rows_, column).substr(within * size, count * size));
-    row += count;
-  }
+Fill ColumnSpool::reader(size_t column) {
+  return [this, column, part_bytes = sizes_[column] * chunk_rows_,
+          at = uint64_t{0}](std::span<char> out) mutable {
+    for (size_t count = 0; !out.empty(); out = out.subspan(count), at += count)
+      count = part_of(at / part_bytes, column)
+                  .substr(0, part_bytes)
+                  .copy(out.data(), out.size(), at % part_bytes);
+  };
 }
 
 std::string_view ColumnSpool::part_of(uint64_t chunk, size_t column) {
@@ -108,7 +106,7 @@ class NpzWriter final : public TraceSink {
  public:
   NpzWriter(const fs::path& path, ResultLayout layout)
       : layout_(std::move(layout)),
-        zip_(path),
+        file_(path),
         values_(spool_folder(path), element_sizes(layout_.signals)),
         lane_lengths_(spool_folder(path), {sizeof(uint64_t)}) {}
 
@@ -123,14 +121,14 @@ class NpzWriter final : public TraceSink {
 
   void finish() override {
     end_lanes_before(layout_.lanes);
-    if (layout_.by_lane) write_count("lane", layout_.first_lane, layout_.lanes);
-    write_count("cycle", first_cycle_, cycles_);
-    for (size_t i = 0; i < layout_.signals.size(); ++i) write_signal(i);
-    if (layout_.by_lane) {
-      begin_array(free_name("rows"), sizeof(uint64_t), {layout_.lanes});
-      lane_lengths_.read(0, 0, layout_.lanes, to_zip_);
-    }
-    zip_.commit();
+    std::vector<ZipSource> arrays;
+    if (layout_.by_lane) arrays.push_back(counting("lane", layout_.first_lane, layout_.lanes));
+    arrays.push_back(counting("cycle", first_cycle_, cycles_));
+    for (size_t i = 0; i < layout_.signals.size(); ++i) arrays.push_back(signal_array(i));
+    if (layout_.by_lane)
+      arrays.push_back(
+          npy_member(free_name("rows") + ".npy", sizeof(uint64_t), {layout_.lanes}, lane_lengths_.reader(0)));
+    write_zip(std::move(arrays), file_);
   }
 
  private:
@@ -147,39 +145,34 @@ class NpzWriter final : public TraceSink {
     return name;
   }
 
-  void begin_array(const std::string& name, size_t item_bytes, const std::vector<uint64_t>& shape) {
-    zip_.begin_member(name + ".npy");
-    zip_.write(npy_header(item_bytes, shape));
+  [[nodiscard]] ZipSource counting(const std::string& name, uint64_t first, uint64_t count) const {
+    return npy_member(free_name(name) + ".npy", sizeof(uint64_t), {count},
+                      [at = 8 * first](std::span<char> out) mutable {
+                        for (char& byte : out) {
+                          byte = static_cast<char>(at / 8 >> at % 8 * 8);
+                          ++at;
+                        }
+                      });
   }
 
-  void write_count(const std::string& name, uint64_t first, uint64_t count) {
-    begin_array(free_name(name), sizeof(uint64_t), {count});
-    for (uint64_t number = first; number < first + count; ++number)
-      zip_.write({reinterpret_cast<const char*>(&number), sizeof number});
-  }
-
-  void write_signal(size_t index) {
+  ZipSource signal_array(size_t index) {
     const Signal& signal = layout_.signals[index];
     const size_t size = element_bytes(signal.width);
     std::vector<uint64_t> shape;
     if (layout_.by_lane) shape.push_back(layout_.lanes);
     shape.push_back(cycles_);
     if (size > sizeof(uint64_t)) shape.push_back(words_for(signal.width));
-    begin_array(signal.name, std::min(size, sizeof(uint64_t)), shape);
-
-    uint64_t row = 0;
-    lane_lengths_.read(0, 0, layout_.lanes, [&](std::string_view lengths) {
-      for (uint64_t rows = 0; !lengths.empty(); lengths.remove_prefix(sizeof rows), row += rows) {
-        std::memcpy(&rows, lengths.data(), sizeof rows);
-        values_.read(index, row, rows, to_zip_);
-        zip_.write_zeros((cycles_ - rows) * size);
-      }
-    });
+    const auto lane_bytes = [size, lengths = lane_lengths_.reader(0)] {
+      uint64_t rows = 0;
+      lengths({reinterpret_cast<char*>(&rows), sizeof rows});
+      return rows * size;
+    };
+    return npy_member(signal.name + ".npy", std::min(size, sizeof(uint64_t)), shape,
+                      padded(cycles_ * size, lane_bytes, values_.reader(index)));
   }
 
   ResultLayout layout_;
-  ZipWriter zip_;
-  const ColumnSpool::Consumer to_zip_ = [this](std::string_view bytes) { zip_.write(bytes); };
+  OutputFile file_;
   ColumnSpool values_;
   ColumnSpool lane_lengths_;
   uint64_t lanes_ended_ = 0;

@@ -1,6 +1,8 @@
-// As much of the zip format as .npz files use: stored and deflated members, of any size.
+// The zip archives that .npz files are, through libzip.
 #pragma once
-#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "support/files.h"
@@ -8,45 +10,30 @@
 namespace verilane {
 
 struct ZipMember {
-  std::string_view name;
-  std::string_view stored;  ///< Its bytes in the archive.
-  bool deflated = false;
-  uint64_t size = 0;  ///< Once inflated.
-  uint32_t checksum = 0;
+  std::string name;
+  std::string_view bytes;
+  std::shared_ptr<const std::string>
+      inflated;  ///< Holds the bytes, unless they lie in the archive as they are.
 };
 
-/// These three throw `bad-npz` at `where`.
-[[nodiscard]] std::vector<ZipMember> list_zip(std::string_view archive, const std::string& where);
-[[nodiscard]] std::string inflate_member(const ZipMember& member, const std::string& where);
-void check_member(const ZipMember& member, std::string_view contents, const std::string& where);
+/// Checks every member. Throws `bad-npz` at `where`.
+[[nodiscard]] std::vector<ZipMember> read_zip(std::string_view archive, const std::string& where);
 
-/// Streams stored members to a file, never seeking.
-class ZipWriter {
- public:
-  explicit ZipWriter(const fs::path& path) : file_(path) {}
+/// Sets the next bytes of something that is read in order.
+using Fill = std::function<void(std::span<char>)>;
 
-  /// Ends the member before, if any.
-  void begin_member(std::string name);
-  void write(std::string_view bytes);
-  void write_zeros(uint64_t count);
-  void commit();
-
- private:
-  struct Entry {
-    std::string name;
-    uint64_t offset = 0;
-    uint64_t size = 0;
-    uint32_t checksum = 0;
-  };
-
-  void end_member();
-  void flush();
-  void put(std::string_view bytes);
-
-  OutputFile file_;
-  uint64_t offset_ = 0;
-  std::vector<Entry> entries_;
-  std::string pending_;  ///< Small writes gather here, as checksums are slow on a few bytes at a time.
+struct ZipSource {
+  std::string name;
+  std::string head;  ///< Its first bytes.
+  uint64_t rest = 0;
+  Fill fill;  ///< Gives the rest.
 };
+
+/// Stores the members uncompressed, under a fixed date, so that equal results are equal files.
+void write_zip(std::vector<ZipSource> members, OutputFile& file);
+
+/// Gives pieces of `each` bytes. For each, `next_size` says how many come from `take`, and zeros follow
+/// those.
+[[nodiscard]] Fill padded(uint64_t each, std::function<uint64_t()> next_size, Fill take);
 
 }  // namespace verilane

@@ -28,6 +28,8 @@ class Code {
 
 /// A file of runtime/, as it was when verilane was built.
 [[nodiscard]] std::string_view runtime_text(std::string_view name);
+/// The one of `kernels/NAME_cpu.h` and `kernels/NAME_cuda.h` that suits the target.
+[[nodiscard]] std::string_view runtime_for(const Target& target, std::string_view name);
 
 /// A user's text, with whatever could end a comment or a line replaced.
 [[nodiscard]] std::string as_comment(std::string_view text);
@@ -36,6 +38,10 @@ class Code {
 
 /// A kernel's first comment, and the runtime headers that all kernels of the target need.
 [[nodiscard]] std::string preamble(const Graph& graph, const Target& target, std::string_view summary);
+
+/// A lookup as an expression of type `P`.
+[[nodiscard]] std::string spell_lookup(const Lut& lut, Logic logic,
+                                       const std::array<std::string, 3>& operands);
 
 /// Declares each lookup as a constant of type `P`, and each input just before its first reader.
 /// Returns the names of the outputs.

@@ -1,4 +1,4 @@
-#include "codegen/emit/batch/kernel_source.h"
+#include "codegen/emit/kernel_source.h"
 
 #include <fmt/format.h>
 
@@ -11,46 +11,25 @@ namespace {
 
 class KernelWriter {
  public:
-  KernelWriter(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
-               const Target& target, std::string_view embedded_name)
+  KernelWriter(const Plan& plan, const Graph& graph, std::string_view embedded_name)
       : plan_(plan),
         graph_(graph),
-        run_(run),
-        shape_(shape),
-        target_(target),
-        memories_(graph, run.starts_by_lane, target.frame_lanes()),
         name_(embedded_name.empty() ? "vl" : embedded_name),
-        lines_(graph, embedded_name.empty()) {
-    kernel_.warps = plan.warps;
-    kernel_.shared_slots = plan.shared_slots;
-    kernel_.other_slots = plan.slots - kernel_.shared_slots;
-  }
+        lines_(graph, embedded_name.empty()) {}
 
-  Kernel run() {
+  std::string run() {
     if (!gpu_ && target_.isa != Isa::Portable) lines_.declare(pieces_);
     const Code cycle = write_cycle();
     Code tables;
-    // Constant memory is the fastest for a GPU to read, but holds only 64 KiB.
-    write_table(tables, gpu_ && call_slots_.size() < 12'000 ? "__constant__ const" : "VL_TABLE", "kCallSlots",
+    write_table(tables, plan_.has_constant_table ? "__constant__ const" : "VL_TABLE", "kCallSlots",
                 call_slots_);
     write_table(tables, "VL_TABLE", "kStateSlots", state_slots());
     const std::string summary = fmt::format("batch kernel, {} lanes a frame, {} state planes",
                                             target_.frame_lanes(), plan_.state_slots.size());
-    kernel_.source = fmt::format(
-        "{}",
-        fmt::join(
-            std::initializer_list<std::string_view>{
-                preamble(graph_, target_, summary), sizes().text(), runtime_text("noise.h"),
-                runtime_text("kernels/batch_launch.h"),
-                gpu_ ? runtime_text("kernels/batch_frame_cuda.h") : runtime_text("kernels/batch_frame_cpu.h"),
-                runtime_text("kernels/batch_calls.h"),
-                gpu_ ? runtime_text("kernels/batch_memory_cuda.h")
-                     : runtime_text("kernels/batch_memory_cpu.h"),
-                tables.text(), pieces_.text(), cycle.text(),
-                gpu_ ? runtime_text("kernels/batch_entry_cuda.h")
-                     : runtime_text("kernels/batch_entry_cpu.h")},
-            "\n"));
-    return std::move(kernel_);
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", preamble(graph_, target_, summary),
+                       sizes().text(), runtime_text("noise.h"), runtime_for(target_, "batch_frame"),
+                       runtime_text("kernels/batch_calls.h"), runtime_for(target_, "batch_memory"),
+                       tables.text(), pieces_.text(), cycle.text(), runtime_for(target_, "batch_entry"));
   }
 
  private:
@@ -69,15 +48,16 @@ class KernelWriter {
     constant("kFrameLanes", target_.frame_lanes());
     constant("kPlanes", plan_.state_slots.size());
     constant("kRunningSlot", plan_.state_slots[0]);
-    constant("kColumns", memories_.columns.size());
-    constant("kLaneWords", input_offsets(graph_, shape_, InputShape::Kind::PerLane).back());
-    constant("kResultBits", result_bits(graph_, run_));
-    code.line("constexpr bool kHasStop = {};", run_.has_stop);
+    constant("kColumns", plan_.columns.size());
+    constant("kLaneWords", plan_.lane_words);
+    constant("kTraceWords", plan_.trace_words);
+    constant("kCountedBits", plan_.counted_bits);
+    code.line("constexpr bool kHasStop = {};", plan_.has_stop);
     if (!gpu_) return code;
     constant("kSlots", plan_.slots);
-    constant("kSharedSlots", kernel_.shared_slots);
+    constant("kSharedSlots", plan_.shared_slots);
     constant("kWarps", plan_.warps);
-    constant("kResidentBlocks", resident_frames(kernel_, target_));
+    constant("kResidentBlocks", plan_.launch.resident_blocks);
     return code;
   }
 
@@ -113,15 +93,15 @@ class KernelWriter {
     return statements;
   }
 
-  /// Moves a long list into functions, since compilers take time that grows faster than a function's length.
+  /// Moves a long list into functions.
   std::vector<Code> bounded(std::vector<Code> statements) {
-    constexpr size_t kLongest = 48;
-    if (statements.size() <= kLongest) return statements;
+    const size_t longest = plan_.function_pieces;
+    if (statements.size() <= longest) return statements;
     std::vector<Code> calls;
-    for (size_t first = 0; first < statements.size(); first += kLongest) {
+    for (size_t first = 0; first < statements.size(); first += longest) {
       const std::string name = fmt::format("part{}", piece_count_++);
       pieces_.line("static VL_OUTLINE void {}(const vl::Frame frame) {{", name);
-      for (size_t i = first; i < std::min(first + kLongest, statements.size()); ++i)
+      for (size_t i = first; i < std::min(first + longest, statements.size()); ++i)
         pieces_.append(statements[i]);
       pieces_.add("}");
       pieces_.add("");
@@ -132,12 +112,6 @@ class KernelWriter {
 
   void write_piece(Code& cycle, const std::vector<Instruction>& instructions) {
     const PieceText text{fmt::format("{}_logic{}", name_, piece_count_++), instructions, graph_};
-    double count = 0;
-    for (const Instruction& instruction : instructions) {
-      const Place slot = instruction.target.is_slot ? instruction.target : instruction.operands[0];
-      count += gpu_ && slot.is_slot ? 1.0 / plan_.group_sizes[slot.index] : 1;
-    }
-    kernel_.instructions += static_cast<uint32_t>(count);
     if (gpu_) {
       write_ptx_piece(pieces_, text, plan_);
     } else if (target_.isa == Isa::Portable) {
@@ -154,7 +128,6 @@ class KernelWriter {
     for (const std::vector<uint32_t>& group : call.operands)
       call_slots_.insert(call_slots_.end(), group.begin(), group.end());
     call_slots_.insert(call_slots_.end(), call.results.begin(), call.results.end());
-    kernel_.instructions += cost_of(call);
     cycle.add(fmt::format("vl::{};", spell(call, arguments)), comment(call));
   }
 
@@ -165,7 +138,7 @@ class KernelWriter {
       return fmt::format("arithmetic<vl::Arithmetic::{}, {}>({})", name, results, arguments);
     };
     const auto column = [&] {
-      const MemoryColumn& at = memories_.columns[call.index];
+      const MemoryColumn& at = plan_.columns[call.index];
       return fmt::format("{{{}, {}, {}, {}, {}}}", call.index, at.depth, at.page_shift, at.image_offset,
                          at.rows_offset);
     };
@@ -193,39 +166,25 @@ class KernelWriter {
   [[nodiscard]] std::string comment(const Call<uint32_t>& call) const {
     if (call.kind == CallKind::Noise) return graph_.inputs[call.index].name;
     const bool is_port = call.kind == CallKind::Read || call.kind == CallKind::Write;
-    return (is_port ? graph_.memories[memories_.columns[call.index].memory].name + " " : "") +
+    return (is_port ? graph_.memories[plan_.columns[call.index].memory].name + " " : "") +
            graph_.locations[call.location];
   }
 
   const Plan& plan_;
   const Graph& graph_;
-  const RunShape& run_;
-  const KernelShape& shape_;
-  const Target& target_;
+  const Target& target_ = plan_.target;
   const bool gpu_ = target_.isa == Isa::Cuda;
-  const MemoryLayout memories_;
   const std::string name_;
   const LineTable lines_;
-  Kernel kernel_;
   Code pieces_;
   size_t piece_count_ = 0;
   std::vector<uint32_t> call_slots_;
 };
 
 }  // namespace
-
-uint32_t resident_frames(const Kernel& kernel, const Target& target) {
-  // Memory ports need 128 registers a thread, which a multiprocessor has for 16 warps.
-  constexpr uint32_t kMostWarps = 16;
-  constexpr uint32_t kReservedBytes = 1024;
-  const uint32_t by_memory =
-      (target.shared_bytes + kReservedBytes) / (kernel.shared_slots * kGpuSlotBytes + kReservedBytes);
-  return std::max(std::min(by_memory, kMostWarps / kernel.warps), 1U);
-}
-
-Kernel emit_kernel(const Plan& plan, const Graph& graph, const RunShape& run, const KernelShape& shape,
-                   const Target& target, std::string_view embedded_name) {
-  return KernelWriter(plan, graph, run, shape, target, embedded_name).run();
-}
-
 }  // namespace verilane::batch
+
+std::string verilane::kernel_source(const batch::Plan& plan, const Graph& graph,
+                                    std::string_view embedded_name) {
+  return batch::KernelWriter(plan, graph, embedded_name).run();
+}

@@ -11,11 +11,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr uint8_t kAnd = 0xc0;
-constexpr uint8_t kOr = 0xfc;
-constexpr uint8_t kXor = 0x3c;
-constexpr uint8_t kAndNot = 0x0c;
-
 uint32_t registers_used(std::span<const Instruction> instructions) {
   uint32_t count = 1;
   for (const Instruction& instruction : instructions)
@@ -47,63 +42,10 @@ class SourceLines {
   Location last_ = 0;
 };
 
-/// Names slots by one-byte displacements where it can. Instructions stream from the second-level cache, so
-/// their length is what limits a large kernel.
-class SlotAddresses {
- public:
-  SlotAddresses(Code& code, std::span<const Instruction> instructions, Isa isa)
-      : code_(code), slot_bytes_(isa == Isa::Avx512 ? 64 : 32), reach_(isa == Isa::Avx512 ? 256 : 8) {
-    for (size_t i = instructions.size(); i-- > 0;)
-      if (const Place* slot = slot_of(instructions[i])) uses_[slot->index / reach_].push_back(i);
-    bases_.assign(kBases.size(), kNoWindow);
-  }
-
-  /// May first write an instruction that moves a base register.
-  std::string of(uint32_t slot) {
-    const uint32_t window = slot / reach_;
-    std::vector<uint32_t>& uses = uses_[window];
-    auto base = std::ranges::find(bases_, window);
-    if (base == bases_.end()) {
-      // Moving a base takes 7 bytes and an issue slot; each use then saves 3.
-      constexpr size_t kFewestUses = 5;
-      const auto idlest = std::ranges::max_element(bases_, {}, [&](uint32_t held) { return next_use(held); });
-      if (uses.size() >= kFewestUses && uses[uses.size() - kFewestUses] < next_use(*idlest)) {
-        base = idlest;
-        *base = window;
-        code_.line("lea {}(%rdi), {}", offset_of(window * reach_ + reach_ / 2),
-                   kBases[base - bases_.begin()]);
-      }
-    }
-    uses.pop_back();
-    if (base == bases_.end()) return fmt::format("{}(%rdi)", offset_of(slot));
-    return fmt::format("{}({})", offset_of(int64_t{slot % reach_} - reach_ / 2),
-                       kBases[base - bases_.begin()]);
-  }
-
- private:
-  static constexpr uint32_t kNoWindow = UINT32_MAX;
-  static constexpr std::array kBases = {"%rax", "%rcx", "%rdx", "%rsi", "%r8", "%r9", "%r10", "%r11"};
-
-  static const Place* slot_of(const Instruction& instruction) {
-    if (instruction.target.is_slot) return &instruction.target;
-    const auto* last = &instruction.operands[std::max<size_t>(instruction.size, 1) - 1];
-    return last->is_slot ? last : nullptr;
-  }
-
-  [[nodiscard]] int64_t offset_of(int64_t slot) const { return slot * slot_bytes_; }
-  uint32_t next_use(uint32_t window) { return uses_[window].empty() ? UINT32_MAX : uses_[window].back(); }
-
-  Code& code_;
-  int64_t slot_bytes_;
-  uint32_t reach_;                                            ///< The slots that one base covers.
-  std::unordered_map<uint32_t, std::vector<uint32_t>> uses_;  ///< For each window, the next last.
-  std::vector<uint32_t> bases_;                               ///< The window of each.
-};
-
 std::string x86_lookup(const Instruction& lut, const std::string& target,
                        const std::array<std::string, 3>& operands, bool wide) {
   static const std::map<uint8_t, std::string_view> plain = {
-      {kAnd, "vpand"}, {kOr, "vpor"}, {kXor, "vpxor"}, {kAndNot, "vpandn"}};
+      {Lut::kAnd, "vpand"}, {Lut::kOr, "vpor"}, {Lut::kXor, "vpxor"}, {Lut::kAndNot, "vpandn"}};
   if (lut.size == 2 && plain.contains(lut.table))
     return fmt::format("{}{} {}, {}, {}", plain.at(lut.table), wide ? "d" : "", operands[1], operands[0],
                        target);
@@ -161,24 +103,21 @@ void LineTable::declare(Code& code) const {
 }
 
 void write_portable_piece(Code& code, const PieceText& piece) {
-  static const std::map<uint8_t, std::string_view> infix = {
-      {kAnd, "&"}, {kOr, "|"}, {kXor, "^"}, {kAndNot, "&"}};
   const auto name = [](Place place) {
     return place.is_slot ? fmt::format("slots[{}]", place.index) : fmt::format("r{}", place.index);
   };
   code.line("static VL_OUTLINE void {}(vl::Plane* slots) {{", piece.name);
   std::string registers = "r0";
   for (uint32_t i = 1; i < registers_used(piece.instructions); ++i) registers += fmt::format(", r{}", i);
-  code.line("vl::Plane {};", registers);
+  code.add("typedef vl::Plane P;");
+  code.line("P {};", registers);
   SourceLines lines(piece.graph);
   for (const Instruction& instruction : piece.instructions) {
-    std::string value = name(instruction.operands[0]);
-    if (instruction.kind == Kind::Lut) {
-      if (instruction.size == 1 || instruction.table == kAndNot) value.insert(0, "~");
-      if (instruction.size == 2)
-        value += fmt::format(" {} {}", infix.at(instruction.table), name(instruction.operands[1]));
-      if (instruction.size == 0) value = instruction.table == 0 ? "vl::Plane{}" : "~vl::Plane{}";
-    }
+    const std::array operands = {name(instruction.operands[0]), name(instruction.operands[1]), std::string()};
+    const std::string value =
+        instruction.kind == Kind::Copy
+            ? operands[0]
+            : spell_lookup({instruction.size, instruction.table}, Logic::TwoInput, operands);
     code.line("{} = {};{}", name(instruction.target), value, lines.after(instruction));
   }
   code.add("}");
@@ -186,9 +125,14 @@ void write_portable_piece(Code& code, const PieceText& piece) {
 
 void write_x86_piece(Code& code, const PieceText& piece, Isa isa, const LineTable& lines) {
   const bool wide = isa == Isa::Avx512;
-  SlotAddresses addresses(code, piece.instructions, isa);
-  const auto name = [&](Place place) {
-    return place.is_slot ? addresses.of(place.index) : fmt::format("%{}mm{}", wide ? 'z' : 'y', place.index);
+  constexpr std::array<const char*, Instruction::kBases> kBases = {"%rax", "%rcx", "%rdx", "%rsi",
+                                                                   "%r8",  "%r9",  "%r10", "%r11"};
+  const int64_t slot_bytes = wide ? 64 : 32;
+  std::array<int64_t, Instruction::kBases> base_slots{};
+  const auto name = [&](Place place, uint8_t base) {
+    if (!place.is_slot) return fmt::format("%{}mm{}", wide ? 'z' : 'y', place.index);
+    if (base == Instruction::kNoBase) return fmt::format("{}(%rdi)", place.index * slot_bytes);
+    return fmt::format("{}({})", (place.index - base_slots.at(base)) * slot_bytes, kBases.at(base));
   };
   code.line("extern \"C\" __attribute__((visibility(\"hidden\"))) void {}(vl::Plane* slots);", piece.name);
   // In a section of its own, or its last line would run on over the compiler's code.
@@ -203,9 +147,15 @@ void write_x86_piece(Code& code, const PieceText& piece, Isa isa, const LineTabl
       last = instruction.location;
       code.add(lines.directive(last));
     }
+    if (instruction.kind == Kind::Base) {
+      base_slots.at(instruction.base) = instruction.target.index;
+      code.line("lea {}, {}", name(instruction.target, Instruction::kNoBase), kBases.at(instruction.base));
+      continue;
+    }
     std::array<std::string, 3> operands;
-    for (size_t i = 0; i < instruction.size; ++i) operands[i] = name(instruction.operands[i]);
-    const std::string target = name(instruction.target);
+    for (size_t i = 0; i < instruction.size; ++i)
+      operands[i] = name(instruction.operands[i], instruction.base);
+    const std::string target = name(instruction.target, instruction.base);
     code.add(instruction.kind == Kind::Copy
                  ? fmt::format("vmovdqa{} {}, {}", wide ? "32" : "", operands[0], target)
                  : x86_lookup(instruction, target, operands, wide));

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "codegen/emit/code.h"
-#include "codegen/passes/batch/plan.h"
+#include "codegen/ir/kernel/batch.h"
 
 namespace verilane::batch {
 

@@ -61,9 +61,19 @@ class Gates {
   Location location_ = 0;
 };
 
+enum class Logic {
+  Lut3,     ///< Any function of three planes is one VPTERNLOG or LOP3.
+  TwoInput  ///< AND, OR, XOR and AND-NOT (the first operand inverted) only, and NOT for an output.
+};
+
 /// One instruction: a function of up to three earlier values.
 struct Lut {
   static constexpr std::array<uint8_t, 3> kOperandTables = {0xf0, 0xcc, 0xaa};
+
+  static constexpr uint8_t kAnd = 0xc0;
+  static constexpr uint8_t kOr = 0xfc;
+  static constexpr uint8_t kXor = 0x3c;
+  static constexpr uint8_t kAndNot = 0x0c;
 
   uint8_t size = 0;
   uint8_t table = 0;  ///< Bit 4a + 2b + c is the result, as in VPTERNLOG and LOP3.

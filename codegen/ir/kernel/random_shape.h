@@ -18,6 +18,8 @@ struct RandomShape {
   [[nodiscard]] uint32_t raw_width() const;
   [[nodiscard]] Bits apply(const Bits& raw) const;
   NodeId apply(Builder& builder, NodeId raw) const;
+
+  bool operator==(const RandomShape&) const = default;
 };
 
 }  // namespace verilane

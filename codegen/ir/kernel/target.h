@@ -1,7 +1,7 @@
 #pragma once
 #include <string_view>
 
-#include "codegen/passes/gates/map_luts.h"
+#include "codegen/ir/kernel/gates.h"
 
 namespace verilane {
 

@@ -20,7 +20,7 @@ std::vector<NodeId> invariants_read(const Graph& graph, const TimeFacts& facts,
   return invariants;
 }
 
-void schedule_cycles(ArrayPlan& plan, Scheduler& scheduler) {
+void schedule_cycles(ArraySchedule& plan, Scheduler& scheduler) {
   const Graph& graph = plan.graph;
   std::vector<NodeId> words;
   std::vector<NodeId> arrays;
@@ -39,10 +39,10 @@ void schedule_cycles(ArrayPlan& plan, Scheduler& scheduler) {
   roots.insert(roots.end(), arrays.begin(), arrays.end());
   plan.setup = scheduler.compute(invariants_read(graph, plan.facts, roots));
   plan.cycle = scheduler.compute(words, arrays);
-  for (Step& step : scheduler.commit(array_registers)) plan.cycle.push_back(std::move(step));
+  for (Work& step : scheduler.commit(array_registers)) plan.cycle.push_back(std::move(step));
 }
 
-void schedule_stream(ArrayPlan& plan, const IndependentCopies& copies, const StreamPlan& stream,
+void schedule_stream(ArraySchedule& plan, const IndependentCopies& copies, const StreamPlan& stream,
                      Scheduler& scheduler) {
   std::vector<NodeId> words;
   words.reserve(copies.word_registers.size() + stream.feeds.size());
@@ -59,16 +59,8 @@ void schedule_stream(ArrayPlan& plan, const IndependentCopies& copies, const Str
 
 }  // namespace
 
-double ArrayPlan::instructions_per_cycle() const {
-  if (stream) return static_cast<double>(stream->many_cycles.logic.luts.size()) / stream->many_cycles.cycles;
-  size_t count = 0;
-  for (const Step& step : cycle)
-    if (const auto* loop = std::get_if<PlaneLoop>(&step)) count += loop->logic.luts.size();
-  return static_cast<double>(count);
-}
-
 ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks) {
-  ArrayPlan plan{std::move(graph)};
+  ArraySchedule plan{std::move(graph)};
   plan.facts = analyse_time(plan.graph, remarks);
   plan.copies = separate_copies(plan.graph, plan.facts, target, remarks);
   Scheduler scheduler(plan.graph, target.logic);
@@ -78,7 +70,7 @@ ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks)
   } else {
     schedule_cycles(plan, scheduler);
   }
-  return plan;
+  return place_values(std::move(plan), target);
 }
 
 }  // namespace verilane

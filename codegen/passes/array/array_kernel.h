@@ -1,22 +1,31 @@
+// From a specialised graph to the plan of an array kernel.
 #pragma once
 #include "codegen/passes/array/carry_save.h"
 
 namespace verilane {
 
-/// All that is decided about a kernel that runs one stimulus; the emitter only spells it out.
-struct ArrayPlan {
+/// Runs the time passes, schedules the graph and places its values. Call it on a large stack.
+[[nodiscard]] ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks);
+
+/// The order of a kernel's work, before its values have homes.
+struct ArraySchedule {
   Graph graph;
   TimeFacts facts;
-  std::vector<Step> setup;  ///< Run once a segment: the invariants.
-  std::vector<Step> cycle;  ///< Run each cycle. In a stream kernel, just the word-level part.
+  std::vector<Work> setup;
+  std::vector<Work> cycle;
   std::optional<IndependentCopies> copies;
   std::optional<StreamPlan> stream;  ///< Set along with `copies`.
-
-  /// Vector instructions for one cycle of one vector of each array.
-  [[nodiscard]] double instructions_per_cycle() const;
 };
 
-/// Runs the time passes on a specialised graph, and schedules it. Call it on a large stack.
-[[nodiscard]] ArrayPlan plan_array_kernel(Graph graph, const Target& target, Remarks& remarks);
+/// Gives each value a home and each piece of work a method, cuts the cycle into functions, and shapes a GPU's
+/// blocks.
+[[nodiscard]] ArrayPlan place_values(ArraySchedule schedule, const Target& target);
+
+/// Finds or adds a table of a plan, and returns its number.
+using AddTable = std::function<uint32_t(bool is_wide, std::vector<uint64_t> elements)>;
+
+/// The cheaper way to do a gather.
+[[nodiscard]] Step choose_gather(const Graph& graph, NodeId id, const Target& target,
+                                 const AddTable& add_table);
 
 }  // namespace verilane

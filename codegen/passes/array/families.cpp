@@ -26,6 +26,41 @@ SplitName split_name(std::string_view name) {
   return split;
 }
 
+struct NamedItem {
+  std::string name;
+  uint64_t shape = 0;  ///< Only items of one shape are related.
+};
+
+/// Names in which enough sibling instances of a module are `MODULE#0`, `MODULE#1` and so on, unless they
+/// differ only in their numbers already.
+class FamilyNames {
+ public:
+  explicit FamilyNames(const Graph& graph) : own_(scope_prefixes(graph.scopes)) {
+    std::vector<NamedScope> scopes = graph.scopes;
+    std::map<std::pair<uint32_t, std::string_view>, std::vector<size_t>> siblings;
+    for (size_t i = 1; i < scopes.size(); ++i)
+      if (!scopes[i].module.empty()) siblings[{scopes[i].parent, graph.scopes[i].module}].push_back(i);
+    for (const auto& [kind, instances] : siblings) {
+      if (instances.size() < kFewestCopies) continue;
+      std::map<std::vector<std::string_view>, size_t> patterns;
+      size_t most_alike = 0;
+      for (const size_t i : instances)
+        most_alike = std::max(most_alike, ++patterns[split_name(graph.scopes[i].name).texts]);
+      for (size_t k = 0; k < instances.size() && most_alike < kFewestCopies; ++k)
+        scopes[instances[k]].name = std::string(kind.second) + '#' + std::to_string(k);
+    }
+    numbered_ = scope_prefixes(scopes);
+  }
+
+  [[nodiscard]] std::string of(const auto& item) const {
+    return numbered_[item.scope] + item.name.substr(own_[item.scope].size());
+  }
+
+ private:
+  std::vector<std::string> own_;
+  std::vector<std::string> numbered_;
+};
+
 /// Which numbers count copies. One with few values, or one that indexes a variable inside an instance that
 /// is itself repeated, instead tells a copy's own registers apart.
 std::vector<bool> copy_numbers(const std::vector<SplitName>& names, const std::vector<uint32_t>& relatives) {
@@ -126,8 +161,6 @@ struct Grid {
   }
 };
 
-}  // namespace
-
 std::vector<Family> find_families(const std::vector<NamedItem>& items) {
   std::vector<Group> groups = find_groups(items);
   std::ranges::stable_sort(groups, std::greater{}, [](const Group& group) { return group.items.size(); });
@@ -150,6 +183,24 @@ std::vector<Family> find_families(const std::vector<NamedItem>& items) {
       family.members.push_back({group.items[i], grid != nullptr ? grid->copy_of(group.places[i]) : i});
   }
   return families;
+}
+
+}  // namespace
+
+std::vector<Family> register_families(const Graph& graph) {
+  const FamilyNames names(graph);
+  std::vector<NamedItem> items;
+  for (const Register& reg : graph.registers)
+    items.push_back({reg.copies == 1 ? names.of(reg) : "", reg.width});
+  return find_families(items);
+}
+
+std::vector<Family> memory_families(const Graph& graph) {
+  const FamilyNames names(graph);
+  std::vector<NamedItem> items;
+  for (const Memory& memory : graph.memories)
+    items.push_back({names.of(memory), uint64_t{memory.depth} << 32 | memory.width});
+  return find_families(items);
 }
 
 }  // namespace verilane

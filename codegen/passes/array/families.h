@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "codegen/ir/graph/graph.h"
+
 namespace verilane {
 
 /// Fewer copies than this run faster as ordinary words: a sliced operation costs an instruction a bit.
@@ -22,12 +24,9 @@ struct Family {
   std::vector<Member> members;  ///< In numeric order.
 };
 
-struct NamedItem {
-  std::string_view name;
-  uint64_t shape = 0;  ///< Only items of one shape are related.
-};
-
-/// The families of at least kFewestCopies of the items.
-[[nodiscard]] std::vector<Family> find_families(const std::vector<NamedItem>& items);
+/// The families of at least kFewestCopies of the graph's registers that are no arrays yet, and of its
+/// memories. Instances of one module in one scope count as numbered, whatever their names.
+[[nodiscard]] std::vector<Family> register_families(const Graph& graph);
+[[nodiscard]] std::vector<Family> memory_families(const Graph& graph);
 
 }  // namespace verilane

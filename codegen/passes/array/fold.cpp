@@ -124,11 +124,7 @@ class Folder {
   Note& note(NodeId id) { return notes_[index_of(id)]; }
 
   std::vector<Family> merge_registers() {
-    std::vector<NamedItem> names;
-    names.reserve(graph_.registers.size());
-    for (const Register& reg : graph_.registers)
-      names.push_back({reg.copies == 1 ? std::string_view(reg.name) : "", reg.width});
-    std::vector<Family> families = find_families(names);
+    std::vector<Family> families = register_families(graph_);
 
     result_.registers.clear();
     std::vector<std::optional<uint32_t>> copy_of(graph_.registers.size());

@@ -1,22 +1,11 @@
 #pragma once
 #include <map>
 
+#include "codegen/ir/kernel/array.h"
 #include "codegen/ir/kernel/target.h"
 #include "codegen/passes/array/time_facts.h"
 
 namespace verilane {
-
-/// A window that moves over an invariant word, copy k reading bit `first_bit + index * stride + k`.
-/// Pre-shifted copies of the word, its banks, make each window one load.
-struct BankedWindow {
-  NodeId word = NodeId::None;
-  NodeId index = NodeId::None;
-  uint32_t first_bit = 0;
-  uint32_t stride = 1;
-  uint64_t last_index = 0;  ///< Any larger index reads the same zeros as this one.
-  uint32_t alignment = 8;   ///< In bits, and so the number of banks.
-  size_t bank_words = 0;
-};
 
 /// A graph in which no copy feeds another, split into a word-level part that runs ahead and copies that
 /// follow it, each vector running many cycles in registers.

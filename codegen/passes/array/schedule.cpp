@@ -15,7 +15,7 @@ struct Stage {
 
 }  // namespace
 
-std::vector<Step> Scheduler::compute(const std::vector<NodeId>& wanted,
+std::vector<Work> Scheduler::compute(const std::vector<NodeId>& wanted,
                                      const std::vector<NodeId>& sliced_later) {
   const size_t count = graph_.nodes.size();
   std::vector<bool> needed(count);
@@ -48,7 +48,7 @@ std::vector<Step> Scheduler::compute(const std::vector<NodeId>& wanted,
     }
   }
 
-  std::vector<Step> steps;
+  std::vector<Work> steps;
   for (const Stage& stage : stages) {
     for (const NodeId id : stage.words) {
       steps.emplace_back(id);
@@ -62,10 +62,10 @@ std::vector<Step> Scheduler::compute(const std::vector<NodeId>& wanted,
   return steps;
 }
 
-std::vector<Step> Scheduler::commit(const std::vector<uint32_t>& registers) const {
+std::vector<Work> Scheduler::commit(const std::vector<uint32_t>& registers) const {
   std::map<uint32_t, std::vector<uint32_t>> by_copies;
   for (const uint32_t reg : registers) by_copies[graph_.registers[reg].copies].push_back(reg);
-  std::vector<Step> steps;
+  std::vector<Work> steps;
   steps.reserve(by_copies.size());
   for (const auto& [copies, group] : by_copies)
     steps.emplace_back(slice({.copies = copies, .registers = group}));

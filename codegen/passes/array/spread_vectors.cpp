@@ -65,12 +65,9 @@ uint32_t copies_in(const Usage& usage, uint32_t width) {
 }
 
 std::vector<uint32_t> choose_copies(const Graph& graph) {
-  std::vector<NamedItem> names;
-  names.reserve(graph.registers.size());
-  for (const Register& reg : graph.registers) names.push_back({reg.name, reg.width});
   std::vector<uint32_t> family_copies(graph.registers.size());
   std::set<uint32_t> array_lengths;
-  for (const Family& family : find_families(names)) {
+  for (const Family& family : register_families(graph)) {
     array_lengths.insert(family.copies);
     for (const Family::Member& member : family.members) family_copies[member.item] = family.copies;
   }

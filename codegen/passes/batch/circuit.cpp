@@ -76,12 +76,12 @@ Wire ReadEnables::matters(NodeId id, std::unordered_map<NodeId, Wire>& known) {
 using Kind = InputShape::Kind;
 
 /// Makes constant inputs constants, and random ones logic over raw bits, which are input `count + i`.
-Graph apply_shape(Graph graph, const RunShape& run, const KernelShape& kernel) {
+Graph apply_shape(Graph graph, const KernelShape& kernel) {
   const size_t count = graph.inputs.size();
   for (const InputShape& input : kernel.inputs)
     graph.inputs.push_back({"", input.kind == Kind::Random ? input.random.raw_width() : 1});
   if (!kernel.has_results)
-    graph.outputs.erase(graph.outputs.begin(), graph.outputs.end() - (run.has_stop ? 1 : 0));
+    std::erase_if(graph.outputs, [](const Signal& output) { return output.effect == Effect::None; });
   return simplify(
       rewrite(graph, Simplify::No, [&](Simplifier& builder, NodeId old, const std::vector<NodeId>&) {
         const Node& node = graph[old];
@@ -117,7 +117,7 @@ class CircuitBuilder {
  public:
   /// `source` is the graph before its shape was applied, and decides the memories' layout.
   CircuitBuilder(const Graph& source, const RunShape& run, const KernelShape& kernel, const Target& target)
-      : graph_(apply_shape(source, run, kernel)),
+      : graph_(apply_shape(source, kernel)),
         run_(run),
         kernel_(kernel),
         target_(target),
@@ -256,23 +256,28 @@ class CircuitBuilder {
                               graph_.memories[memories_.columns[column].memory].location});
   }
 
+  /// Appends the outputs with that effect, side by side.
+  Wires with(Effect effect, Wires wires = {}) {
+    for (const Signal& output : graph_.outputs_with(effect))
+      std::ranges::copy(slicer_(output.value), std::back_inserter(wires));
+    return wires;
+  }
+
   void add_outputs() {
-    Wires results;
-    for (const Signal& output : graph_.outputs)
-      std::ranges::copy(slicer_(output.value), std::back_inserter(results));
-    Wire stop = kLow;
-    if (run_.has_stop) {
-      stop = results.back();
-      results.pop_back();
-      circuit_.next[0] = gates_.both(running_, ~stop);
-    }
-    for (uint32_t bit = 0; bit < results.size(); bit += 32)
+    const Wires traced = with(Effect::Log, with(Effect::None));
+    for (uint32_t bit = 0; bit < traced.size(); bit += 32)
+      circuit_.calls.push_back({CallKind::Record, bit / 32, 0, {part_of(traced, bit, 32)}});
+    const Wires counted = with(Effect::Count);
+    for (uint32_t bit = 0; bit < counted.size(); bit += 32)
+      circuit_.calls.push_back({CallKind::Count, 0, bit, {{running_}, part_of(counted, bit, 32)}});
+    const Wire stop = graph_.has(Effect::Stop) ? with(Effect::Stop)[0] : kLow;
+    circuit_.next[0] = gates_.both(running_, ~stop);
+    if (graph_.has(Effect::Stop) || run_.keeps_last_rows)
       circuit_.calls.push_back(
-          run_.counts_toggles ? Call<Wire>{CallKind::Count, 0, bit, {{running_}, part_of(results, bit, 32)}}
-                              : Call<Wire>{CallKind::Record, bit / 32, 0, {part_of(results, bit, 32)}});
-    if (run_.has_stop || run_.keeps_last_rows)
-      circuit_.calls.push_back(
-          {CallKind::Finish, 0, 0, {{running_, stop}, run_.keeps_last_rows ? results : Wires()}});
+          {CallKind::Finish,
+           0,
+           0,
+           {{running_, stop}, run_.keeps_last_rows ? with(Effect::AtStop, traced) : Wires()}});
   }
 
   const Graph graph_;
@@ -292,13 +297,6 @@ class CircuitBuilder {
 };
 
 }  // namespace
-
-StatePlanes StatePlanes::all_of(const Graph& graph) {
-  StatePlanes planes;
-  for (uint32_t reg = 0; reg < graph.registers.size(); ++reg)
-    for (uint32_t bit = 0; bit < graph.registers[reg].width; ++bit) planes.bits.push_back({reg, bit});
-  return planes;
-}
 
 Circuit slice_circuit(const Graph& graph, const RunShape& run, const KernelShape& kernel,
                       const StatePlanes& state, const Target& target) {

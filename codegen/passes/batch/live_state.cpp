@@ -7,7 +7,7 @@ namespace {
 
 /// A shape that covers the cycles of every kernel.
 KernelShape general_shape(const Graph& graph, const RunShape& run) {
-  KernelShape shape{std::vector<InputShape>(graph.inputs.size())};
+  KernelShape shape = KernelShape::general(graph);
   for (size_t i = 0; i < shape.inputs.size(); ++i) {
     const InputShape& first = run.kernels[0].inputs[i];
     const auto agrees = [&](const KernelShape& kernel) {

@@ -44,20 +44,6 @@ std::vector<uint32_t> TaskGraph::results_of(const Task& task) const {
   return task.kind == Task::Kind::Call ? calls[task.index].results : std::vector<uint32_t>();
 }
 
-uint32_t cost_of(const Call<uint32_t>& call) {
-  switch (call.kind) {
-    case CallKind::Read:
-    case CallKind::Write: return 600;
-    case CallKind::Multiply:
-    case CallKind::Divide:
-    case CallKind::Remainder: return 2000;
-    case CallKind::LaneInput:
-    case CallKind::Count: return 300;
-    case CallKind::Record: return 20;
-    default: return 100;
-  }
-}
-
 TaskGraph map_circuit(const Circuit& circuit, Logic logic) {
   const std::vector<const Call<Wire>*> calls = needed_calls(circuit);
   Wires roots = circuit.next;

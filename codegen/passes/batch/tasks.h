@@ -26,9 +26,6 @@ struct TaskGraph {
   [[nodiscard]] std::vector<uint32_t> results_of(const Task& task) const;
 };
 
-/// In instructions, roughly.
-[[nodiscard]] uint32_t cost_of(const Call<uint32_t>& call);
-
 /// A plane that keeps its value gets no commit. Call it on a large stack.
 [[nodiscard]] TaskGraph map_circuit(const Circuit& circuit, Logic logic);
 

@@ -4,4 +4,6 @@ add_subdirectory(passes)
 add_subdirectory(elaborate)
 add_subdirectory(emit)
 
-verilane_library(codegen SOURCES batch_pipeline.cpp kernel_profile.cpp pipeline.cpp USES verilane_emit)
+verilane_library(codegen
+  SOURCES kernels.cpp pipeline.cpp embedded/files.cpp embedded/names.cpp embedded/tables.cpp
+  USES verilane_emit)

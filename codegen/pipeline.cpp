@@ -5,13 +5,11 @@
 #include "codegen/ir/graph/verify.h"
 #include "codegen/passes/array/fold.h"
 #include "codegen/passes/array/join_counters.h"
-#include "codegen/passes/array/pack_picks.h"
 #include "codegen/passes/array/spread_vectors.h"
 #include "codegen/passes/word/expand_memories.h"
 #include "codegen/passes/word/lower_clocks.h"
 #include "codegen/passes/word/prune_muxes.h"
 #include "codegen/passes/word/rewrite.h"
-#include "codegen/passes/word/specialise.h"
 #include "support/diagnostic.h"
 #include "support/stopwatch.h"
 #include "support/threads.h"
@@ -25,7 +23,7 @@ Graph PassLog::run(const std::string& pass, const std::function<Graph()>& transf
   if (const auto defect = find_defect(graph))
     throw internal_error(fmt::format("after {}: {}", pass, *defect));
   entries.push_back({pass, watch.seconds(), graph.nodes.size()});
-  profile.stages.push_back({pass, entries.back().seconds});
+
   if (after_each) after_each(pass, graph);
   return graph;
 }
@@ -49,18 +47,11 @@ Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& k
   return log.run("join-counters", [&] { return sweep(join_counters(graph), unobserved); });
 }
 
-ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape, const Target& target,
-                                 PassLog& log) {
-  Graph graph = log.run("specialise", [&] { return specialise(array_graph, shape); });
-  graph = log.run("pack-picks", [&] { return pack_picks(graph); });
-  ArrayPlan plan;
-  on_large_stack([&] {
-    plan = log.profile.time("plan", [&] { return plan_array_kernel(std::move(graph), target, log.remarks); });
-  });
-  log.profile.operations = count_operations(plan, target);
-  log.remarks.push_back({"map", fmt::format("{:.1f} vector instructions a cycle for each {} lanes",
-                                            plan.instructions_per_cycle(), target.vector_bits)});
-  return log.profile.time("emit", [&] { return emit_array_kernel(plan, target); });
+Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept, PassLog& log,
+                     Unobserved unobserved) {
+  Graph graph = log.run("simplify", [&] { return simplify(cycle_graph); });
+  graph = log.run("expand-memories", [&] { return expand_memories(graph, small_memories(graph, kept)); });
+  return log.run("prune-muxes", [&] { return sweep(prune_muxes(graph), unobserved); });
 }
 
 }  // namespace verilane

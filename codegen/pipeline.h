@@ -1,11 +1,8 @@
-// The order of the passes, from a netlist to a kernel's source.
+// The order of the passes, from a netlist to the graph from which kernels are made.
 #pragma once
 #include <functional>
 
-#include "codegen/emit/array_source.h"
 #include "codegen/ir/graph/clocking.h"
-#include "codegen/ir/kernel/segment_shape.h"
-#include "codegen/kernel_profile.h"
 #include "codegen/passes/word/rewrite.h"
 
 namespace verilane {
@@ -22,8 +19,6 @@ class PassLog {
   Graph run(const std::string& pass, const std::function<Graph()>& transform);
 
   std::vector<Entry> entries;
-  Remarks remarks;
-  KernelProfile profile;  ///< The passes again, with the later stages of an array kernel.
   std::function<void(const std::string& pass, const Graph&)> after_each;
 };
 
@@ -40,7 +35,8 @@ using Alteration = std::function<void(Graph&)>;
 [[nodiscard]] Graph to_array_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
                                    PassLog& log, Unobserved unobserved = Unobserved::Drop);
 
-[[nodiscard]] ArrayKernel compile_array_kernel(const Graph& array_graph, const SegmentShape& shape,
-                                               const Target& target, PassLog& log);
+/// Simplifies a cycle graph for batch kernels, likewise.
+[[nodiscard]] Graph to_batch_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
+                                   PassLog& log, Unobserved unobserved = Unobserved::Drop);
 
 }  // namespace verilane

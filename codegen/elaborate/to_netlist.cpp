@@ -249,7 +249,7 @@ class AfterStart final : public Surroundings {
   }
   bool has_plusarg(const std::string& prefix) override { return program::has_plusarg(plusargs_, prefix); }
 
-  std::optional<Statement> describe(const Effect& effect) override {
+  std::optional<Statement> describe(const Saying& effect) override {
     const Instruction& instruction = *effect.instruction;
     if (instruction.code == Code::Check)
       return Statement{statement_kind(static_cast<CheckKind>(instruction.n)), design_.texts[instruction.m]};
@@ -258,7 +258,7 @@ class AfterStart final : public Surroundings {
                        .scope = path_of(design_, effect.scope),
                        .time_unit = design_[effect.scope].time_unit,
                        .time_format = start_.simulation().time_format()};
-    for (const Effect::Argument& argument : effect.arguments)
+    for (const Saying::Argument& argument : effect.arguments)
       message.arguments.push_back({argument.letter, argument.is_time ? 0 : argument.width});
     Statement::Kind kind = Statement::Kind::Print;
     const bool is_action = failure_actions_.contains(&instruction);

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
+#include <map>
 
 #include "codegen/ir/graph/text.h"
 #include "codegen/ir/program/text.h"
@@ -72,6 +74,25 @@ StoredProgram parse_stored_program(std::string_view body, const std::string& fil
   return stored;
 }
 
+/// A file of version 1 has its hierarchy only in its names.
+void infer_scopes(Graph& netlist) {
+  std::map<std::pair<uint32_t, std::string_view>, uint32_t> known;
+  const auto place = [&](auto& items) {
+    for (auto& item : items) {
+      const std::vector<std::string_view> path = split(item.name, '.');
+      if (item.scope != 0 || std::ranges::any_of(path, &std::string_view::empty)) continue;
+      for (const std::string_view name : std::span(path).first(path.size() - 1)) {
+        const auto [entry, is_new] = known.try_emplace({item.scope, name}, netlist.scopes.size());
+        if (is_new) netlist.scopes.push_back({std::string(name), item.scope});
+        item.scope = entry->second;
+      }
+    }
+  };
+  place(netlist.nets);
+  place(netlist.registers);
+  place(netlist.memories);
+}
+
 }  // namespace
 
 std::string vlane_text(const Graph& netlist) { return with_header(kNetlistVersion, "\n" + to_text(netlist)); }
@@ -119,6 +140,7 @@ StoredDesign parse_vlane(std::string text, const std::string& file_name) {
   if (version == kProgramVersion) return parse_stored_program(body, file_name);
   Graph netlist = parse_graph(body, file_name);
   if (netlist.clocks_lowered) throw bad_vlane(file_name, "the file holds no netlist");
+  infer_scopes(netlist);
   return netlist;
 }
 

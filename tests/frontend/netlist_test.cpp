@@ -180,10 +180,15 @@ TEST_CASE("the copies of an array keep one shape, whatever their constants") {
                           .netlist;
   CHECK(names_of(graph.registers) == "g[0].count g[1].count g[2].count g[3].count");
   CHECK(count_nodes(graph, Op::Add) == 4);
-  for (const Register& reg : graph.registers) {
-    const Node& inner = graph[graph[reg.next].operands[1]];
-    CHECK(graph[graph[inner.operands[1]].operands[0]].op == Op::Add);  // Two multiplexers, for two ifs.
-  }
+  const auto outline = [&](const Register& reg) {
+    std::string text;
+    const std::vector<bool> cone = cone_of(graph, {reg.next});
+    for (size_t i = 0; i < cone.size(); ++i)
+      if (cone[i] && graph.nodes[i].operands.size() > 1) text.append(op_name(graph.nodes[i].op)) += ' ';
+    return text;
+  };
+  CHECK(contains(outline(graph.registers[0]), "add"));
+  for (const Register& reg : graph.registers) CHECK(outline(reg) == outline(graph.registers[0]));
   const auto window = std::ranges::find(graph.nodes, Op::Window, &Node::op);
   REQUIRE(window != graph.nodes.end());
   CHECK(window->param == 8);

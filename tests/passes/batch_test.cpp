@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "codegen/batch_pipeline.h"
 #include "codegen/passes/batch/live_state.h"
+#include "codegen/passes/batch/plan.h"
+#include "codegen/pipeline.h"
 #include "support/threads.h"
 #include "tests/passes/plan_runner.h"
 #include "tests/passes/workbench.h"
@@ -21,8 +22,9 @@ struct Stages {
     on_large_stack([&] {
       state = find_live_state(graph, run, target);
       tasks = map_circuit(slice_circuit(graph, run, run.kernels[0], state, target), target.logic);
-      plan = plan_kernel(tasks, target);
+      plan = plan_kernel(tasks, graph, run, run.kernels[0], target);
     });
+    REQUIRE_EQ(find_defect(plan).value_or(""), "");
   }
 
   [[nodiscard]] size_t calls(CallKind kind) const {

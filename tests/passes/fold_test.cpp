@@ -98,10 +98,23 @@ TEST_CASE_FIXTURE(ArrayFixture,
 }
 
 std::vector<Family> families_of(const std::vector<std::string>& names) {
-  std::vector<NamedItem> items;
-  items.reserve(names.size());
-  for (const std::string& name : names) items.push_back({name});
-  return find_families(items);
+  Graph graph;
+  for (const std::string& name : names) graph.registers.push_back({name});
+  return register_families(graph);
+}
+
+TEST_CASE("instances of one module are a family whatever their names, and those of several are not") {
+  Graph graph;
+  for (uint32_t i = 0; i < 26; ++i) {
+    const std::string name(2, static_cast<char>('a' + i));
+    graph.scopes.push_back({name, 0, "cell"});
+    graph.registers.push_back({.name = name + ".q", .scope = i + 1});
+  }
+  const std::vector<Family> families = register_families(graph);
+  REQUIRE(families.size() == 1);
+  CHECK(families[0].copies == 26);
+  for (NamedScope& scope : graph.scopes) scope.module = scope.name;
+  CHECK(register_families(graph).empty());
 }
 
 TEST_CASE("a grid's families line up, in numeric order, though each lacks an edge") {
@@ -113,15 +126,15 @@ TEST_CASE("a grid's families line up, in numeric order, though each lacks an edg
   const std::vector<Family> families = families_of(names);
   REQUIRE(families.size() == 2);
   for (const Family& family : families) {
-    CHECK(family.lanes == 12 * 12);
+    CHECK(family.copies == 12 * 12);
     CHECK(family.members.size() == 12 * 11);
     for (const Family::Member& member : family.members)
       REQUIRE(names[member.item].starts_with(
-          fmt::format("rows[{}].cells[{}]", member.lane / 12, member.lane % 12)));
+          fmt::format("rows[{}].cells[{}]", member.copy / 12, member.copy % 12)));
   }
 }
 
-TEST_CASE("a lane's own array counts no lanes, and a triangle leaves none empty") {
+TEST_CASE("a copy's own array counts no copies, and a triangle leaves none empty") {
   std::vector<std::string> own;
   std::vector<std::string> triangle;
   for (int i = 0; i < 30 * 30; ++i) {
@@ -129,7 +142,7 @@ TEST_CASE("a lane's own array counts no lanes, and a triangle leaves none empty"
     if (i % 30 <= i / 30) triangle.push_back(fmt::format("rows[{}].cells[{}].q", i / 30, i % 30));
   }
   CHECK(families_of(own).size() == 30);
-  CHECK(families_of(triangle).at(0).lanes == triangle.size());
+  CHECK(families_of(triangle).at(0).copies == triangle.size());
 }
 
 }  // namespace

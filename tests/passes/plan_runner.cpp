@@ -8,13 +8,13 @@ namespace verilane::testing {
 using batch::CallKind;
 using batch::Instruction;
 
-PlanRunner::PlanRunner(const Graph& graph, const batch::RunShape& run, const batch::StatePlanes& state,
+PlanRunner::PlanRunner(const Graph& graph, const RunShape& run, const StatePlanes& state,
                        const batch::Plan& plan)
     : graph_(graph),
       plan_(plan),
       layout_(graph, run.starts_by_lane, 32),
       memories_(StateValues::initial(graph).memories),
-      results_(batch::result_bits(graph, run)) {
+      results_(RowLayout(graph, run.form, true).traced_bits) {
   slots_[plan.state_slots[0]] = true;
   for (size_t i = 0; i < state.bits.size(); ++i)
     slots_[plan.state_slots[i + 1]] = graph.registers[state.bits[i].reg].initial.bit(state.bits[i].bit);
@@ -49,6 +49,7 @@ bool PlanRunner::advance(Warp& warp) {
     while (code != nullptr && warp.instruction < code->size()) {
       const Instruction& instruction = (*code)[warp.instruction++];
       if (instruction.kind == Instruction::Kind::Barrier) return true;
+      if (instruction.kind == Instruction::Kind::Base) continue;
       std::array<bool, 3> values{};
       for (size_t i = 0; i < instruction.size; ++i) {
         const batch::Place place = instruction.operands[i];

@@ -1,7 +1,7 @@
 #pragma once
 #include <map>
 
-#include "codegen/passes/batch/plan.h"
+#include "codegen/ir/kernel/batch.h"
 
 namespace verilane::testing {
 
@@ -9,8 +9,7 @@ namespace verilane::testing {
 /// All inputs must be PerLane.
 class PlanRunner {
  public:
-  PlanRunner(const Graph& graph, const batch::RunShape& run, const batch::StatePlanes& state,
-             const batch::Plan& plan);
+  PlanRunner(const Graph& graph, const RunShape& run, const StatePlanes& state, const batch::Plan& plan);
 
   /// Runs one cycle and returns its outputs.
   std::vector<Bits> step(const std::vector<Bits>& inputs);

@@ -111,8 +111,9 @@ TEST_CASE("expand_memories makes a register of each word") {
 }
 
 TEST_CASE("specialise leaves a register that cannot change reading itself") {
-  const Graph before = over_inputs(kWithState);
-  const SegmentShape shape{{Bits(1, 0), std::nullopt, std::nullopt}, 1};
+  Graph before = over_inputs(kWithState);
+  for (Signal& output : std::span(before.outputs).subspan(1)) output.effect = Effect::AtStop;
+  const KernelShape shape{{InputShape::constant(Bits(1, 0)), {}, {}}, false};
   const Graph after = specialise(before, shape);
   check_same_meaning(before, after, shape);
   CHECK(after[after.registers[1].next].op == Op::State);
@@ -125,13 +126,14 @@ void check_pipeline(Flavour flavour, size_t usual_count) {
     const Graph before = lowered(random_netlist(flavour, seed),
                                  seed % 2 == 0 ? SamplePoint::AfterEdge : SamplePoint::BeforeEdge);
     PassLog log;
-    const Graph after = to_array_graph(before, {}, log);
+    Graph after = to_array_graph(before, {}, log);
     check_same_meaning(before, after);
 
     Dice dice(seed);
-    SegmentShape shape{.first_output = dice.below(before.outputs.size())};
+    KernelShape shape{.has_results = !dice.one_in(3)};
+    after.outputs.back().effect = Effect::AtStop;
     for (const Bits& value : random_inputs(before, dice))
-      shape.held.push_back(dice.one_in(2) ? std::optional(value) : std::nullopt);
+      shape.inputs.push_back(dice.one_in(2) ? InputShape::constant(value) : InputShape());
     check_same_meaning(after, specialise(after, shape), shape);
     if (flavour == Flavour::Words)
       check_same_meaning(before, expand_memories(before, std::vector(before.memories.size(), true)));

@@ -23,10 +23,10 @@ std::string explained(const std::string& rest) {
     %8 = sub 8x100 %2 %4
     %9 = mux 8x100 %6 %7 %2
   )" + rest);
-  PassLog log;
-  std::ignore = compile_array_kernel(graph, {{std::nullopt}}, Target::of(Isa::Avx2), log);
   std::string text;
-  for (const Remark& remark : log.remarks) text += remark.pass + ": " + remark.text + "\n";
+  for (const Remark& remark :
+       compile_array_kernel(graph, KernelShape::general(graph), Target::of(Isa::Avx2)).remarks)
+    text += remark.pass + ": " + remark.text + "\n";
   return text;
 }
 
@@ -143,10 +143,11 @@ TEST_CASE(
     CAPTURE(seed);
     PassLog log;
     const Graph general = to_array_graph(lowered(random_netlist(Flavour::Streams, seed)), {}, log);
-    SegmentShape running{{Bits(1, 0), Bits(1, 1)}, general.outputs.size()};
-    running.held.resize(general.inputs.size());
+    KernelShape running{{InputShape::constant(Bits(1, 0)), InputShape::constant(Bits(1, 1))}, false};
+    running.inputs.resize(general.inputs.size());
     Graph graph = specialise(general, running);
-    const TimeFacts facts = analyse_time(graph, log.remarks);
+    Remarks remarks;
+    const TimeFacts facts = analyse_time(graph, remarks);
     if (facts.memory_span) {
       REQUIRE(state_after_span(graph, facts, 1) == state_after_span(graph, facts, 2));
       ++forgetful;

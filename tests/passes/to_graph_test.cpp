@@ -39,9 +39,9 @@ struct Design : Surroundings {
   std::string starting_text(VariableId /*variable*/) override { return "start"; }
   std::string scan_plusarg(const std::string& format) override { return format == "n=%d" ? "d42" : ""; }
   bool has_plusarg(const std::string& prefix) override { return prefix == "fast"; }
-  std::optional<Statement> describe(const Effect& effect) override {
+  std::optional<Statement> describe(const Saying& effect) override {
     std::string text = effect.format;
-    for (const Effect::Argument& each : effect.arguments)
+    for (const Saying::Argument& each : effect.arguments)
       text += fmt::format(" {}{}", each.letter, each.width);
     return Statement{Statement::Kind::Print, text};
   }
@@ -397,13 +397,18 @@ TEST_CASE("a reset that the process tests under another name is a load too") {
 }
 
 TEST_CASE("a static function that may keep its result can be called on its own result") {
-  const Design design(R"(scope f subroutine under t
+  const auto twice = [](const std::string& argument) {
+    return R"(scope f subroutine under t
     var x 8 automatic; var kept 8 in f; var r 8 automatic
     routine g subroutine parameters(x) locals(r) result r
       if (not (eq *(part:2[0] x) 2'd3)); store kept (shl *x 2'd2); end; store r *kept
-    routine p assign in t; store y (call:8[g] (call:8[g] (and *a 8'hfe))))");
-  design.check();
-  CHECK(names_of(design.warnings) == "shared-static");
+    routine p assign in t; store y (call:8[g] (call:8[g] )" +
+           argument + "))";
+  };
+  const Design always_assigns(twice("(and *a 8'hfe)"));
+  always_assigns.check();
+  CHECK(always_assigns.warnings.empty());
+  CHECK(names_of(Design(twice("*a")).warnings) == "shared-static");
 }
 
 TEST_CASE("a dense case of constants is a table") {

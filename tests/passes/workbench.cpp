@@ -11,16 +11,16 @@ Graph lowered(const Graph& netlist, SamplePoint sample) {
   return to_cycle_graph(netlist, {{{"clk"}}, sample}, log);
 }
 
-std::vector<Bits> random_inputs(const Graph& graph, Dice& dice, const SegmentShape& shape) {
+std::vector<Bits> random_inputs(const Graph& graph, Dice& dice, const KernelShape& shape) {
   std::vector<Bits> inputs;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Bits random = dice.telling_bits(graph.inputs[i].width);
-    inputs.push_back(shape.held.empty() ? random : shape.held[i].value_or(random));
+    inputs.push_back(!shape.inputs.empty() && shape.inputs[i].is_constant() ? shape.inputs[i].value : random);
   }
   return inputs;
 }
 
-void check_same_meaning(const Graph& before, const Graph& after, const SegmentShape& shape) {
+void check_same_meaning(const Graph& before, const Graph& after, const KernelShape& shape) {
   REQUIRE_EQ(find_defect(after).value_or(""), "");
   Interpreter expected(before);
   Interpreter found(after);
@@ -29,10 +29,11 @@ void check_same_meaning(const Graph& before, const Graph& after, const SegmentSh
     const std::vector<Bits> inputs = random_inputs(before, dice, shape);
     const std::vector<Bits> wanted = expected.step(inputs);
     const std::vector<Bits> given = found.step(inputs);
-    REQUIRE(shape.first_output + given.size() == wanted.size());
+    const size_t dropped = shape.has_results ? 0 : before.outputs_with(Effect::None).size();
+    REQUIRE(dropped + given.size() == wanted.size());
     for (size_t i = 0; i < given.size(); ++i) {
       INFO(after.outputs[i].name, " in cycle ", cycle);
-      REQUIRE(given[i].hex() == wanted[shape.first_output + i].hex());
+      REQUIRE(given[i].hex() == wanted[dropped + i].hex());
     }
   }
 }

@@ -40,7 +40,7 @@ constexpr std::array kPastLimits = {
     diag::ValueExceedsMaxBitWidth,   diag::LiteralSizeTooLarge,      diag::MaxGenerateStepsExceeded,
     diag::MaxInstanceArrayExceeded,  diag::MaxInstanceDepthExceeded, diag::PackedTypeTooLarge,
     diag::ArrayDimTooLarge,          diag::ObjectTooLarge,           diag::ConstEvalExceededMaxCallDepth,
-    diag::ConstEvalExceededMaxSteps, diag::ConstEvalExceededMaxSize};
+    diag::ConstEvalExceededMaxSteps, diag::ConstEvalExceededMaxSize, diag::ValueOutOfRange};
 
 /// Habits of real code that need no remark.
 constexpr std::array kUnremarkable = {diag::StaticInitializerMustBeExplicit,

@@ -1,5 +1,6 @@
 #include "codegen/ir/graph/graph.h"
 
+#include <algorithm>
 #include <array>
 
 namespace verilane {
@@ -11,6 +12,18 @@ std::string_view op_name(Op op) {
       "shl",   "window", "extract", "concat",  "repeat", "spread", "pack",      "gather",     "pick"};
   static_assert(kNames.size() == static_cast<size_t>(Op::Pick) + 1);
   return kNames.at(static_cast<size_t>(op));
+}
+
+std::span<const Signal> Graph::outputs_with(Effect effect) const {
+  const auto [first, end] = std::ranges::equal_range(outputs, effect, {}, &Signal::effect);
+  return {first, end};
+}
+
+std::vector<std::string> scope_prefixes(std::span<const NamedScope> scopes) {
+  std::vector<std::string> prefixes = {""};
+  for (const NamedScope& scope : scopes.subspan(1))
+    prefixes.push_back(prefixes[scope.parent] + scope.name + '.');
+  return prefixes;
 }
 
 std::vector<bool> cone_of(const Graph& graph, const std::vector<NodeId>& roots) {

@@ -1,6 +1,7 @@
 // The word graph: the one IR between the front end and slicing.
 #pragma once
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -64,12 +65,30 @@ struct Node {
   Location location = 0;
 };
 
+/// An instance, or a named block inside one.
+struct NamedScope {
+  std::string name;     ///< With any indices, such as `rows[3]`. Empty for the top, which is scope 0.
+  uint32_t parent = 0;  ///< An earlier scope.
+  std::string module;   ///< Of an instance, where it is known.
+};
+
+/// What a run does with an output of a cycle graph. Outputs come in this order.
+enum class Effect : uint8_t {
+  None,    ///< It is a result, and goes into rows.
+  Log,     ///< All of these are logged, in each cycle in which the first of them is not 0.
+  AtStop,  ///< Its value in the cycle that stops a lane goes with that lane's last row.
+  Count,   ///< The rises of its bits are counted, over all lanes. There is at most one.
+  Stop,    ///< One bit, of which there is at most one. A lane ends with the first cycle in which it is 1.
+};
+
 /// A port, or a named net inside the design.
 struct Signal {
   std::string name;  ///< Hierarchical below the top module, such as `core.regs[3].q`.
   uint32_t width = 1;
   bool is_signed = false;
   NodeId value = NodeId::None;  ///< None for an input.
+  Effect effect = Effect::None;
+  uint32_t scope = 0;  ///< The name begins with its path, as do those of registers and memories.
 };
 
 /// A register or memory word of the source, inside a register that a pass made: its bit i is bit
@@ -97,6 +116,7 @@ struct Register {
   NodeId load_value = NodeId::None;
   Location location = 0;
   std::vector<Origin> origins;  ///< Empty if the register is the source's own.
+  uint32_t scope = 0;
 
   [[nodiscard]] std::vector<Origin> all_origins() const {
     return origins.empty() ? std::vector<Origin>{{name, 0, width * copies}} : origins;
@@ -121,6 +141,8 @@ struct Memory {
   Bits undefined;                 ///< One bit a word: the source gives it no value.
   std::vector<WritePort> writes;  ///< Later ports win.
   Location location = 0;
+  bool is_dumped = false;  ///< An effect: a run hands over its contents as each lane ends.
+  uint32_t scope = 0;
 };
 
 /// A condition under which the source yields x and we yield 0, such as an out-of-range read.
@@ -166,13 +188,21 @@ struct Graph {
   std::vector<Bits> constants;
   std::vector<std::vector<uint32_t>> copy_maps;
   std::vector<std::string> locations = {""};  ///< "file:line"; the first is for nodes with no source.
+  std::vector<NamedScope> scopes = {{}};
 
   const Node& operator[](NodeId id) const { return nodes[index_of(id)]; }
+  /// The outputs with that effect.
+  [[nodiscard]] std::span<const Signal> outputs_with(Effect effect) const;
+  [[nodiscard]] bool has(Effect effect) const { return !outputs_with(effect).empty(); }
+
   /// The node's value if it is a constant.
   [[nodiscard]] const Bits* constant(NodeId id) const {
     return (*this)[id].op == Op::Const ? &constants[(*this)[id].param] : nullptr;
   }
 };
+
+/// For each scope, what the names in it begin with: `core.regs[3].`, or nothing for the top.
+[[nodiscard]] std::vector<std::string> scope_prefixes(std::span<const NamedScope> scopes);
 
 /// Calls `visit` on each reference to a node from outside `nodes`. Takes a Graph, const or not.
 template <class AnyGraph, class Visit>

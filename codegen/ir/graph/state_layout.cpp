@@ -14,6 +14,22 @@ std::vector<uint64_t> to_storage(const Bits& value, uint32_t copies) {
   return planes;
 }
 
+Bits from_storage(const uint64_t* words, uint32_t width, uint32_t copies) {
+  if (copies == 1) return Bits::from_words(width, {words, words_for(width)});
+  Bits value(size_t{width} * copies);
+  for (size_t k = 0; k < copies; ++k)
+    for (size_t bit = 0; bit < width; ++bit)
+      value.set_bit(k * width + bit, (words[bit * plane_pitch(copies) + k / 64] >> k % 64 & 1) != 0);
+  return value;
+}
+
+StateValues StateValues::initial(const Graph& graph) {
+  StateValues state;
+  for (const Register& reg : graph.registers) state.registers.push_back(reg.initial);
+  for (const Memory& memory : graph.memories) state.memories.push_back(memory.initial);
+  return state;
+}
+
 size_t Arena::allocate(size_t words) {
   const size_t offset = words >= 8 ? round_up(used_, 8) : used_;
   used_ = offset + words;

@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/ir/graph/interpreter.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane {
 
@@ -12,6 +12,7 @@ namespace verilane {
 
 /// A value as kernels keep it: a word's bits in order, or an array plane by plane.
 [[nodiscard]] std::vector<uint64_t> to_storage(const Bits& value, uint32_t copies);
+[[nodiscard]] Bits from_storage(const uint64_t* words, uint32_t width, uint32_t copies);
 
 /// A gather's shifted loads may read this far past either end of a plane, and ignore what they find.
 inline constexpr size_t kGuardWords = 16;
@@ -29,7 +30,15 @@ class Arena {
   size_t used_;
 };
 
-/// Where one stimulus's registers and memories lie. All kernels of a design share it, on every target.
+/// The contents of a graph's registers and memories, laid out as their `initial` fields are.
+struct StateValues {
+  std::vector<Bits> registers;
+  std::vector<Bits> memories;
+
+  [[nodiscard]] static StateValues initial(const Graph& graph);
+};
+
+/// Where one lane's registers and memories lie, for the interpreter and for all array kernels of a design.
 struct StateLayout {
   explicit StateLayout(const Graph& graph);
 

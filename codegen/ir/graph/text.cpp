@@ -15,6 +15,8 @@ namespace {
 constexpr std::array<std::string_view, 7> kStatementKinds = {"assert",  "assume", "cover", "print",
                                                              "display", "fail",   "finish"};
 
+constexpr std::array<std::string_view, 5> kOutputKinds = {"output", "log", "at_stop", "count", "stop"};
+
 /// Quotes, percent signs and control characters are written as %XX.
 std::string quote(std::string_view text) {
   std::string out = "\"";
@@ -39,6 +41,10 @@ std::string shape(uint32_t width, uint32_t copies) {
 }
 
 std::string place(Location location) { return location == 0 ? "\n" : fmt::format(" @ {}\n", location); }
+
+std::string name_of(const auto& item) {
+  return item.scope == 0 ? quote(item.name) : fmt::format("{} in {}", quote(item.name), item.scope);
+}
 
 std::string origins(const Register& reg) {
   std::string text;
@@ -119,6 +125,7 @@ class Parser {
     return NodeId{number(word().substr(1))};
   }
   NodeId node_field(std::string_view keyword) { return accept(keyword) ? node_id() : NodeId::None; }
+  uint32_t scope() { return accept("in") ? number(word()) : 0; }
   Location location() { return accept("@") ? number(word()) : 0; }
 
   Bits bits(size_t width) {
@@ -146,8 +153,11 @@ class Parser {
   }
 
   Signal signal(bool has_value) {
-    return {quoted(), width_within(kMaxValueBits), accept("signed"),
-            has_value ? node_field("=") : NodeId::None};
+    std::string name = quoted();
+    const uint32_t home = scope();
+    return {std::move(name),  width_within(kMaxValueBits),
+            accept("signed"), has_value ? node_field("=") : NodeId::None,
+            Effect::None,     home};
   }
 
   void parse_item() {
@@ -155,7 +165,11 @@ class Parser {
     if (accept("register")) return parse_register();
     if (accept("memory")) return parse_memory();
     if (accept("input")) return graph_.inputs.push_back(signal(false));
-    if (accept("output")) return graph_.outputs.push_back(signal(true));
+    for (size_t effect = 0; effect < kOutputKinds.size(); ++effect) {
+      if (!accept(kOutputKinds.at(effect))) continue;
+      graph_.outputs.emplace_back(signal(true)).effect = static_cast<Effect>(effect);
+      return;
+    }
     if (accept("net")) return graph_.nets.push_back(signal(true));
     if (accept("hazard")) return graph_.hazards.push_back({quoted(), node_id(), location()});
     for (size_t kind = 0; kind < kStatementKinds.size(); ++kind)
@@ -163,6 +177,7 @@ class Parser {
         return graph_.statements.push_back({static_cast<Statement::Kind>(kind), quoted(), node_id(),
                                             node_field("clock"), node_field("arguments"), accept("once"),
                                             location()});
+    if (accept("scope")) return graph_.scopes.push_back({quoted(), scope(), quoted()});
     if (accept("location")) return graph_.locations.push_back(quoted());
     if (!graph_.memories.empty() && accept("write"))
       return graph_.memories.back().writes.push_back({node_id(), node_id(), node_id(), node_field("clock")});
@@ -197,6 +212,7 @@ class Parser {
   void parse_register() {
     Register& reg = graph_.registers.emplace_back();
     reg.name = quoted();
+    reg.scope = scope();
     const size_t total = read_shape(reg.width, reg.copies);
     reg.initial = bits_field("initial", total);
     reg.undefined = bits_field("undefined", total);
@@ -212,10 +228,12 @@ class Parser {
   void parse_memory() {
     Memory& memory = graph_.memories.emplace_back();
     memory.name = quoted();
+    memory.scope = scope();
     const size_t total = read_shape(memory.width, memory.depth, kMaxMemoryBits);
     memory.first_index = accept("from") ? number<int64_t>(word()) : 0;
     memory.initial = bits_field("initial", total);
     memory.undefined = bits_field("undefined", memory.depth);
+    memory.is_dumped = accept("dumped");
     memory.location = location();
   }
 
@@ -229,28 +247,32 @@ class Parser {
 
 std::string to_text(const Graph& graph) {
   std::string text = fmt::format("graph {}{}\n", quote(graph.name), graph.clocks_lowered ? " lowered" : "");
-  const auto write_signals = [&](std::string_view keyword, const std::vector<Signal>& signals) {
+  const auto write_signals = [&](std::string_view keyword, std::span<const Signal> signals) {
     for (const Signal& signal : signals)
-      text += fmt::format("{} {} {}{}{}\n", keyword, quote(signal.name), signal.width,
+      text += fmt::format("{} {} {}{}{}\n", keyword, name_of(signal), signal.width,
                           signal.is_signed ? " signed" : "", field(" =", signal.value));
   };
   for (size_t i = 1; i < graph.locations.size(); ++i) text += "location " + quote(graph.locations[i]) + "\n";
+  for (const auto& [name, parent, module] : std::span(graph.scopes).subspan(1))
+    text += fmt::format("scope {} in {} {}\n", quote(name), parent, quote(module));
   write_signals("input", graph.inputs);
   for (size_t i = 0; i < graph.nodes.size(); ++i) text += node_line(graph, i);
   for (const Register& reg : graph.registers)
-    text += fmt::format("register {} {}{}{}{}{}{}{}{}{}", quote(reg.name), shape(reg.width, reg.copies),
+    text += fmt::format("register {} {}{}{}{}{}{}{}{}{}", name_of(reg), shape(reg.width, reg.copies),
                         field(" initial", reg.initial), field(" undefined", reg.undefined),
                         field(" next", reg.next), field(" clock", reg.clock), field(" load", reg.load),
                         field(" value", reg.load_value), origins(reg), place(reg.location));
   for (const Memory& memory : graph.memories) {
-    text += fmt::format("memory {} {} from {}{}{}{}", quote(memory.name), shape(memory.width, memory.depth),
+    text += fmt::format("memory {} {} from {}{}{}{}{}", name_of(memory), shape(memory.width, memory.depth),
                         memory.first_index, field(" initial", memory.initial),
-                        field(" undefined", memory.undefined), place(memory.location));
+                        field(" undefined", memory.undefined), memory.is_dumped ? " dumped" : "",
+                        place(memory.location));
     for (const WritePort& port : memory.writes)
       text += fmt::format("write{}{}{}{}\n", field("", port.address), field("", port.data),
                           field("", port.mask), field(" clock", port.clock));
   }
-  write_signals("output", graph.outputs);
+  for (const Signal& output : graph.outputs)
+    write_signals(kOutputKinds.at(static_cast<size_t>(output.effect)), {&output, 1});
   write_signals("net", graph.nets);
   for (const Hazard& hazard : graph.hazards)
     text += "hazard " + quote(hazard.what) + field("", hazard.happens) + place(hazard.location);

@@ -19,19 +19,28 @@ class Verifier {
       if (!sized(node.width, node.copies) || !located(node) || !copies_agree(node) || !widths_agree(node))
         return fmt::format("%{} is a malformed {}", i, op_name(node.op));
     }
+    for (size_t i = 1; i < graph_.scopes.size(); ++i)
+      if (graph_.scopes[i].parent >= i) return fmt::format("scope {} comes before its parent", i);
+    const std::vector<std::string> prefixes = scope_prefixes(graph_.scopes);
+    const auto in_scope = [&](const auto& item) {
+      return item.scope < prefixes.size() && item.name.starts_with(prefixes[item.scope]);
+    };
     for (const Signal& input : graph_.inputs)
       if (!sized(input.width, 1)) return fmt::format("input '{}' is malformed", input.name);
     for (const auto* signals : {&graph_.outputs, &graph_.nets})
       for (const Signal& signal : *signals)
-        if (!holds(signal.value, signal.width)) return fmt::format("signal '{}' is malformed", signal.name);
+        if (!holds(signal.value, signal.width) || !in_scope(signal))
+          return fmt::format("signal '{}' is malformed", signal.name);
+    if (!effects_are_sound()) return "the outputs' effects are malformed";
     for (const Hazard& hazard : graph_.hazards)
       if (!holds(hazard.happens, 1) || !located(hazard)) return "a hazard is malformed";
     for (const Statement& statement : graph_.statements)
       if (!well_formed(statement)) return "a statement is malformed";
     for (const Register& reg : graph_.registers)
-      if (!well_formed(reg)) return fmt::format("register '{}' is malformed", reg.name);
+      if (!well_formed(reg) || !in_scope(reg)) return fmt::format("register '{}' is malformed", reg.name);
     for (const Memory& memory : graph_.memories)
-      if (!well_formed(memory)) return fmt::format("memory '{}' is malformed", memory.name);
+      if (!well_formed(memory) || !in_scope(memory))
+        return fmt::format("memory '{}' is malformed", memory.name);
     return std::nullopt;
   }
 
@@ -40,6 +49,13 @@ class Verifier {
     return width * copies > 0 && width * copies <= kMaxValueBits;
   }
   [[nodiscard]] bool located(const auto& item) const { return item.location < graph_.locations.size(); }
+
+  [[nodiscard]] bool effects_are_sound() const {
+    if (!std::ranges::is_sorted(graph_.outputs, {}, &Signal::effect)) return false;
+    const std::span<const Signal> stops = graph_.outputs_with(Effect::Stop);
+    return graph_.outputs_with(Effect::Count).size() <= 1 &&
+           (stops.empty() || (stops.size() == 1 && stops[0].width == 1));
+  }
 
   /// A width of 0 stands for any.
   [[nodiscard]] bool holds(NodeId id, uint32_t width, uint32_t copies = 1) const {

@@ -3,11 +3,6 @@
 
 namespace verilane {
 
-enum class Logic {
-  Lut3,     ///< Any function of three planes is one VPTERNLOG or LOP3.
-  TwoInput  ///< AND, OR, XOR and AND-NOT (the first operand inverted) only, and NOT for an output.
-};
-
 /// Covers the logic behind `outputs` with as few instructions as it can find, in the gates' own order.
 /// The network's inputs are the gates' inputs, and each output keeps its value in every lane.
 [[nodiscard]] LutNetwork map_luts(const Gates& gates, const Wires& outputs, Logic logic);

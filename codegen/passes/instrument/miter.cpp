@@ -14,9 +14,14 @@ std::vector<Signal> append(Graph& graph, Builder& builder, const Graph& part) {
   for (const std::string& text : part.locations) locations.push_back(builder.intern_location(text));
   const size_t first_register = graph.registers.size();
   const size_t first_memory = graph.memories.size();
+  const auto first_scope = static_cast<uint32_t>(graph.scopes.size());
+  graph.scopes.push_back({std::string(kSecondPrefix.substr(0, kSecondPrefix.size() - 1))});
+  for (const NamedScope& scope : std::span(part.scopes).subspan(1))
+    graph.scopes.emplace_back(scope).parent += first_scope;
   const auto adopt = [&](auto& items, const auto& more) {
     for (auto item : more) {
       item.name.insert(0, kSecondPrefix);
+      item.scope += first_scope;
       item.location = locations[item.location];
       items.push_back(std::move(item));
     }
@@ -43,6 +48,7 @@ std::vector<Signal> append(Graph& graph, Builder& builder, const Graph& part) {
   std::vector<Signal> outputs = part.outputs;
   for (Signal& output : outputs) {
     output.name.insert(0, kSecondPrefix);
+    output.scope += first_scope;
     move(output.value);
   }
   return outputs;
@@ -69,8 +75,9 @@ Graph make_miter(const Graph& first, const Graph& second, uint32_t latency) {
     differs =
         builder.binary(Op::Or, differs, builder.invert(builder.binary(Op::Eq, ours.value, others[i].value)));
   }
-  miter.outputs.push_back(
-      {"$stop", 1, false, builder.binary(Op::And, differs, builder.input(first.inputs.size()))});
+  miter.outputs.push_back({"$stop", 1, false,
+                           builder.binary(Op::And, differs, builder.input(first.inputs.size())),
+                           Effect::Stop});
   return miter;
 }
 

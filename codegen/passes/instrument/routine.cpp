@@ -21,7 +21,7 @@ Graph cut_routine(const Graph& graph, const Routine& routine) {
   Builder builder(staged);
   staged.outputs.clear();
   for (const size_t result : routine.results) staged.outputs.push_back(graph.outputs[result]);
-  if (routine.stop) staged.outputs.push_back(graph.outputs[*routine.stop]);
+  if (routine.stop) staged.outputs.emplace_back(graph.outputs[*routine.stop]).effect = Effect::Stop;
 
   const size_t first_kept = graph.registers.size() - graph.inputs.size();
   for (size_t i = 0; i < graph.inputs.size(); ++i)

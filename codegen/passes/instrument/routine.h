@@ -35,7 +35,7 @@ struct Routine {
 /// Appends a register for each input, to keep its value between calls. Only routines read them.
 [[nodiscard]] Graph add_input_registers(Graph graph);
 
-/// Needs those registers. Inputs, registers and memories keep their numbers; the stop is the last output.
+/// Needs those registers. Inputs, registers and memories keep their numbers.
 [[nodiscard]] Graph cut_routine(const Graph& graph, const Routine& routine);
 
 }  // namespace verilane

@@ -192,6 +192,7 @@ class DriverBuilder {
     graph_.registers.push_back({std::move(name), bits, 1, start.value.extract(source.first, bits),
                                 start.unknown.extract(source.first, bits)});
     graph_.registers.back().location = location(source);
+    graph_.registers.back().scope = setting_.scope_of(id);
     wire(source).drivers[source.first] = draft_.state(graph_.registers.size() - 1);
     return graph_.registers.back();
   }
@@ -201,7 +202,8 @@ class DriverBuilder {
     const Register& reg = graph_.registers[index];
     const bool is_whole = part_name(program_, variable(source), source.first, reg.width).empty();
     if (!is_whole && is_named(program_, variable(source)) && source.wire == wire_of(variable(source)))
-      graph_.nets.push_back({reg.name, reg.width, false, wire(source).drivers[source.first]});
+      graph_.nets.push_back(
+          {reg.name, reg.width, false, wire(source).drivers[source.first], Effect::None, reg.scope});
   }
 
   void add_state(const Span& span) {

@@ -351,7 +351,7 @@ class Execution {
   }
 
   void add_statement(const Call& call, const Instruction& instruction) {
-    program::Effect effect = {&instruction, call.routine.scope};
+    program::Saying effect = {&instruction, call.routine.scope};
     NodeId fires = path_from(0);
     NodeId message = NodeId::None;
     if (instruction.code == Code::Check) {

@@ -120,7 +120,7 @@ NodeId Messages::lower(const program::Instruction& instruction, std::span<const 
   }
 }
 
-void Messages::describe(const program::Effect& effect, NodeId string, NodeId fires,
+void Messages::describe(const program::Saying& effect, NodeId string, NodeId fires,
                         std::vector<Statement>& statements) {
   if (string != NodeId::None && draft_.is(string, Op::Mux)) {
     const Node choice = draft_.node(string);
@@ -130,7 +130,7 @@ void Messages::describe(const program::Effect& effect, NodeId string, NodeId fir
   }
   Message message;
   if (string != NodeId::None) append(message, string, effect.instruction->location);
-  program::Effect described = effect;
+  program::Saying described = effect;
   described.format = message.format;
   std::vector<NodeId> values;
   for (const auto& [letter, value] : message.arguments) {

@@ -15,7 +15,7 @@ class Messages {
   /// For an instruction that takes or gives a string. An operand that is None is a time.
   NodeId lower(const program::Instruction& instruction, std::span<const NodeId> operands);
   /// Adds a statement for each message that `string` can be, or one with no message if it is None.
-  void describe(const program::Effect& effect, NodeId string, NodeId fires,
+  void describe(const program::Saying& effect, NodeId string, NodeId fires,
                 std::vector<Statement>& statements);
 
  private:

@@ -41,6 +41,19 @@ const std::vector<uint32_t>& Setting::ends_of(const program::Routine& routine) {
   return ends;
 }
 
+uint32_t Setting::scope_of(program::ScopeId id) {
+  if (id == program::ScopeId::None) return 0;
+  const program::Scope& scope = program[id];
+  if (scope.parent == program::ScopeId::None && scope.kind == program::Scope::Kind::Instance) return 0;
+  if (const auto known = scopes_.find(id); known != scopes_.end()) return known->second;
+  std::string name = scope.name;
+  for (const int64_t index : scope.indices) name += fmt::format("[{}]", index);
+  const uint32_t parent = scope_of(scope.parent);
+  if (name.empty()) return scopes_[id] = parent;
+  graph.scopes.push_back({std::move(name), parent, scope.module});
+  return scopes_[id] = graph.scopes.size() - 1;
+}
+
 void Setting::warn(std::string name, Location location, std::string message, std::string help) {
   if (said_.insert(where(location) + message).second)
     warnings_.push_back(

@@ -24,6 +24,8 @@ class Setting {
   std::vector<Memory> tables;
   std::set<VariableId> forcible;
 
+  /// The graph's scope for a variable, which is added if it is new.
+  uint32_t scope_of(VariableId variable) { return scope_of(program[variable].scope); }
   Usage& usage(VariableId variable) { return survey.usages[index_of(variable)]; }
   /// Its `unknown` always has the variable's width.
   const program::StartingValue& start_of(VariableId variable);
@@ -39,7 +41,10 @@ class Setting {
   void check_width(uint64_t width, Location location) const;
 
  private:
+  uint32_t scope_of(program::ScopeId id);
+
   std::vector<Diagnostic>& warnings_;
+  std::unordered_map<program::ScopeId, uint32_t> scopes_;
   std::set<std::string> said_;
   std::unordered_map<VariableId, program::StartingValue> starts_;
   std::vector<std::vector<uint32_t>> ends_;

@@ -126,6 +126,7 @@ std::map<VariableId, size_t> add_memories(Setting& setting) {
       for (size_t word = 0; word < depth && start.unknown.width() != 0; ++word)
         memory.undefined.set_bit(word, start.unknown.extract(word * width, width).is_ones());
     }
+    memory.scope = setting.scope_of(variable);
     numbers[variable] = memories.size();
     memories.push_back(std::move(memory));
   }
@@ -186,7 +187,8 @@ void add_signals(Setting& setting, const std::set<VariableId>& unlisted,
     if (!is_net || !names.insert(name).second) continue;
     setting.graph.nets.push_back(
         {std::move(name), wire.width, is_signed(program, wire.variable),
-         leftmost_highest(draft, program, program[wire.variable].shape, whole(wire.variable))});
+         leftmost_highest(draft, program, program[wire.variable].shape, whole(wire.variable)), Effect::None,
+         setting.scope_of(wire.variable)});
   }
   for (const auto& [variable, input] : masks) {
     Wire& wire = draft[wire_of(variable)];

@@ -19,7 +19,7 @@ struct StartingValue {
 };
 
 /// A Print, Report, Check or Finish in a process, with its message taken apart.
-struct Effect {
+struct Saying {
   /// An operand of the message's Format.
   struct Argument {
     /// As in Code::Format. A string, `t`, comes as bits, of which the bytes that are 0 do not count.
@@ -48,7 +48,7 @@ class Surroundings {
   virtual bool has_plusarg(const std::string& prefix) = 0;
   /// The `kind` and `text` of the effect's statement, or nothing to leave it out. The pass fills in the rest.
   /// A statement fires when its instruction runs, except that a Check's fires as graph.h says.
-  virtual std::optional<Statement> describe(const Effect& effect) = 0;
+  virtual std::optional<Statement> describe(const Saying& effect) = 0;
 };
 
 /// Needs a plain program that was read as Reading::Run. Gives a flat graph, with clocks not yet lowered,

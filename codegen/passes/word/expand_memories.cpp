@@ -22,7 +22,8 @@ void add_registers(Graph& graph, Builder& builder, Memory& memory) {
          .initial = memory.initial.extract(uint64_t{i} * memory.width, memory.width),
          .undefined = memory.undefined.bit(i) ? Bits::ones(memory.width) : Bits(memory.width),
          .location = memory.location,
-         .origins = {{memory.name, i, memory.width}}});
+         .origins = {{memory.name, i, memory.width}},
+         .scope = memory.scope});
     NodeId value = builder.state(graph.registers.size() - 1);
     for (const WritePort& port : memory.writes) {
       // The address joins the mask bit by bit, so that slicing shares one enable among the bits of a byte.
@@ -64,15 +65,27 @@ Graph expand_memories(const Graph& graph, const std::vector<bool>& chosen) {
 std::vector<bool> copy_memories(const Graph& graph, const std::vector<std::string>& kept) {
   // Sliced, a port costs an instruction for each bit stored; as words, a few for each copy.
   constexpr size_t kMostBits = 2048;
-  std::vector<NamedItem> names;
-  names.reserve(graph.memories.size());
-  for (const Memory& memory : graph.memories)
-    names.push_back({memory.name, uint64_t{memory.depth} << 32 | memory.width});
   std::vector<bool> chosen(graph.memories.size());
-  for (const Family& family : find_families(names))
+  for (const Family& family : memory_families(graph))
     for (const auto& [i, copy] : family.members)
-      chosen[i] = graph.memories[i].initial.width() <= kMostBits &&
+      chosen[i] = graph.memories[i].initial.width() <= kMostBits && !graph.memories[i].is_dumped &&
                   std::ranges::count(kept, graph.memories[i].name) == 0;
+  return chosen;
+}
+
+std::vector<bool> small_memories(const Graph& graph, const std::vector<std::string>& kept) {
+  // As gates, a port costs an instruction for each bit stored, or a fifth of one in a ROM. As words it
+  // costs about as much as 500 instructions for each column.
+  constexpr uint64_t kDeepestRam = 16;
+  constexpr uint64_t kMostRamBits = 256;
+  constexpr uint64_t kMostRomBits = 4096;
+  std::vector<bool> chosen;
+  for (const Memory& memory : graph.memories) {
+    const uint64_t column_bits = uint64_t{memory.depth} * std::min(memory.width, 32U);
+    const bool small = memory.writes.empty() ? column_bits <= kMostRomBits
+                                             : memory.depth <= kDeepestRam || column_bits <= kMostRamBits;
+    chosen.push_back(small && !memory.is_dumped && std::ranges::count(kept, memory.name) == 0);
+  }
   return chosen;
 }
 

@@ -11,4 +11,7 @@ namespace verilane {
 /// Chooses the small memories that an array repeats, so that they fold with its copies.
 [[nodiscard]] std::vector<bool> copy_memories(const Graph& graph, const std::vector<std::string>& kept);
 
+/// Chooses the memories that are faster as gates. Those named in `kept` stay, since a run may fill them.
+[[nodiscard]] std::vector<bool> small_memories(const Graph& graph, const std::vector<std::string>& kept);
+
 }  // namespace verilane

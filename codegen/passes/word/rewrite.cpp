@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace verilane {
 namespace {
@@ -19,6 +20,13 @@ Survivors find_survivors(const Graph& graph, std::vector<NodeId> pending, KeepEd
   Survivors live{std::vector(graph.registers.size(), kDead), std::vector(graph.memories.size(), kDead)};
   std::vector<bool> seen(graph.nodes.size());
   for (const Signal& output : graph.outputs) pending.push_back(output.value);
+  const auto keep_memory = [&](size_t memory) {
+    if (std::exchange(live.memories[memory], 0) != kDead) return;
+    for (const WritePort& port : graph.memories[memory].writes)
+      pending.insert(pending.end(), {port.address, port.data, port.mask, port.clock});
+  };
+  for (size_t i = 0; i < graph.memories.size(); ++i)
+    if (graph.memories[i].is_dumped) keep_memory(i);
   while (!pending.empty()) {
     const NodeId id = pending.back();
     pending.pop_back();
@@ -30,10 +38,8 @@ Survivors find_survivors(const Graph& graph, std::vector<NodeId> pending, KeepEd
       live.registers[node.param] = 0;
       const Register& reg = graph.registers[node.param];
       pending.insert(pending.end(), {reg.next, reg.clock, reg.load, reg.load_value});
-    } else if (node.op == Op::MemRead && live.memories[node.param] == kDead) {
-      live.memories[node.param] = 0;
-      for (const WritePort& port : graph.memories[node.param].writes)
-        pending.insert(pending.end(), {port.address, port.data, port.mask, port.clock});
+    } else if (node.op == Op::MemRead) {
+      keep_memory(node.param);
     }
   }
   for (size_t i = 0; i < graph.registers.size() && keep_edges == KeepEdges::Yes; ++i)
@@ -74,7 +80,8 @@ Graph without_nodes(const Graph& graph) {
           .statements = graph.statements,
           .registers = graph.registers,
           .memories = graph.memories,
-          .locations = graph.locations};
+          .locations = graph.locations,
+          .scopes = graph.scopes};
 }
 
 Graph rewrite(const Graph& graph, Simplify simplify, const Replace& replace) {

@@ -5,15 +5,15 @@
 
 namespace verilane {
 
-Graph specialise(const Graph& graph, const SegmentShape& shape) {
+Graph specialise(const Graph& graph, const KernelShape& shape) {
   Graph result =
       rewrite(graph, Simplify::Yes, [&](Simplifier& builder, NodeId old, const std::vector<NodeId>&) {
         if (graph[old].op != Op::Input) return NodeId::None;
-        const std::optional<Bits>& held = shape.held[graph[old].param];
-        return held ? builder.constant(*held) : NodeId::None;
+        const InputShape& input = shape.inputs[graph[old].param];
+        return input.is_constant() ? builder.constant(input.value) : NodeId::None;
       });
-  result.outputs.erase(result.outputs.begin(),
-                       result.outputs.begin() + static_cast<std::ptrdiff_t>(shape.first_output));
+  if (!shape.has_results)
+    std::erase_if(result.outputs, [](const Signal& output) { return output.effect == Effect::None; });
   return prune_muxes(result);
 }
 

@@ -15,10 +15,7 @@ Error absent() {
 std::vector<GpuInfo> find_gpus() { throw absent(); }
 GpuInfo find_gpu(const EngineOptions& /*options*/) { throw absent(); }
 std::optional<Toolchain> toolchain(int /*architecture*/) { return std::nullopt; }
-RunStats run_arrays(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
-RunStats run_batch(const Job& /*job*/, const EngineOptions& /*options*/) { throw absent(); }
 void use_device(int /*index*/) { throw absent(); }
-ArrayProcessor array_processor(const EngineOptions& /*options*/) { throw absent(); }
-std::unique_ptr<batch::Processor> batch_processor(const EngineOptions& /*options*/) { throw absent(); }
+std::unique_ptr<Processor> make_processor(const EngineOptions& /*options*/) { throw absent(); }
 
 }  // namespace verilane::cuda

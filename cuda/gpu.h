@@ -1,9 +1,8 @@
 // The CUDA back end as the rest of the project sees it, with or without the toolkit.
 #pragma once
 #include "codegen/ir/kernel/target.h"
-#include "engine/array_run.h"
-#include "engine/batch/machine.h"
 #include "engine/kernel_store.h"
+#include "engine/machine.h"
 
 namespace verilane::cuda {
 
@@ -30,17 +29,10 @@ struct GpuInfo {
   return target;
 }
 
-/// Runs a job on an array graph, a lane at a time.
-RunStats run_arrays(const Job& job, const EngineOptions& options);
-
-/// Runs a job on a batch graph, a frame of 1024 lanes in each block.
-RunStats run_batch(const Job& job, const EngineOptions& options);
-
 /// Makes a GPU the calling thread's.
 void use_device(int index);
 
-/// Any other thread that uses these, or their machines, must call `use_device` first.
-[[nodiscard]] ArrayProcessor array_processor(const EngineOptions& options);
-[[nodiscard]] std::unique_ptr<batch::Processor> batch_processor(const EngineOptions& options);
+/// Any other thread that uses it, or one of its machines, must call `use_device` first.
+[[nodiscard]] std::unique_ptr<Processor> make_processor(const EngineOptions& options);
 
 }  // namespace verilane::cuda

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "runtime/kernels/batch_launch.h"
+#include "runtime/kernel.h"
 
 namespace verilane::cuda {
 

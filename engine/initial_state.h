@@ -1,5 +1,5 @@
 #pragma once
-#include "codegen/ir/graph/interpreter.h"
+#include "codegen/ir/graph/state_layout.h"
 #include "sim/stimulus/stimulus.h"
 
 namespace verilane {

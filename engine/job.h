@@ -1,12 +1,10 @@
 #pragma once
+#include "codegen/ir/kernel/shape.h"
 #include "sim/backend.h"
 #include "support/cache.h"
 #include "support/threads.h"
 
 namespace verilane {
-
-/// Which kernels run a job: those that take one stimulus at a time, or one in each bit of a vector.
-enum class KernelForm { Auto, Array, Batch };
 
 /// The choices that `--tune` measures. A 0 leaves the target's own value.
 struct Tuning {
@@ -33,15 +31,9 @@ struct EngineOptions {
 /// One run of a graph whose clocks are lowered.
 struct Job {
   const Graph& graph;
-  bool has_stop;  ///< The graph's last output is no result: it is 1 in the cycle that ends a lane.
   const Stimulus& stimulus;
   TraceSink& sink;
   const Progress& progress;
-
-  [[nodiscard]] size_t result_count() const { return graph.outputs.size() - (has_stop ? 1 : 0); }
-  [[nodiscard]] std::span<const Signal> results() const {
-    return std::span(graph.outputs).first(result_count());
-  }
 };
 
 }  // namespace verilane

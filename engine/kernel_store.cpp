@@ -13,11 +13,11 @@ fs::path compiled_kernel(const std::string& source, const Toolchain& toolchain,
   }) / binary;
 }
 
-std::vector<fs::path> compiled_kernels(const std::vector<std::string>& sources, const Toolchain& toolchain,
+std::vector<fs::path> compiled_kernels(std::span<const Kernel> kernels, const Toolchain& toolchain,
                                        const EngineOptions& options) {
-  std::vector<fs::path> binaries(sources.size());
-  parallel_for(sources.size(), available_threads(),
-               [&](size_t i) { binaries[i] = compiled_kernel(sources[i], toolchain, options); });
+  std::vector<fs::path> binaries(kernels.size());
+  parallel_for(kernels.size(), available_threads(),
+               [&](size_t i) { binaries[i] = compiled_kernel(kernels[i].source, toolchain, options); });
   return binaries;
 }
 

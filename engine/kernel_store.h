@@ -1,4 +1,5 @@
 #pragma once
+#include "codegen/kernels.h"
 #include "engine/job.h"
 #include "support/digest.h"
 
@@ -18,15 +19,8 @@ struct Toolchain {
                                        const EngineOptions& options);
 
 /// The same for several, compiled side by side.
-[[nodiscard]] std::vector<fs::path> compiled_kernels(const std::vector<std::string>& sources,
+[[nodiscard]] std::vector<fs::path> compiled_kernels(std::span<const Kernel> kernels,
                                                      const Toolchain& toolchain,
                                                      const EngineOptions& options);
-
-template <class Kernel>
-[[nodiscard]] std::vector<std::string> sources_of(const std::vector<Kernel>& kernels) {
-  std::vector<std::string> sources(kernels.size());
-  std::ranges::transform(kernels, sources.begin(), &Kernel::source);
-  return sources;
-}
 
 }  // namespace verilane

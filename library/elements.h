@@ -1,6 +1,6 @@
 // Between users' arrays and the elements that sessions take.
 #pragma once
-#include "engine/stepping/stepper.h"
+#include "engine/stepper.h"
 #include "library/verilane.h"
 
 namespace verilane {

@@ -1,1 +1,3 @@
-verilane_library(native SOURCES array_machine.cpp batch_machine.cpp cpu.cpp USES verilane_engine)
+verilane_library(native
+  SOURCES cpu.cpp
+  USES verilane_engine)

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/tuning.h"
 #include "support/diagnostic.h"
 #include "support/process.h"
+#include "support/shared_library.h"
 #include "support/tools.h"
 
 namespace verilane::native {
@@ -20,6 +22,33 @@ std::vector<std::string> flags_for(Isa isa, const Tuning& tuning, Lines lines) {
   if (isa == Isa::Avx512) flags.insert(flags.end(), {"-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"});
   return flags;
 }
+
+class Cpu final : public HostProcessor {
+ public:
+  Cpu(Isa isa, EngineOptions options)
+      : HostProcessor(options.threads), isa_(isa), options_(std::move(options)) {}
+
+  [[nodiscard]] std::optional<Target> target() const override {
+    return tuned(Target::of(isa_), options_.tuning);
+  }
+
+  void load(std::span<const Kernel> kernels) override {
+    using Entry = void(const vl::Launch*);
+    const bool is_array = kernels[0].launch.frame_lanes == 1;
+    const Toolchain compiler = toolchain(isa_, options_.tuning.value_or(Tuning()),
+                                         is_array || isa_ == Isa::Portable ? Lines::Kernel : Lines::Verilog);
+    for (const fs::path& path : compiled_kernels(kernels, compiler, options_)) {
+      const SharedLibrary& library = libraries_.emplace_back(path);
+      add_kernel({is_array ? library.function<Entry>("vl_setup") : nullptr, library.function<Entry>("vl_run"),
+                  nullptr});
+    }
+  }
+
+ private:
+  Isa isa_;
+  EngineOptions options_;
+  std::vector<SharedLibrary> libraries_;
+};
 
 }  // namespace
 
@@ -70,11 +99,8 @@ Toolchain toolchain(Isa isa, const Tuning& tuning, Lines lines) {
   return {std::string(isa_name(isa)), ".cpp", identify, compile};
 }
 
-std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
-                                        const EngineOptions& options, Lines lines) {
-  const std::vector<fs::path> binaries =
-      compiled_kernels(sources, toolchain(isa, options.tuning.value_or(Tuning()), lines), options);
-  return {binaries.begin(), binaries.end()};
+std::unique_ptr<Processor> make_processor(Isa isa, const EngineOptions& options) {
+  return std::make_unique<Cpu>(isa, options);
 }
 
 }  // namespace verilane::native

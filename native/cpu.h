@@ -1,7 +1,7 @@
 #pragma once
 #include "codegen/ir/kernel/target.h"
 #include "engine/kernel_store.h"
-#include "support/shared_library.h"
+#include "engine/machine.h"
 
 namespace verilane::native {
 
@@ -18,7 +18,7 @@ enum class Lines { Kernel, Verilog };
 /// Compiles kernels to shared libraries with the C++ compiler.
 [[nodiscard]] Toolchain toolchain(Isa isa, const Tuning& tuning = {}, Lines lines = Lines::Kernel);
 
-[[nodiscard]] std::vector<SharedLibrary> load_kernels(const std::vector<std::string>& sources, Isa isa,
-                                                      const EngineOptions& options, Lines lines);
+/// The options' tuning must be settled.
+[[nodiscard]] std::unique_ptr<Processor> make_processor(Isa isa, const EngineOptions& options);
 
 }  // namespace verilane::native

@@ -1,9 +1,9 @@
 // One call's arguments, and the choice of a kernel for them.
 constexpr u64 kMostLanes = 1 << 30;
 
-VL_ANYWHERE u64 least(u64 a, u64 b) { return a < b ? a : b; }
-VL_ANYWHERE u64 ceil_div(u64 a, u64 b) { return (a + b - 1) / b; }
-VL_ANYWHERE u64 round_up(u64 a, u64 b) { return ceil_div(a, b) * b; }
+using vl::ceil_div;
+using vl::least;
+using vl::round_up;
 
 /// One port's values in the caller's memory. Pitches are in bytes.
 struct Values {
@@ -92,5 +92,37 @@ struct WriteImage {
   template <class>
   VL_TASK void run(u64 copy, u64, u64 i) const {
     copies[copy * kImageWords + kInitial[i].offset] = kInitial[i].value;
+  }
+};
+
+/// Some cycles of some frames, and the rows of 32-bit words through which their values pass.
+struct Rows {
+  u32* words;
+  u32 per_cycle;
+  u32 cycles;
+  u64 lanes;  ///< Any more in the last frame are padding.
+
+  VL_TASK u32& at(u64 frame, u64 cycle, u32 word, u32 lane) const {
+    return words[((frame * cycles + cycle) * per_cycle + word) * kFrameLanes +
+                 vl::position(lane, 32, kFrameLanes)];
+  }
+};
+
+struct MoveOutput {
+  Port port;
+  Rows rows;
+  Values to;
+
+  template <class T>
+  VL_TASK void run(u64 frame, u64 cycle, u64 lane) const {
+    if (frame * kFrameLanes + lane >= rows.lanes) return;
+    for (u32 i = 0; i < port.elements<T>(); ++i) {
+      const u32 first = port.place + 64 * i;
+      const u32 bits = least(port.width - 64 * i, 64);
+      u64 value = rows.at(frame, cycle, first / 32, lane) >> first % 32;
+      for (u32 have = 32 - first % 32; have < bits; have += 32)
+        value |= u64{rows.at(frame, cycle, (first + have) / 32, lane)} << have;
+      to.at<T>(cycle, frame * kFrameLanes + lane)[i] = static_cast<T>(value & port.mask(i));
+    }
   }
 };

@@ -14,6 +14,13 @@ struct Queue {
     }
   }
 
+  void start(void (*entry)(), const vl::Start&, const vl::Launch& launch) {
+    // Kernels take a buffer's words as another type than the tasks do.
+    asm volatile("" ::: "memory");
+    reinterpret_cast<void (*)(const vl::Launch*)>(entry)(&launch);
+    asm volatile("" ::: "memory");
+  }
+
   /// Puts the held values where tasks can read them.
   void publish(Call&, u64*) {}
 
@@ -25,11 +32,6 @@ struct Queue {
         for (u64 k = 0; k < extent.inner; ++k) task.template run<T>(i, j, k);
   }
 };
-
-template <class... Arguments>
-void invoke(void (*entry)(), Arguments... arguments) {
-  reinterpret_cast<void (*)(Arguments...)>(entry)(arguments...);
-}
 
 inline bool processor_is_fit() {
 #if VL_VECTOR_BITS >= 256

@@ -47,6 +47,10 @@ struct Queue {
                                stream);
   }
 
+  void start(void (*entry)(), const vl::Start& grid, const vl::Launch& arguments) {
+    launch(entry, dim3(grid.blocks, grid.tiles), grid.threads, grid.shared_bytes, arguments);
+  }
+
   template <class Task>
   void for_each(const Extent& extent, const Task& task) {
     const u32 blocks = least(ceil_div(extent.outer * extent.middle * extent.inner, 256), 1 << 16);
@@ -81,11 +85,9 @@ verilane_status load_kernels(int& multiprocessors) {
   void (*const tasks[])() = {VL_ENTRY(&run_task<Carry>), VL_ENTRY(&run_task<WriteImage>),
                              VL_ENTRY(&run_task<Tasks>)...};
   for (const auto task : tasks) load(task, 0);
-  for (const Variant& variant : kVariants) {
-    load(variant.setup, 0);
-    load(variant.run, variant.shared_bytes);
-    load(variant.finish, 0);
-  }
+  for (const Variant& variant : kVariants)
+    for (u32 entry = 0; entry < vl::kEntries; ++entry)
+      load(variant.entries[entry], entry == vl::Run ? variant.kernel.shared_bytes : 0);
   if (error == cudaErrorInvalidValue || error == cudaErrorNoKernelImageForDevice) return VERILANE_UNSUPPORTED;
   return error == cudaSuccess ? VERILANE_OK : VERILANE_CUDA_ERROR;
 }

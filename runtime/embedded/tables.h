@@ -5,13 +5,13 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 
 #ifdef __CUDACC__
-#define VL_ANYWHERE __host__ __device__ __forceinline__
 #define VL_TASK __device__ __forceinline__
 #define VL_DATA static __device__ const
+constexpr bool kOnGpu = true;
 #else
-#define VL_ANYWHERE inline __attribute__((always_inline))
 #define VL_TASK VL_ANYWHERE
 #define VL_DATA static const
+constexpr bool kOnGpu = false;
 #endif
 
 /// Ends a list.
@@ -21,7 +21,7 @@ struct Port {
   u32 width;
   u32 bytes;        ///< Of one value.
   u32 held_offset;  ///< Of an input, among the held values.
-  u32 place;        ///< Of an output in a row of results: in words or, from a batch kernel, in bits.
+  u32 place;        ///< Of an output in a row of results, in bits.
 
   /// The elements of one value, when they have type T.
   template <class T>
@@ -45,38 +45,14 @@ struct InitialWord {
   u64 value;
 };
 
-/// A register to which a kernel only adds. Its planes are `pitch` words apart; 0 if it is no array.
-struct Counter {
-  u32 width;
-  u32 pitch;
-  u64 offset;
-};
-
-/// How a stream kernel's threads are laid out on a GPU. Any other kernel has no lanes here.
-struct Geometry {
-  u32 lanes;
-  u32 unroll;
-  u32 longest_chunk;
-  u32 rows;
-  u32 tiles;
-};
-
 struct Variant {
   const Assumption* assumptions;
   const u32* columns;  ///< The inputs that it reads, in the order in which it takes them.
+  const vl::Counter* counters;
   bool has_outputs;
-  u32 threads;       ///< In a GPU's block.
-  u32 shared_bytes;  ///< Likewise.
-  void (*run)();
-
-  // The rest is for array kernels.
-  void (*setup)();
-  void (*finish)();
-  u32 block_cycles;  ///< How many the buffers have room for.
-  u32 most_blocks;   ///< The GPU blocks that may share the cycles of a kernel that is no stream.
-  u32 warm_up;       ///< kEnd if its cycles cannot be split into chunks.
-  const Counter* counters;
-  Geometry geometry;
+  u32 block_cycles;  ///< How many the buffers of an array kernel have room for.
+  void (*entries[vl::kEntries])();
+  vl::Kernel kernel;
 };
 
 /// Lets entry points of any type share a table.

@@ -154,7 +154,7 @@ static VL_OUTLINE void write_trace(const Frame frame, const u32* slots, u32 word
   Words<Bits, 32> values;
   values.load(frame, slots);
   VL_EACH_VECTOR for (unsigned i = 0; i < 32; ++i)
-      plane_at(frame.launch->trace, row_of(frame, (kResultBits + 31) / 32, word) + i) = values.vectors[i];
+      plane_at(frame.launch->trace, row_of(frame, kTraceWords, word) + i) = values.vectors[i];
 }
 
 template <unsigned Bits>
@@ -164,7 +164,7 @@ VL_INLINE void record(const Frame& frame, const u32* slots, u32 word) {
 
 static VL_OUTLINE void count_toggles(const Frame frame, const u32* slots, u32 count, u32 first_bit) {
   u32* const toggles =
-      frame.launch->toggles + (u64{frame.index} * kResultBits + first_bit) * 2 * (kFrameLanes / 32);
+      frame.launch->toggles + (u64{frame.index} * kCountedBits + first_bit) * 2 * (kFrameLanes / 32);
   for (u32 i = 0; i < 2 * count && cycle_of(frame) == 0; ++i) plane_at(toggles, i) = fill<Plane>(0);
   const Plane running = frame[slots[0]];
   for (u32 i = 0; i < count; ++i) {

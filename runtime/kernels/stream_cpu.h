@@ -1,8 +1,8 @@
-// The entry points of a stream kernel. `Kernel` is generated above. For a block of cycles, the word-level
+// The entry points of a stream kernel. `Design` is generated above. For a block of cycles, the word-level
 // logic runs ahead and leaves its feeds in scratch memory; each vector of copies then runs the whole block.
 namespace vl {
 
-constexpr u64 kBlock = (1 << Kernel::kTallyPlanes) - Kernel::kUnroll;
+constexpr u64 kBlock = (1 << Design::kTallyPlanes) - Design::kUnroll;
 
 /// One cycle's feeds.
 struct Fed {
@@ -17,12 +17,12 @@ struct FeedReader {
 
 VL_OUTLINE void make_feeds(u64* state, u64* fixed, u32* __restrict feeds, const void* const* columns,
                            u64 first, u64 cycles) {
-  Kernel::Registers registers;
-  load_registers<Kernel>(registers, state);
+  Design::Registers registers;
+  load_registers<Design>(registers, state);
   for (u64 cycle = 0; cycle < cycles; ++cycle)
-    Kernel::feed(state, fixed, registers, Inputs{columns, first + cycle},
+    Design::feed(state, fixed, registers, Inputs{columns, first + cycle},
                  [&](unsigned feed, u32 value) { feeds[feed * kBlock + cycle] = value; });
-  store_registers<Kernel>(registers, state);
+  store_registers<Design>(registers, state);
 }
 
 // GCC would sink each value to its reader, which undoes an order that was chosen to need few registers.
@@ -34,31 +34,36 @@ VL_OUTLINE void make_feeds(u64* state, u64* fixed, u32* __restrict feeds, const 
 
 VL_IN_ORDER VL_OUTLINE void run_vector(u64* state, const u64* fixed, FeedReader feeds, u64 cycles,
                                        unsigned at) {
-  Plane copy[Kernel::kCopyPlanes + 1];
-  Plane tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
-  const char* banks = reinterpret_cast<const char*>(fixed + Kernel::kBankOffset) + at * sizeof(Plane);
-  Kernel::each_copy_plane(copy,
+  Plane copy[Design::kCopyPlanes + 1];
+  Plane tally[Design::kTallies * Design::kTallyPlanes + 1] = {};
+  const char* banks = reinterpret_cast<const char*>(fixed + Design::kBankOffset) + at * sizeof(Plane);
+  Design::each_copy_plane(copy,
                           [&](Plane& value, unsigned offset) { value = vectors<Plane>(state + offset)[at]; });
-  for (u64 i = cycles / Kernel::kUnroll; i > 0; --i)
-    Kernel::many_cycles(copy, tally, feeds, state, fixed, banks, at);
-  for (u64 i = cycles % Kernel::kUnroll; i > 0; --i)
-    Kernel::one_cycle(copy, tally, feeds, state, fixed, banks, at);
-  Kernel::each_copy_plane(copy,
+  for (u64 i = cycles / Design::kUnroll; i > 0; --i)
+    Design::many_cycles(copy, tally, feeds, state, fixed, banks, at);
+  for (u64 i = cycles % Design::kUnroll; i > 0; --i)
+    Design::one_cycle(copy, tally, feeds, state, fixed, banks, at);
+  Design::each_copy_plane(copy,
                           [&](Plane& value, unsigned offset) { vectors<Plane>(state + offset)[at] = value; });
-  Kernel::flush(tally, state, at);
+  Design::flush(tally, state, at);
 }
 
 }  // namespace vl
 
-VL_EXPORT void vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
+VL_EXPORT void vl_setup(const vl::Launch* launch) {
+  Design::setup(reinterpret_cast<u64*>(launch->state), launch->fixed);
+}
 
-VL_EXPORT void vl_run(u64* state, u64* fixed, u64* scratch, const void* const* columns, u64* /*rows*/,
-                      u64 cycles) {
-  u32* feeds = reinterpret_cast<u32*>(scratch);
+VL_EXPORT void vl_run(const vl::Launch* launch) {
+  u64* const state = reinterpret_cast<u64*>(launch->state);
+  u64* const fixed = launch->fixed;
+  u32* const feeds = launch->slots;
+  const auto* const columns = static_cast<const void* const*>(launch->columns);
+  const u64 cycles = launch->cycles;
   for (u64 first = 0; first < cycles; first += vl::kBlock) {
     const u64 count = cycles - first < vl::kBlock ? cycles - first : vl::kBlock;
     vl::make_feeds(state, fixed, feeds, columns, first, count);
-    for (unsigned at = 0; at * VL_VECTOR_BITS < Kernel::kCopies; ++at)
+    for (unsigned at = 0; at * VL_VECTOR_BITS < Design::kCopies; ++at)
       vl::run_vector(state, fixed, {feeds}, count, at);
   }
 }

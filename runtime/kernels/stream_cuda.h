@@ -1,23 +1,23 @@
-// The entry points of a stream kernel. `Kernel` is generated above. A thread runs one vector of copies
+// The entry points of a stream kernel. `Design` is generated above. A thread runs one vector of copies
 // through one chunk of cycles; a block is kRows chunks of kColumns vectors. Each block sums its tallies
 // while they are still sliced and adds them to each copy's total, which vl_finish adds to the counters.
 namespace vl {
 
-typedef Kernel::Vector Vector;
+typedef Design::Vector Vector;
 constexpr unsigned kVectorCopies = sizeof(Vector) * 8;
-constexpr unsigned kVectors = (Kernel::kCopies + kVectorCopies - 1) / kVectorCopies;
+constexpr unsigned kVectors = (Design::kCopies + kVectorCopies - 1) / kVectorCopies;
 
 /// A thread's place in its block. Shared memory serves eight threads' 16-byte loads at once if they are
 /// neighbours, so whole eights of each row come first, and the columns left over share the last threads.
 struct Seat {
-  static constexpr unsigned kEights = Kernel::kColumns / 8 * 8;
+  static constexpr unsigned kEights = Design::kColumns / 8 * 8;
   unsigned row;
   unsigned column;
 
   VL_INLINE Seat() {
-    const bool left_over = threadIdx.x >= Kernel::kRows * kEights;
-    const unsigned index = left_over ? threadIdx.x - Kernel::kRows * kEights : threadIdx.x;
-    const unsigned width = left_over ? Kernel::kColumns - kEights : kEights;
+    const bool left_over = threadIdx.x >= Design::kRows * kEights;
+    const unsigned index = left_over ? threadIdx.x - Design::kRows * kEights : threadIdx.x;
+    const unsigned width = left_over ? Design::kColumns - kEights : kEights;
     row = index / width;
     column = index % width + (left_over ? kEights : 0);
   }
@@ -31,7 +31,7 @@ struct PackedInputs {
   template <class T>
   VL_INLINE u64 get(unsigned column, unsigned bytes_before) const {
     const T* elements = first.wide<T>(column, bytes_before, 1);
-    if constexpr (sizeof(T) == 8 || Kernel::kUnroll % 16 != 0) {
+    if constexpr (sizeof(T) == 8 || Design::kUnroll % 16 != 0) {
       return elements[later];
     } else {
       const unsigned byte = later * sizeof(T);
@@ -51,7 +51,7 @@ struct PackedInputs {
 };
 
 struct Fed {
-  u32 values[Kernel::kFeeds + 1];
+  u32 values[Design::kFeeds + 1];
   VL_INLINE u32 operator[](unsigned feed) const { return values[feed]; }
 };
 
@@ -60,7 +60,7 @@ template <bool Packed>
 struct FeedMaker {
   u64* state;
   u64* fixed;
-  Kernel::Registers& registers;
+  Design::Registers& registers;
   Inputs first;
   unsigned later = 0;
 
@@ -68,9 +68,9 @@ struct FeedMaker {
     Fed fed;
     const auto keep = [&](unsigned feed, u32 value) { fed.values[feed] = value; };
     if constexpr (Packed) {
-      Kernel::feed(state, fixed, registers, PackedInputs{first, later++}, keep);
+      Design::feed(state, fixed, registers, PackedInputs{first, later++}, keep);
     } else {
-      Kernel::feed(state, fixed, registers, first, keep);
+      Design::feed(state, fixed, registers, first, keep);
     }
     return fed;
   }
@@ -78,27 +78,27 @@ struct FeedMaker {
 
 /// Sums one tally over the block's rows, and adds each copy's sum to `totals`.
 VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
-  constexpr unsigned kPitch = (Kernel::kRows + 1) / 2 * Kernel::kColumns;
+  constexpr unsigned kPitch = (Design::kRows + 1) / 2 * Design::kColumns;
   const auto [row, column] = Seat();
-  const unsigned place = row * Kernel::kColumns + column;
-  Vector sum[Kernel::kSumPlanes];
+  const unsigned place = row * Design::kColumns + column;
+  Vector sum[Design::kSumPlanes];
 #pragma unroll
-  for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
-    sum[p] = p < Kernel::kTallyPlanes ? tally[p] : fill<Vector>(0);
+  for (unsigned p = 0; p < Design::kSumPlanes; ++p)
+    sum[p] = p < Design::kTallyPlanes ? tally[p] : fill<Vector>(0);
 #pragma unroll 1
-  for (unsigned live = Kernel::kRows; live > 1; live = (live + 1) / 2) {
+  for (unsigned live = Design::kRows; live > 1; live = (live + 1) / 2) {
     const unsigned half = (live + 1) / 2;
     sync();
     if (row >= half && row < live) {
 #pragma unroll
-      for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
-        buffer[p * kPitch + place - half * Kernel::kColumns] = sum[p];
+      for (unsigned p = 0; p < Design::kSumPlanes; ++p)
+        buffer[p * kPitch + place - half * Design::kColumns] = sum[p];
     }
     sync();
     if (row < live - half) {
       Vector carry = fill<Vector>(0);
 #pragma unroll
-      for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) {
+      for (unsigned p = 0; p < Design::kSumPlanes; ++p) {
         const Vector a = sum[p];
         const Vector b = buffer[p * kPitch + place];
         sum[p] = lut3<0x96>(a, b, carry);
@@ -109,14 +109,14 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
   sync();
   if (row == 0) {
 #pragma unroll
-    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p) buffer[p * kPitch + place] = sum[p];
+    for (unsigned p = 0; p < Design::kSumPlanes; ++p) buffer[p * kPitch + place] = sum[p];
   }
   sync();
-  const unsigned first_copy = blockIdx.y * Kernel::kColumns * kVectorCopies;
-  VL_EACH(k, min(Kernel::kColumns * kVectorCopies, Kernel::kCopies - first_copy)) {
+  const unsigned first_copy = blockIdx.y * Design::kColumns * kVectorCopies;
+  VL_EACH(k, min(Design::kColumns * kVectorCopies, Design::kCopies - first_copy)) {
     u32 total = 0;
 #pragma unroll
-    for (unsigned p = 0; p < Kernel::kSumPlanes; ++p)
+    for (unsigned p = 0; p < Design::kSumPlanes; ++p)
       total |= (reinterpret_cast<const u32*>(buffer + p * kPitch)[k / 32] >> k % 32 & 1) << p;
     atomicAdd(totals + first_copy + k, total);
   }
@@ -124,88 +124,97 @@ VL_INLINE void sum_rows(const Vector* tally, Vector* buffer, u32* totals) {
 
 }  // namespace vl
 
-VL_EXPORT void __launch_bounds__(512) vl_setup(u64* state, u64* fixed) { Kernel::setup(state, fixed); }
+VL_EXPORT void __launch_bounds__(512) vl_setup(const __grid_constant__ vl::Launch launch) {
+  Design::setup(reinterpret_cast<u64*>(launch.state), launch.fixed);
+}
 
 /// Leaves `state` alone, since every chunk reads it. The last chunk's state, and the sums of word-level
 /// counters, go to `after`. `totals` is indexed by tally and copy.
-VL_EXPORT void __launch_bounds__(Kernel::kRows* Kernel::kColumns, 1)
-    vl_run(u64* state, u64* fixed, u64* after, const char* columns, u32 column_rows, u32* totals, u32 cycles,
-           u32 chunk) {
+VL_EXPORT void __launch_bounds__(Design::kRows* Design::kColumns, 1)
+    vl_run(const __grid_constant__ vl::Launch launch) {
   using vl::Vector;
+  u64* const state = reinterpret_cast<u64*>(launch.state);
+  u64* const fixed = launch.fixed;
+  u64* const after = launch.after;
+  const char* const columns = static_cast<const char*>(launch.columns);
+  const u32 column_rows = launch.column_rows, cycles = launch.cycles, chunk = launch.chunk;
   extern __shared__ uint4 on_chip[];
-  const uint4* banks = reinterpret_cast<const uint4*>(fixed + Kernel::kBankOffset);
-  if constexpr (Kernel::kBanksOnChip) {
-    Kernel::fill_banks(reinterpret_cast<u64*>(on_chip), state, fixed);
+  const uint4* banks = reinterpret_cast<const uint4*>(fixed + Design::kBankOffset);
+  if constexpr (Design::kBanksOnChip) {
+    Design::fill_banks(reinterpret_cast<u64*>(on_chip), state, fixed);
     vl::sync();
     banks = on_chip;
   }
   const vl::Seat seat;
-  const unsigned column = blockIdx.y * Kernel::kColumns + seat.column;
+  const unsigned column = blockIdx.y * Design::kColumns + seat.column;
   const unsigned at = min(column, vl::kVectors - 1);
   const char* window = reinterpret_cast<const char*>(banks) + at * sizeof(Vector);
-  const u64 start = (u64{blockIdx.x} * Kernel::kRows + seat.row) * chunk;
+  const u64 start = (u64{blockIdx.x} * Design::kRows + seat.row) * chunk;
 
-  Vector tally[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
+  Vector tally[Design::kTallies * Design::kTallyPlanes + 1] = {};
   if (start < cycles) {
-    Vector copy[Kernel::kCopyPlanes + 1];
-    Kernel::Registers registers;
-    vl::load_registers<Kernel>(registers, state);
-    Kernel::each_copy_plane(
+    Vector copy[Design::kCopyPlanes + 1];
+    Design::Registers registers;
+    vl::load_registers<Design>(registers, state);
+    Design::each_copy_plane(
         copy, [&](Vector& value, unsigned offset) { value = vl::vectors<Vector>(state + offset)[at]; });
     const u32 end = min(start + chunk, u64{cycles});
-    u32 cycle = start == 0 ? 0 : start - Kernel::kWarmUp;
+    u32 cycle = start == 0 ? 0 : start - Design::kWarmUp;
     for (; cycle < start; ++cycle) {
-      Vector discarded[Kernel::kTallies * Kernel::kTallyPlanes + 1] = {};
+      Vector discarded[Design::kTallies * Design::kTallyPlanes + 1] = {};
       vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::one_cycle(copy, discarded, feeds, state, fixed, window, at);
+      Design::one_cycle(copy, discarded, feeds, state, fixed, window, at);
     }
-    Kernel::each_register(registers, [](u64& value, unsigned, u64 counter_mask) { value &= ~counter_mask; });
-    for (; cycle + Kernel::kUnroll <= end; cycle += Kernel::kUnroll) {
+    Design::each_register(registers, [](u64& value, unsigned, u64 counter_mask) { value &= ~counter_mask; });
+    for (; cycle + Design::kUnroll <= end; cycle += Design::kUnroll) {
       vl::FeedMaker<true> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::many_cycles(copy, tally, feeds, state, fixed, window, at);
+      Design::many_cycles(copy, tally, feeds, state, fixed, window, at);
     }
 #pragma unroll 1
     for (; cycle < end; ++cycle) {
       vl::FeedMaker<false> feeds{state, fixed, registers, {columns, column_rows, cycle}};
-      Kernel::one_cycle(copy, tally, feeds, state, fixed, window, at);
+      Design::one_cycle(copy, tally, feeds, state, fixed, window, at);
     }
 
     if (end == cycles && at == column)
-      Kernel::each_copy_plane(
+      Design::each_copy_plane(
           copy, [&](Vector& value, unsigned offset) { vl::vectors<Vector>(after + offset)[at] = value; });
     if (column == 0)
-      Kernel::each_register(registers, [&](u64& value, unsigned offset, u64 counter_mask) {
+      Design::each_register(registers, [&](u64& value, unsigned offset, u64 counter_mask) {
         if (counter_mask != 0) atomicAdd(after + offset, value);
         if (counter_mask == 0 && end == cycles) after[offset] = value;
       });
   }
 #pragma unroll
-  for (int i = 0; i < int{Kernel::kTallies}; ++i)
-    vl::sum_rows(tally + i * Kernel::kTallyPlanes, reinterpret_cast<Vector*>(on_chip),
-                 totals + Kernel::kCopies * i);
+  for (int i = 0; i < int{Design::kTallies}; ++i)
+    vl::sum_rows(tally + i * Design::kTallyPlanes, reinterpret_cast<Vector*>(on_chip),
+                 launch.totals + Design::kCopies * i);
 }
 
 /// A block is one warp, which slices 32 copies' totals by voting. Leaves the totals at zero again.
-VL_EXPORT void __launch_bounds__(32) vl_finish(u64* state, u64* after, u32* totals) {
+VL_EXPORT void __launch_bounds__(32) vl_finish(const __grid_constant__ vl::Launch launch) {
+  u64* const state = reinterpret_cast<u64*>(launch.state);
+  u64* const after = launch.after;
+  u32* const totals = launch.totals;
   const unsigned at = blockIdx.x;
   const unsigned k = at * 32 + threadIdx.x;
-  u32 tally[Kernel::kTallies * 32 + 1];
+  u32 tally[Design::kTallies * 32 + 1];
 #pragma unroll
-  for (int i = 0; i < int{Kernel::kTallies}; ++i) {
-    const u32 total = k < Kernel::kCopies ? totals[i * Kernel::kCopies + k] : 0;
-    if (total != 0) totals[i * Kernel::kCopies + k] = 0;
+  for (int i = 0; i < int{Design::kTallies}; ++i) {
+    const u32 total = k < Design::kCopies ? totals[i * Design::kCopies + k] : 0;
+    if (total != 0) totals[i * Design::kCopies + k] = 0;
 #pragma unroll
     for (unsigned p = 0; p < 32; ++p) tally[i * 32 + p] = __ballot_sync(~0U, total >> p & 1);
   }
   if (!vl::leader()) return;
-  Kernel::flush(tally, state, at);
-  u32 copy[Kernel::kCopyPlanes + 1];
-  Kernel::each_copy_plane(copy, [&](u32&, unsigned offset) {
+  Design::flush(tally, state, at);
+  u32 copy[Design::kCopyPlanes + 1];
+  Design::each_copy_plane(copy, [&](u32&, unsigned offset) {
     vl::vectors<u32>(state + offset)[at] = vl::vectors<u32>(after + offset)[at];
   });
-  Kernel::Registers registers;
+  Design::Registers registers;
   if (at == 0)
-    Kernel::each_register(registers, [&](u64&, unsigned offset, u64 counter_mask) {
+    Design::each_register(registers, [&](u64&, unsigned offset, u64 counter_mask) {
       state[offset] = counter_mask != 0 ? (state[offset] + after[offset]) & counter_mask : after[offset];
       after[offset] = 0;
     });

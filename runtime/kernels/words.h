@@ -125,14 +125,14 @@ VL_INLINE u32 bank_offset(u32 position) {
   return position * (BankWords * 8) - position / Alignment * (Alignment * BankWords * 8 - Alignment / 8);
 }
 
-template <class Kernel>
-VL_INLINE void load_registers(typename Kernel::Registers& registers, const u64* state) {
-  Kernel::each_register(registers, [&](u64& value, unsigned offset, u64) { value = state[offset]; });
+template <class Design>
+VL_INLINE void load_registers(typename Design::Registers& registers, const u64* state) {
+  Design::each_register(registers, [&](u64& value, unsigned offset, u64) { value = state[offset]; });
 }
 
-template <class Kernel>
-VL_INLINE void store_registers(typename Kernel::Registers& registers, u64* state) {
-  Kernel::each_register(registers, [&](u64& value, unsigned offset, u64) { state[offset] = value; });
+template <class Design>
+VL_INLINE void store_registers(typename Design::Registers& registers, u64* state) {
+  Design::each_register(registers, [&](u64& value, unsigned offset, u64) { state[offset] = value; });
 }
 
 }  // namespace vl

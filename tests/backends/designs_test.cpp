@@ -1,6 +1,6 @@
-#include "codegen/batch_pipeline.h"
+#include "codegen/pipeline.h"
 #include "cuda/gpu.h"
-#include "engine/array_run.h"
+#include "engine/prepare.h"
 #include "sim/results/result_writers.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "support/text.h"
@@ -48,14 +48,13 @@ TEST_CASE("the conformance designs compile with NVRTC" * doctest::test_suite("nv
     if (!design) return;
     PassLog log;
     const Graph graph = to_array_graph(Model(*design).cycle_graph(), {}, log);
-    const SegmentShape general{std::vector<std::optional<Bits>>(graph.inputs.size())};
-    const ArrayKernel kernel = compile_array_kernel(graph, general, Target::of(Isa::Cuda), log);
-    const Graph unfolded = batch::to_batch_graph(Model(*design).cycle_graph(), {}, log);
-    const batch::RunShape run{.kernels = {{std::vector<batch::InputShape>(graph.inputs.size())}},
-                              .starts_by_lane = std::vector<bool>(unfolded.memories.size())};
-    const batch::Program program = batch::compile_program(unfolded, run, Target::of(Isa::Cuda));
-    for (const fs::path& cubin :
-         compiled_kernels({kernel.source, program.kernels[0].source}, *nvrtc, EngineOptions()))
+    const Target target = Target::of(Isa::Cuda);
+    const Graph unfolded = to_batch_graph(Model(*design).cycle_graph(), {}, log);
+    const RunShape run{.kernels = {KernelShape::general(graph)},
+                       .starts_by_lane = std::vector<bool>(unfolded.memories.size())};
+    const std::array kernels = {compile_array_kernel(graph, run.kernels[0], target),
+                                compile_kernels(unfolded, run, target).kernels[0]};
+    for (const fs::path& cubin : compiled_kernels(kernels, *nvrtc, EngineOptions()))
       CHECK(read_file(cubin).starts_with("\177ELF"));
   }
 }

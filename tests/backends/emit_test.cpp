@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
 
-#include "codegen/emit/embedded/names.h"
+#include "codegen/embedded/names.h"
+#include "codegen/ir/graph/interpreter.h"
 #include "engine/initial_state.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "support/process.h"
@@ -130,7 +132,7 @@ class Embedding {
   TempDir folder_;
   std::optional<SharedLibrary> library_;
   StateValues first_state_;
-  std::vector<Interpreter> interpreters_;
+  std::deque<Interpreter> interpreters_;
   std::vector<std::byte*> arrays_;
   Dice dice_{0};
 };

@@ -16,11 +16,12 @@ TEST_CASE("the flagship becomes an equally short stream kernel however it is wri
     if (!design) return;
     PassLog log;
     const Graph graph = to_array_graph(Model(*design).cycle_graph(), {}, log);
-    const SegmentShape counting{{Bits(1, 0), std::nullopt, Bits(1, 1), std::nullopt, std::nullopt}, 1};
-    const ArrayKernel kernel = compile_array_kernel(graph, counting, Target::of(Isa::Avx2), log);
-    CHECK(kernel.stream);
-    CHECK(kernel.warm_up == 1U);
-    costs.push_back(log.remarks.back().text);
+    const KernelShape counting{
+        {InputShape::constant(Bits(1, 0)), {}, InputShape::constant(Bits(1, 1)), {}, {}}, false};
+    const Kernel kernel = compile_array_kernel(graph, counting, Target::of(Isa::Avx2));
+    CHECK(kernel.launch.copies != 0);
+    CHECK(kernel.launch.warm_up == 1U);
+    costs.push_back(kernel.remarks.back().text);
     CHECK(costs.back() == costs.front());
   }
 }

@@ -94,9 +94,10 @@ ARRAY_TEST(long_cycle, "a cycle too long for one function agrees with the interp
     const Model model(Design::of(netlist), {.clocks = {"clk"}});
     PassLog log;
     const Graph graph = to_array_graph(model.cycle_graph(), {}, log);
-    const SegmentShape general{std::vector<std::optional<Bits>>(graph.inputs.size())};
-    const std::string source = compile_array_kernel(graph, general, Target::of(Isa::Avx2), log).source;
-    for (const char* sign_of_length : {"= carried[", "r.words["})
+
+    const std::string source =
+        compile_array_kernel(graph, KernelShape::general(graph), Target::of(Isa::Avx2)).source;
+    for (const char* sign_of_length : {"= passed[", "r.words["})
       REQUIRE(source.find(sign_of_length) != std::string::npos);
     subject.check(model, {.cycles = 24, .lanes = 2, .random = true});
   }

@@ -7,7 +7,7 @@ namespace {
 
 /// Each piece holds its variable's first letter.
 LaneStates lettered(std::vector<StateName> names) {
-  const StateLayout layout(std::move(names));
+  const SnapshotLayout layout(std::move(names));
   LaneStates states = {.layout = layout.digest, .cycle = 3, .names = layout.names};
   for (const StateName& name : *layout.names)
     for (size_t i = 0; i < name.pieces(); ++i)

@@ -1,4 +1,3 @@
-#include "sim/results/toggle_counter.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "tests/backends/workbench.h"
 
@@ -24,25 +23,6 @@ BACKEND_TEST(last_rows, "a lane's last row is recorded on request") {
       REQUIRE(outcome.rows.value(lane, cycles - 1, 1).low_word() == cycles * a * (lane / 32));
     }
   }
-}
-
-KERNEL_TEST(toggles, "toggles are counted over all lanes, each to its own end") {
-  const std::optional<Design> design = test_design("accumulator");
-  if (!design) return;
-  const Model model(*design, {.until = "limit && !write"});
-  const Stimulus stimulus = build_stimulus({.resets = {"reset"}, .cycles = 60, .lanes = 1100, .random = true},
-                                           model.stimulus_target());
-  const auto count_on = [&](const Subject& backend) {
-    ToggleCounter counter(model.results());
-    make_backend(backend.kind, model, backend.options)->run(stimulus, counter, {});
-    counter.finish();
-    return counter.totals();
-  };
-  const Toggles found = count_on(subject);
-  const Toggles expected = count_on(Subject());
-  CHECK(expected.rises[0] > stimulus.lanes);
-  CHECK((found.rises == expected.rises));
-  CHECK((found.ending_high == expected.ending_high));
 }
 
 KERNEL_TEST(long_recording, "a recording that takes several launches comes out lane by lane") {

@@ -1,0 +1,179 @@
+#include "engine/prepare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <sstream>
+
+#include "codegen/ir/compiler_version.h"
+#include "codegen/ir/graph/text.h"
+#include "engine/costs.h"
+#include "engine/initial_state.h"
+#include "support/digest.h"
+
+namespace verilane {
+namespace {
+
+InputShape shape_of(const Drive& drive, bool may_be_constant) {
+  if (const auto* held = std::get_if<Held>(&drive); held != nullptr && may_be_constant)
+    return {InputShape::Kind::Constant, held->value};
+  if (const auto* random = std::get_if<Random>(&drive))
+    return {.kind = InputShape::Kind::Random, .random = random->shape};
+  if (const auto* bits = std::get_if<LaneBits>(&drive))
+    return {.kind = InputShape::Kind::LaneBits, .first_bit = bits->first_bit};
+  const auto* rows = std::get_if<Rows>(&drive);
+  return {rows != nullptr && rows->column->per_lane() ? InputShape::Kind::PerLane : InputShape::Kind::Shared};
+}
+
+std::vector<bool> held_throughout(const Stimulus& stimulus, size_t inputs) {
+  std::vector<bool> held;
+  for (size_t i = 0; i < inputs; ++i) {
+    const auto* first = std::get_if<Held>(&stimulus.segments[0].drives[i]);
+    held.push_back(first != nullptr && std::ranges::all_of(stimulus.segments, [&](const Segment& segment) {
+                     const auto* other = std::get_if<Held>(&segment.drives[i]);
+                     return other != nullptr && other->value == first->value;
+                   }));
+  }
+  return held;
+}
+
+PreparedRun prepare_batches(const Graph& graph, const Stimulus& stimulus, const Target& target,
+                            const EngineOptions& options) {
+  RunShape shape{.keeps_last_rows = stimulus.last_rows != LastRows::None,
+                 .random_start = stimulus.init_seed.has_value()};
+  for (const Memory& memory : graph.memories)
+    shape.starts_by_lane.push_back(starts_by_lane(memory, stimulus));
+
+  const std::vector<bool> held = held_throughout(stimulus, graph.inputs.size());
+  // A run that records nothing still computes its results, so that its time is that of the whole design.
+  const bool always_results =
+      shape.keeps_last_rows || std::ranges::none_of(stimulus.segments, &Segment::recorded);
+  std::vector<size_t> of_segment;
+  for (const Segment& segment : stimulus.segments) {
+    const double vector_cycles =
+        static_cast<double>(segment.cycles) * static_cast<double>(ceil_div(stimulus.lanes, 512));
+    const bool is_long = segment.cycles >= stimulus.cycles() / 8 &&
+                         vector_cycles >= 16.0 * static_cast<double>(options.specialise_from);
+    KernelShape kernel{.has_results = segment.recorded || always_results || !is_long};
+    for (size_t i = 0; i < graph.inputs.size(); ++i)
+      kernel.inputs.push_back(shape_of(segment.drives[i], is_long || held[i]));
+    of_segment.push_back(std::ranges::find(shape.kernels, kernel) - shape.kernels.begin());
+    if (of_segment.back() == shape.kernels.size()) shape.kernels.push_back(std::move(kernel));
+  }
+  return {obtain_kernels(graph, shape, target, options.cache), std::move(of_segment)};
+}
+
+PreparedRun prepare_arrays(const Graph& graph, const Stimulus& stimulus, const Target& target,
+                           const EngineOptions& options) {
+  constexpr size_t kMostSpecialised = 6;  // Each costs a compile.
+  const std::vector<Segment>& segments = stimulus.segments;
+  std::vector<size_t> longest_first(segments.size());
+  std::iota(longest_first.begin(), longest_first.end(), 0);
+  std::ranges::stable_sort(longest_first, std::greater{}, [&](size_t i) { return segments[i].cycles; });
+
+  PreparedRun run{{{KernelForm::Array}}, std::vector<size_t>(segments.size())};
+  std::vector<Kernel>& kernels = run.set.kernels;
+  std::vector<std::pair<KernelShape, size_t>> known;
+  for (const size_t i : longest_first) {
+    KernelShape shape = holding(segments[i]);
+    shape.has_results |= stimulus.last_rows != LastRows::None;
+    const auto find = [&] {
+      return std::ranges::find_if(known, [&](const auto& entry) { return entry.first == shape; });
+    };
+    if (find() == known.end() &&
+        (segments[i].cycles < options.specialise_from || kernels.size() >= kMostSpecialised))
+      shape = KernelShape::general(graph);
+    if (find() == known.end()) {
+      Kernel kernel = compile_array_kernel(graph, shape, target);
+      // Held values that nothing reads make different shapes with one source.
+      const auto twin = std::ranges::find(kernels, kernel.source, &Kernel::source);
+      const bool is_new = twin == kernels.end() || twin->columns != kernel.columns;
+      known.emplace_back(shape, is_new ? kernels.size() : twin - kernels.begin());
+      if (is_new) {
+        run.set.shape.kernels.push_back(shape);
+        kernels.push_back(std::move(kernel));
+      }
+    }
+    run.of_segment[i] = find()->second;
+  }
+  return run;
+}
+
+void store(const KernelSet& set, const fs::path& folder) {
+  std::string state;
+  for (const auto& [reg, bit] : set.state.bits) state += fmt::format("{} {}\n", reg, bit);
+  write_file(folder / "state", state);
+  for (size_t i = 0; i < set.kernels.size(); ++i) {
+    const Kernel& kernel = set.kernels[i];
+    std::string facts(reinterpret_cast<const char*>(&kernel.launch), sizeof kernel.launch);
+    for (const Remark& remark : kernel.remarks) facts += fmt::format("{} {}\n", remark.pass, remark.text);
+    write_file(folder / fmt::format("facts{}", i), facts);
+    write_file(folder / fmt::format("source{}", i), kernel.source);
+  }
+}
+
+KernelSet load(const fs::path& folder, const Graph& graph, const RunShape& shape) {
+  KernelSet set{shape};
+  std::istringstream state(read_file(folder / "state"));
+  for (RegisterBit plane; state >> plane.reg >> plane.bit;) set.state.bits.push_back(plane);
+  for (size_t i = 0; i < shape.kernels.size(); ++i) {
+    Kernel& kernel =
+        set.kernels.emplace_back(Kernel{.source = read_file(folder / fmt::format("source{}", i)),
+                                        .shape = shape.kernels[i],
+                                        .rows = {graph, shape.form, shape.kernels[i].has_results}});
+    std::istringstream facts(read_file(folder / fmt::format("facts{}", i)));
+    facts.read(reinterpret_cast<char*>(&kernel.launch), sizeof kernel.launch);
+    for (Remark remark; std::getline(facts >> remark.pass >> std::ws, remark.text);)
+      kernel.remarks.push_back(remark);
+  }
+  return set;
+}
+
+}  // namespace
+
+KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
+                            KernelForm form, PassLog& log) {
+  const std::vector<std::string> kept = loaded_memories(stimulus);
+  if (form != KernelForm::Batch) {
+    Graph folded = to_array_graph(cycle_graph, kept, log);
+    if (form == KernelForm::Array ||
+        CycleCosts(folded, target).faster_form(stimulus.lanes, target) == KernelForm::Array)
+      return {KernelForm::Array, std::move(folded)};
+  }
+  return {KernelForm::Batch, to_batch_graph(cycle_graph, kept, log)};
+}
+
+KernelShape holding(const Segment& segment) {
+  KernelShape shape{.has_results = segment.recorded};
+  for (const Drive& drive : segment.drives) {
+    const auto* held = std::get_if<Held>(&drive);
+    shape.inputs.push_back(held != nullptr ? InputShape::constant(held->value) : InputShape());
+  }
+  return shape;
+}
+
+PreparedRun prepare_run(const Graph& graph, KernelForm form, const Stimulus& stimulus,
+                        const std::optional<Target>& target, const EngineOptions& options) {
+  if (!target)
+    return {obtain_kernels(graph, {}, target, options.cache), std::vector<size_t>(stimulus.segments.size())};
+  return (form == KernelForm::Batch ? prepare_batches : prepare_arrays)(graph, stimulus, *target, options);
+}
+
+KernelSet obtain_kernels(const Graph& graph, const RunShape& shape, const std::optional<Target>& target,
+                         const Cache& cache) {
+  if (!target) return {{KernelForm::Array}, {}, {interpreted_kernel(graph)}};
+  if (shape.form == KernelForm::Array) return compile_kernels(graph, shape, *target);
+  Digest key;
+  key.add(compiler_version()).add(to_text(graph)).add(to_text(shape));
+  key.add(isa_name(target->isa)).add(fmt::format("{} {}", target->shared_bytes, target->warps));
+  KernelSet set;
+  const fs::path folder = cache.obtain("programs", key.hex(), [&](const fs::path& empty) {
+    set = compile_kernels(graph, shape, *target);
+    store(set, empty);
+  });
+  return set.kernels.empty() ? load(folder, graph, shape) : std::move(set);
+}
+
+}  // namespace verilane

@@ -7,3 +7,4 @@ target_link_libraries(verilane PRIVATE verilane_workflows CLI11::CLI11 nlohmann_
 target_compile_definitions(verilane PRIVATE VERILANE_VERSION="${PROJECT_VERSION}")
 # These run once and are mostly template code, which takes long to optimise.
 set_source_files_properties(option_parser.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(verilane PRIVATE -O1)

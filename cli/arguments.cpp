@@ -356,8 +356,13 @@ CommandSyntax completion_syntax(Arguments& /*arguments*/) {
           "source <(verilane completion)"};
 }
 
-CommandSyntax doctor_syntax(Arguments& /*arguments*/) {
-  return {"doctor", "", "List the tools, instruction sets and GPUs found", "verilane doctor"};
+CommandSyntax doctor_syntax(Arguments& arguments) {
+  return {"doctor",
+          "",
+          "List the tools, instruction sets and GPUs found",
+          "verilane doctor",
+          {{"Options",
+            {flag("--diagnostics", arguments.lists_diagnostics, "List every error and warning instead")}}}};
 }
 
 CommandSyntax compile_syntax(Arguments& arguments) {

@@ -49,6 +49,7 @@ struct Arguments {
   std::string graph;               ///< The pass after which `explain` prints the graph.
   std::optional<uint64_t> source;  ///< The kernel that it prints.
   bool profile = false;
+  bool lists_diagnostics = false;
 };
 
 /// The table of commands and their options, from which parsing, help, completion and replay commands all

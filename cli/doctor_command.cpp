@@ -15,6 +15,10 @@ std::string section(std::string_view title, const std::vector<Finding>& findings
 }  // namespace
 
 Status doctor_command(Invocation& call) {
+  if (call.arguments.lists_diagnostics) {
+    print(diagnostics_page());
+    return Status::Success;
+  }
   const Installation found = examine_installation(call.arguments.setup.engine);
   print(section("tools", found.tools) + section("back ends", found.backends) +
         section("machine", found.machine));

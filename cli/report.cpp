@@ -29,7 +29,8 @@ Json describe(const Verdicts& verdicts, const LaneEnd& end) {
           {"line", line},
           {"lane", end.lane},
           {"cycle", end.cycle},
-          {"verdict", verdict_name(end.verdict)}};
+          {"verdict", verdict_name(end.verdict)},
+          {"message", end.message}};
 }
 
 Json describe(const SimEnd& end) {

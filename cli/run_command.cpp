@@ -31,7 +31,9 @@ std::string describe_group(const Arguments& arguments, const Verdicts& verdicts,
                                        : "timed out: --until was never met";
   const std::string text = fmt::format("{}\n  {}; first in cycle {} of lane {}\n", title,
                                        counted(group.lanes, "lane"), end.cycle, end.lane);
-  return end.verdict == Verdict::Discarded ? text : fmt::format("{}  {}\n", text, replay(arguments, end));
+  const std::string command =
+      end.verdict == Verdict::Discarded ? "" : fmt::format("  {}\n", replay(arguments, end));
+  return text + command + message_line(end.message.empty() ? "" : "message: " + end.message);
 }
 
 std::string describe_coverage(std::span<const CoverPoint> points) {

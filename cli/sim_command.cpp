@@ -29,17 +29,13 @@ std::string verdict_line(const SimEnd& end) {
                      end.cause());
 }
 
-std::string message_line(const SimEnd& end) {
-  return end.message.empty() ? "" : fmt::format("  {}\n", end.message.substr(0, end.message.find('\n')));
-}
-
 std::string sim_summary(const Arguments& arguments, const Testbench& bench, const SimResult& result) {
   std::string text = fmt::format("ran {} on interp in {:.3f} s{}\n", counted(result.lanes, "lane"),
                                  result.seconds, result.cut_short ? ", and stopped at --max-failures" : "");
   for (const auto& [lanes, end] : result.groups)
-    text += fmt::format("{}\n{}  {}; first at {} in lane {}{}\n  {}\n", verdict_line(end), message_line(end),
-                        counted(lanes, "lane"), bench.time_text(end.time), end.lane,
-                        end.test.empty() ? "" : fmt::format(" ({})", end.test),
+    text += fmt::format("{}\n{}  {}; first at {} in lane {}{}\n  {}\n", verdict_line(end),
+                        message_line(end.message), counted(lanes, "lane"), bench.time_text(end.time),
+                        end.lane, end.test.empty() ? "" : fmt::format(" ({})", end.test),
                         replay_command(arguments.words, {"--lane", std::to_string(end.lane)}));
   return text + fmt::format("{} passed, {} failed, {} timed out\n", result.count(Verdict::Passed),
                             result.count(Verdict::Failed), result.count(Verdict::TimedOut));
@@ -59,8 +55,8 @@ Status sim_command(Invocation& call) {
   streams.flush();
   call.report(result);
   if (const std::optional<SimEnd>& end = result.alone)
-    call.terminal.display(
-        fmt::format("{}, at {}\n{}", verdict_line(*end), bench.time_text(end->time), message_line(*end)));
+    call.terminal.display(fmt::format("{}, at {}\n{}", verdict_line(*end), bench.time_text(end->time),
+                                      message_line(end->message)));
   else
     print(sim_summary(arguments, bench, result));
   return result.failing() == 0 ? Status::Success : Status::DesignFailed;

@@ -59,4 +59,8 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string message_line(std::string_view message) {
+  return message.empty() ? "" : fmt::format("  {}\n", message.substr(0, message.find('\n')));
+}
+
 }  // namespace verilane::cli

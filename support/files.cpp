@@ -101,6 +101,11 @@ void OutputFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
 }
 
+int64_t OutputFile::seek(int64_t offset, int whence) {
+  if (std::fflush(file_) != 0) fail();
+  return !partial_.empty() && fseeko(file_, offset, whence) == 0 ? ftello(file_) : -1;
+}
+
 void OutputFile::commit() {
   if (std::fflush(file_) != 0) fail();
   if (is_nameless_) {

@@ -25,6 +25,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// As `fseek`, but returns the new position. It is negative for a pipe.
+  int64_t seek(int64_t offset, int whence);
   void commit();
 
  private:

@@ -36,6 +36,12 @@ class Spool {
   /// The bytes must lie within one append.
   void read(uint64_t offset, std::span<std::byte> bytes) const;
 
+  void clear() {
+    size_ = 0;
+    first_bytes_.clear();
+    file_.reset();
+  }
+
  private:
   size_t memory_limit_;
   uint64_t size_ = 0;

@@ -77,13 +77,13 @@ RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Pr
   for (uint64_t done = 0; done < stimulus.lanes; done += batch) {
     const TempDir scratch;
     const fs::path folder = link_memory_files(design_.files_read, scratch.path());
-    std::vector<Job> jobs;
+    std::vector<HarnessJob> jobs;
     for (size_t number = 0; number < std::min(batch, stimulus.lanes - done); ++number) {
       jobs.push_back({folder, number, stimulus.first_lane + done + number});
       write_job(jobs.back(), design_, stimulus);
     }
     stats.compute_seconds += simulate(program_, jobs);
-    for (const Job& job : jobs) {
+    for (const HarnessJob& job : jobs) {
       const JobEnd end = read_job_end(job).value();
       if (!end.failures.empty()) design_.on_assertion(job.lane, end.cycles - 1, end.failures);
       read_job_rows(job, stimulus, end.cycles, words, format_, rows);
@@ -132,7 +132,7 @@ void HarnessBackend::translate(Command command) const {
                              .help = "choose another back end"});
 }
 
-std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const Job& last) const {
+std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const HarnessJob& last) const {
   for (const std::string& plusarg : design_.sources.plusargs) arguments.push_back('+' + plusarg);
   const ProcessResult result = run_process({.arguments = std::move(arguments), .directory = last.folder});
   check_survived(name_, result, last.folder);

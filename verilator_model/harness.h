@@ -16,7 +16,7 @@ class HarnessBackend : public Backend {
   /// Returns the harness program, building it unless it is in the cache.
   [[nodiscard]] virtual fs::path obtain_program() const = 0;
   /// Runs the jobs, which share a folder and are numbered from 0. Returns the seconds spent on their cycles.
-  [[nodiscard]] virtual double simulate(const fs::path& program, std::span<const Job> jobs) const = 0;
+  [[nodiscard]] virtual double simulate(const fs::path& program, std::span<const HarnessJob> jobs) const = 0;
 
   [[nodiscard]] const ReferenceDesign& design() const { return design_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
@@ -28,7 +28,7 @@ class HarnessBackend : public Backend {
   void translate(Command command) const;
   /// Runs a harness with the design's plusargs, checks that it got to the end of the job `last`, and returns
   /// what it printed.
-  std::string run_harness(std::vector<std::string> arguments, const Job& last) const;
+  std::string run_harness(std::vector<std::string> arguments, const HarnessJob& last) const;
 
  private:
   std::string name_;

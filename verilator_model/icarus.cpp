@@ -114,7 +114,8 @@ std::string without_ending_tasks(std::string_view program) {
 
 /// Icarus prints `ERROR: FILE:LINE: ...` and then `Time: T ...`, and runs on. The bench's own `$info` gives
 /// the unit of T: it comes after two steps, and a cycle takes three.
-void end_at_first_failure(const Job& job, std::string_view output, const std::set<uint64_t>& initial_lines) {
+void end_at_first_failure(const HarnessJob& job, std::string_view output,
+                          const std::set<uint64_t>& initial_lines) {
   const std::vector<std::string_view> lines = split(output, '\n');
   uint64_t start = 0;
   std::optional<uint64_t> failed_in;
@@ -173,9 +174,9 @@ class IcarusBackend final : public HarnessBackend {
     return entry / "harness.vvp";
   }
 
-  [[nodiscard]] double simulate(const fs::path& program, std::span<const Job> jobs) const override {
+  [[nodiscard]] double simulate(const fs::path& program, std::span<const HarnessJob> jobs) const override {
     std::chrono::duration<double> total{};
-    for (const Job& job : jobs) {
+    for (const HarnessJob& job : jobs) {
       const std::string output =
           run_harness({vvp_, "-n", program, fmt::format("+verilane_job={}", job.number), "-none"}, job);
       if (design().on_assertion) end_at_first_failure(job, output, design().initial_lines);

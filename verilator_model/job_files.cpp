@@ -89,11 +89,11 @@ void separate_unknown(std::vector<uint64_t>& words, std::vector<uint64_t>& unkno
 
 }  // namespace
 
-fs::path Job::file(std::string_view extension) const {
+fs::path HarnessJob::file(std::string_view extension) const {
   return folder / fmt::format("verilane-{}.{}", number, extension);
 }
 
-void write_job(const Job& job, const ReferenceDesign& design, const Stimulus& stimulus) {
+void write_job(const HarnessJob& job, const ReferenceDesign& design, const Stimulus& stimulus) {
   OutputFile file(job.file("stimulus"));
   for (const Segment& segment : stimulus.segments) write_segment(file, segment, design.inputs, job.lane);
   file.commit();
@@ -105,7 +105,7 @@ void write_job(const Job& job, const ReferenceDesign& design, const Stimulus& st
   }
 }
 
-std::optional<JobEnd> read_job_end(const Job& job) {
+std::optional<JobEnd> read_job_end(const HarnessJob& job) {
   JobEnd end;
   std::ifstream file(job.file("end"));
   if (!(file >> end.cycles >> end.stopped)) return std::nullopt;
@@ -113,7 +113,7 @@ std::optional<JobEnd> read_job_end(const Job& job) {
   return end;
 }
 
-void read_job_rows(const Job& job, const Stimulus& stimulus, uint64_t cycles, size_t row_words,
+void read_job_rows(const HarnessJob& job, const Stimulus& stimulus, uint64_t cycles, size_t row_words,
                    RowFormat format, TraceSink& sink) {
   const size_t stored_words = format == RowFormat::FourState ? 2 * row_words : row_words;
   std::ifstream file(job.file("rows"), std::ios::binary);

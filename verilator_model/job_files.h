@@ -1,4 +1,4 @@
-// The files through which a harness takes one lane's stimulus and gives back its rows. Job N has:
+// The files through which a harness takes one lane's stimulus and gives back its rows. HarnessJob N has:
 //
 //   verilane-N.stimulus  Little-endian 32-bit words; a value takes as many as it needs, low word first.
 //                        For each segment: its cycles (64 bits); whether it is recorded; for each input,
@@ -24,7 +24,7 @@ struct JobEnd {
   std::vector<std::string> failures;
 };
 
-struct Job {
+struct HarnessJob {
   fs::path folder;
   size_t number = 0;
   uint64_t lane = 0;
@@ -32,13 +32,13 @@ struct Job {
   [[nodiscard]] fs::path file(std::string_view extension) const;
 };
 
-void write_job(const Job& job, const ReferenceDesign& design, const Stimulus& stimulus);
+void write_job(const HarnessJob& job, const ReferenceDesign& design, const Stimulus& stimulus);
 
 /// Empty if the harness did not get to the end of the job.
-[[nodiscard]] std::optional<JobEnd> read_job_end(const Job& job);
+[[nodiscard]] std::optional<JobEnd> read_job_end(const HarnessJob& job);
 
 /// Passes on the recorded rows among the first `cycles` cycles. A row has `row_words` 64-bit words.
-void read_job_rows(const Job& job, const Stimulus& stimulus, uint64_t cycles, size_t row_words,
+void read_job_rows(const HarnessJob& job, const Stimulus& stimulus, uint64_t cycles, size_t row_words,
                    RowFormat format, TraceSink& sink);
 
 }  // namespace verilane

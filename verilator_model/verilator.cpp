@@ -121,7 +121,7 @@ class VerilatorBackend final : public HarnessBackend {
     return entry / "harness";
   }
 
-  [[nodiscard]] double simulate(const fs::path& program, std::span<const Job> jobs) const override {
+  [[nodiscard]] double simulate(const fs::path& program, std::span<const HarnessJob> jobs) const override {
     run_harness({program, std::to_string(jobs.size())}, jobs.back());
     return std::stod(read_file(jobs.back().folder / "verilane.seconds"));
   }

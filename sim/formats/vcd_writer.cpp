@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "sim/formats/vcd_names.h"
 #include "sim/results/result_writers.h"
@@ -16,16 +17,18 @@ constexpr size_t kVcdBufferBytes = size_t{1} << 16;
 
 struct Declaration {
   std::vector<std::string_view> scopes;
-  std::string_view name;
+  std::string name;
   uint32_t width = 1;
   std::string code;
 };
 
-/// An input is a port of the top module, so any dot in its name is part of the name.
-Declaration declaration_of(const WaveSignal& wave, std::string code) {
-  std::vector<std::string_view> path = split(wave.signal.name, '.');
-  if (wave.is_input || std::ranges::any_of(path, &std::string_view::empty)) path = {wave.signal.name};
-  return {{path.begin(), path.end() - 1}, path.back(), wave.signal.width, std::move(code)};
+Declaration declaration_of(std::span<const NamedScope> scopes, const auto& item, std::string code) {
+  Declaration declaration{{}, item.name, item.width, std::move(code)};
+  for (uint32_t scope = item.scope; scope != 0; scope = scopes[scope].parent) {
+    declaration.scopes.insert(declaration.scopes.begin(), scopes[scope].name);
+    declaration.name.erase(0, scopes[scope].name.size() + 1);
+  }
+  return declaration;
 }
 
 std::string definitions(const std::string& top, std::vector<Declaration> declarations) {
@@ -51,26 +54,44 @@ std::string definitions(const std::string& top, std::vector<Declaration> declara
   return text + "$enddefinitions $end\n";
 }
 
-class VcdWriter final : public TraceSink {
+class VcdWriter final : public WaveWriter {
  public:
-  VcdWriter(const fs::path& path, const std::string& top, const std::vector<WaveSignal>& signals,
-            const Clocking& clocking)
-      : file_(path) {
+  VcdWriter(const fs::path& path, const WaveLayout& layout) : file_(path), first_cycle_(layout.first_cycle) {
+    const Clocking& clocking = layout.clocking;
     std::vector<Declaration> declarations;
     for (const DrivenClock& clock : clocking.clocks) {
       declarations.push_back({{}, clock.name, 1, vcd_code(declarations.size())});
       clocks_.push_back({declarations.back().code, clock.period});
     }
-    const bool sampled_early = clocks_.empty() || clocking.sample == SamplePoint::BeforeEdge;
-    for (const WaveSignal& wave : signals) {
-      declarations.push_back(declaration_of(wave, vcd_code(declarations.size())));
-      (wave.is_input || sampled_early ? early_ : at_edge_)
+    sampled_early_ = clocks_.empty() || clocking.sample == SamplePoint::BeforeEdge;
+    for (const WaveSignal& wave : layout.signals) {
+      declarations.push_back(declaration_of(layout.scopes, wave.signal, vcd_code(declarations.size())));
+      (wave.is_input || sampled_early_ ? early_ : at_edge_)
           .push_back({declarations.back().code, wave.signal.width, row_words_});
       row_words_ += words_for(wave.signal.width);
     }
-    text_ = definitions(top, std::move(declarations));
     shown_.assign(row_words_, 0);
     shown_unknown_.assign(row_words_, ~uint64_t{0});
+    for (const Memory& memory : layout.memories) {
+      first_words_.push_back(memory_words_.size());
+      Declaration word = declaration_of(layout.scopes, memory, "");
+      const std::string name = word.name;
+      for (uint64_t address = 0; address < memory.depth; ++address) {
+        word.name = fmt::format("{}[{}]", name, memory.first_index + static_cast<int64_t>(address));
+        word.code = vcd_code(declarations.size());
+        declarations.push_back(word);
+        memory_words_.push_back({word.code, memory.width, shown_.size()});
+        const Bits value = memory.initial.extract(address * memory.width, memory.width);
+        shown_.insert(shown_.end(), value.words().begin(), value.words().end());
+      }
+    }
+    shown_unknown_.resize(shown_.size());
+    text_ = definitions(layout.top, std::move(declarations));
+  }
+
+  void store(uint64_t cycle, size_t memory, uint64_t address, const Bits& value) override {
+    stores_.push_back({cycle, &memory_words_[first_words_[memory] + address], value});
+    show_stores(first_cycle_, false);
   }
 
   void write(const RowBlock& block) override {
@@ -85,6 +106,7 @@ class VcdWriter final : public TraceSink {
       show(early_, words, unknown);
       if (!clocks_.empty()) raise_clocks(cycle);
       show(at_edge_, words, unknown);
+      if (!sampled_early_) show_stores(cycle + 1, true);
       end_cycle_ = cycle + 1;
       if (text_.size() >= kVcdBufferBytes) flush();
     }
@@ -108,6 +130,23 @@ class VcdWriter final : public TraceSink {
     size_t offset = 0;  ///< Of its first word in a row.
   };
 
+  struct Store {
+    uint64_t cycle = 0;
+    const Variable* word = nullptr;
+    Bits value;
+  };
+
+  /// Makes the stores of the cycles before `end`.
+  void show_stores(uint64_t end, bool writes_changes) {
+    for (; !stores_.empty() && stores_.front().cycle < end; stores_.pop_front()) {
+      const auto& [cycle, word, value] = stores_.front();
+      const std::span<uint64_t> shown = std::span(shown_).subspan(word->offset, value.words().size());
+      if (std::ranges::equal(shown, value.words())) continue;
+      std::ranges::copy(value.words(), shown.begin());
+      if (writes_changes) put_value(*word);
+    }
+  }
+
   void put_line(char before, const std::string& code) {
     text_.append(1, before).append(code).append(1, '\n');
   }
@@ -118,8 +157,10 @@ class VcdWriter final : public TraceSink {
     const bool is_first = !lane_;
     for (const Clock& clock : clocks_)
       if (is_first || (cycle - 1) % clock.period == 0) put_line('0', clock.code);
+    show_stores(cycle, !is_first);
     if (!is_first) return;
     for (const Variable& variable : at_edge_) put_value(variable);
+    for (const Variable& word : memory_words_) put_value(word);
   }
 
   void raise_clocks(uint64_t cycle) {
@@ -166,12 +207,17 @@ class VcdWriter final : public TraceSink {
   }
 
   OutputFile file_;
+  uint64_t first_cycle_;
+  bool sampled_early_ = false;
   std::string text_;
   std::vector<Clock> clocks_;
   std::vector<Variable> early_;
   std::vector<Variable> at_edge_;
+  std::vector<Variable> memory_words_;
+  std::vector<size_t> first_words_;  ///< Of each memory among those.
+  std::deque<Store> stores_;
   size_t row_words_ = 0;
-  std::vector<uint64_t> shown_;  ///< A row with the values that the file shows so far.
+  std::vector<uint64_t> shown_;  ///< The values that the file shows so far: a row, then the memories.
   std::vector<uint64_t> shown_unknown_;
   std::optional<uint64_t> lane_;  ///< Set by the first row.
   uint64_t end_cycle_ = 0;
@@ -179,9 +225,8 @@ class VcdWriter final : public TraceSink {
 
 }  // namespace
 
-std::unique_ptr<TraceSink> make_vcd_writer(const fs::path& path, const std::string& top,
-                                           const std::vector<WaveSignal>& signals, const Clocking& clocking) {
-  return std::make_unique<VcdWriter>(path, top, signals, clocking);
+std::unique_ptr<WaveWriter> make_vcd_writer(const fs::path& path, const WaveLayout& layout) {
+  return std::make_unique<VcdWriter>(path, layout);
 }
 
 }  // namespace verilane

@@ -27,10 +27,23 @@ struct WaveSignal {
   bool is_input = false;  ///< An input changes half a cycle before the rising edge.
 };
 
+class WaveWriter : public TraceSink {
+ public:
+  /// A word of a memory takes a value at that cycle's edge. It must come before the cycle's row.
+  virtual void store(uint64_t cycle, size_t memory, uint64_t address, const Bits& value) = 0;
+};
+
+struct WaveLayout {
+  std::string top;
+  Clocking clocking;
+  std::vector<WaveSignal> signals;
+  std::vector<Memory> memories;  ///< With their first contents. Each word is shown as a signal.
+  uint64_t first_cycle = 0;
+  std::vector<NamedScope> scopes = {{}};
+};
+
 /// The waveform of a single lane, under a scope named `top`. The driven clocks are drawn, and must not be
 /// among `signals`.
-[[nodiscard]] std::unique_ptr<TraceSink> make_vcd_writer(const fs::path& path, const std::string& top,
-                                                         const std::vector<WaveSignal>& signals,
-                                                         const Clocking& clocking);
+[[nodiscard]] std::unique_ptr<WaveWriter> make_vcd_writer(const fs::path& path, const WaveLayout& layout);
 
 }  // namespace verilane

@@ -31,7 +31,7 @@ struct Row {
 };
 
 /// A sink for code that thinks a row at a time. Unknown bits read as 0.
-class RowVisitor final : public TraceSink {
+class RowVisitor : public TraceSink {
  public:
   using Visit = std::function<void(const Row&)>;
 

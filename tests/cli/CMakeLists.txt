@@ -1,5 +1,5 @@
 verilane_test(cli
-  SOURCES check_test.cpp compile_test.cpp diagnostics_test.cpp emit_test.cpp equiv_test.cpp faults_test.cpp
+  SOURCES check_test.cpp compile_test.cpp diagnostics_test.cpp effects_test.cpp emit_test.cpp equiv_test.cpp faults_test.cpp
           measure_test.cpp mishaps_test.cpp real_files_test.cpp run_test.cpp shard_test.cpp tasks_test.cpp
           tutorial_test.cpp verdicts_test.cpp workbench.cpp
   USES verilane_workflows

@@ -80,7 +80,7 @@ TEST_CASE("lists, images, waveforms and compiled designs may come from Windows")
   CHECK_HAS(desk.verilane("run -f wide.f").err, "wide.f:1: error: this is not UTF-8 text");
   desk.write("rom.v", R"(module rom(input [1:0] a, output [7:0] y);
     reg [7:0] r[0:3]; initial $readmemh("ram.hex", r); assign y = r[a]; endmodule)");
-  CHECK_HAS(desk.verilane("run rom.v --cycles 1").err, "byte-order mark");
+  CHECK_HAS(desk.verilane("run rom.v --exhaustive --record-from 0").out, "0xab");
 }
 
 TEST_CASE("a result replaces no array, image or waveform that the run reads") {

@@ -190,8 +190,8 @@ TEST_CASE("merge refuses shards that are missing, repeated, mismatched or damage
   refusal("p?.csv", "bad-shard", "p2.csv: cut short");
   redo(third + "; truncate -s -9 p2.csv.shard");
   refusal("p?.csv", "missing-shard", "p2.csv.shard: the record is damaged");
-  redo(third + "; sed -i '1s/ 1 / 2 /' p2.csv.shard");
-  refusal("p2.csv", "bad-shard", "the record has format 2");
+  redo(third + "; sed -i '1s/ 2 / 3 /' p2.csv.shard");
+  refusal("p2.csv", "bad-shard", "the record has format 3");
   redo(third + " --threads 1 --backend interp; verilane merge p?.csv");
 }
 

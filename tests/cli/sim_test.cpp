@@ -52,7 +52,8 @@ TEST_CASE("Verilog files may use SystemVerilog's keywords as names, beside files
   bench.write("old.v", "module old(input bit, output do); wire int = ~bit; assign do = int; endmodule\n");
   bench.write("new.v", "module plain(input logic a, output logic b); old flip(a, b); endmodule\n");
   bench.write("tb.sv", "module tb; bit a = 0; plain p(a, b); initial #1 $display(b); endmodule\n");
-  for (const char* files : {"old.v new.v tb.sv", "tb.sv new.v old.v", "new.v old.v tb.sv", "tb.sv -y ."})
+  for (const char* files :
+       {"old.v new.v tb.sv", "tb.sv new.v old.v", "new.v old.v tb.sv", "tb.sv new.v -y ."})
     CHECK(bench.verilane(std::string("sim ") + files).out == "1\n");
 
   bench.write("old.v", "module old(input logic a);\nwire b = ;\nendmodule\n");
@@ -109,7 +110,7 @@ TEST_CASE("a lane goes on after an error, which fixes its verdict and its time")
   CHECK_HAS(outcome.err, "tb.sv:3: error at 2.5 ns");
   CHECK(bench.read("s.csv") ==
         "lane,verdict,time,reason,where,test,message\n0,failed,15,$error,tb.sv:2,,\"got 3\"\n");
-  CHECK_HAS(bench.read("j.xml"), R"(<failure message="$error at tb.sv:2, at 1.5 ns: got 3"/>)");
+  CHECK_HAS(bench.read("j.xml"), R"(<failure message="$error at tb.sv:2, at 1.5 ns: got 3">got 3</failure>)");
   for (const char* entry : {R"("precision": "100ps")", R"("failed": 1)", R"("time": 15)", R"("line": 2)"})
     CHECK_HAS(bench.read("r.json"), entry);
 }

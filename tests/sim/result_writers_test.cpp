@@ -16,9 +16,8 @@ using Words = std::vector<uint64_t>;
 std::map<std::string, std::string> arrays_in(const fs::path& path) {
   const std::string archive = read_file(path);
   std::map<std::string, std::string> arrays;
-  for (const ZipMember& member : list_zip(archive, "")) {
-    check_member(member, member.stored, "");
-    const NpyArray array = parse_npy(member.stored, "");
+  for (const ZipMember& member : read_zip(archive, "")) {
+    const NpyArray array = parse_npy(member.bytes, "");
     arrays[std::string(member.name)] = shape_text(array.shape).append(array.data);
   }
   return arrays;
@@ -95,8 +94,12 @@ TEST_CASE_FIXTURE(Workbench, "npz results larger than the spool's memory come ba
 
 TEST_CASE_FIXTURE(Workbench, "a waveform has scopes and clocks, and only inputs change before the edge") {
   const auto writer =
-      make_vcd_writer("out.vcd", "top", {{{"core.alu.sum", 4}}, {{"en", 1}, true}, {{"core.busy", 1}}},
-                      {.clocks = {{"clk"}, {"slow", 2}}});
+      make_vcd_writer("out.vcd", {.top = "top",
+                                  .clocking = {{{"clk"}, {"slow", 2}}},
+                                  .signals = {{{.name = "core.alu.sum", .width = 4, .scope = 2}},
+                                              {{"en", 1}, true},
+                                              {{.name = "core.busy", .scope = 1}}},
+                                  .scopes = {{}, {"core"}, {"alu", 1}}});
   writer->write({0, 0, 2, Words{5, 1, 0, 1, 0, 0}, Words{0, 0, 0, 2, 0, 0}});
   writer->finish();
   CHECK(read_file("out.vcd") ==
@@ -117,8 +120,8 @@ TEST_CASE_FIXTURE(Workbench, "a waveform reads back as the stimulus that made it
   SUBCASE("with a clock") { target.clocks = {{"clk"}}; }
   SUBCASE("without") { target.clocks = {}; }
   target.inputs = {{"a.b", 8}, {"$end", 70}};
-  const auto writer = make_vcd_writer("out.vcd", "top", {{target.inputs[0], true}, {target.inputs[1], true}},
-                                      {target.clocks});
+  const auto writer = make_vcd_writer(
+      "out.vcd", {"top", {target.clocks}, {{target.inputs[0], true}, {target.inputs[1], true}}});
   writer->write({0, 0, 4, Words{0, 0, 0, 1, 2, 3, 4, 2, 3, 4, 2, 3}});
   writer->finish();
   const Stimulus stimulus = build({.phases = {"out.vcd"}});

@@ -74,8 +74,7 @@ std::optional<Diagnostic> uninitialised(const Model& model, const Setup& setup, 
       std::ranges::find(graph.outputs, mismatch.signal, &Signal::name) - graph.outputs.begin();
   const auto value_with = [&](size_t count) {
     std::optional<Bits> value;
-    visit_rows(model.with_graph(starting_at_ones(graph, count), model.has_stop()), setup,
-               recorded_from(lane, mismatch.cycle),
+    visit_rows(model.with_graph(starting_at_ones(graph, count)), setup, recorded_from(lane, mismatch.cycle),
                [&](const Row& row) { value = mismatch.signal.empty() ? Bits(1) : row.value(signal); });
     return value;
   };

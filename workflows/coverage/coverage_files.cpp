@@ -88,7 +88,7 @@ std::string coverage_data(std::span<const CoverPoint> points, const std::string&
     const auto [file, line] = file_and_line(point.where);
     const std::string_view type = point.kind == Kind::Cover ? "user" : "toggle";
     const std::string path = top + "." + point.name;
-    const size_t dot = path.rfind('.');
+    const size_t dot = top.size() + point.scope_length;
     text += "C '" + data_field("f", file) + data_field("l", std::to_string(line)) + data_field("n", "0") +
             data_field("t", type) + data_field("page", fmt::format("v_{}/{}", type, top)) +
             data_field("o", bit_name(point, path.substr(dot + 1))) + data_field("h", path.substr(0, dot)) +

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "codegen/batch_pipeline.h"
-#include "codegen/emit/embedded/names.h"
-#include "codegen/emit/embedded/package.h"
+#include "codegen/embedded/names.h"
+#include "codegen/embedded/package.h"
 #include "codegen/ir/graph/state_layout.h"
 #include "codegen/passes/word/specialise.h"
-#include "engine/batch/start.h"
+#include "codegen/pipeline.h"
+#include "engine/bank.h"
 #include "engine/costs.h"
 #include "engine/initial_state.h"
-#include "engine/kernel_graph.h"
+#include "engine/prepare.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "sim/stimulus/value_text.h"
 
@@ -52,77 +52,42 @@ KernelGraph emitted_graph(const Model& model, const Setup& setup, const Stimulus
 }
 
 /// Drops what `shape` assumes of wide inputs that nothing then reads, so that more calls can use its kernel.
-SegmentShape loosened(const Graph& graph, SegmentShape shape) {
-  SegmentShape loose = shape;
-  for (std::optional<Bits>& value : loose.held)
-    if (value && value->width() > 1) value.reset();
+KernelShape loosened(const Graph& graph, const KernelShape& shape) {
+  KernelShape loose = shape;
+  for (InputShape& input : loose.inputs)
+    if (input.value.width() > 1) input = {};
   Graph special;
   on_large_stack([&] { special = specialise(graph, loose); });
   for (const Node& node : special.nodes)
-    if (node.op == Op::Input) loose.held[node.param] = shape.held[node.param];
+    if (node.op == Op::Input) loose.inputs[node.param] = shape.inputs[node.param];
   return loose;
 }
 
-size_t assumption_count(const SegmentShape& shape) {
-  return shape.held.size() - std::ranges::count(shape.held, std::optional<Bits>()) +
-         (shape.first_output != 0 ? shape.held.size() + 1 : 0);
+size_t assumption_count(const KernelShape& shape) {
+  return std::ranges::count_if(shape.inputs, &InputShape::is_constant) +
+         (shape.has_results ? 0 : shape.inputs.size() + 1);
 }
 
 /// The general shape, then those of the longest segments, in order of what they assume.
-std::vector<SegmentShape> emitted_shapes(const KernelGraph& kernels, const Stimulus& stimulus) {
+RunShape emitted_shapes(const KernelGraph& kernels, const Stimulus& stimulus) {
   constexpr size_t kMostSegments = 6;  // Each costs a compile.
   const Graph& graph = kernels.graph;
   std::vector<Segment> segments = stimulus.segments;
   std::ranges::stable_sort(segments, std::greater{}, &Segment::cycles);
   segments.resize(std::min(segments.size(), kMostSegments));
-  std::vector<SegmentShape> shapes = {{std::vector<std::optional<Bits>>(graph.inputs.size())}};
+
+  std::vector<KernelShape> shapes = {KernelShape::general(graph)};
   for (const Segment& segment : segments) {
-    SegmentShape shape{.first_output = segment.recorded ? 0 : graph.outputs.size()};
-    for (const Drive& drive : segment.drives) {
-      const auto* held = std::get_if<Held>(&drive);
-      shape.held.push_back(held != nullptr ? std::optional(held->value) : std::nullopt);
-    }
+    KernelShape shape = holding(segment);
+    shape.has_results |= kernels.form == KernelForm::Batch || graph.outputs.empty();
     // A batch kernel is a large file, and gains only what its constants save.
-    const bool holds_any = shape.held != shapes[0].held;
-    if (kernels.form == KernelForm::Batch && (!holds_any || segment.cycles < stimulus.cycles() / 8)) continue;
-    if (kernels.form == KernelForm::Batch) {
-      shape.first_output = 0;
-    } else {
-      shape = loosened(graph, std::move(shape));
-    }
+    if (kernels.form == KernelForm::Batch && segment.cycles < stimulus.cycles() / 8) continue;
+    if (kernels.form == KernelForm::Array) shape = loosened(graph, shape);
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(std::move(shape));
   }
   std::ranges::stable_sort(shapes, {}, assumption_count);
-  return shapes;
-}
-
-embedded::ArrayKernels emitted_arrays(const embedded::Package& package, const Stimulus& stimulus) {
-  const Graph& graph = package.graph;
-  embedded::ArrayKernels arrays{.state = StateLayout(graph).image(graph, initial_state(graph, stimulus, 0))};
-  for (const SegmentShape& shape : package.shapes) {
-    PassLog log;
-    arrays.kernels.push_back(compile_array_kernel(graph, shape, package.target, log));
-  }
-  return arrays;
-}
-
-embedded::BatchKernels emitted_batches(const embedded::Package& package, const Stimulus& stimulus) {
-  using Kind = batch::InputShape::Kind;
-  const Graph& graph = package.graph;
-  batch::RunShape run{.starts_by_lane = std::vector<bool>(graph.memories.size())};
-  for (const SegmentShape& shape : package.shapes) {
-    batch::KernelShape& kernel = run.kernels.emplace_back();
-    for (const std::optional<Bits>& held : shape.held)
-      kernel.inputs.push_back({held ? Kind::Constant : Kind::PerLane, held.value_or(Bits())});
-  }
-  batch::Program program = batch::compile_program(graph, run, package.target, package.prefix);
-
-  const batch::Frames frame = batch::Frames::of(stimulus, package.target.frame_lanes()).part(0);
-  const batch::MemoryLayout memories(graph, run.starts_by_lane, frame.lanes_each);
-  std::vector<uint32_t> state(size_t{program.state.count()} * frame.groups());
-  batch::fill_start(graph, program.state, stimulus, frame, state.data());
-  return {std::move(program.kernels), std::move(state),
-          batch::MemoryStart(graph, memories, stimulus).images()};
+  return {
+      .form = kernels.form, .kernels = shapes, .starts_by_lane = std::vector<bool>(graph.memories.size())};
 }
 
 }  // namespace
@@ -146,12 +111,15 @@ EmittedKernel emit(const Design& design, const Setup& setup, const EmitOptions& 
   const std::string prefix =
       options.prefix.empty() ? fmt::format("{}_{}", embedded::as_prefix(netlist.name), isa_name(target.isa))
                              : options.prefix;
-  embedded::Package package{kernels.graph, model.clocking(), target, prefix,
-                            emitted_shapes(kernels, stimulus)};
-  if (kernels.form == KernelForm::Batch) {
-    package.form = emitted_batches(package, stimulus);
+  const Graph& graph = kernels.graph;
+  embedded::Package package{
+      graph, model.clocking(), target, prefix,
+      compile_kernels(graph, emitted_shapes(kernels, stimulus), target, {.embedded_as = prefix})};
+  if (package.has_arrays()) {
+    package.image = StateLayout(graph).image(graph, initial_state(graph, stimulus, 0));
   } else {
-    package.form = emitted_arrays(package, stimulus);
+    std::tie(package.image, package.memories) =
+        frame_start(graph, stimulus, package.set, target.frame_lanes());
   }
   return {prefix + ".h", embedded::header_text(package), prefix + (target.isa == Isa::Cuda ? ".cu" : ".cpp"),
           embedded::source_text(package)};

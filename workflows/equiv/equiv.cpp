@@ -149,9 +149,9 @@ EquivResult compare_designs(const Design& first, const Design& second, const Set
   const Stimulus stimulus = comparing_from(given, first_compared);
 
   Graph graph = make_miter(ours, theirs, options.latency);
-  const Model miter = model.with_graph(sweep(graph), true);
+  const Model miter = model.with_graph(sweep(graph));
   graph.outputs = {graph.outputs.back()};
-  const Model search = model.with_graph(sweep(graph), true);
+  const Model search = model.with_graph(sweep(graph));
 
   EquivResult result{.is_whole = !setup.shard || setup.shard->count == 1};
   RowVisitor sink({}, [&](const Row& row) {

@@ -7,9 +7,7 @@
 #include <sstream>
 
 #include "codegen/ir/graph/text.h"
-#include "engine/array_run.h"
-#include "engine/batch/prepare.h"
-#include "engine/kernel_graph.h"
+#include "engine/prepare.h"
 #include "engine/tuning.h"
 #include "native/cpu.h"
 #include "sim/stimulus/build_stimulus.h"
@@ -79,36 +77,19 @@ Target target_of(BackendKind kind, const EngineOptions& options) {
   return target;
 }
 
-std::vector<KernelAccount> accounts(const Stimulus& stimulus, const std::vector<size_t>& of_segment,
-                                    const std::vector<Remarks>& remarks,
-                                    const std::vector<std::string>& sources,
-                                    std::vector<KernelProfile> profiles) {
-  profiles.resize(sources.size());
-  std::vector<uint64_t> cycles(sources.size());
-  std::vector<std::vector<std::string>> stretches(sources.size());
+std::vector<KernelAccount> accounts(const Stimulus& stimulus, PreparedRun run) {
+  std::vector<KernelAccount> result(run.set.kernels.size());
+  std::vector<std::vector<std::string>> stretches(result.size());
   for (size_t i = 0; i < stimulus.segments.size(); ++i) {
     const Segment& segment = stimulus.segments[i];
-    cycles[of_segment[i]] += segment.cycles;
-    stretches[of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
-                                                   segment.first_cycle + segment.cycles - 1,
-                                                   segment.recorded ? "" : " (not recorded)"));
+    result[run.of_segment[i]].cycles += segment.cycles;
+    stretches[run.of_segment[i]].push_back(fmt::format("{} to {}{}", segment.first_cycle,
+                                                       segment.first_cycle + segment.cycles - 1,
+                                                       segment.recorded ? "" : " (not recorded)"));
   }
-  std::vector<KernelAccount> result;
-  for (size_t i = 0; i < sources.size(); ++i)
-    result.push_back({"cycles " + listed(stretches[i]), remarks[i], sources[i], cycles[i], profiles[i]});
+  for (size_t i = 0; i < result.size(); ++i)
+    result[i] = {std::move(run.set.kernels[i]), "cycles " + listed(stretches[i]), result[i].cycles};
   return result;
-}
-
-std::vector<KernelAccount> describe_kernels(const KernelGraph& kernels, bool has_stop,
-                                            const Stimulus& stimulus, const Target& target,
-                                            const EngineOptions& options) {
-  if (kernels.form == KernelForm::Batch) {
-    const batch::PreparedRun run = batch::prepare_run(kernels.graph, has_stop, stimulus, target, options);
-    return accounts(stimulus, run.of_segment, run.program.remarks, sources_of(run.program.kernels),
-                    run.program.profiles);
-  }
-  const SegmentKernels made = generate_kernels(kernels.graph, has_stop, stimulus, target, options);
-  return accounts(stimulus, made.of_segment, made.remarks, sources_of(made.kernels), made.profiles);
 }
 
 }  // namespace
@@ -147,13 +128,13 @@ Explanation explain(const Design& design, const Setup& setup, const Cache& kerne
   } else {
     describe_arrays(kernels.graph, result.design);
   }
-  result.design.insert(result.design.end(), log.remarks.begin(), log.remarks.end());
+
   if (setup.backend || has_stimulus(setup.stimulus))
     result.design.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
   result.design.push_back({"target", std::string(isa_name(target.isa))});
   result.design.push_back({"tuning", to_string(result.engine.tuning.value_or(Tuning()))});
-  result.kernels = describe_kernels(kernels, model.has_stop(), stimulus, tuned(target, result.engine.tuning),
-                                    result.engine);
+  result.kernels = accounts(stimulus, prepare_run(kernels.graph, kernels.form, stimulus,
+                                                  tuned(target, result.engine.tuning), result.engine));
   if (!has_stimulus(setup.stimulus)) result.kernels[0].title = "any cycle";
   return result;
 }
@@ -169,12 +150,15 @@ std::string graph_after(const Design& design, const Setup& setup, const std::str
   };
   const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
   const Target target = target_of(choice_for(model, setup, stimulus).kind, setup.engine);
-  std::ignore = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+  const auto [form, graph] = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+  if (pass == "kernel")
+    std::ignore = compile_kernels(graph, prepare_run(graph, form, stimulus, target, setup.engine).set.shape,
+                                  target, {.on_plan = [&](const std::string& plan) { text += plan; }});
   if (!text.empty()) return text;
   std::string names = "netlist";
   for (const PassLog::Entry& entry : log.entries) names += ", " + entry.pass;
   throw input_error("bad-option", "--graph", fmt::format("there is no pass {}", excerpt(pass)),
-                    "choose from " + names);
+                    "choose from " + names + ", kernel");
 }
 
 namespace {
@@ -237,7 +221,7 @@ std::vector<HotSpot> hottest_first(const OperationCounts& counts) {
 void count_hot_spots(const Design& design, Profile& profile) {
   OperationCounts by_line;
   for (const KernelAccount& kernel : profile.explanation.kernels)
-    for (const auto& [place, count] : kernel.profile.operations)
+    for (const auto& [place, count] : kernel.operations)
       by_line[place] += count * static_cast<double>(kernel.cycles);
   ModuleIndex index(design);
   OperationCounts by_module;
@@ -255,7 +239,7 @@ std::vector<StageTime> stages_of(const Explanation& explanation) {
     known->seconds += time.seconds;
   };
   for (const PassLog::Entry& entry : explanation.passes) add({entry.pass, entry.seconds});
-  for (const KernelAccount& kernel : explanation.kernels) std::ranges::for_each(kernel.profile.stages, add);
+  for (const KernelAccount& kernel : explanation.kernels) std::ranges::for_each(kernel.stages, add);
   return stages;
 }
 

@@ -1,14 +1,12 @@
 #pragma once
+#include "codegen/kernels.h"
 #include "workflows/model/simulator.h"
 
 namespace verilane {
 
-struct KernelAccount {
+struct KernelAccount : Kernel {
   std::string title;  ///< Which cycles it runs.
-  Remarks remarks;
-  std::string source;
   uint64_t cycles = 0;
-  KernelProfile profile;  ///< Empty for a batch kernel from the cache.
 };
 
 /// What the compiler makes of a job. Nothing is compiled to machine code, and nothing runs.
@@ -30,7 +28,8 @@ struct Explanation {
 /// The stimulus that `explain` takes the options for.
 [[nodiscard]] Stimulus explained_stimulus(const Model& model, StimulusOptions options);
 
-/// The text form of the graph that a pass leaves, or of the "netlist" that the first one takes.
+/// The text form of the graph that a pass leaves, or of the "netlist" that the first one takes. For "kernel",
+/// it is that of each kernel's plan.
 [[nodiscard]] std::string graph_after(const Design& design, const Setup& setup, const std::string& pass);
 
 struct HotSpot {

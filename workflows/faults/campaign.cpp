@@ -11,7 +11,6 @@
 #include "codegen/passes/word/rewrite.h"
 #include "engine/initial_state.h"
 #include "sim/stimulus/stimulus.h"
-#include "workflows/model/memory_shadow.h"
 
 namespace verilane {
 
@@ -31,24 +30,30 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
                                                                 : NodeId::None;
       });
   graph.inputs.resize(own_inputs);
-  std::vector<MemoryShadow> shadows;
-  for (const size_t memory : rig.written_memories)
-    shadows.emplace_back(graph, memory).contents =
-        initial_memory(graph.memories[memory], stimulus, stimulus.first_lane);
-  graph.outputs.push_back(graph.outputs[FaultRig::Until]);
-  const Model golden = model.with_graph(sweep(graph), true);
+  for (const size_t memory : rig.written_memories) graph.memories[memory].is_dumped = true;
+  graph.outputs.emplace_back(Signal(graph.outputs[FaultRig::Until])).effect = Effect::Stop;
+  const Model golden = model.with_graph(sweep(graph));
 
   GoldenRun run;
   ByteBuffer observed;
   ByteBuffer alarms;
-  RowVisitor sink(golden.results(), [&](const Row& row) {
+  const auto each_row = [&](const Row& row) {
     ++run.cycles;
     append_element(observed, row.value(FaultRig::Observed));
     append_element(alarms, row.value(FaultRig::Alarms));
     run.met_until = row.word(FaultRig::Until) != 0;
     run.state = row.value(FaultRig::State);
-    for (MemoryShadow& shadow : shadows) shadow.apply(row);
-  });
+  };
+  class GoldenSink final : public RowVisitor {
+   public:
+    using RowVisitor::RowVisitor;
+    void dump(uint64_t /*lane*/, const Memory& memory, std::span<const std::byte> elements) override {
+      Bits& contents = memories.emplace_back(memory.initial);
+      for (size_t word = 0; word < memory.depth; ++word)
+        contents.insert(word * memory.width, element_value(elements.data(), word, memory.width));
+    }
+    std::vector<Bits> memories;
+  } sink(golden.results(), each_row);
   stimulus = recorded_from(std::move(stimulus), 0);
   EngineOptions options = setup.engine;
   options.form = KernelForm::Auto;
@@ -59,7 +64,7 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   run.observed =
       make_array_column(graph.outputs[FaultRig::Observed].width, 1, run.cycles, std::move(observed));
   run.alarms = make_array_column(graph.outputs[FaultRig::Alarms].width, 1, run.cycles, std::move(alarms));
-  for (MemoryShadow& shadow : shadows) run.memories.push_back(std::move(shadow.contents));
+  run.memories = std::move(sink.memories);
   return run;
 }
 
@@ -195,7 +200,7 @@ class CampaignBuilder {
     const NodeId stop = either(detected, either(both(corrupted, settled), both(finished, scanned)));
     const NodeId ends = golden_.met_until ? finished : builder_.constant(1, 1);
     graph_.outputs = {{"$outcome", 4, false, builder_.concat({detected, ends, corrupted, latent})},
-                      {"$stop", 1, false, stop}};
+                      {"$stop", 1, false, stop, Effect::Stop}};
     freeze(design_registers, active, live);
   }
 

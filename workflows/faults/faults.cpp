@@ -80,7 +80,7 @@ void list_faults(FaultResult& result, const FaultOptions& options, uint64_t gold
   }
 }
 
-void add_up(FaultResult& result, const std::string& top) {
+void add_up(FaultResult& result, const Graph& netlist) {
   for (size_t i = 0; i < result.faults.size(); ++i)
     ++result.by_site[result.sites[result.faults[i].site].name].at(static_cast<size_t>(result.outcomes[i]));
   const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
@@ -88,9 +88,12 @@ void add_up(FaultResult& result, const std::string& top) {
   });
   if (harmful != result.outcomes.end())
     result.first_harmful = result.name_of(harmful - result.outcomes.begin());
-  for (const auto& [name, counts] : result.by_site) {
-    const std::string path = fmt::format("{}.{}", top, name);
-    OutcomeCounts& module = result.by_module[path.substr(0, path.rfind('.'))];
+  const std::vector<std::string> prefixes = scope_prefixes(netlist.scopes);
+  for (const FaultSite& site : result.sites) {
+    if (!result.by_site.contains(site.name)) continue;
+    const OutcomeCounts& counts = result.by_site.at(site.name);
+    const std::string path = fmt::format("{}.{}", netlist.name, prefixes[site.scope]);
+    OutcomeCounts& module = result.by_module[path.substr(0, path.size() - 1)];
     for (size_t i = 0; i < counts.size(); ++i) {
       module.at(i) += counts.at(i);
       result.totals.at(i) += counts.at(i);
@@ -131,7 +134,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
 
   Campaign campaign(rig, golden, stimulus, result.faults, !observation.alarms.empty());
-  const Model faulty = model.with_graph(std::move(campaign.graph), true);
+  const Model faulty = model.with_graph(std::move(campaign.graph));
   RowVisitor sink(faulty.results(),
                   [&](const Row& row) { result.outcomes.push_back(Campaign::outcome_of(row.word(0))); });
   result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
@@ -140,7 +143,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
   result.effort.cycles = stimulus.cycles();
   if (result.outcomes.size() != result.faults.size()) throw internal_error("a fault has no outcome");
-  add_up(result, design.netlist().name);
+  add_up(result, design.netlist());
   if (summary) write_summary(result, *summary);
   return result;
 }

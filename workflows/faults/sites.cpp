@@ -18,11 +18,12 @@ std::vector<FaultSite> all_sites(const Graph& netlist, FaultModel model) {
   std::vector<FaultSite> sites;
   std::set<std::string> taken;
   for (const Register& reg : netlist.registers)
-    if (!reg.name.starts_with('$') && taken.insert(reg.name).second) sites.push_back({reg.name, reg.width});
+    if (!reg.name.starts_with('$') && taken.insert(reg.name).second)
+      sites.push_back({reg.name, reg.width, false, reg.scope});
   if (model == FaultModel::Seu) return sites;
   for (const auto* signals : {&netlist.outputs, &netlist.nets})
     for (const Signal& net : *signals)
-      if (taken.insert(net.name).second) sites.push_back({net.name, net.width, true});
+      if (taken.insert(net.name).second) sites.push_back({net.name, net.width, true, net.scope});
   return sites;
 }
 

@@ -11,6 +11,7 @@ struct FaultSite {
   std::string name;
   uint32_t width = 1;
   bool is_net = false;
+  uint32_t scope = 0;
 };
 
 struct BitFault {

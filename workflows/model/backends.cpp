@@ -4,12 +4,9 @@
 
 #include "cuda/gpu.h"
 #include "engine/costs.h"
-#include "engine/interpret.h"
-#include "engine/kernel_graph.h"
-#include "engine/share_lanes.h"
+#include "engine/prepare.h"
+#include "engine/run.h"
 #include "engine/tuning.h"
-#include "native/array_machine.h"
-#include "native/batch_machine.h"
 #include "native/cpu.h"
 #include "sim/stimulus/value_text.h"
 #include "support/stopwatch.h"
@@ -26,17 +23,17 @@ class OwnBackend final : public Backend {
       : model_(std::move(model)), isa_(isa), options_(std::move(options)) {}
 
   RunStats run(const Stimulus& stimulus, TraceSink& sink, const Progress& progress) override {
-    const bool has_stop = model_.has_stop();
     if (!isa_)
-      return share_lanes({model_.cycle_graph(), has_stop, stimulus, sink, progress}, options_.threads,
-                         interpret);
+      return run_job({model_.cycle_graph(), stimulus, sink, progress}, KernelForm::Array,
+                     *make_processor(isa_, options_), options_);
     const Stopwatch watch;
     PassLog log;
     const auto [form, graph] =
         to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_.form, log);
     const double graph_seconds = watch.seconds();
-    RunStats stats = run_kernels({graph, has_stop, stimulus, sink, progress}, form, *isa_,
-                                 with_tuning(options_, {model_.design().netlist(), *isa_, form}));
+    const EngineOptions options = with_tuning(options_, {model_.design().netlist(), *isa_, form});
+    RunStats stats =
+        run_job({graph, stimulus, sink, progress}, form, *make_processor(isa_, options), options);
     stats.compile_seconds += graph_seconds;
     stats.generate_seconds += graph_seconds;
     return stats;
@@ -65,11 +62,9 @@ void require_available(BackendKind kind) {
 
 }  // namespace
 
-RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options) {
-  if (isa == Isa::Cuda)
-    return form == KernelForm::Batch ? cuda::run_batch(job, options) : cuda::run_arrays(job, options);
-  return form == KernelForm::Batch ? native::run_batch(job, isa, options)
-                                   : native::run_arrays(job, isa, options);
+std::unique_ptr<Processor> make_processor(std::optional<Isa> isa, const EngineOptions& options) {
+  if (!isa) return std::make_unique<HostProcessor>(options.threads);
+  return isa == Isa::Cuda ? cuda::make_processor(options) : native::make_processor(*isa, options);
 }
 
 std::string_view backend_name(BackendKind kind) {

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "engine/job.h"
+#include "engine/machine.h"
 #include "workflows/model/model.h"
 
 namespace verilane {
@@ -25,8 +26,8 @@ inline constexpr std::array kBackendKinds = {
 /// Why the back end cannot run on this machine, if it cannot.
 [[nodiscard]] std::optional<Diagnostic> why_unavailable(BackendKind kind);
 
-/// What our own back ends do once they have a graph of that form, and options whose tuning is settled.
-RunStats run_kernels(const Job& job, KernelForm form, Isa isa, const EngineOptions& options);
+/// With no instruction set, it is the interpreter. The options' tuning must be settled.
+[[nodiscard]] std::unique_ptr<Processor> make_processor(std::optional<Isa> isa, const EngineOptions& options);
 
 /// Throws an environment error if the back end cannot run here; it never becomes another.
 [[nodiscard]] std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model,

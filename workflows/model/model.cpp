@@ -1,18 +1,27 @@
 #include "workflows/model/model.h"
 
+#include <algorithm>
+
 #include "workflows/model/signals.h"
 
 namespace verilane {
 
 namespace {
 
-/// The netlist with more outputs: the watched signals, any hazards, then each ending's condition.
-Graph observe(Graph netlist, std::span<const Signal> watched, bool hazards, std::span<const Ending> endings) {
+/// The netlist with more outputs: the watched signals, any hazards, the counted signals, then each
+/// ending's condition.
+Graph observe(Graph netlist, std::span<const Signal> watched, bool hazards, std::span<const Signal> counted,
+              std::span<const Ending> endings) {
   Builder builder(netlist);
   for (const Signal& signal : watched)
-    netlist.outputs.push_back({signal.name, signal.width, signal.is_signed, signal_node(builder, signal)});
+    netlist.outputs.push_back({signal.name, signal.width, signal.is_signed, signal_node(builder, signal),
+                               Effect::None, signal.scope});
   for (size_t i = 0; i < netlist.hazards.size() && hazards; ++i)
     netlist.outputs.push_back({"$hazard" + std::to_string(i), 1, false, netlist.hazards[i].happens});
+  for (Signal signal : counted) {
+    signal.value = signal_node(builder, signal);
+    netlist.outputs.emplace_back(signal).effect = Effect::Count;
+  }
   for (const Ending& ending : endings) {
     NodeId happens =
         ending.statements.empty() ? condition_node(builder, ending.when) : builder.constant(1, 1);
@@ -44,7 +53,7 @@ std::pair<Signal, Signal> join_endings(Graph& graph, std::span<const Ending> end
   graph.outputs.resize(first);
   const NodeId stop = stops.size() == 2 ? stops[1] : builder.unary(Op::ReduceOr, builder.concat(stops));
   return {{"$ending", static_cast<uint32_t>(bits.size()), false, builder.concat(bits)},
-          {"$stop", 1, false, stop}};
+          {"$stop", 1, false, stop, Effect::Stop}};
 }
 
 }  // namespace
@@ -59,34 +68,50 @@ Model::Model(Design design, const ModelOptions& options, const Alteration& probe
   if (options.verdicts) endings_ = find_endings(netlist, {options.until, options.pass, options.fail_on});
   const std::vector<Ending> ends =
       options.verdicts || stop_.empty() ? endings_ : std::vector{Ending{.when = stop_}};
-  has_stop_ = !ends.empty();
+  std::vector<Signal> counted;
+  if (options.counts_toggles) {
+    counted = netlist.outputs;
+    std::ranges::move(match_signals(netlist, clocking_.clocks, std::array<std::string, 1>{"*"}),
+                      std::back_inserter(counted));
+  }
 
   std::optional<Graph> observed;  // Copied only if it changes, which spares a large design's start.
-  if (!watched_.empty() || has_stop_ || options.hazards)
-    observed = observe(netlist, watched_, options.hazards, ends);
+  if (!watched_.empty() || !ends.empty() || options.hazards || !counted.empty())
+    observed = observe(netlist, watched_, options.hazards, counted, ends);
   const auto finish = [&](Graph& graph) {
     if (options.alter) options.alter(graph);
-    const auto [ending, stop] = has_stop_ ? join_endings(graph, ends) : std::pair<Signal, Signal>();
+    const auto [ending, stop] = ends.empty() ? std::pair<Signal, Signal>() : join_endings(graph, ends);
     if (probe) probe(graph);
     if (!endings_.empty()) graph.outputs.push_back(ending);
-    if (has_stop_) graph.outputs.push_back(stop);
+    if (!ends.empty()) graph.outputs.push_back(stop);
+    std::ranges::stable_sort(graph.outputs, {}, &Signal::effect);
   };
   cycle_graph_ =
       std::make_shared<Graph>(to_cycle_graph(observed ? *observed : netlist, clocking_, log_, finish));
 }
 
 std::vector<Signal> Model::results() const {
-  const std::vector<Signal>& outputs = cycle_graph_->outputs;
-  return {outputs.begin(), outputs.end() - (has_stop_ ? 1 : 0)};
+  const std::span<const Signal> results = cycle_graph_->outputs_with(Effect::None);
+  return {results.begin(), results.end()};
 }
 
-Model Model::with_graph(Graph cycle_graph, bool has_stop) const {
+Model Model::with_graph(Graph cycle_graph) const {
   Model model = *this;
   model.cycle_graph_ = std::make_shared<Graph>(std::move(cycle_graph));
-  model.has_stop_ = has_stop;
+
   model.endings_.clear();
   model.is_altered_ = true;
   return model;
+}
+
+StimulusTarget stimulus_target(const Design& design, const ModelOptions& options) {
+  const Graph& netlist = design.netlist();
+  StimulusTarget target{netlist.inputs, netlist.outputs, parse_clocks(netlist, options.clocks),
+                        netlist.memories};
+  std::erase_if(target.inputs, [&](const Signal& input) {
+    return std::ranges::count(target.clocks, input.name, &DrivenClock::name) != 0;
+  });
+  return target;
 }
 
 StimulusTarget Model::stimulus_target() const {

@@ -13,6 +13,8 @@ struct ModelOptions {
   std::vector<std::string> watches;  ///< Patterns for inputs and internal signals to record.
   std::string until;                 ///< A condition that ends a lane; empty for none.
   bool hazards = false;              ///< Also record a bit for each of the netlist's hazards.
+  bool counts_toggles =
+      false;  ///< Each named signal but the driven clocks gets an output with Effect::Count.
   /// Lanes end at assertions, assumptions and the conditions below too, and each row says at which.
   bool verdicts = false;
   std::string pass;
@@ -20,10 +22,13 @@ struct ModelOptions {
   Alteration alter;  ///< Changes the logic before any probe sees it.
 };
 
+/// What a stimulus drives. It is valid as long as the design is.
+[[nodiscard]] StimulusTarget stimulus_target(const Design& design, const ModelOptions& options);
+
 /// A design with its clocking and observed signals settled: what back ends are made for.
 class Model {
  public:
-  /// A probe may replace the results, and add logic and registers, but must keep the nodes that it finds.
+  /// A probe may add outputs, logic and registers, but must keep the nodes that it finds.
   explicit Model(Design design, const ModelOptions& options = {}, const Alteration& probe = {});
 
   [[nodiscard]] const Design& design() const { return design_; }
@@ -39,14 +44,14 @@ class Model {
   /// Valid as long as the design is.
   [[nodiscard]] StimulusTarget stimulus_target() const;
 
-  /// Its outputs are the results, then the stop condition if there is one.
+  /// Its outputs are the results, then the effects.
   [[nodiscard]] const Graph& cycle_graph() const { return *cycle_graph_; }
-  [[nodiscard]] bool has_stop() const { return has_stop_; }
+
   /// The passes that made the cycle graph.
   [[nodiscard]] const PassLog& log() const { return log_; }
 
   /// This model with other logic, and no endings.
-  [[nodiscard]] Model with_graph(Graph cycle_graph, bool has_stop) const;
+  [[nodiscard]] Model with_graph(Graph cycle_graph) const;
   /// Whether the logic differs from the source's, so that only our own back ends can run it.
   [[nodiscard]] bool is_altered() const { return is_altered_; }
 
@@ -58,7 +63,7 @@ class Model {
   std::vector<Ending> endings_;
   PassLog log_;
   std::shared_ptr<const Graph> cycle_graph_;
-  bool has_stop_ = false;
+
   bool is_altered_ = false;
 };
 

@@ -16,9 +16,16 @@ class WatchedSink final : public TraceSink {
     has_rows_ = true;
     sink_.write(block);
   }
-  ToggleCounter* toggle_counter() override {
-    has_rows_ |= sink_.toggle_counter() != nullptr;  // Counts arrive unseen.
-    return sink_.toggle_counter();
+  void log(const RowBlock& row) override {
+    has_rows_ = true;
+    sink_.log(row);
+  }
+  void count(const Toggles& toggles) override {
+    has_rows_ = true;
+    sink_.count(toggles);
+  }
+  void dump(uint64_t lane, const Memory& memory, std::span<const std::byte> elements) override {
+    sink_.dump(lane, memory, elements);
   }
   [[nodiscard]] bool has_rows() const { return has_rows_; }
 

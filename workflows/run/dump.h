@@ -1,18 +1,33 @@
 #pragma once
-#include "workflows/model/rerun.h"
+#include "codegen/ir/graph/graph.h"
+#include "support/files.h"
 
 namespace verilane {
 
-struct MemoryDump {
-  size_t memory = 0;  ///< In the netlist.
-  fs::path folder;
+/// Writes memories as each lane leaves them, to `DIR/MEMORY.LANE.hex`.
+class Dumps {
+ public:
+  /// Reads each `MEMORY=DIR`, and makes the folders. If some lanes may turn out to be unwanted, the files
+  /// wait in a folder inside.
+  Dumps(const Graph& netlist, std::span<const std::string> options, bool is_provisional);
+  Dumps(const Dumps&) = delete;
+  ~Dumps();
+
+  /// A probe, which marks the memories.
+  void attach(Graph& graph) const;
+  /// Threads may call it at once.
+  void write(uint64_t lane, const Memory& memory, std::span<const std::byte> elements) const;
+  /// Gives the waiting files of these lanes their places.
+  void keep(uint64_t first_lane, uint64_t lanes) const;
+
+ private:
+  struct Dump {
+    std::string memory;
+    fs::path folder;
+    fs::path waiting;  ///< Empty if the files go straight to the folder.
+  };
+
+  std::vector<Dump> dumps_;
 };
-
-/// Reads each `MEMORY=DIR`, and makes the folders.
-[[nodiscard]] std::vector<MemoryDump> prepare_dumps(const Graph& netlist,
-                                                    std::span<const std::string> options);
-
-/// Writes each lane's memories as they are when it ends, to `DIR/MEMORY.LANE.hex`.
-void dump_memories(Rerun job, std::span<const MemoryDump> dumps);
 
 }  // namespace verilane

@@ -54,7 +54,13 @@ std::optional<LaneEnd> Judge::end_in(const RowBlock& block) const {
   return LaneEnd{block.lane, cycle, has_until_ ? Verdict::TimedOut : Verdict::Passed};
 }
 
-void Judge::count(const LaneEnd& end) {
+bool Judge::is_shown(const LaneEnd& end) const {
+  const EndGroup& group = verdicts_.groups[end.ending.value_or(verdicts_.endings.size())];
+  return !listeners_.empty() || group.lanes == 0 || end.cycle < group.earliest.cycle ||
+         (end.verdict != Verdict::Discarded && verdicts_.failures.size() < Verdicts::kMostListed);
+}
+
+void Judge::add(const LaneEnd& end) {
   if (end.verdict == Verdict::Passed) return;
   ++verdicts_.counts.at(static_cast<size_t>(end.verdict));
   EndGroup& group = verdicts_.groups[end.ending.value_or(verdicts_.endings.size())];
@@ -68,9 +74,11 @@ void Judge::write(const RowBlock& block) {
   if (last_lane_ || block.cycles == 0) return;
   const RowBlock shown = without_endings(block);
   if (block.first_cycle >= first_recorded_) rows_.write(shown);
-  const std::optional<LaneEnd> end = end_in(block);
+  std::optional<LaneEnd> end = end_in(block);
   if (!end) return;
-  count(*end);
+  if (failures_ != nullptr && end->ending && is_shown(*end))
+    end->message = failures_->of(verdicts_.endings[*end->ending], block.at_stop, end->cycle);
+  add(*end);
   const RowBlock last_row = {block.lane, end->cycle, 1, shown.words.last(shown_words_),
                              shown.unknown.last(std::min(shown_words_, shown.unknown.size()))};
   for (LaneListener* listener : listeners_) listener->lane_ended(verdicts_, *end, last_row);

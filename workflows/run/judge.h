@@ -2,6 +2,7 @@
 #include <array>
 
 #include "workflows/model/model.h"
+#include "workflows/run/messages.h"
 
 namespace verilane {
 
@@ -11,6 +12,7 @@ struct LaneEnd {
   uint64_t cycle = 0;
   Verdict verdict = Verdict::Passed;
   std::optional<size_t> ending;  ///< Empty if it ran to the last cycle and met none.
+  std::string message;           ///< Of its `$error` or `$fatal`.
 };
 
 /// The lanes that failed, or were discarded, for one reason.
@@ -54,6 +56,8 @@ class Judge final : public TraceSink {
   [[nodiscard]] static std::vector<Signal> shown_signals(const Model& model);
 
   void listen(LaneListener& listener) { listeners_.push_back(&listener); }
+  /// Must outlive this.
+  void explain_by(const Messages& failures) { failures_ = &failures; }
   /// Lanes after the one that fails last are ignored.
   void limit_failures(uint64_t most) { most_failures_ = most; }
   /// What it must be sent besides the recorded rows.
@@ -68,7 +72,9 @@ class Judge final : public TraceSink {
  private:
   [[nodiscard]] RowBlock without_endings(const RowBlock& block);
   [[nodiscard]] std::optional<LaneEnd> end_in(const RowBlock& block) const;
-  void count(const LaneEnd& end);
+  void add(const LaneEnd& end);
+  /// Whether the end will be shown, so that its message is worth spelling.
+  [[nodiscard]] bool is_shown(const LaneEnd& end) const;
 
   TraceSink& rows_;
   uint64_t first_recorded_;
@@ -77,6 +83,7 @@ class Judge final : public TraceSink {
   size_t shown_words_;
   Verdicts verdicts_;
   std::vector<LaneListener*> listeners_;
+  const Messages* failures_ = nullptr;
   uint64_t most_failures_ = UINT64_MAX;
   std::optional<uint64_t> last_lane_;
   std::vector<uint64_t> words_;

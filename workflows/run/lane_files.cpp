@@ -63,11 +63,10 @@ class JunitWriter final : public LaneListener {
     const std::string where = verdicts.where(end);
     const std::string message = fmt::format("{}{}{} in cycle {}", verdicts.reason(end),
                                             where.empty() ? "" : " at ", where, end.cycle);
-    cases_.write(end.verdict == Verdict::Passed
-                     ? "/>\n"
-                     : fmt::format("><{} message=\"{}\"/></testcase>\n",
-                                   end.verdict == Verdict::Discarded ? "skipped" : "failure",
-                                   escape_markup(message)));
+    cases_.write(
+        end.verdict == Verdict::Passed
+            ? "/>\n"
+            : junit_problem(end.verdict == Verdict::Discarded ? "skipped" : "failure", message, end.message));
   }
 
   void finish(const Verdicts& verdicts) override {

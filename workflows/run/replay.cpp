@@ -1,30 +1,110 @@
 #include "workflows/run/replay.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "codegen/ir/graph/builder.h"
+#include "engine/initial_state.h"
 #include "sim/results/result_writers.h"
-#include "sim/stimulus/stimulus.h"
-#include "workflows/run/display_format.h"
 #include "workflows/run/judge.h"
 
 namespace verilane {
+namespace {
 
-void write_waveform(const Rerun& lane, CycleRange window, const fs::path& path) {
-  ModelOptions options = lane.setup.model;
+constexpr uint32_t kDeepestShownMemory = 1 << 16;
+
+/// Logs the write ports of the memories that are not too deep, and returns those memories.
+std::vector<Memory> log_writes(Graph& graph, const Stimulus& lane, Monitor& monitor) {
+  Builder builder(graph);
+  std::vector<Memory> shown;
+  std::vector<NodeId> masks = {builder.constant(1, 0)};
+  std::vector<Signal> ports;
+  for (const Memory& memory : graph.memories) {
+    if (memory.depth > kDeepestShownMemory) {
+      monitor.note({Severity::Note, "memory-not-shown", graph.locations[memory.location],
+                    fmt::format("the waveform leaves out '{}', which has over {} words", memory.name,
+                                kDeepestShownMemory),
+                    "", "--dump gives its last contents"});
+      continue;
+    }
+    shown.emplace_back(memory).initial = initial_memory(memory, lane, lane.first_lane);
+    for (const WritePort& port : memory.writes) {
+      masks.push_back(port.mask);
+      for (const NodeId part : {port.mask, port.address, port.data})
+        ports.push_back({"$write", builder.width(part), false, part, Effect::Log});
+    }
+  }
+  if (!ports.empty())
+    graph.outputs.push_back(
+        {"$writes", 1, false, builder.unary(Op::ReduceOr, builder.concat(masks)), Effect::Log});
+  graph.outputs.insert(graph.outputs.end(), ports.begin(), ports.end());
+  return shown;
+}
+
+/// Follows the memories by their logged writes, which costs nothing in proportion to their size.
+class WaveSink final : public TraceSink {
+ public:
+  WaveSink(Judge& judge, WaveWriter& file, std::vector<Memory> memories, const Graph& graph)
+      : judge_(judge),
+        file_(file),
+        memories_(std::move(memories)),
+        logged_(graph.outputs_with(Effect::Log)) {}
+
+  void write(const RowBlock& block) override { judge_.write(block); }
+
+  void log(const RowBlock& row) override {
+    std::span<const uint64_t> words = row.words.subspan(1);
+    auto output = logged_.begin();
+    const auto take = [&] {
+      const uint32_t width = (++output)->width;
+      return Bits::from_words(width, std::exchange(words, words.subspan(words_for(width))));
+    };
+    for (size_t i = 0; i < memories_.size(); ++i) {
+      Memory& memory = memories_[i];
+      for (size_t port = 0; port < memory.writes.size(); ++port) {
+        const Bits mask = take();
+        const uint64_t address = take().saturated();
+        const Bits data = take();
+        if (mask.is_zero() || address >= memory.depth) continue;
+        const Bits word =
+            (data & mask) | (memory.initial.extract(address * memory.width, memory.width) & ~mask);
+        memory.initial.insert(address * memory.width, word);
+        file_.store(row.first_cycle, i, address, word);
+      }
+    }
+  }
+
+ private:
+  Judge& judge_;
+  WaveWriter& file_;
+  std::vector<Memory> memories_;  ///< Each `initial` holds the present contents.
+  std::span<const Signal> logged_;
+};
+
+}  // namespace
+
+void write_waveform(const Design& design, const Setup& setup, const Stimulus& lane, CycleRange window,
+                    const fs::path& path, Monitor& monitor) {
+  const Graph& netlist = design.netlist();
+  ModelOptions options = setup.model;
   options.watches = {"*"};
-  const Model model(lane.design, options);
-  const Graph& netlist = lane.design.netlist();
-  std::vector<WaveSignal> signals;
+  WaveLayout layout{.top = netlist.name, .first_cycle = window.first, .scopes = netlist.scopes};
+  Alteration probe;
+  if (!setup.backend || !is_reference(*setup.backend))
+    probe = [&](Graph& graph) { layout.memories = log_writes(graph, lane, monitor); };
+  const Model model(design, options, probe);
+  layout.clocking = model.clocking();
   for (const Signal& signal : Judge::shown_signals(model))
-    signals.push_back({signal, std::ranges::count(netlist.inputs, signal.name, &Signal::name) != 0});
-  const std::unique_ptr<TraceSink> file = make_vcd_writer(path, netlist.name, signals, model.clocking());
+    layout.signals.push_back({signal, std::ranges::count(netlist.inputs, signal.name, &Signal::name) != 0});
 
-  const uint64_t cycles = std::min(lane.stimulus.cycles() - 1, window.last) + 1;
-  const Stimulus stimulus =
-      recorded_from(restrict_stimulus(lane.stimulus, lane.stimulus.first_lane, 1, cycles), window.first);
+  const std::unique_ptr<WaveWriter> file = make_vcd_writer(path, layout);
+  const uint64_t cycles = std::min(lane.cycles() - 1, window.last) + 1;
+  const Stimulus stimulus = recorded_from(restrict_stimulus(lane, lane.first_lane, 1, cycles), window.first);
   Judge judge(model, stimulus, *file);
-  simulate(settle_backend(lane.setup, model, stimulus, lane.monitor), model, stimulus, lane.setup.engine,
-           judge, lane.monitor);
+  WaveSink sink(judge, *file, std::move(layout.memories), model.cycle_graph());
+  simulate(settle_backend(setup, model, stimulus, monitor), model, stimulus, setup.engine, sink, monitor);
   file->finish();
 }
 
@@ -45,27 +125,6 @@ void save_stimulus(const Stimulus& lane, const std::vector<Signal>& inputs, cons
     }
   }
   file->finish();
-}
-
-void print_messages(Rerun lane) {
-  std::vector<MessageFormat> formats;
-  const auto probe = [&](Graph& graph) {
-    std::vector<Statement> prints;
-    std::ranges::copy_if(graph.statements, std::back_inserter(prints), has_message);
-    std::stable_partition(prints.begin(), prints.end(), [](const Statement& print) { return print.once; });
-    graph.outputs.clear();
-    for (const Statement& print : prints) {
-      formats.emplace_back(print, graph.locations[print.location]);
-      const NodeId arguments = print.arguments != NodeId::None ? print.arguments : print.fires;
-      graph.outputs.push_back({"$prints", 1, false, print.fires});
-      graph.outputs.push_back({"$arguments", graph[arguments].width, false, arguments});
-    }
-  };
-  lane.stimulus = recorded_from(lane.stimulus, 0);
-  lane.visit(probe, [&](const Row& row) {
-    for (size_t i = 0; i < formats.size(); ++i)
-      if (row.word(2 * i) != 0) lane.monitor.display(formats[i].text(row.value(2 * i + 1), row.cycle));
-  });
 }
 
 }  // namespace verilane

@@ -1,16 +1,15 @@
-// A closer look at one lane. Each function takes a rerun of that lane alone.
+// A closer look at one lane, which is run again for it.
 #pragma once
-#include "workflows/model/rerun.h"
+#include "sim/stimulus/stimulus_options.h"
+#include "workflows/model/simulator.h"
 
 namespace verilane {
 
-/// Writes every named signal as VCD.
-void write_waveform(const Rerun& lane, CycleRange window, const fs::path& path);
+/// Writes every named signal as VCD and, on our own back ends, the memories.
+void write_waveform(const Design& design, const Setup& setup, const Stimulus& lane, CycleRange window,
+                    const fs::path& path, Monitor& monitor);
 
 /// Writes the inputs as a CSV file that reads back as stimulus.
 void save_stimulus(const Stimulus& lane, const std::vector<Signal>& inputs, const fs::path& path);
-
-/// Gives the monitor what `$display` and `$write` print.
-void print_messages(Rerun lane);
 
 }  // namespace verilane

@@ -6,11 +6,13 @@
 
 #include "sim/results/result_writers.h"
 #include "sim/stimulus/build_stimulus.h"
+#include "support/stopwatch.h"
 #include "support/text.h"
 #include "workflows/faults/sites.h"
-#include "workflows/run/display_format.h"
 #include "workflows/run/dump.h"
 #include "workflows/run/lane_files.h"
+#include "workflows/run/messages.h"
+#include "workflows/run/replay.h"
 #include "workflows/tune/tune.h"
 
 namespace verilane {
@@ -69,110 +71,150 @@ void warn_of_lost_assertions(const Design& design, Monitor& monitor) {
   }
 }
 
+/// Hands each effect to whatever asked for it.
+class RunSink final : public TraceSink {
+ public:
+  RunSink(TraceSink& rows, const Messages& prints, const Dumps& dumps, Monitor& monitor)
+      : rows_(rows), prints_(prints), dumps_(dumps), monitor_(monitor) {}
+
+  void write(const RowBlock& block) override { rows_.write(block); }
+  void log(const RowBlock& row) override { monitor_.display(prints_.printed(row.words, row.first_cycle)); }
+  void count(const Toggles& more) override { toggles.add(more); }
+  void dump(uint64_t lane, const Memory& memory, std::span<const std::byte> elements) override {
+    dumps_.write(lane, memory, elements);
+  }
+
+  Toggles toggles;
+
+ private:
+  TraceSink& rows_;
+  const Messages& prints_;
+  const Dumps& dumps_;
+  Monitor& monitor_;
+};
+
 class Run {
  public:
   Run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor)
-      : design_(design),
-        setup_(setup),
-        options_(options),
-        monitor_(monitor),
-        model_(design, setup.model),
-        stimulus_(build_stimulus(setup.stimulus, model_.stimulus_target())),
-        by_lane_(stimulus_.lanes > 1 || setup.stimulus.lane) {
-    stimulus_ = own_lanes(setup, stimulus_);
+      : design_(design), setup_(setup), options_(options), monitor_(monitor) {
+    const bool has_signals = !netlist_.inputs.empty() || !netlist_.outputs.empty() || !netlist_.nets.empty();
+    if (!has_signals && !(options.vcd.empty() && options.coverage.empty()))
+      throw input_error("bad-option", options.vcd.empty() ? "--coverage" : "--vcd",
+                        fmt::format("'{}' has no signals to show", netlist_.name));
+
+    const Stimulus full = build_stimulus(setup.stimulus, stimulus_target(design, setup.model));
+    by_lane_ = full.lanes > 1 || setup.stimulus.lane;
+    stimulus_ = own_lanes(setup, full);
+    if (options.vcd_window && options.vcd_window->first >= stimulus_.cycles())
+      throw input_error("bad-option", "--vcd-window",
+                        fmt::format("the run's last cycle is {}", stimulus_.cycles() - 1));
   }
 
   RunResult perform() {
-    if (options_.vcd_window && options_.vcd_window->first >= stimulus_.cycles())
-      throw input_error("bad-option", "--vcd-window",
-                        fmt::format("the run's last cycle is {}", stimulus_.cycles() - 1));
-    const Graph& netlist = design_.netlist();
-    if (netlist.inputs.empty() && netlist.outputs.empty() && netlist.nets.empty() &&
-        !(options_.vcd.empty() && options_.coverage.empty()))
-      throw input_error("bad-option", options_.vcd.empty() ? "--coverage" : "--vcd",
-                        fmt::format("'{}' has no signals to show", netlist.name));
-    const std::vector<MemoryDump> dumps = prepare_dumps(design_.netlist(), options_.dumps);
-    RunResult result = judge_lanes();
-    if (stimulus_.lanes > 0) replay_one_lane(result);
-    const Rerun all = rerun(stimulus_.first_lane, result.effort.lanes, stimulus_.cycles());
-    if (!dumps.empty()) dump_memories(all, dumps);
-    if (!options_.coverage.empty()) result.coverage = measure_coverage(all);
+    const Dumps dumps(netlist_, options_.dumps, options_.max_failures.has_value());
+    const bool is_ours = !setup_.backend || !is_reference(*setup_.backend);
+    const bool shows_prints = is_ours && stimulus_.lanes == 1;
+    ModelOptions model_options = setup_.model;
+    model_options.counts_toggles = !options_.coverage.empty();
+    const Alteration add_effects = [&](Graph& graph) {
+      if (shows_prints) prints_.attach(graph, Effect::Log);
+      failures_.attach(graph, Effect::AtStop);
+      if (model_options.counts_toggles) counters_.attach(graph);
+      dumps.attach(graph);
+    };
+    const Model model(design_, model_options, is_ours ? add_effects : nullptr);
+
+    RunResult result = judge_lanes(model, dumps);
+    dumps.keep(stimulus_.first_lane, result.effort.lanes);
+    if (stimulus_.lanes > 0) replay_one_lane(result, model);
+    if (!shows_prints && stimulus_.lanes > 0 && std::ranges::any_of(netlist_.statements, is_display))
+      monitor_.note(
+          {Severity::Note, "display-ignored", "",
+           "$display and $write print only when one lane runs, on one of verilane's own back ends"});
     for (const fs::path& path : options_.coverage) write_coverage(path, result.coverage, result.top);
     return result;
   }
 
  private:
-  [[nodiscard]] Rerun rerun(uint64_t first_lane, uint64_t lanes, uint64_t cycles) const {
-    return {design_, setup_, restrict_stimulus(stimulus_, first_lane, lanes, cycles), monitor_};
-  }
-
-  RunResult judge_lanes() {
-    const ResultLayout layout{Judge::shown_signals(model_), by_lane_, stimulus_.first_lane, stimulus_.lanes};
+  RunResult judge_lanes(const Model& model, const Dumps& dumps) {
+    const ResultLayout layout{Judge::shown_signals(model), by_lane_, stimulus_.first_lane, stimulus_.lanes};
     const std::unique_ptr<TraceSink> rows =
         setup_.stimulus.record ? open_rows(options_.rows, layout) : std::make_unique<NoRows>();
     std::vector<std::unique_ptr<LaneListener>> files;
     if (!options_.summary.empty())
       files.push_back(make_summary_writer(options_.summary, stimulus_, layout.signals));
-    if (!options_.junit.empty())
-      files.push_back(make_junit_writer(options_.junit, stimulus_, design_.netlist().name));
-    Judge judge(model_, stimulus_, *rows);
-    for (const auto& file : files) judge.listen(*file);
-    judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
+    if (!options_.junit.empty()) files.push_back(make_junit_writer(options_.junit, stimulus_, netlist_.name));
 
+    Judge judge(model, stimulus_, *rows);
+    for (const auto& file : files) judge.listen(*file);
+    if (!failures_.empty()) judge.explain_by(failures_);
+    judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
     Stimulus stimulus = stimulus_;
     stimulus.last_rows = judge.rows_needed();
     std::function<bool()> enough;
     if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
-    const SettledBackend backend = settle_backend(setup_, model_, stimulus, monitor_);
+
+    const SettledBackend backend = settle_backend(setup_, model, stimulus, monitor_);
     const double prepare_seconds = since_start_.seconds();
-    if (options_.tune) tune(backend.kind, model_, stimulus, setup_.engine, monitor_);
-    RunResult result{.effort = simulate(backend, model_, stimulus, setup_.engine, judge, monitor_, enough),
+    if (options_.tune) tune(backend.kind, model, stimulus, setup_.engine, monitor_);
+    RunSink sink(judge, prints_, dumps, monitor_);
+    RunResult result{.effort = simulate(backend, model, stimulus, setup_.engine, sink, monitor_, enough),
                      .prepare_seconds = prepare_seconds,
-                     .top = design_.netlist().name,
+                     .top = netlist_.name,
                      .assertions = count_statements(design_, Statement::Kind::Assert),
                      .assumptions = count_statements(design_, Statement::Kind::Assume)};
+    const uint64_t lanes_run = result.effort.lanes;
     if (const std::optional<uint64_t> last = judge.last_lane())
       result.effort.lanes = *last - stimulus.first_lane + 1;
     result.cut_short = result.effort.lanes < stimulus.lanes;
     result.verdicts = judge.conclude(result.effort.lanes);
     rows->finish();
+    if (options_.coverage.empty()) return result;
+
+    // Counts are sums over whole frames, so those of lanes past the limit on failures cannot be taken out
+    // again.
+    if (result.effort.lanes < lanes_run) {
+      NoRows none;
+      RunSink recount(none, prints_, dumps, monitor_);
+      simulate(backend, model,
+               restrict_stimulus(stimulus, stimulus.first_lane, result.effort.lanes, stimulus.cycles()),
+               setup_.engine, recount, monitor_);
+      sink.toggles = std::move(recount.toggles);
+    }
+    result.coverage = counters_.points(std::move(sink.toggles));
     return result;
   }
 
-  void replay_one_lane(const RunResult& result) {
+  void replay_one_lane(const RunResult& result, const Model& model) {
     const std::vector<EndGroup>& groups = result.verdicts.groups;
     const auto failing = std::ranges::find_if(
         groups, [](const EndGroup& group) { return group.earliest.verdict != Verdict::Discarded; });
     const LaneEnd shown =
         failing != groups.end() ? failing->earliest : LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1};
-    const Rerun lane = rerun(shown.lane, 1, shown.cycle + 1);
+    const Stimulus lane = restrict_stimulus(stimulus_, shown.lane, 1, shown.cycle + 1);
     if (stimulus_.lanes > 1 && !(options_.vcd.empty() && options_.saved_stimulus.empty()))
       monitor_.note({Severity::Note, "one-lane-shown", "",
                      fmt::format("--vcd and --save-stimulus show lane {}", shown.lane), "",
                      "choose another with --lane"});
     if (!options_.vcd.empty())
-      write_waveform(lane, options_.vcd_window.value_or(CycleRange{setup_.stimulus.record_from.value_or(0)}),
-                     options_.vcd);
+      write_waveform(design_, setup_, lane,
+                     options_.vcd_window.value_or(CycleRange{setup_.stimulus.record_from.value_or(0)}),
+                     options_.vcd, monitor_);
     if (!options_.saved_stimulus.empty())
-      save_stimulus(lane.stimulus, model_.stimulus_target().inputs, options_.saved_stimulus);
-
-    const std::vector<Statement>& statements = design_.netlist().statements;
-    if (std::ranges::none_of(statements, has_message)) return;
-    if (stimulus_.lanes == 1 && !is_reference(result.effort.backend)) return print_messages(lane);
-    if (std::ranges::any_of(statements, is_display))
-      monitor_.note(
-          {Severity::Note, "display-ignored", "",
-           "$display and $write print only when one lane runs, on one of verilane's own back ends"});
+      save_stimulus(lane, model.stimulus_target().inputs, options_.saved_stimulus);
   }
 
   Stopwatch since_start_;
   const Design& design_;
+  const Graph& netlist_ = design_.netlist();
   const Setup& setup_;
   const RunOptions& options_;
   Monitor& monitor_;
-  Model model_;
   Stimulus stimulus_;
-  bool by_lane_;  ///< As in the full run, whatever this shard has of it.
+  bool by_lane_ = false;  ///< As in the full run, whatever this shard has of it.
+  Messages prints_ = Messages::prints(netlist_);
+  Messages failures_ = Messages::failures(netlist_);
+  CoverCounters counters_{netlist_};
 };
 
 }  // namespace

@@ -7,16 +7,12 @@
 #include <set>
 #include <utility>
 
-#include "codegen/batch_pipeline.h"
 #include "codegen/passes/word/lower_clocks.h"
 #include "codegen/passes/word/rewrite.h"
-#include "cuda/gpu.h"
+#include "codegen/pipeline.h"
 #include "engine/costs.h"
-#include "engine/stepping/array_stepper.h"
-#include "engine/stepping/batch_stepper.h"
+#include "engine/stepper.h"
 #include "engine/tuning.h"
-#include "native/array_machine.h"
-#include "native/batch_machine.h"
 #include "workflows/model/signals.h"
 
 namespace verilane {
@@ -118,26 +114,20 @@ Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs,
     if (form == KernelForm::Auto)
       form = CycleCosts(graph_, Target::of(*isa)).faster_form(start.lanes, Target::of(*isa));
     if (form == KernelForm::Batch)
-      graph_ = batch::to_batch_graph(lowered, needs.written_roms, log, Unobserved::Keep);
+      graph_ = to_batch_graph(lowered, needs.written_roms, log, Unobserved::Keep);
     graph_ = add_input_registers(std::move(graph_));
     require_room(source, start.lanes, form);
 
-    const EngineOptions tuned = with_tuning(options, {netlist, *isa, form});
-    const bool on_gpu = *isa == Isa::Cuda;
-    if (form == KernelForm::Batch) {
-      stepper_ = batch::make_stepper(
-          graph_, start, on_gpu ? cuda::batch_processor(tuned) : native::batch_processor(*isa, tuned),
-          options.cache);
-      long_run_ = std::max<uint64_t>(16 * options.specialise_from / ceil_div(start.lanes, 512), 64);
-    } else {
-      stepper_ = make_array_stepper(
-          graph_, start, on_gpu ? cuda::array_processor(tuned) : native::array_processor(*isa, tuned));
-      long_run_ = options.specialise_from;
-    }
+    stepper_ = std::make_unique<Stepper>(
+        graph_, form, start, make_processor(isa, with_tuning(options, {netlist, *isa, form})), options.cache);
+    long_run_ = form == KernelForm::Array
+                    ? options.specialise_from
+                    : std::max<uint64_t>(16 * options.specialise_from / ceil_div(start.lanes, 512), 64);
   } else {
     graph_ = source;
     require_room(source, start.lanes, KernelForm::Array);
-    stepper_ = make_interpreting_stepper(graph_, start);
+    stepper_ = std::make_unique<Stepper>(graph_, KernelForm::Array, start, make_processor(isa, options),
+                                         options.cache);
   }
   state_.emplace(source, graph_, needs.written_roms, *stepper_, start.lanes);
 }

@@ -28,7 +28,7 @@ uint32_t StateName::page() const { return std::max<uint64_t>(std::bit_ceil(uint6
 
 std::string StateName::description() const { return fmt::format("{} {} {}", name, width, depth); }
 
-StateLayout::StateLayout(std::vector<StateName> all)
+SnapshotLayout::SnapshotLayout(std::vector<StateName> all)
     : names(std::make_shared<std::vector<StateName>>(std::move(all))) {
   Checksum sum;
   for (const StateName& name : *names) sum.add(name.description());
@@ -82,7 +82,7 @@ LaneStates LaneStates::load(const fs::path& path) {
                        static_cast<uint32_t>(width), static_cast<uint32_t>(depth)});
       pieces += names.back().pieces();
     }
-    const StateLayout layout(std::move(names));
+    const SnapshotLayout layout(std::move(names));
     require(layout.digest == states.layout && pieces == fields.size() - 3);
     states.names = layout.names;
   }

@@ -20,11 +20,11 @@ struct StateName {
   [[nodiscard]] std::string description() const;
 };
 
-struct StateLayout {
+struct SnapshotLayout {
   std::shared_ptr<const std::vector<StateName>> names;
   std::string digest;
 
-  explicit StateLayout(std::vector<StateName> all = {});
+  explicit SnapshotLayout(std::vector<StateName> all = {});
 };
 
 /// The state of some lanes in the source's terms, so that any back end can take it up.

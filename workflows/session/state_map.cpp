@@ -40,7 +40,7 @@ StateMap::StateMap(const Graph& source, const Graph& compiled, const std::vector
     for (uint64_t first = 0; first < variable.depth; first += page)
       pieces_.push_back({i, static_cast<uint32_t>(first), std::min<uint32_t>(page, variable.depth - first)});
   }
-  layout_ = StateLayout(std::move(names));
+  layout_ = SnapshotLayout(std::move(names));
 }
 
 size_t StateMap::find(std::string_view register_name) const {

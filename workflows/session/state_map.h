@@ -1,5 +1,5 @@
 #pragma once
-#include "engine/stepping/stepper.h"
+#include "engine/stepper.h"
 #include "workflows/session/lane_states.h"
 
 namespace verilane {
@@ -27,7 +27,7 @@ class StateMap {
   void read(const StateSpan& span, LaneRange lanes, LaneTarget target) const;
   void write(const StateSpan& span, LaneSource source) const;
 
-  [[nodiscard]] const StateLayout& layout() const { return layout_; }
+  [[nodiscard]] const SnapshotLayout& layout() const { return layout_; }
   [[nodiscard]] LaneStates take(LaneRange lanes) const;
   /// The fixed memories that the states would change. Needs states with this layout, and throws
   /// `snapshot-mismatch` if they do not fit.
@@ -53,7 +53,7 @@ class StateMap {
   size_t first_memory_;
   std::vector<Variable> variables_;
   std::vector<StateSpan> pieces_;  ///< As LaneStates has them.
-  StateLayout layout_;
+  SnapshotLayout layout_;
 };
 
 }  // namespace verilane

@@ -10,12 +10,24 @@
 namespace verilane {
 namespace {
 
+/// Without the scopes, so that a stored design has the digest that records of version 1 hold.
+std::string digest_of_logic(Graph netlist) {
+  netlist.scopes.resize(1);
+  const auto flatten = [](auto& items) {
+    for (auto& item : items) item.scope = 0;
+  };
+  flatten(netlist.nets);
+  flatten(netlist.registers);
+  flatten(netlist.memories);
+  return checksum_of(to_text(netlist));
+}
+
 class FactList {
  public:
   FactList(std::string_view command, const Design& design, const Setup& setup) {
     const StimulusOptions& stimulus = setup.stimulus;
     const ModelOptions& model = setup.model;
-    add("the command", command).add("the design", checksum_of(to_text(design.netlist())));
+    add("the command", command).add("the design", digest_of_logic(design.netlist()));
     add("the simulator",
         setup.backend && is_reference(*setup.backend) ? backend_name(*setup.backend) : "ours");
     add("--lanes", stimulus.lanes).add("--lane", stimulus.lane).add("--cycles", stimulus.cycles);
@@ -73,7 +85,7 @@ std::vector<Setting> job_facts(const Design& design, const Setup& setup, const R
 std::vector<Setting> job_facts(const Design& first, const Design& second, const Setup& setup,
                                const EquivOptions& options) {
   return FactList("equiv", first, setup)
-      .add("the second design", checksum_of(to_text(second.netlist())))
+      .add("the second design", digest_of_logic(second.netlist()))
       .add("--ignore", options.ignored)
       .add("--latency", options.latency)
       .facts;

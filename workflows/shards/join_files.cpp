@@ -1,6 +1,7 @@
 #include "workflows/shards/join_files.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "sim/formats/npy.h"
 #include "sim/formats/zip.h"
@@ -40,9 +41,9 @@ struct StoredArray {
 std::vector<StoredArray> list_arrays(const fs::path& part) {
   const MappedFile file(part);
   std::vector<StoredArray> arrays;
-  for (const ZipMember& member : list_zip(file.bytes(), part)) {
-    const NpyArray array = parse_npy(member.stored, part);
-    if (array.shape.empty()) throw unlike_its_record(part);
+  for (const ZipMember& member : read_zip(file.bytes(), part)) {
+    const NpyArray array = parse_npy(member.bytes, part);
+    if (array.shape.empty() || member.inflated) throw unlike_its_record(part);
     arrays.push_back({std::string(member.name), array.shape, array.item_bytes,
                       static_cast<uint64_t>(array.data.data() - file.bytes().data()), array.data.size()});
   }
@@ -51,7 +52,7 @@ std::vector<StoredArray> list_arrays(const fs::path& part) {
 
 class NpzJoiner {
  public:
-  NpzJoiner(std::span<const fs::path> parts, const fs::path& whole) : parts_(parts), zip_(whole) {
+  NpzJoiner(std::span<const fs::path> parts, const fs::path& whole) : parts_(parts), file_(whole) {
     for (const fs::path& part : parts) {
       const std::vector<StoredArray>& arrays = arrays_.emplace_back(list_arrays(part));
       if (!fits_first(arrays)) throw unlike_its_record(part);
@@ -61,16 +62,14 @@ class NpzJoiner {
   }
 
   void write() {
+    std::vector<ZipSource> members;
     for (size_t index = 0; index < arrays_[0].size(); ++index) {
       const StoredArray& model = arrays_[longest_][index];
       std::vector<uint64_t> shape = model.shape;
       if (index != kCycle) shape[0] = lanes_;
-      zip_.begin_member(model.name);
-      zip_.write(npy_header(model.item_bytes, shape));
-      for (size_t part = 0; part < parts_.size(); ++part)
-        if (index != kCycle || part == longest_) copy(part, index);
+      members.push_back(npy_member(model.name, model.item_bytes, shape, joined(index)));
     }
-    zip_.commit();
+    write_zip(std::move(members), file_);
   }
 
  private:
@@ -86,29 +85,35 @@ class NpzJoiner {
   }
 
   /// A shard pads its lanes to its own longest, so they may need more zeros.
-  void copy(size_t part, size_t index) {
-    const StoredArray& array = arrays_[part][index];
+  [[nodiscard]] Fill joined(size_t index) const {
+    struct Place {
+      size_t next_part = 0;
+      uint64_t lanes_left = 0;
+      uint64_t lane_bytes = 0;
+      std::ifstream file;
+    };
+    const auto at = std::make_shared<Place>(Place{index == kCycle ? longest_ : 0});
     const StoredArray& model = arrays_[longest_][index];
-    const uint64_t lanes = arrays_[part][kLane].shape[0];
-    const uint64_t has = array.size / lanes;
-    const uint64_t needs = index == kCycle ? has : model.size / model.shape[0];
-    if (has > needs) throw unlike_its_record(parts_[part]);
-    if (has == 0) zip_.write_zeros(needs * lanes);
-    uint64_t in_lane = 0;
-    read_blocks(parts_[part], array.offset, array.size, [&](std::string_view block) {
-      if (has == needs) return zip_.write(block);
-      while (!block.empty()) {
-        const std::string_view piece = block.substr(0, has - in_lane);
-        zip_.write(piece);
-        block.remove_prefix(piece.size());
-        in_lane = (in_lane + piece.size()) % has;
-        if (in_lane == 0) zip_.write_zeros(needs - has);
+    const uint64_t each = index == kCycle ? model.size : model.size / model.shape[0];
+    const auto next_size = [this, at, index, each] {
+      if (at->lanes_left == 0) {
+        const size_t part = at->next_part++;
+        at->lanes_left = index == kCycle ? 1 : arrays_[part][kLane].shape[0];
+        at->lane_bytes = arrays_[part][index].size / at->lanes_left;
+        if (at->lane_bytes > each) throw unlike_its_record(parts_[part]);
+        at->file = std::ifstream(parts_[part], std::ios::binary);
+        at->file.seekg(static_cast<std::streamoff>(arrays_[part][index].offset));
       }
+      --at->lanes_left;
+      return at->lane_bytes;
+    };
+    return padded(each, next_size, [this, at](std::span<char> out) {
+      if (!at->file.read(out.data(), std::ssize(out))) throw unlike_its_record(parts_[at->next_part - 1]);
     });
   }
 
   std::span<const fs::path> parts_;
-  ZipWriter zip_;
+  OutputFile file_;
   std::vector<std::vector<StoredArray>> arrays_;  ///< Of each part.
   uint64_t lanes_ = 0;
   size_t longest_ = 0;  ///< The part with the most cycles.

@@ -16,15 +16,23 @@ namespace verilane {
 namespace {
 
 constexpr std::string_view kRecordMark = "verilane-shard";
-constexpr uint64_t kRecordVersion = 1;
+constexpr uint64_t kRecordVersion = 2;
+constexpr uint64_t kFirstVersion = 1;  // It has no messages and no scopes.
 
 void list_fields(auto& io, Setting& it) { io(it.name, it.value); }
 void list_fields(auto& io, ResultFile& it) { io(it.kind, it.path, it.digest); }
 void list_fields(auto& io, Ending& it) { io(it.verdict, it.name, it.where); }
-void list_fields(auto& io, LaneEnd& it) { io(it.lane, it.cycle, it.verdict, it.ending); }
+void list_fields(auto& io, LaneEnd& it) {
+  io(it.lane, it.cycle, it.verdict, it.ending);
+  if (io.version > kFirstVersion) io(it.message);
+}
 void list_fields(auto& io, EndGroup& it) { io(it.lanes, it.earliest); }
 void list_fields(auto& io, Verdicts& it) { io(it.endings, it.counts, it.groups, it.failures); }
-void list_fields(auto& io, CoverPoint& it) { io(it.kind, it.name, it.bit, it.where, it.count); }
+void list_fields(auto& io, CoverPoint& it) {
+  io(it.kind, it.name, it.bit, it.where, it.count);
+  if (io.version > kFirstVersion) return io(it.scope_length);
+  it.scope_length = it.name.rfind('.') + 1;
+}
 void list_fields(auto& io, NamedValue& it) { io(it.name, it.value); }
 void list_fields(auto& io, Counterexample& it) { io(it.lane, it.cycle, it.inputs, it.first, it.second); }
 void list_fields(auto& io, Effort& it) {
@@ -56,6 +64,7 @@ class FieldWriter {
     if (text.back() == ' ') text.back() = '\n';
   }
 
+  const uint64_t version = kRecordVersion;
   std::string text = "\n";
 
  private:
@@ -103,10 +112,12 @@ class FieldWriter {
 /// After a failure it reads only zeros, so lists end, and no length is trusted beyond the text.
 class FieldReader {
  public:
-  explicit FieldReader(std::string_view text) : in_(std::string(text)) {}
+  FieldReader(std::string_view text, uint64_t format) : version(format), in_(std::string(text)) {}
 
   void operator()(auto&... fields) { (get(fields), ...); }
   [[nodiscard]] bool read_all() { return in_ && (in_ >> std::ws).eof(); }
+
+  const uint64_t version;
 
  private:
   template <class T>
@@ -171,7 +182,11 @@ bool is_sound(const ShardRecord& record) {
   const auto is_known = [&](const LaneEnd& end) {
     return !end.ending || *end.ending < run->verdicts.endings.size();
   };
-  return run == nullptr || (std::ranges::all_of(run->verdicts.failures, is_known) &&
+  return run == nullptr || (std::ranges::all_of(run->coverage,
+                                                [](const CoverPoint& point) {
+                                                  return point.scope_length <= point.name.size();
+                                                }) &&
+                            std::ranges::all_of(run->verdicts.failures, is_known) &&
                             std::ranges::all_of(run->verdicts.groups, is_known, &EndGroup::earliest));
 }
 
@@ -188,13 +203,14 @@ ShardRecord parse_record(std::string_view text, const std::string& where) {
   const size_t line_end = std::min(text.find('\n'), text.size());
   const std::vector<std::string_view> header = split(text.substr(0, line_end), ' ');
   const bool has_header = header.size() == 3 && header[0] == kRecordMark && parse_decimal(header[1]);
-  if (has_header && parse_decimal(header[1]) != kRecordVersion)
+  const uint64_t version = has_header ? parse_decimal(header[1]).value_or(0) : 0;
+  if (has_header && (version == 0 || version > kRecordVersion))
     throw input_error(
         "bad-shard", where,
-        fmt::format("the record has format {}, and this verilane reads {}", header[1], kRecordVersion));
+        fmt::format("the record has format {}, and this verilane reads up to {}", header[1], kRecordVersion));
   if (has_header && checksum_of(text.substr(line_end)) == header[2]) {
     ShardRecord record;
-    FieldReader reader(text.substr(line_end));
+    FieldReader reader(text.substr(line_end), version);
     reader(record);
     if (reader.read_all() && is_sound(record)) return record;
   }

@@ -85,7 +85,7 @@ class SimLedger {
     if (end.verdict == Verdict::Passed) return cases_->write("/>\n");
     const std::string message = fmt::format("{}, at {}{}{}", end.cause(), bench_.time_text(end.time),
                                             end.message.empty() ? "" : ": ", end.message);
-    cases_->write(fmt::format("><failure message=\"{}\"/></testcase>\n", escape_markup(message)));
+    cases_->write(junit_problem("failure", message, end.message));
   }
 
   const Testbench& bench_;

@@ -6,9 +6,8 @@
 #include <set>
 
 #include "cuda/gpu.h"
-#include "engine/array_run.h"
-#include "engine/batch/prepare.h"
-#include "engine/kernel_graph.h"
+#include "engine/prepare.h"
+#include "engine/run.h"
 #include "engine/tuning.h"
 #include "sim/stimulus/stimulus.h"
 #include "support/digest.h"
@@ -117,24 +116,16 @@ Stimulus Trial::part_of(const Stimulus& whole, uint64_t lanes, uint64_t segment_
 }
 
 bool Trial::has_stream() const {
-  return form() == KernelForm::Array &&
-         std::ranges::any_of(
-             generate_kernels(kernels_.graph, model_.has_stop(), part_, target_, options_).kernels,
-             [](const ArrayKernel& kernel) { return kernel.stream.has_value(); });
+  return std::ranges::any_of(prepare_run(kernels_.graph, form(), part_, target_, options_).set.kernels,
+                             [](const Kernel& kernel) { return kernel.launch.copies != 0; });
 }
 
 std::string Trial::identity(const Tuning& tuning) const {
-  const Target target = tuned(target_, tuning);
   Digest digest;
   digest.add(fmt::format("{} {}", tuning.compiler.string(), tuning.optimisation));
-  const auto add = [&](const auto& kernels) {
-    for (const auto& kernel : kernels) digest.add(kernel.source);
-  };
-  if (form() == KernelForm::Batch) {
-    add(batch::prepare_run(kernels_.graph, model_.has_stop(), part_, target, options_).program.kernels);
-  } else {
-    add(generate_kernels(kernels_.graph, model_.has_stop(), part_, target, options_).kernels);
-  }
+  for (const Kernel& kernel :
+       prepare_run(kernels_.graph, form(), part_, tuned(target_, tuning), options_).set.kernels)
+    digest.add(kernel.source);
   return digest.hex();
 }
 
@@ -143,8 +134,8 @@ Trial::Outcome Trial::run(const Tuning& tuning) const {
   options.tuning = tuning;
   RowDigest rows;
   const Progress progress = [](uint64_t) {};
-  const RunStats stats =
-      run_kernels({kernels_.graph, model_.has_stop(), part_, rows, progress}, form(), target_.isa, options);
+  const RunStats stats = run_job({kernels_.graph, part_, rows, progress}, form(),
+                                 *make_processor(target_.isa, options), options);
   rows.add(std::array{stats.lanes_finished, stats.lane_cycles});
   return {stats.compute_seconds, rows.hex()};
 }

@@ -1,10 +1,12 @@
-#include "workflows/run/display_format.h"
+#include "workflows/run/messages.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
+#include "codegen/ir/graph/builder.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -113,19 +115,96 @@ bool has_message(const Statement& statement) {
   return statement.kind == Kind::OldPrint || statement.kind == Kind::Print || statement.kind == Kind::Fail;
 }
 
-MessageFormat::MessageFormat(const Statement& statement, std::string where) : where_(std::move(where)) {
-  if (statement.kind == Statement::Kind::OldPrint) {
-    old_format_ = statement.text;
-  } else {
-    message_ = parse_message(statement.text);
+void Messages::add(size_t statement, size_t check) {
+  const Statement& source = netlist_.statements[statement];
+  items_.push_back(
+      {statement, check,
+       source.kind == Statement::Kind::OldPrint ? std::nullopt : std::optional(parse_message(source.text)),
+       Bits(1)});
+}
+
+Messages Messages::prints(const Graph& netlist) {
+  Messages messages(netlist);
+  for (const bool once : {true, false})
+    for (size_t i = 0; i < netlist.statements.size(); ++i)
+      if (netlist.statements[i].once == once && has_message(netlist.statements[i])) messages.add(i, i);
+  return messages;
+}
+
+Messages Messages::failures(const Graph& netlist) {
+  using Kind = Statement::Kind;
+  Messages messages(netlist);
+  for (size_t i = 0, check = 0; i < netlist.statements.size(); ++i) {
+    const Statement& statement = netlist.statements[i];
+    if (statement.kind == Kind::Assert || statement.kind == Kind::Assume) check = i;
+    if (statement.kind != Kind::Fail && statement.kind != Kind::Print) continue;
+    // An assertion's `$error` only prints, and follows it.
+    const Message message = parse_message(statement.text);
+    if ((message.task == "$error" || message.task == "$fatal") && !message.format.empty())
+      messages.add(i, statement.kind == Kind::Fail ? i : check);
+  }
+  return messages;
+}
+
+void Messages::attach(Graph& graph, Effect effect) {
+  if (empty()) return;
+  std::vector<NodeId> fires;
+  for (const Item& item : items_) fires.push_back(graph.statements[item.statement].fires);
+  graph.outputs.push_back(
+      {"$fires", static_cast<uint32_t>(fires.size()), false, Builder(graph).concat(fires), effect});
+  std::map<NodeId, size_t> first_words;
+  size_t words = words_for(fires.size());
+  for (Item& item : items_) {
+    const NodeId arguments = graph.statements[item.statement].arguments;
+    if (arguments == NodeId::None) continue;
+    const Bits* constant = graph.constant(arguments);
+    item.arguments = constant != nullptr ? *constant : Bits(graph[arguments].width);
+    if (constant != nullptr) continue;
+    const auto [entry, is_new] = first_words.emplace(arguments, words);
+    item.first_word = entry->second;
+    if (!is_new) continue;
+    graph.outputs.push_back({"$arguments", graph[arguments].width, false, arguments, effect});
+    words += words_for(graph[arguments].width);
   }
 }
 
-std::string MessageFormat::text(const Bits& arguments, uint64_t cycle) const {
-  if (!message_) return format_old_print(old_format_, arguments, cycle);
-  std::string text = format_message(*message_, arguments, cycle);
-  if (message_->task.empty()) return text;
-  return fmt::format("{}: {}{}{}\n", where_, message_->task, text.empty() ? "" : ": ", trim(text));
+std::string Messages::text(const Item& item, std::span<const uint64_t> words, uint64_t cycle) const {
+  const Bits arguments = item.first_word
+                             ? Bits::from_words(item.arguments.width(), words.subspan(*item.first_word))
+                             : item.arguments;
+  return item.message ? format_message(*item.message, arguments, cycle)
+                      : format_old_print(netlist_.statements[item.statement].text, arguments, cycle);
+}
+
+std::string Messages::printed(std::span<const uint64_t> words, uint64_t cycle) const {
+  std::string lines;
+  for (size_t i = 0; i < items_.size(); ++i) {
+    if ((words[i / 64] >> i % 64 & 1) == 0) continue;
+    const Item& item = items_[i];
+    const std::string said = text(item, words, cycle);
+    lines +=
+        !item.message || item.message->task.empty()
+            ? said
+            : fmt::format("{}: {}{}{}\n", netlist_.locations[netlist_.statements[item.statement].location],
+                          item.message->task, said.empty() ? "" : ": ", trim(said));
+  }
+  return lines;
+}
+
+std::string Messages::of(const Ending& ending, std::span<const uint64_t> words, uint64_t cycle) const {
+  constexpr size_t kLongestMessage = 1000;
+  const auto belongs = [&](const Item& item) {
+    return std::ranges::binary_search(ending.statements, item.check);
+  };
+  for (size_t i = 0; i < items_.size(); ++i) {
+    if (!words.empty() && (words[i / 64] >> i % 64 & 1) == 0) continue;
+    if (!belongs(items_[i])) continue;
+    if (words.empty() && (netlist_.statements[items_[i].statement].arguments != NodeId::None ||
+                          std::ranges::count_if(items_, belongs) > 1))
+      break;
+    return std::string(trim(text(items_[i], words, cycle)).substr(0, kLongestMessage));
+  }
+  return "";
 }
 
 }  // namespace verilane

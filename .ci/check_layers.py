@@ -20,7 +20,9 @@ def main() -> int:
         return max((folder for folder in rank if path.startswith(folder + "/")), key=len, default="")
 
     faults = []
-    for path in subprocess.check_output(["git", "ls-files", "*.h", "*.cpp", "*.cu", "*.cuh"], text=True).splitlines():
+    for path in subprocess.check_output(
+        ["git", "ls-files", "*.h", "*.cpp", "*.cu", "*.cuh"], text=True
+    ).splitlines():
         own = folder_of(path)
         if not own:
             faults.append(f"{path}: its folder is not in the table")

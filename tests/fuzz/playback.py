@@ -28,6 +28,8 @@ def write_bench(folder: Path, designs: Sequence[Design], options: Sequence[str])
         f'$display("cycle,{",".join(outputs)}");',
     ]
     for cycle, row in enumerate(rows):
-        values = (f"{port} = {DATA_BITS}'h{cell[2:]};" for port, cell in zip(ports, row.split(","), strict=True))
+        values = (
+            f"{port} = {DATA_BITS}'h{cell[2:]};" for port, cell in zip(ports, row.split(","), strict=True)
+        )
         lines.append(f"{' '.join(values)} play({cycle});")
     (folder / "bench.sv").write_text("\n".join((*lines, "$finish;", "end", "endmodule", "")))

@@ -66,7 +66,9 @@ class Procedure(Process):
         )
         exits += ("break;", "continue;") * dice.chance(0.4)
         body = replace(self, scope=scope, exits=exits).several(depth, 2)
-        return statement(f"begin\nint {name};\n{name} = 0;\n{loop}\nend", body, expression("(|@0)", self.scope.test()))
+        return statement(
+            f"begin\nint {name};\n{name} = 0;\n{loop}\nend", body, expression("(|@0)", self.scope.test())
+        )
 
     def named_block(self, depth: int) -> Node:
         name = self.name("block")
@@ -77,7 +79,9 @@ class Procedure(Process):
     def task_call(self) -> Node:
         dice, selector = self.scope.dice, self.scope.selector
         task = dice.choice(self.tasks)
-        result, both = (selector.place(target, varies=0).text for target in dice.sample(self.whole_targets, 2))
+        result, both = (
+            selector.place(target, varies=0).text for target in dice.sample(self.whole_targets, 2)
+        )
         # Verilator copies an output back wrongly unless it goes to a whole variable of its own type.
         return statement(
             f"begin\n`ifdef VERILATOR\n{task.result} first; {task.both} second; second = {both};\n"
@@ -119,7 +123,7 @@ def add_task(builder: Builder) -> Task:
 
 
 def add_counting(builder: Builder, tally: Variable) -> str:
-    """A function that folds each argument into `tally`, so that the output shows each call and their order."""
+    """A function that folds each argument into `tally`, so that the output shows the order of calls."""
     result, given = builder.vector("f"), builder.vector("argument")
     builder.add(
         f"function {builder.dice.pick('automatic', '')} {result.declaration}(input {given.declaration});\n"

@@ -1,6 +1,7 @@
 #include "codegen/ir/graph/builder.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace verilane {
 namespace {
@@ -9,7 +10,7 @@ size_t hash_of(const Node& node) {
   constexpr size_t kOdd = 0x9e3779b97f4a7c15;
   size_t hash = ((static_cast<size_t>(node.op) * kOdd + node.width) * kOdd + node.copies) * kOdd + node.param;
   for (const NodeId operand : node.operands) hash = hash * kOdd + index_of(operand);
-  return hash;
+  return hash * kOdd >> 32;
 }
 
 bool same(const Node& a, const Node& b) {
@@ -20,8 +21,7 @@ bool same(const Node& a, const Node& b) {
 }  // namespace
 
 Builder::Builder(Graph& graph) : graph_(graph) {
-  for (uint32_t i = 0; i < graph.nodes.size(); ++i)
-    nodes_by_hash_.emplace(hash_of(graph.nodes[i]), NodeId{i});
+  index_nodes();
   for (uint32_t i = 0; i < graph.constants.size(); ++i)
     constants_by_hash_.emplace(graph.constants[i].hash(), i);
   for (uint32_t i = 0; i < graph.copy_maps.size(); ++i) copy_maps_.emplace(graph.copy_maps[i], i);
@@ -35,14 +35,25 @@ Location Builder::intern_location(const std::string& text) {
 }
 
 NodeId Builder::add_verbatim(Node node) {
-  const size_t hash = hash_of(node);
-  for (auto [at, end] = nodes_by_hash_.equal_range(hash); at != end; ++at)
-    if (same(graph_[at->second], node)) return at->second;
-  const auto id = static_cast<NodeId>(graph_.nodes.size());
+  if (2 * graph_.nodes.size() >= slots_.size()) index_nodes();
+  NodeId& slot = slot_of(node);
+  if (slot != NodeId::None) return slot;
+  slot = static_cast<NodeId>(graph_.nodes.size());
   node.location = node.operands.empty() ? 0 : location_;
   graph_.nodes.push_back(std::move(node));
-  nodes_by_hash_.emplace(hash, id);
-  return id;
+  return slot;
+}
+
+NodeId& Builder::slot_of(const Node& node) {
+  for (size_t at = hash_of(node);; ++at) {
+    NodeId& slot = slots_[at & (slots_.size() - 1)];
+    if (slot == NodeId::None || same(graph_[slot], node)) return slot;
+  }
+}
+
+void Builder::index_nodes() {
+  slots_.assign(std::bit_ceil(4 * graph_.nodes.size() + 64), NodeId::None);
+  for (uint32_t i = graph_.nodes.size(); i-- > 0;) slot_of(graph_.nodes[i]) = NodeId{i};
 }
 
 NodeId Builder::make(Op op, uint32_t width, std::vector<NodeId> operands, size_t param, uint32_t copies) {

@@ -60,10 +60,14 @@ class Builder {
 
  private:
   NodeId make(Op op, uint32_t width, std::vector<NodeId> operands, size_t param = 0, uint32_t copies = 1);
+  /// The slot of the node that equals this one, or else the empty slot where it belongs.
+  NodeId& slot_of(const Node& node);
+  void index_nodes();
 
   Graph& graph_;
   Location location_ = 0;
-  std::unordered_multimap<size_t, NodeId> nodes_by_hash_;
+  /// Open addressing: with a standard map, allocating its entries took a quarter of a pass's time.
+  std::vector<NodeId> slots_;
   std::unordered_multimap<size_t, uint32_t> constants_by_hash_;
   std::map<std::vector<uint32_t>, uint32_t> copy_maps_;
   std::unordered_map<std::string, Location> locations_;

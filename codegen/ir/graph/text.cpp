@@ -97,8 +97,9 @@ class Parser {
   std::string_view word() { return take(rest_.find(' ')); }
 
   bool accept(std::string_view keyword) {
-    if (rest_.substr(0, rest_.find(' ')) != keyword) return false;
-    word();
+    if (!rest_.starts_with(keyword) || (rest_.size() > keyword.size() && rest_[keyword.size()] != ' '))
+      return false;
+    take(keyword.size());
     return true;
   }
 
@@ -114,6 +115,7 @@ class Parser {
     const size_t close = rest_.find('"', 1);
     if (!rest_.starts_with('"') || close == std::string_view::npos) fail("a quoted name");
     const std::string_view body = take(close + 1).substr(1, close - 1);
+    if (body.find('%') == std::string_view::npos) return std::string(body);
     std::string text;
     for (size_t i = 0; i < body.size(); i += body[i] == '%' ? 3 : 1)
       text += body[i] == '%' ? static_cast<char>(number(body.substr(i + 1, 2), 16)) : body[i];
@@ -139,9 +141,10 @@ class Parser {
   }
 
   size_t read_shape(uint32_t& width, uint32_t& count, uint64_t most_bits = kMaxValueBits) {
-    const std::vector<std::string_view> parts = split(word(), 'x');
-    width = number(parts.front());
-    count = parts.size() > 1 ? number(parts.back()) : 1;
+    const std::string_view text = word();
+    const size_t cross = text.find('x');
+    width = number(text.substr(0, cross));
+    count = cross != std::string_view::npos ? number(text.substr(cross + 1)) : 1;
     if (uint64_t{width} * count > most_bits) fail("a smaller size");
     return size_t{width} * count;
   }

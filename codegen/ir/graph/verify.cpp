@@ -19,11 +19,20 @@ class Verifier {
       if (!sized(node.width, node.copies) || !located(node) || !copies_agree(node) || !widths_agree(node))
         return fmt::format("%{} is a malformed {}", i, op_name(node.op));
     }
-    for (size_t i = 1; i < graph_.scopes.size(); ++i)
-      if (graph_.scopes[i].parent >= i) return fmt::format("scope {} comes before its parent", i);
-    const std::vector<std::string> prefixes = scope_prefixes(graph_.scopes);
+    const std::vector<NamedScope>& scopes = graph_.scopes;
+    std::vector<size_t> prefix_lengths(scopes.size());
+    for (size_t i = 1; i < scopes.size(); ++i) {
+      if (scopes[i].parent >= i) return fmt::format("scope {} comes before its parent", i);
+      prefix_lengths[i] = prefix_lengths[scopes[i].parent] + scopes[i].name.size() + 1;
+    }
     const auto in_scope = [&](const auto& item) {
-      return item.scope < prefixes.size() && item.name.starts_with(prefixes[item.scope]);
+      const std::string_view name = item.name;
+      if (item.scope >= scopes.size() || name.size() < prefix_lengths[item.scope]) return false;
+      for (uint32_t i = item.scope; i != 0; i = scopes[i].parent)
+        if (name[prefix_lengths[i] - 1] != '.' ||
+            !name.substr(prefix_lengths[scopes[i].parent]).starts_with(scopes[i].name))
+          return false;
+      return true;
     };
     for (const Signal& input : graph_.inputs)
       if (!sized(input.width, 1)) return fmt::format("input '{}' is malformed", input.name);

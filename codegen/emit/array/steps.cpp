@@ -241,6 +241,12 @@ struct StepWriter {
 
   void operator()(const step::Barrier& /*barrier*/) const { code.add("vl::sync();"); }
 
+  void operator()(const step::When& when) const {
+    code.line("if (__builtin_expect({} != 0, 0)) {{", names.value(when.condition));
+    write_steps(code, when.steps, plan, names);
+    code.add("}");
+  }
+
   Code& code;
   const ArrayPlan& plan;
   const ValueNames& names;

@@ -28,7 +28,18 @@ class ArrayVerifier {
 
   void check(const std::vector<Step>& function) {
     for (const NodeId local : std::exchange(locals_, {})) has_value_[index_of(local)] = false;
-    for (const Step& step : function) {
+    check_steps(function);
+  }
+
+  void check_steps(const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      if (const auto* when = std::get_if<step::When>(&step)) {
+        read(when->condition);
+        std::vector<bool> before = has_value_;
+        check_steps(when->steps);
+        has_value_ = std::move(before);
+        continue;
+      }
       for_each_node(
           step, plan_.graph, [&](NodeId id) { read(id); }, [&](NodeId id) { define(id); });
       if (const auto* move = std::get_if<step::Move>(&step))
@@ -119,11 +130,16 @@ std::string text_of(const step::Pass& pass) {
   return fmt::format("{} slot {}", pass.is_taken ? "take" : "give", pass.slot);
 }
 std::string text_of(const step::Barrier& /*barrier*/) { return "barrier"; }
+std::string text_of(const step::When& when) { return fmt::format("when %{}", index_of(when.condition)); }
 
-std::string text_of(const std::vector<Step>& function, const ArrayPlan& plan) {
+std::string text_of(const std::vector<Step>& steps, const ArrayPlan& plan, const std::string& indent = "  ") {
   std::string text;
-  for (const Step& step : function) {
-    text += "  " + std::visit([](const auto& kind) { return text_of(kind); }, step);
+  for (const Step& step : steps) {
+    text += indent + std::visit([](const auto& kind) { return text_of(kind); }, step);
+    if (const auto* when = std::get_if<step::When>(&step)) {
+      text += '\n' + text_of(when->steps, plan, indent + "  ");
+      continue;
+    }
     NodeId last = NodeId::None;  // A loop reads many planes of one node.
     for_each_node(
         step, plan.graph,
@@ -164,6 +180,10 @@ void for_each_node(const Step& step, const Graph& graph, const VisitNode& read, 
     for (const NodeId part : {write->port.address, write->port.data, write->port.mask}) read(part);
   if (const auto* commit = std::get_if<step::Commit>(&step)) read(graph.registers[commit->reg].next);
   if (const auto* pass = std::get_if<step::Pass>(&step)) (pass->is_taken ? define : read)(pass->value);
+  if (const auto* when = std::get_if<step::When>(&step)) {
+    read(when->condition);
+    for (const Step& inner : when->steps) for_each_node(inner, graph, read, define);
+  }
 }
 
 void for_each_node(const StreamPlan& stream, const VisitNode& read) {

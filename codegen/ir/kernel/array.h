@@ -45,6 +45,8 @@ struct PlaneLoop {
   std::vector<uint32_t> registers;  ///< then of these registers' next values.
 };
 
+struct Step;
+
 namespace step {
 
 /// Gives a node that is not sliced its value.
@@ -112,10 +114,18 @@ struct Pass {
 /// A GPU's threads wait for each other.
 struct Barrier {};
 
+/// Steps that run only if a bit is 1. What they compute is gone afterwards.
+struct When {
+  NodeId condition = NodeId::None;
+  std::vector<Step> steps;
+};
+
 }  // namespace step
 
-using Step = std::variant<step::Compute, PlaneLoop, step::Shift, step::Pick, step::Move, step::WriteMemory,
-                          step::Commit, step::Pass, step::Barrier>;
+struct Step : std::variant<step::Compute, PlaneLoop, step::Shift, step::Pick, step::Move, step::WriteMemory,
+                           step::Commit, step::Pass, step::Barrier, step::When> {
+  using variant::variant;
+};
 
 /// A window that moves over an invariant word, copy k reading bit `first_bit + index * stride + k`.
 /// Pre-shifted copies of the word, its banks, make each window one load.

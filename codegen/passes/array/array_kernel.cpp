@@ -25,7 +25,9 @@ void schedule_cycles(ArraySchedule& plan, Scheduler& scheduler) {
   std::vector<NodeId> words;
   std::vector<NodeId> arrays;
   std::vector<uint32_t> array_registers;
-  for (const Signal& output : graph.outputs) words.push_back(output.value);
+  std::vector<NodeId> at_stop;
+  for (const Signal& output : graph.outputs)
+    (output.effect == Effect::AtStop ? at_stop : words).push_back(output.value);
   for (const Memory& memory : graph.memories)
     for (const WritePort& port : memory.writes)
       words.insert(words.end(), {port.address, port.data, port.mask});
@@ -37,9 +39,11 @@ void schedule_cycles(ArraySchedule& plan, Scheduler& scheduler) {
   }
   std::vector<NodeId> roots = words;
   roots.insert(roots.end(), arrays.begin(), arrays.end());
+  roots.insert(roots.end(), at_stop.begin(), at_stop.end());
   plan.setup = scheduler.compute(invariants_read(graph, plan.facts, roots));
   plan.cycle = scheduler.compute(words, arrays);
-  for (Work& step : scheduler.commit(array_registers)) plan.cycle.push_back(std::move(step));
+  plan.commit = scheduler.commit(array_registers);
+  plan.at_stop = scheduler.compute(at_stop);  // Last, so that nothing else counts on its results.
 }
 
 void schedule_stream(ArraySchedule& plan, const IndependentCopies& copies, const StreamPlan& stream,

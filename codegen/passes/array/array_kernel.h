@@ -13,6 +13,8 @@ struct ArraySchedule {
   TimeFacts facts;
   std::vector<Work> setup;
   std::vector<Work> cycle;
+  std::vector<Work> at_stop;  ///< What only the outputs with that effect need.
+  std::vector<Work> commit;
   std::optional<IndependentCopies> copies;
   std::optional<StreamPlan> stream;  ///< Set along with `copies`.
 };

@@ -20,8 +20,7 @@ class Placer {
     keep_registers();
     for (Work& work : schedule_.setup) add(std::move(work));
     plan_.setup = std::exchange(steps_, {});
-    schedule_.stream&& schedule_.copies ? add_stream(*std::move(schedule_.stream), *schedule_.copies)
-                                        : add_cycle();
+    schedule_.stream ? add_stream(*std::move(schedule_.stream), *schedule_.copies) : add_cycle();
 
     plan_.launch.warm_up =
         facts_.memory_span && plan_.row.counted_words == 0 ? *facts_.memory_span : vl::kNever;
@@ -117,12 +116,9 @@ class Placer {
 
   void add_cycle() {
     // Outputs and memory writes read wide state in place, so they come before anything overwrites it.
-    const auto first_commit = std::ranges::find_if(schedule_.cycle, [](const Work& work) {
-      return std::holds_alternative<PlaneLoop>(work) && !std::get<PlaneLoop>(work).registers.empty();
-    });
-    for (auto work = schedule_.cycle.begin(); work != first_commit; ++work) add(std::move(*work));
+    for (Work& work : schedule_.cycle) add(std::move(work));
     add_outputs();
-    for (auto work = first_commit; work != schedule_.cycle.end(); ++work) add(std::move(*work));
+    for (Work& work : schedule_.commit) add(std::move(work));
     for (uint32_t memory = 0; memory < graph_.memories.size(); ++memory) {
       for (const WritePort& port : graph_.memories[memory].writes) {
         push(step::Barrier{});
@@ -139,9 +135,18 @@ class Placer {
     const RowLayout layout(graph_, KernelForm::Array, true);
     plan_.row = {0, layout.counted.first_bit / 64, static_cast<unsigned>(words_for(layout.counted.width)),
                  layout.has_stop};
+    std::vector<step::Move> at_stop;
     for (const Signal& output : graph_.outputs) {
-      push(step::Move{output.value, home_of(output.value), {Kind::Row, plan_.row.words}, output.name});
+      step::Move move{output.value, home_of(output.value), {Kind::Row, plan_.row.words}, output.name};
+      output.effect == Effect::AtStop ? at_stop.push_back(std::move(move)) : push(std::move(move));
       plan_.row.words += words_for(output.width);
+    }
+    if (layout.has_stop && !at_stop.empty()) {
+      std::vector<Step> outer = std::exchange(steps_, {});
+      for (Work& work : schedule_.at_stop) add(std::move(work));
+      for (step::Move& move : at_stop) push(std::move(move));
+      outer.emplace_back(step::When{graph_.outputs.back().value, std::move(steps_)});
+      steps_ = std::move(outer);
     }
     plan_.spare_row = scratch_.allocate(plan_.row.words);
   }

@@ -33,7 +33,7 @@ std::string describe_group(const Arguments& arguments, const Verdicts& verdicts,
                                        counted(group.lanes, "lane"), end.cycle, end.lane);
   const std::string command =
       end.verdict == Verdict::Discarded ? "" : fmt::format("  {}\n", replay(arguments, end));
-  return text + command + message_line(end.message.empty() ? "" : "message: " + end.message);
+  return text + command + message_lines(end.message.empty() ? "" : "message: " + end.message);
 }
 
 std::string describe_coverage(std::span<const CoverPoint> points) {

@@ -34,7 +34,7 @@ std::string sim_summary(const Arguments& arguments, const Testbench& bench, cons
                                  result.seconds, result.cut_short ? ", and stopped at --max-failures" : "");
   for (const auto& [lanes, end] : result.groups)
     text += fmt::format("{}\n{}  {}; first at {} in lane {}{}\n  {}\n", verdict_line(end),
-                        message_line(end.message), counted(lanes, "lane"), bench.time_text(end.time),
+                        message_lines(end.message), counted(lanes, "lane"), bench.time_text(end.time),
                         end.lane, end.test.empty() ? "" : fmt::format(" ({})", end.test),
                         replay_command(arguments.words, {"--lane", std::to_string(end.lane)}));
   return text + fmt::format("{} passed, {} failed, {} timed out\n", result.count(Verdict::Passed),
@@ -56,7 +56,7 @@ Status sim_command(Invocation& call) {
   call.report(result);
   if (const std::optional<SimEnd>& end = result.alone)
     call.terminal.display(fmt::format("{}, at {}\n{}", verdict_line(*end), bench.time_text(end->time),
-                                      message_line(end->message)));
+                                      message_lines(end->message)));
   else
     print(sim_summary(arguments, bench, result));
   return result.failing() == 0 ? Status::Success : Status::DesignFailed;

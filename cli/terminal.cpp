@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace verilane::cli {
 namespace {
@@ -59,8 +60,11 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string message_line(std::string_view message) {
-  return message.empty() ? "" : fmt::format("  {}\n", message.substr(0, message.find('\n')));
+std::string message_lines(std::string_view message) {
+  std::string text;
+  if (!message.empty())
+    for (const std::string_view line : split(message, '\n')) text += fmt::format("  {}\n", line);
+  return text;
 }
 
 }  // namespace verilane::cli

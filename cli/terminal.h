@@ -34,7 +34,7 @@ void print(std::string_view text);
 /// "1 lane" or "2 lanes".
 [[nodiscard]] std::string counted(uint64_t count, std::string_view noun);
 
-/// The first line of a failure's message, indented; or nothing.
-[[nodiscard]] std::string message_line(std::string_view message);
+/// A failure's message, indented; or nothing.
+[[nodiscard]] std::string message_lines(std::string_view message);
 
 }  // namespace verilane::cli

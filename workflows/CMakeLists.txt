@@ -2,7 +2,7 @@ verilane_library(workflows
   SOURCES bench/bench.cpp check/check.cpp check/compare.cpp check/row_stream.cpp coverage/coverage.cpp
           coverage/coverage_files.cpp doctor/doctor.cpp emit/emit.cpp equiv/equiv.cpp explain/explain.cpp
           faults/campaign.cpp faults/faults.cpp faults/rig.cpp faults/sites.cpp model/backends.cpp
-          model/design.cpp model/endings.cpp model/model.cpp model/reference_backend.cpp model/signals.cpp
+          model/design.cpp model/endings.cpp model/markup.cpp model/model.cpp model/reference_backend.cpp model/signals.cpp
           model/simulator.cpp run/dump.cpp run/judge.cpp run/lane_files.cpp run/messages.cpp run/replay.cpp
           run/run.cpp session/build.cpp session/lane_states.cpp session/rearrange.cpp session/session.cpp
           session/state_map.cpp shards/claim.cpp shards/gather.cpp shards/job_facts.cpp shards/join_files.cpp

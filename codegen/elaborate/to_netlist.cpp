@@ -181,30 +181,35 @@ class Start final : public Host {
   Simulation simulation_;
 };
 
-/// The Reports and Finishes that run just when an assertion or assumption has failed, which is what ends the
-/// lane then.
-std::set<const Instruction*> find_failure_actions(const Program& program) {
-  std::set<const Instruction*> actions;
+using FailureActions = std::map<const Instruction*, const Instruction*>;
+
+/// The Reports and Finishes that run just when an assertion or assumption has failed, each with that Check,
+/// which is what ends the lane then.
+FailureActions find_failure_actions(const Program& program) {
+  FailureActions actions;
   for (const Routine& routine : program.routines) {
-    Value checked = Value::None;
+    const Instruction* latest = nullptr;
     struct Level {
-      bool is_action = false;
-      bool has_failure_next = false;  ///< After its Else.
+      const Instruction* failed = nullptr;
+      const Instruction* failed_after_else = nullptr;
     };
     std::vector<Level> levels(1);
     for (const Instruction& instruction : routine.code) {
       const Code code = instruction.code;
       if (code == Code::Check && static_cast<CheckKind>(instruction.n) != CheckKind::Cover) {
-        checked = instruction.operands[0];
+        latest = &instruction;
       } else if (code == Code::If || code == Code::Block || code == Code::Loop) {
-        levels.push_back({levels.back().is_action, code == Code::If && instruction.operands[0] == checked});
-        checked = Value::None;
+        const bool tests =
+            code == Code::If && latest != nullptr && instruction.operands[0] == latest->operands[0];
+        levels.push_back({levels.back().failed, tests ? latest : nullptr});
+        latest = nullptr;
       } else if (code == Code::Else) {
-        levels.back().is_action |= levels.back().has_failure_next;
+        if (levels.back().failed_after_else != nullptr)
+          levels.back().failed = levels.back().failed_after_else;
       } else if (code == Code::End) {
         levels.pop_back();
-      } else if ((code == Code::Report || code == Code::Finish) && levels.back().is_action) {
-        actions.insert(&instruction);
+      } else if ((code == Code::Report || code == Code::Finish) && levels.back().failed != nullptr) {
+        actions[&instruction] = levels.back().failed;
       }
     }
   }
@@ -262,6 +267,10 @@ class AfterStart final : public Surroundings {
       message.arguments.push_back({argument.letter, argument.is_time ? 0 : argument.width});
     Statement::Kind kind = Statement::Kind::Print;
     const bool is_action = failure_actions_.contains(&instruction);
+    if (is_action) {
+      const Instruction& check = *failure_actions_.at(&instruction);
+      message.check = check_key(design_.locations[check.location], design_.texts[check.m]);
+    }
     if (instruction.code == Code::Finish) {
       if (is_action) return std::nullopt;
       message.task = instruction.n == 1 ? "$stop" : "$finish";
@@ -287,7 +296,7 @@ class AfterStart final : public Surroundings {
   const UnknownBits& unknown_;
   const std::vector<std::string>& plusargs_;
   Omissions& omissions_;
-  std::set<const Instruction*> failure_actions_ = find_failure_actions(design_);
+  FailureActions failure_actions_ = find_failure_actions(design_);
 };
 
 /// A node with no place takes that of a reader, or else the top module's.

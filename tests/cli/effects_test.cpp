@@ -40,6 +40,34 @@ TEST_CASE("a failure carries its message in the summary, the report and JUnit, w
   CHECK(bench.read("whole.xml") == bench.read("j.xml"));
 }
 
+TEST_CASE("a message stays with its own assertion and instance, whatever bytes and lines it has") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("top.sv", R"(module cell_(input clk, input [6:0] i, output reg [6:0] q = 0);
+  function automatic [6:0] next(input [6:0] v);
+    assert (v != 120);
+    return v + 1;
+  endfunction
+  always @(posedge clk) begin
+    q <= next(i) + 1;
+    assert (i != 100) else $error("%m\n%0d %0d %c", next(i), q, {1'b1, i});
+  end
+endmodule
+module top(input clk, input [6:0] a, output [6:0] o);
+  wire [6:0] w[0:80];
+  assign w[0] = a, o = w[80];
+  for (genvar k = 0; k < 80; k++) begin : g cell_ c(clk, w[k], w[k + 1]); end
+endmodule
+)");
+  for (const std::string& engine : own_engines()) {
+    CAPTURE(engine);
+    const Outcome outcome =
+        bench.verilane("run top.sv --hold a=22 --cycles 60 --lanes 2 --no-rows --junit j.xml " + engine);
+    CHECK_HAS(outcome.out, "\n  message: top.g[39].c\n  101 78 ");
+    CHECK_HAS(bench.read("j.xml"), "in cycle 39\">top.g[39].c\n101 78 \uFFFD</failure>");
+  }
+}
+
 TEST_CASE("dumps and coverage leave out the lanes past --max-failures") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

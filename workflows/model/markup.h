@@ -4,20 +4,10 @@
 
 namespace verilane {
 
+enum class Lines { Join, Keep };
+
 /// Text for XML or HTML, in an element or a double-quoted attribute. XML has no way to write most control
-/// characters, so they become spaces.
-[[nodiscard]] inline std::string escape_markup(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    switch (c) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: escaped += static_cast<unsigned char>(c) < ' ' && c != '\t' ? ' ' : c;
-    }
-  }
-  return escaped;
-}
+/// characters, which become spaces, or bytes that are not UTF-8, which become U+FFFD.
+[[nodiscard]] std::string escape_markup(std::string_view text, Lines lines = Lines::Join);
 
 }  // namespace verilane

@@ -33,8 +33,9 @@ inline constexpr std::string_view kJunitTail = "  </testsuite>\n</testsuites>\n"
 /// The rest of a test case that did not pass, after its attributes.
 [[nodiscard]] inline std::string junit_problem(std::string_view element, std::string_view summary,
                                                std::string_view text) {
-  return fmt::format("><{} message=\"{}\"{}</testcase>\n", element, escape_markup(summary),
-                     text.empty() ? "/>" : fmt::format(">{}</{}>", escape_markup(text), element));
+  return fmt::format(
+      "><{} message=\"{}\"{}</testcase>\n", element, escape_markup(summary),
+      text.empty() ? "/>" : fmt::format(">{}</{}>", escape_markup(text, Lines::Keep), element));
 }
 
 }  // namespace verilane

@@ -134,44 +134,65 @@ Messages Messages::prints(const Graph& netlist) {
 Messages Messages::failures(const Graph& netlist) {
   using Kind = Statement::Kind;
   Messages messages(netlist);
-  for (size_t i = 0, check = 0; i < netlist.statements.size(); ++i) {
+  std::map<std::string, size_t> checks;  // The latest instance of each. Its actions follow it.
+  for (size_t i = 0; i < netlist.statements.size(); ++i) {
     const Statement& statement = netlist.statements[i];
-    if (statement.kind == Kind::Assert || statement.kind == Kind::Assume) check = i;
+    if (statement.kind == Kind::Assert || statement.kind == Kind::Assume)
+      checks[check_key(netlist.locations[statement.location], statement.text)] = i;
     if (statement.kind != Kind::Fail && statement.kind != Kind::Print) continue;
-    // An assertion's `$error` only prints, and follows it.
     const Message message = parse_message(statement.text);
-    if ((message.task == "$error" || message.task == "$fatal") && !message.format.empty())
-      messages.add(i, statement.kind == Kind::Fail ? i : check);
+    if ((message.task != "$error" && message.task != "$fatal") || message.format.empty()) continue;
+    if (statement.kind == Kind::Fail) {
+      messages.add(i, i);
+    } else if (const auto check = checks.find(message.check); check != checks.end()) {
+      messages.add(i, check->second);
+    }
   }
   return messages;
 }
 
 void Messages::attach(Graph& graph, Effect effect) {
   if (empty()) return;
+  Builder builder(graph);
   std::vector<NodeId> fires;
-  for (const Item& item : items_) fires.push_back(graph.statements[item.statement].fires);
-  graph.outputs.push_back(
-      {"$fires", static_cast<uint32_t>(fires.size()), false, Builder(graph).concat(fires), effect});
-  std::map<NodeId, size_t> first_words;
-  size_t words = words_for(fires.size());
+  std::map<Location, std::vector<Item*>> by_line;
   for (Item& item : items_) {
-    const NodeId arguments = graph.statements[item.statement].arguments;
-    if (arguments == NodeId::None) continue;
-    const Bits* constant = graph.constant(arguments);
-    item.arguments = constant != nullptr ? *constant : Bits(graph[arguments].width);
-    if (constant != nullptr) continue;
-    const auto [entry, is_new] = first_words.emplace(arguments, words);
-    item.first_word = entry->second;
-    if (!is_new) continue;
-    graph.outputs.push_back({"$arguments", graph[arguments].width, false, arguments, effect});
-    words += words_for(graph[arguments].width);
+    const Statement& statement = graph.statements[item.statement];
+    fires.push_back(statement.fires);
+    if (statement.arguments == NodeId::None) continue;
+    const Bits* constant = graph.constant(statement.arguments);
+    item.arguments = constant != nullptr ? *constant : Bits(graph[statement.arguments].width);
+    if (constant == nullptr) by_line[statement.location].push_back(&item);
+  }
+  graph.outputs.push_back(
+      {"$fires", static_cast<uint32_t>(fires.size()), false, builder.concat(fires), effect});
+
+  // The instances of a statement go side by side into one output, which folds with them.
+  uint64_t words = words_for(fires.size());
+  for (const auto& [location, items] : by_line) {
+    std::vector<NodeId> parts;
+    std::map<NodeId, uint64_t> first_bits;
+    uint32_t width = 0;
+    for (Item* item : items) {
+      const NodeId arguments = graph.statements[item->statement].arguments;
+      const auto [entry, is_new] = first_bits.emplace(arguments, 64 * words + width);
+      item->first_bit = entry->second;
+      if (!is_new) continue;
+      parts.push_back(arguments);
+      width += builder.width(arguments);
+    }
+    graph.outputs.push_back({"$arguments", width, false, builder.concat(parts), effect});
+    words += words_for(width);
   }
 }
 
 std::string Messages::text(const Item& item, std::span<const uint64_t> words, uint64_t cycle) const {
-  const Bits arguments = item.first_word
-                             ? Bits::from_words(item.arguments.width(), words.subspan(*item.first_word))
-                             : item.arguments;
+  Bits arguments = item.arguments;
+  if (item.first_bit) {
+    const uint64_t offset = *item.first_bit % 64;
+    arguments = Bits::from_words(offset + arguments.width(), words.subspan(*item.first_bit / 64))
+                    .extract(offset, arguments.width());
+  }
   return item.message ? format_message(*item.message, arguments, cycle)
                       : format_old_print(netlist_.statements[item.statement].text, arguments, cycle);
 }

@@ -33,7 +33,7 @@ class Messages {
     size_t check = 0;                ///< The statement that fails the lane: this one, or its assertion.
     std::optional<Message> message;  ///< Empty for an OldPrint.
     Bits arguments;                  ///< If they are constant; otherwise it has their width.
-    std::optional<size_t> first_word;
+    std::optional<uint64_t> first_bit;
   };
 
   explicit Messages(const Graph& netlist) : netlist_(netlist) {}

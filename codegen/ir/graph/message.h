@@ -16,7 +16,13 @@ struct Message {
   std::string scope;
   int time_unit = 0;
   program::TimeFormat time_format;
+  std::string check;  ///< The `check_key` of the assertion or assumption whose action it is, if any.
 };
+
+/// What the instances of one assertion or assumption have in common.
+[[nodiscard]] inline std::string check_key(const std::string& place, const std::string& label) {
+  return place + ' ' + label;
+}
 
 /// The form that Statement::text holds.
 [[nodiscard]] std::string to_text(const Message& message);

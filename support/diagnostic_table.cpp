@@ -152,7 +152,7 @@ constexpr Entry kEntries[] = {
     {"lanes-alike", "`sim` runs several seeds of a bench that uses none."},
     {"map-unused", "A lane never opened the file that `--map` replaces."},
     {"memory-file-short", "A `$readmem` file has no words, or too few for the range that the call gives."},
-    {"memory-not-shown", "A waveform leaves out a memory that is too deep."},
+    {"memory-not-shown", "A waveform leaves out the deepest memories."},
     {"no-assertions", "The source has assertions, but macros or options have removed them all."},
     {"not-mergeable", "A shard's rows go to a pipe, a terminal or a log, where no record can lie beside them."},
     {"one-lane-shown", "`--vcd` or `--save-stimulus` chose one of several lanes."},

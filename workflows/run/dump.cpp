@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "codegen/ir/graph/builder.h"
@@ -13,7 +14,17 @@
 namespace verilane {
 namespace {
 
-constexpr uint32_t kDeepestShownMemory = 1 << 16;
+constexpr uint64_t kMostShownWords = 1 << 17;
+
+/// The depth up to which all memories together fit the limit.
+uint64_t deepest_shown(const Graph& graph) {
+  std::map<uint64_t, uint64_t> words_by_depth;
+  for (const Memory& memory : graph.memories) words_by_depth[memory.depth] += memory.depth;
+  uint64_t deepest = 0;
+  for (uint64_t total = 0; const auto [depth, words] : words_by_depth)
+    if ((total += words) <= kMostShownWords) deepest = depth;
+  return deepest;
+}
 
 /// Logs the write ports of the memories that are not too deep, and returns those memories.
 std::vector<Memory> log_writes(Graph& graph, const Stimulus& lane, Monitor& monitor) {
@@ -21,14 +32,18 @@ std::vector<Memory> log_writes(Graph& graph, const Stimulus& lane, Monitor& moni
   std::vector<Memory> shown;
   std::vector<NodeId> masks = {builder.constant(1, 0)};
   std::vector<Signal> ports;
+  const uint64_t deepest = deepest_shown(graph);
+  const auto is_left_out = [&](const Memory& memory) { return memory.depth > deepest; };
+  if (const auto first = std::ranges::find_if(graph.memories, is_left_out); first != graph.memories.end()) {
+    const auto others = std::ranges::count_if(graph.memories, is_left_out) - 1;
+    monitor.note(
+        {Severity::Note, "memory-not-shown", graph.locations[first->location],
+         fmt::format("the waveform leaves out '{}'{}, since it shows at most {} words of memory", first->name,
+                     others == 0 ? "" : fmt::format(" and {} more", others), kMostShownWords),
+         "", "--dump gives a memory's last contents"});
+  }
   for (const Memory& memory : graph.memories) {
-    if (memory.depth > kDeepestShownMemory) {
-      monitor.note({Severity::Note, "memory-not-shown", graph.locations[memory.location],
-                    fmt::format("the waveform leaves out '{}', which has over {} words", memory.name,
-                                kDeepestShownMemory),
-                    "", "--dump gives its last contents"});
-      continue;
-    }
+    if (is_left_out(memory)) continue;
     shown.emplace_back(memory).initial = initial_memory(memory, lane, lane.first_lane);
     for (const WritePort& port : memory.writes) {
       masks.push_back(port.mask);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "sim/results/result_writers.h"
 #include "sim/stimulus/build_stimulus.h"
@@ -77,20 +78,25 @@ class RunSink final : public TraceSink {
   RunSink(TraceSink& rows, const Messages& prints, const Dumps& dumps, Monitor& monitor)
       : rows_(rows), prints_(prints), dumps_(dumps), monitor_(monitor) {}
 
-  void write(const RowBlock& block) override { rows_.write(block); }
+  void write(const RowBlock& block) override {
+    rows_.write(block);
+    if (judge != nullptr && judge->last_lane()) last_dumped_ = *judge->last_lane();
+  }
   void log(const RowBlock& row) override { monitor_.display(prints_.printed(row.words, row.first_cycle)); }
   void count(const Toggles& more) override { toggles.add(more); }
   void dump(uint64_t lane, const Memory& memory, std::span<const std::byte> elements) override {
-    dumps_.write(lane, memory, elements);
+    if (lane <= last_dumped_) dumps_.write(lane, memory, elements);
   }
 
   Toggles toggles;
+  const Judge* judge = nullptr;  ///< Lanes past its limit on failures are not dumped.
 
  private:
   TraceSink& rows_;
   const Messages& prints_;
   const Dumps& dumps_;
   Monitor& monitor_;
+  std::atomic<uint64_t> last_dumped_ = UINT64_MAX;
 };
 
 class Run {
@@ -158,6 +164,7 @@ class Run {
     const double prepare_seconds = since_start_.seconds();
     if (options_.tune) tune(backend.kind, model, stimulus, setup_.engine, monitor_);
     RunSink sink(judge, prints_, dumps, monitor_);
+    sink.judge = &judge;
     RunResult result{.effort = simulate(backend, model, stimulus, setup_.engine, sink, monitor_, enough),
                      .prepare_seconds = prepare_seconds,
                      .top = netlist_.name,

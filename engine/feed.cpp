@@ -127,7 +127,7 @@ class ColumnFeeder final : public InputFeeder, FeedSources {
   }
 
   void make_room(uint64_t /*frames*/, uint64_t cycles, vl::Launch& launch) override {
-    launch.columns = elements_.data();
+    launch.columns = static_cast<const void*>(elements_.data());
     if (!capacity_.is_gpu()) return;
     launch.columns = columns_ = machine_.reserve(Buffer::LaneInputs, cycle_bytes_ * round_up(cycles, 16));
     if (needs_host_) machine_.expect_writes(cycle_bytes_ * round_up(cycles, 16));

@@ -80,7 +80,8 @@ class Runner::Host {
     if (kernel_.launch.copies == 0) machine_.finish();
     if (runner_.course_.has_stop && launch.tallies != nullptr)
       stopped_in(launch) = machine_.total(launch.tallies, launch.frames);
-    if (kernel_.rows.counted.width != 0 && (runner_.undrained_cycles_ += launch.cycles) >= kMostCountedCycles)
+    runner_.undrained_cycles_ += launch.cycles;
+    if (kernel_.rows.counted.width != 0 && runner_.undrained_cycles_ >= kMostCountedCycles)
       runner_.drain_toggles(false);
     const size_t words = size_t{launch.frames} * launch.cycles * trace_words_ + kTraceSlack;
     listener_({frames_of(launch), launch.first_cycle, launch.cycles,

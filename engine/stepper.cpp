@@ -105,9 +105,9 @@ void Stepper::run(const StepCall& call) {
   for (uint64_t done = 0, cycles = shortest; done < segment.cycles;) {
     cycles = std::min(cycles, segment.cycles - done);
     const Stopwatch watch;
-    if (!run_slice(call, {kernel, segment, done, cycles, !call.rows.empty()}) ||
-        (done += cycles) == segment.cycles)
-      break;
+    if (!run_slice(call, {kernel, segment, done, cycles, !call.rows.empty()})) break;
+    done += cycles;
+    if (done == segment.cycles) break;
     const double growth = std::min(kSliceSeconds / watch.seconds(), kMostGrowth);
     cycles = std::max(shortest, static_cast<uint64_t>(static_cast<double>(cycles) * growth));
     call.checkpoint(done);

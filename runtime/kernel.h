@@ -4,7 +4,7 @@
 // plane has one bit for each lane of a frame, in order. A row has one element for each, at its `position`.
 //
 // Between launches all that a lane is lies in buffers, where the host may read and change it. A lane whose
-// stop fires is *parked*: later launches pass it over, until the host lets it run again.
+// stop fires is *parked*: it has no further effects, until the host lets it run again.
 #ifndef VL_KERNEL_H
 #define VL_KERNEL_H
 

@@ -30,6 +30,12 @@ void copy_short(void* to, const void* from, size_t bytes) {
   bytes == 1 ? std::memcpy(to, from, 1) : bytes == 2 ? std::memcpy(to, from, 2) : std::memcpy(to, from, 4);
 }
 
+void copy_elements(std::byte* to, size_t to_pitch, const std::byte* from, size_t from_pitch, size_t size,
+                   size_t count) {
+  if (to_pitch == size && from_pitch == size) return void(std::memcpy(to, from, count * size));
+  for (size_t i = 0; i < count; ++i) copy_short(to + i * to_pitch, from + i * from_pitch, size);
+}
+
 class PlaneBank final : public Bank {
  public:
   struct Facts {
@@ -210,8 +216,7 @@ void PlaneBank::read(const MemoryPart& part, LaneRange lanes, LaneTarget target)
               rows + (is_own ? vl::position(lane - frame.first_lane, 8 * size, frame.lanes_each) * size : 0);
           std::byte* to =
               target[lane - lanes.first] + (address - part.first) * word_bytes + column.first_bit / 8;
-          for (size_t word = 0; word < std::min(kRowsAtOnce, end - address); ++word)
-            copy_short(to + word * word_bytes, from + word * row_bytes, size);
+          copy_elements(to, word_bytes, from, row_bytes, size, std::min(kRowsAtOnce, end - address));
         }
       }
     });

@@ -18,21 +18,30 @@ std::string dump_name(std::string memory, uint64_t lane) {
   return fmt::format("{}.{}.hex", memory, lane);
 }
 
+/// Writes eight digits at once, each worked out in a byte of one word.
+void write_hex(char* out, const std::byte* four_bytes) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  uint64_t digits = 0;
+  std::memcpy(&digits, four_bytes, 4);
+  digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+  digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+  digits = (digits | digits << 4) & 15 * kOnes;
+  digits = __builtin_bswap64(digits + '0' * kOnes + ((digits + 6 * kOnes) >> 4 & kOnes) * ('a' - '0' - 10));
+  std::memcpy(out, &digits, 8);
+}
+
 /// As `$readmemh` and `--load` read it.
 std::string image_text(const Memory& memory, std::span<const std::byte> elements) {
-  static constexpr auto kPairs = [] {
-    std::array<std::array<char, 2>, 256> pairs{};
-    for (size_t i = 0; i < pairs.size(); ++i)
-      pairs[i] = {"0123456789abcdef"[i / 16], "0123456789abcdef"[i % 16]};
-    return pairs;
-  }();
   const size_t digits = ceil_div(memory.width, 4);
   const size_t size = element_bytes(memory.width);
   std::string text(memory.depth * (digits + 1), '\n');
   for (char* out = text.data(); !elements.empty(); elements = elements.subspan(size), ++out) {
-    if (digits % 2 != 0) *out++ = kPairs[std::to_integer<size_t>(elements[digits / 2])][1];
-    for (size_t byte = digits / 2; byte-- > 0; out += 2)
-      std::memcpy(out, &kPairs[std::to_integer<size_t>(elements[byte])], 2);
+    size_t left = digits;
+    while (left % 8 != 0) {
+      --left;
+      *out++ = "0123456789abcdef"[std::to_integer<size_t>(elements[left / 2]) >> left % 2 * 4 & 15];
+    }
+    for (; left > 0; left -= 8, out += 8) write_hex(out, &elements[left / 2 - 4]);
   }
   return text;
 }

@@ -26,6 +26,7 @@ class GpuStream final : public Machine {
 
   std::byte* reserve(Buffer buffer, size_t bytes) override {
     at(buffer).reserve(std::max<size_t>(bytes, 1));
+    if (buffer == Buffer::Trace) fetched_.reserve(bytes);  // Pinning is slow, and waits for the GPU.
     return at(buffer).as<std::byte>();
   }
 

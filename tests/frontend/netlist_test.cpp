@@ -86,6 +86,21 @@ TEST_CASE("signed operators agree with C++ on every pair of operands, and divisi
     }
 }
 
+TEST_CASE("a loop is bounded by a choice among constants, however hard the logic that chooses") {
+  if (!have(Tool::Frontend)) return;
+  const Graph graph = Workbench()
+                          .design(R"(
+    module top(input [63:0] a, output reg [7:0] y);
+      always @* begin
+        y = 1;
+        repeat (|(a & {a[31:0], a[63:32]}) ? 3 : 1) y = y * 5;
+      end
+    endmodule)")
+                          .netlist;
+  CHECK(outputs_of(graph, {0x400000002}) == Values{5});
+  CHECK(outputs_of(graph, {0x200000002}) == Values{125});
+}
+
 TEST_CASE("an x literal reads as 0, but === and case items never match it") {
   if (!have(Tool::Frontend)) return;
   const Graph graph = Workbench()

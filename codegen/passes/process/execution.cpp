@@ -220,6 +220,8 @@ class Execution {
     const size_t first_node = draft_.graph().nodes.size();
     if (repeats_++ == 0) passes_ = 0;
     std::optional<Prover> prover;
+    Prover rough(draft_, first_node, kProofSteps);
+    rough.skip_older_tests();
     for (uint64_t pass = 1, open_passes = 0; run(call, begin, end); ++pass) {
       count_pass(location);
       const bool was_left = std::exchange(constructs_.back().was_left, false);
@@ -229,7 +231,8 @@ class Execution {
       // So may one that a count and a signal both end. Its first passes get only short proofs.
       if (open_passes <= kFirstPasses)
         prover.emplace(draft_, first_node, open_passes < kFirstPasses ? kProofSteps / 200 : kProofSteps);
-      if (prover->never_holds(path_from(0))) break;
+      const NodeId goes_on = path_from(0);
+      if (prover->never_holds(goes_on) || (prover->has_given_up() && rough.never_holds(goes_on))) break;
       if (++open_passes > kMostOpenPasses) refuse_size(location, "this loop has no bound that can be shown");
     }
     --repeats_;

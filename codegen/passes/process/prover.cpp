@@ -62,8 +62,8 @@ Prover::Diagram Prover::work_out(NodeId id, uint32_t offset) {
     return bit(part.node, part.offset);
   }
   const Bits* amount = logic_.literal(b);
-  if (index_of(id) < first_exact_ && node.width > 1 && node.width <= kShortWord && amount == nullptr)
-    return free_bit(offset);
+  const bool is_free = node.width == 1 || (node.width <= kShortWord && amount == nullptr);
+  if (index_of(id) < first_exact_ && node.width >= narrowest_free_ && is_free) return free_bit(offset);
   const uint64_t distance = amount != nullptr ? std::min<uint64_t>(amount->saturated(), UINT32_MAX) : 0;
   switch (node.op) {
     case Op::Not: return negate(bit(a, offset));

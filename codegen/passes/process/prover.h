@@ -16,6 +16,9 @@ class Prover {
       : logic_(draft), draft_(&draft), first_exact_(first_exact), steps_(steps) {}
 
   [[nodiscard]] bool never_holds(NodeId condition);
+  [[nodiscard]] bool has_given_up() const { return steps_ <= 0; }
+  /// Makes the older single bits free too, so that no logic behind a test can spoil a proof.
+  void skip_older_tests() { narrowest_free_ = 1; }
 
  private:
   using Diagram = uint32_t;
@@ -46,6 +49,7 @@ class Prover {
   const Draft* draft_ = nullptr;
   size_t first_exact_;
   int64_t steps_;
+  uint32_t narrowest_free_ = 2;
   std::vector<Choice> choices_{2};
   std::unordered_map<Choice, Diagram, ChoiceHash> unique_;
   std::unordered_map<Choice, Diagram, ChoiceHash> chosen_;  ///< With the test in place of a level.

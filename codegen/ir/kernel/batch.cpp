@@ -144,8 +144,8 @@ MemoryLayout::MemoryLayout(const Graph& graph, const std::vector<bool>& starts_b
     column.image_offset = image_bytes;
     column.rows_offset = frame_bytes;
     image_bytes += room(column.depth);
-    if (starts_by_lane[column.memory] || !graph.memories[column.memory].writes.empty())
-      frame_bytes += room(uint64_t{column.depth} * frame_lanes);
+    column.has_rows = starts_by_lane[column.memory] || !graph.memories[column.memory].writes.empty();
+    if (column.has_rows) frame_bytes += room(uint64_t{column.depth} * frame_lanes);
   }
 }
 

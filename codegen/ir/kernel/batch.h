@@ -20,6 +20,7 @@ struct MemoryColumn {
   uint32_t page_shift = 0;    ///< There are at most 32 pages, so one word says which are the frame's own.
   uint64_t image_offset = 0;  ///< In bytes.
   uint64_t rows_offset = 0;   ///< In bytes, from the start of a frame's memories.
+  bool has_rows = false;      ///< If not, all lanes share it for good.
 
   [[nodiscard]] uint32_t pages() const { return ceil_div(depth, uint64_t{1} << page_shift); }
 };

@@ -2,7 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "support/text.h"
+
 namespace verilane {
+
+std::string_view form_name(KernelForm form) {
+  return split(kKernelFormNames, '|').at(static_cast<size_t>(form));
+}
+
+uint32_t frame_lanes(KernelForm form, const Target& target) {
+  return form == KernelForm::Array ? 1 : form == KernelForm::Words ? kWordFrameLanes : target.frame_lanes();
+}
 
 std::string to_text(const RunShape& shape) {
   std::string text = fmt::format("{} {} {} {} ", static_cast<int>(shape.form), shape.keeps_last_rows,

@@ -1,11 +1,25 @@
 // What the kernels of a run may assume, and where they keep what the host reads and writes.
 #pragma once
 #include "codegen/ir/kernel/random_shape.h"
+#include "codegen/ir/kernel/target.h"
 
 namespace verilane {
 
-/// Which kernels run a job: those that take one lane at a time, or one in each bit of a vector.
-enum class KernelForm { Auto, Array, Batch };
+/// Which kernels run a job. Auto and Batch only ask for a choice, and are settled before any is made.
+enum class KernelForm {
+  Auto,
+  Array,   ///< One lane at a time, with the copies of an array in the bits of a vector.
+  Batch,   ///< Many lanes at a time, in either of the next two forms.
+  Planes,  ///< A lane in each bit of a vector.
+  Words,   ///< A lane in each element of a vector, or each thread of a GPU.
+};
+inline constexpr const char* kKernelFormNames = "auto|array|batch|planes|words";
+[[nodiscard]] std::string_view form_name(KernelForm form);
+
+inline constexpr uint32_t kWordFrameLanes = 32;
+/// A gather's index is a signed 32-bit number.
+inline constexpr uint32_t kDeepestWordMemory = (uint32_t{1} << 31) / kWordFrameLanes;
+[[nodiscard]] uint32_t frame_lanes(KernelForm form, const Target& target);
 
 /// An array kernel takes each input that is not constant from the host, as a column.
 struct InputShape {
@@ -39,7 +53,7 @@ struct KernelShape {
 
 /// The kernels of one run, which share their state. Array kernels assume nothing of the flags.
 struct RunShape {
-  KernelForm form = KernelForm::Batch;
+  KernelForm form = KernelForm::Planes;
   std::vector<KernelShape> kernels;
   bool keeps_last_rows = false;      ///< The outputs of a lane's last cycle are kept.
   bool random_start = false;         ///< Undefined bits of registers start differently in each lane.

@@ -19,7 +19,7 @@ struct Target {
   uint32_t block_threads = 512;   ///< CUDA only: the most in a stream kernel's block.
   uint32_t warps = 0;             ///< CUDA only: those that share a batch frame; 0 to go by its size.
 
-  /// The lanes that a batch kernel runs together: a vector, or 32 for each thread of a warp.
+  /// The lanes that a plane kernel runs together: a vector, or 32 for each thread of a warp.
   [[nodiscard]] uint32_t frame_lanes() const { return isa == Isa::Cuda ? 1024 : vector_bits; }
 
   [[nodiscard]] static Target of(Isa isa);

@@ -3,6 +3,7 @@
 #include "codegen/ir/graph/text.h"
 #include "codegen/passes/array/array_kernel.h"
 #include "codegen/passes/batch/plan.h"
+#include "codegen/passes/batch/word_plan.h"
 #include "tests/passes/workbench.h"
 #include "tests/testing.h"
 
@@ -86,6 +87,33 @@ TEST_CASE("a batch kernel's plan has a text form, and its verifier finds what is
     lookup->operands[1] = {plan.slots++, true};
   }
   CHECK_EQ(find_defect(plan).value_or(""), expected);
+}
+
+TEST_CASE("a word kernel's plan has a text form, and its verifier finds what is broken") {
+  const Graph graph = wide_accumulator();
+  words::Plan plan =
+      words::plan_kernel(graph, {KernelForm::Words}, KernelShape::general(graph), Target::of(Isa::Avx2));
+  REQUIRE_EQ(find_defect(plan).value_or(""), "");
+  CHECK(to_text(plan).find("field word planes 4 from 97 slot 3\n") != std::string::npos);
+  CHECK(to_text(plan).find(" = lane_input 3\n") != std::string::npos);
+
+  const auto first = [&](words::Kind kind) -> words::Instruction& {
+    return *std::ranges::find(plan.code, kind, &words::Instruction::kind);
+  };
+  std::string expected;
+  SUBCASE("a word in place of a mask") {
+    first(words::Kind::Less).is_mask = false;
+    expected = "has an operand of the wrong type";
+  }
+  SUBCASE("a cut with no slots") {
+    plan.function_ends.insert(plan.function_ends.begin(), &first(words::Kind::Less) - plan.code.data());
+    expected = "reads a value that is gone";
+  }
+  SUBCASE("too few inputs") {
+    plan.lane_words = 3;
+    expected = "is out of bounds";
+  }
+  CHECK(find_defect(plan).value_or("").ends_with(expected));
 }
 
 }  // namespace

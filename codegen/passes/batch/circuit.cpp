@@ -75,24 +75,6 @@ Wire ReadEnables::matters(NodeId id, std::unordered_map<NodeId, Wire>& known) {
 
 using Kind = InputShape::Kind;
 
-/// Makes constant inputs constants, and random ones logic over raw bits, which are input `count + i`.
-Graph apply_shape(Graph graph, const KernelShape& kernel) {
-  const size_t count = graph.inputs.size();
-  for (const InputShape& input : kernel.inputs)
-    graph.inputs.push_back({"", input.kind == Kind::Random ? input.random.raw_width() : 1});
-  if (!kernel.has_results)
-    std::erase_if(graph.outputs, [](const Signal& output) { return output.effect == Effect::None; });
-  return simplify(
-      rewrite(graph, Simplify::No, [&](Simplifier& builder, NodeId old, const std::vector<NodeId>&) {
-        const Node& node = graph[old];
-        if (node.op != Op::Input) return NodeId::None;
-        const InputShape& input = kernel.inputs[node.param];
-        if (input.kind == Kind::Constant) return builder.constant(input.value);
-        return input.kind == Kind::Random ? input.random.apply(builder, builder.input(count + node.param))
-                                          : NodeId::None;
-      }));
-}
-
 Wires part_of(const Wires& wires, size_t first, size_t most) {
   const std::span<const Wire> rest = std::span(wires).subspan(first);
   return {rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(std::min(most, rest.size()))};
@@ -297,6 +279,23 @@ class CircuitBuilder {
 };
 
 }  // namespace
+
+Graph apply_shape(Graph graph, const KernelShape& kernel) {
+  const size_t count = graph.inputs.size();
+  for (const InputShape& input : kernel.inputs)
+    graph.inputs.push_back({"", input.kind == Kind::Random ? input.random.raw_width() : 1});
+  if (!kernel.has_results)
+    std::erase_if(graph.outputs, [](const Signal& output) { return output.effect == Effect::None; });
+  return simplify(
+      rewrite(graph, Simplify::No, [&](Simplifier& builder, NodeId old, const std::vector<NodeId>&) {
+        const Node& node = graph[old];
+        if (node.op != Op::Input) return NodeId::None;
+        const InputShape& input = kernel.inputs[node.param];
+        if (input.kind == Kind::Constant) return builder.constant(input.value);
+        return input.kind == Kind::Random ? input.random.apply(builder, builder.input(count + node.param))
+                                          : NodeId::None;
+      }));
+}
 
 Circuit slice_circuit(const Graph& graph, const RunShape& run, const KernelShape& kernel,
                       const StatePlanes& state, const Target& target) {

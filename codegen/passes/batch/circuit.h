@@ -13,6 +13,9 @@ struct Circuit {
   std::vector<Call<Wire>> calls;  ///< Each after those that it depends on. Reads come before writes.
 };
 
+/// Makes constant inputs constants, and random ones logic over raw bits, which are input `count + i`.
+[[nodiscard]] Graph apply_shape(Graph graph, const KernelShape& kernel);
+
 /// Needs a graph with single copies. Call it on a large stack.
 [[nodiscard]] Circuit slice_circuit(const Graph& graph, const RunShape& run, const KernelShape& kernel,
                                     const StatePlanes& state, const Target& target);

@@ -93,7 +93,7 @@ Plan plan_kernel(const TaskGraph& tasks, const Graph& graph, const RunShape& run
                   : allocate_registers(tasks, order_tasks(tasks, Commits::AfterReaders), target);
   if (gpu) pack_slots(plan, target);
 
-  const RowLayout rows(graph, KernelForm::Batch, shape.has_results);
+  const RowLayout rows(graph, KernelForm::Planes, shape.has_results);
   plan.target = target;
   plan.columns = MemoryLayout(graph, run.starts_by_lane, target.frame_lanes()).columns;
   plan.lane_words = input_offsets(graph, shape, InputShape::Kind::PerLane).back();

@@ -10,6 +10,7 @@
 #include "codegen/passes/array/pack_picks.h"
 #include "codegen/passes/batch/live_state.h"
 #include "codegen/passes/batch/plan.h"
+#include "codegen/passes/batch/word_plan.h"
 #include "codegen/passes/word/specialise.h"
 #include "codegen/pipeline.h"
 #include "support/diagnostic.h"
@@ -110,7 +111,7 @@ Remarks describe(const Graph& graph, const batch::TaskGraph& tasks, const batch:
   return remarks;
 }
 
-void add_batch_kernels(KernelSet& set, const Graph& graph, const Target& target,
+void add_plane_kernels(KernelSet& set, const Graph& graph, const Target& target,
                        const CompileOptions& options) {
   const RunShape& run = set.shape;
   set.kernels.resize(run.kernels.size());
@@ -136,13 +137,38 @@ void add_batch_kernels(KernelSet& set, const Graph& graph, const Target& target,
   }
 }
 
+void add_word_kernels(KernelSet& set, const Graph& graph, const Target& target,
+                      const CompileOptions& options) {
+  set.state = StatePlanes::all_of(graph);
+  for (const KernelShape& shape : set.shape.kernels) {
+    Kernel& kernel =
+        set.kernels.emplace_back(Kernel{.shape = shape, .rows = {graph, set.shape.form, shape.has_results}});
+    const words::Plan plan =
+        timed(kernel, "plan", [&] { return words::plan_kernel(graph, set.shape, shape, target); });
+    check_plan(plan, options);
+    kernel.source = timed(kernel, "emit", [&] { return kernel_source(plan, graph); });
+    kernel.launch = plan.launch;
+    std::vector<double> counts(graph.locations.size());
+    for (const words::Instruction& instruction : plan.code)
+      counts[instruction.location] += cost_of(instruction);
+    kernel.operations = by_line(counts, graph);
+    const uint64_t together = target.isa == Isa::Cuda ? kWordFrameLanes : target.vector_bits / 32;
+    kernel.remarks.push_back(
+        {"schedule", fmt::format("about {} instructions a cycle for each {} lanes; functions: {}",
+                                 plan.launch.instructions * together / kWordFrameLanes, together,
+                                 plan.function_ends.size())});
+  }
+}
+
 }  // namespace
 
 KernelSet compile_kernels(const Graph& graph, const RunShape& shape, const Target& target,
                           const CompileOptions& options) {
   KernelSet set{shape};
-  if (shape.form == KernelForm::Batch) {
-    on_large_stack([&] { add_batch_kernels(set, graph, target, options); });
+  if (shape.form != KernelForm::Array) {
+    on_large_stack([&] {
+      (shape.form == KernelForm::Words ? add_word_kernels : add_plane_kernels)(set, graph, target, options);
+    });
   } else {
     for (const KernelShape& kernel : shape.kernels)
       set.kernels.push_back(compile_array_kernel(graph, kernel, target, options));

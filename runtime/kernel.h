@@ -1,7 +1,8 @@
 // The interface between a kernel of any form and whatever runs it. Both compile this same text.
 //
-// A kernel runs *frames* of lanes: 128 to 1024 lanes each in a batch kernel, and one in an array kernel. A
-// plane has one bit for each lane of a frame, in order. A row has one element for each, at its `position`.
+// A kernel runs *frames* of lanes: one lane each in an array kernel, and in the two forms of batch kernel 32
+// (words) or 128 to 1024 (planes). A plane has one bit for each lane of a frame, in order. A row has one
+// element for each, at its `position`.
 //
 // Between launches all that a lane is lies in buffers, where the host may read and change it. A lane whose
 // stop fires is *parked*: it has no further effects, until the host lets it run again.

@@ -24,6 +24,7 @@ struct Noise {
   Word base;
   unsigned salt;
 
+  VL_NOISE_FUNCTION Noise(Word its_base, unsigned its_salt) : base(its_base), salt(its_salt) {}
   VL_NOISE_FUNCTION Noise(unsigned long long key, unsigned long long cycle, Word group) {
     const unsigned long long draw = mix64(key + cycle * 0x9e3779b97f4a7c15ULL);
     salt = static_cast<unsigned>(draw >> 32);
@@ -34,7 +35,14 @@ struct Noise {
     return scramble(base + index * 0x9e3779b9U);
   }
 
-  [[nodiscard]] VL_NOISE_FUNCTION Word scramble(Word x) const {
+  /// Several planes of one group, side by side in a vector.
+  template <class Vector>
+  [[nodiscard]] VL_NOISE_FUNCTION Vector planes(Vector indices) const {
+    return scramble(base + indices * 0x9e3779b9U);
+  }
+
+  template <class Vector>
+  [[nodiscard]] VL_NOISE_FUNCTION Vector scramble(Vector x) const {
     x = (x ^ x >> 16) * 0x7feb352dU;
     x = (x ^ x >> 15 ^ salt) * 0x846ca68bU;
     return x ^ x >> 16;

@@ -146,7 +146,7 @@ std::string header_text(const Package& package) {
   blanks.values.insert(
       {{"form", package.has_arrays() ? "array kernels: they run one lane after another"
                                      : fmt::format("batch kernels: they run {} lanes at a time",
-                                                   package.target.frame_lanes())},
+                                                   package.set.kernels[0].launch.frame_lanes)},
        {"cycle", describe_cycle(package.clocking)},
        {"kernels", describe_kernels(package, names)},
        {"inputs", structure_body(inputs)},

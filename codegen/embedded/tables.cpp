@@ -129,7 +129,7 @@ class TableWriter {
   }
 
   void write_batch_sizes() {
-    const uint32_t frame_lanes = package_.target.frame_lanes();
+    const uint32_t frame_lanes = kernels_[0].launch.frame_lanes;
     const batch::MemoryLayout memories(graph_, package_.set.shape.starts_by_lane, frame_lanes);
     // The words for the memories' own pages follow the state. No lane starts with any, so they stay zero.
     const size_t images_offset = round_up(8 * package_.image.size() + 4 * memories.columns.size(), 128);

@@ -2,7 +2,7 @@
 // same bytes.
 #pragma once
 #include "codegen/ir/kernel/array.h"
-#include "codegen/ir/kernel/batch.h"
+#include "codegen/ir/kernel/words.h"
 
 namespace verilane {
 
@@ -12,5 +12,7 @@ namespace verilane {
 /// `embedded_name` for its symbols, and has no line table: that would clash with the compiler's own.
 [[nodiscard]] std::string kernel_source(const batch::Plan& plan, const Graph& graph,
                                         std::string_view embedded_name = {});
+
+[[nodiscard]] std::string kernel_source(const words::Plan& plan, const Graph& graph);
 
 }  // namespace verilane

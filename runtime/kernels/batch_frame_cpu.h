@@ -3,7 +3,6 @@
 // Rows of words stay in the cache, so their loops and transposes need not be spelled out for each port.
 #define VL_EACH_VECTOR _Pragma("GCC unroll 2")
 #define VL_WORDS_FUNCTION VL_OUTLINE
-#define VL_MAY_ALIAS __attribute__((may_alias))
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 

@@ -5,7 +5,6 @@ extern __shared__ u32 vl_on_chip[];
 // Rows of words stay in registers, which takes constant indices.
 #define VL_EACH_VECTOR VL_UNROLL
 #define VL_WORDS_FUNCTION VL_INLINE
-#define VL_MAY_ALIAS
 
 namespace vl {
 

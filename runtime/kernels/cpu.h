@@ -7,6 +7,8 @@
 #pragma GCC diagnostic ignored "-Wunused-but-set-parameter"
 
 #define VL_INLINE inline __attribute__((always_inline))
+#define VL_INLINE_LAMBDA __attribute__((always_inline))
+#define VL_MAY_ALIAS __attribute__((may_alias))
 #define VL_RESTRICT __restrict
 #define VL_OUTLINE __attribute__((noinline))
 #define VL_TABLE alignas(64) static const
@@ -29,6 +31,7 @@ typedef u32 UnalignedPlane __attribute__((vector_size(VL_VECTOR_BITS / 8), may_a
 
 VL_INLINE void sync() {}
 VL_INLINE bool leader() { return true; }
+VL_INLINE u32 count_ones(u32 word) { return __builtin_popcount(word); }
 VL_INLINE u64 parity(u64 word) { return __builtin_parityll(word); }
 VL_INLINE u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(static_cast<__uint128_t>(a) * b >> 64); }
 

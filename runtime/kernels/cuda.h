@@ -1,5 +1,7 @@
 // What kernels need of a GPU. No header is included, so NVRTC needs no toolkit beside it.
 #define VL_INLINE __device__ __forceinline__
+#define VL_INLINE_LAMBDA
+#define VL_MAY_ALIAS
 #define VL_OUTLINE __device__ __noinline__
 #define VL_TABLE __device__ __align__(64) const
 #define VL_UNROLL _Pragma("unroll")
@@ -24,6 +26,7 @@ typedef u32 Plane;
 
 VL_INLINE void sync() { __syncthreads(); }
 VL_INLINE bool leader() { return threadIdx.x == 0; }
+VL_INLINE u32 count_ones(u32 word) { return __popc(word); }
 VL_INLINE u64 parity(u64 word) { return __popcll(word) & 1; }
 VL_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 

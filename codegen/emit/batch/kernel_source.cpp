@@ -26,10 +26,11 @@ class KernelWriter {
     write_table(tables, "VL_TABLE", "kStateSlots", state_slots());
     const std::string summary = fmt::format("batch kernel, {} lanes a frame, {} state planes",
                                             target_.frame_lanes(), plan_.state_slots.size());
-    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", preamble(graph_, target_, summary),
-                       sizes().text(), runtime_text("noise.h"), runtime_for(target_, "batch_frame"),
-                       runtime_text("kernels/batch_calls.h"), runtime_for(target_, "batch_memory"),
-                       tables.text(), pieces_.text(), cycle.text(), runtime_for(target_, "batch_entry"));
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", preamble(graph_, target_, summary),
+                       sizes().text(), runtime_text("noise.h"), runtime_text("kernels/columns.h"),
+                       runtime_for(target_, "batch_frame"), runtime_text("kernels/batch_calls.h"),
+                       runtime_for(target_, "batch_memory"), tables.text(), pieces_.text(), cycle.text(),
+                       runtime_for(target_, "batch_entry"));
   }
 
  private:

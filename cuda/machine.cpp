@@ -133,7 +133,7 @@ class Gpu final : public Processor {
   }
 
   [[nodiscard]] Capacity capacity(KernelForm form, uint64_t /*lanes*/, bool moves_lane_data) const override {
-    const bool is_batch = form == KernelForm::Batch;
+    const bool is_batch = form != KernelForm::Array;
     uint32_t resident = kernels_.empty() ? 1 : UINT32_MAX;
     for (const LoadedKernel& kernel : kernels_)
       resident = std::min<uint64_t>(resident, kernel.facts.resident_blocks);

@@ -2,11 +2,30 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "support/memory.h"
 
 namespace verilane {
 namespace {
+
+/// Seconds for each unit of Work. bench/calibrate.py fits them.
+struct Rates {
+  double run = 0;
+  double compile = 0;
+  double least_compile = 0;
+};
+
+/// For each instruction set, and for array, plane and word kernels, on Sapphire Rapids and an H200.
+constexpr std::array<std::array<Rates, 3>, 4> kRates = {{
+    {{{0.42e-9, 1.1e-3, 0.2}, {0.31e-9, 0.24e-3, 0.2}, {0.34e-9, 0.7e-3, 0.25}}},
+    {{{0.42e-9, 1.1e-3, 0.2}, {0.32e-9, 0.04e-3, 0.3}, {0.32e-9, 0.8e-3, 0.25}}},
+    {{{0.42e-9, 1.1e-3, 0.2}, {0.34e-9, 0.04e-3, 0.3}, {0.38e-9, 0.8e-3, 0.25}}},
+    {{{2.50e-9, 1.2e-3, 0.5}, {1.20e-9, 0.30e-3, 0.7}, {0.29e-9, 0.5e-3, 0.30}}},
+}};
+
+/// A GPU's warp that runs alone takes this much longer than its share of a full multiprocessor.
+constexpr double kWarpsToFill = 5;
 
 /// The instructions for one copy of a node, when sliced.
 double sliced_cost(const Graph& graph, const Node& node) {
@@ -16,7 +35,8 @@ double sliced_cost(const Graph& graph, const Node& node) {
   switch (node.op) {
     case Op::MemRead: {
       const Memory& memory = graph.memories[node.param];
-      return std::min(2000.0, width * memory.depth * (memory.writes.empty() ? 0.25 : 2));
+      return std::min(1000.0 * words32(node.width),
+                      width * memory.depth * (memory.writes.empty() ? 0.25 : 2));
     }
     case Op::Add:
     case Op::Sub: return 3 * width;
@@ -33,6 +53,34 @@ double sliced_cost(const Graph& graph, const Node& node) {
   }
 }
 
+/// The instructions for one copy of a node, as 32-bit words.
+double spelled_words(const Graph& graph, const Node& node) {
+  const double words = words32(node.width);
+  if (node.operands.empty()) return node.op == Op::State ? words : 0;
+  const double operand_words = words32(graph[node.operands[0]].width);
+  switch (node.op) {
+    case Op::MemRead: return 20 * words;
+    case Op::Add:
+    case Op::Sub: return 5 * words - 4;
+    case Op::Mul: return 4 * words * words;
+    case Op::Div:
+    case Op::Rem: return node.width <= 64 ? 300 : 2000 * words * words;
+    case Op::Shl:
+    case Op::Window:
+      if (graph.constant(node.operands[0]) != nullptr) return 6 * words;
+      return 2 * operand_words + words * (3 + std::bit_width(node.width / 32));
+    case Op::Extract: return 0.5 * words;
+    case Op::Concat: return static_cast<double>(node.operands.size()) - 1;
+    default: return std::max(words, operand_words);
+  }
+}
+
+/// Neighbouring operations on words often become one instruction, while masks must be moved about.
+double word_cost(const Graph& graph, const Node& node) {
+  const bool is_plain = node.op != Op::MemRead && node.op != Op::Div && node.op != Op::Rem;
+  return spelled_words(graph, node) * (node.width == 1 ? 1.3 : is_plain ? 0.55 : 1);
+}
+
 /// The instructions for a node when one stimulus runs alone.
 double array_cost(const Graph& graph, const Node& node, const Target& target) {
   const double bits = static_cast<double>(node.width) * node.copies;
@@ -40,38 +88,115 @@ double array_cost(const Graph& graph, const Node& node, const Target& target) {
       (node.op == Op::Spread && node.width > 1) || (node.op == Op::Pack && graph[node.operands[0]].width > 1);
   if (node.op == Op::Const) return 0;
   if (transposes) return bits;
+  if (node.op == Op::Concat && node.copies == 1) return static_cast<double>(node.operands.size()) + bits / 64;
   if (node.copies == 1 || node.op == Op::Gather) return 1 + bits / 64;
   return sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
 }
 
-}  // namespace
-
-CycleCosts::CycleCosts(const Graph& array_graph, const Target& target) {
-  for (const Node& node : array_graph.nodes) {
-    const double sliced = sliced_cost(array_graph, node) * node.copies;
-    batch += sliced;
-    in_arrays += node.copies > 1 ? sliced : 0;
-    array += array_cost(array_graph, node, target);
-  }
-  for (const Memory& memory : array_graph.memories)
-    memory_bytes += memory.writes.empty() ? 0 : memory.initial.width() / 8;
+/// Inputs, memory writes and counted bits, which are calls and so take next to no code.
+double port_cost(const Graph& graph, KernelForm form) {
+  double input_words = 0;
+  double written_words = 0;
+  for (const Signal& input : graph.inputs) input_words += input.width > 1 ? words32(input.width) : 0.1;
+  for (const Memory& memory : graph.memories)
+    written_words += memory.writes.empty() ? 0 : words32(memory.width);
+  const double counted = graph.has(Effect::Count) ? graph.outputs_with(Effect::Count)[0].width : 0;
+  if (form == KernelForm::Planes) return 400 * input_words + 600 * written_words + 12 * counted;
+  if (form == KernelForm::Words) return 25 * input_words + 30 * written_words + 8 * counted;
+  return 10 * input_words + 4 * written_words + counted;
 }
 
-KernelForm CycleCosts::faster_form(uint64_t lanes, const Target& target) const {
-  // Batch kernels spell out every bit of every copy. Past this size their compile would outlast most runs,
-  // and they might have more gates than are allowed.
+uint64_t writable_bytes(const Graph& graph) {
+  uint64_t bytes = 0;
+  for (const Memory& memory : graph.memories)
+    bytes += memory.writes.empty() ? 0 : memory.depth * element_bytes(memory.width);
+  return bytes;
+}
+
+bool fits(const Graph& graph, KernelForm form, const Target& target, const Work& work) {
+  // Past this size a batch kernel might have more gates or instructions than are allowed.
   constexpr double kLargestBatch = 2e6;
-  // A GPU runs at least this many frames side by side, but array kernels one lane at a time.
-  constexpr uint64_t kParallelFrames = 32;
   // Each thread's frame takes a 32nd of this for every page written. A GPU checks its own memory.
   constexpr uint64_t kLargestFrame = uint64_t{8} << 30;
-  if (target.isa != Isa::Cuda &&
-      memory_bytes * target.frame_lanes() > std::min(kLargestFrame, memory_allowed() / 2))
-    return KernelForm::Array;
-  const uint64_t rounds =
-      ceil_div(lanes, target.frame_lanes() * (target.isa == Isa::Cuda ? kParallelFrames : 1));
-  const bool batch_wins = batch * static_cast<double>(rounds) < array * static_cast<double>(lanes);
-  return lanes > 1 && batch_wins && batch < kLargestBatch ? KernelForm::Batch : KernelForm::Array;
+  if (form == KernelForm::Array) return true;
+  const auto is_too_deep = [](const Memory& memory) { return memory.depth > kDeepestWordMemory; };
+  if (work.code >= kLargestBatch ||
+      (form == KernelForm::Words && std::ranges::any_of(graph.memories, is_too_deep)))
+    return false;
+  return target.isa == Isa::Cuda ||
+         writable_bytes(graph) * frame_lanes(form, target) <= std::min(kLargestFrame, memory_allowed() / 2);
+}
+
+/// How many times one cycle's work is done, one after another.
+double rounds_of(KernelForm form, const Target& target, const JobSize& size) {
+  const uint64_t frames = ceil_div(size.lanes, frame_lanes(form, target));
+  if (target.isa != Isa::Cuda) {
+    const uint64_t vectors =
+        form == KernelForm::Words
+            ? ceil_div(std::min<uint64_t>(size.lanes, kWordFrameLanes), target.vector_bits / 32)
+            : 1;
+    return static_cast<double>(ceil_div(frames, size.threads) * vectors);
+  }
+  if (form == KernelForm::Array) return static_cast<double>(size.lanes);
+  return std::max(static_cast<double>(ceil_div(frames, size.multiprocessors)),
+                  form == KernelForm::Words ? kWarpsToFill : 1);
+}
+
+}  // namespace
+
+Work work_of(const Graph& graph, KernelForm form, const Target& target) {
+  Work work;
+  for (const Node& node : graph.nodes) {
+    if (form == KernelForm::Array) {
+      work.run += array_cost(graph, node, target);
+      // A lookup is a shorter statement than a word's operation, and both are loops.
+      work.code += node.op == Op::Const ? 0 : node.copies == 1 ? 1 : 1 + sliced_cost(graph, node) / 4;
+      continue;
+    }
+    const double cost = (form == KernelForm::Words ? word_cost : sliced_cost)(graph, node) * node.copies;
+    const bool is_call = node.op == Op::MemRead || node.op == Op::Div || node.op == Op::Rem;
+    work.run += cost;
+    work.code += is_call ? std::min(cost, 100.0 * node.copies) : cost;
+    work.in_arrays += node.copies > 1 ? cost : 0;
+  }
+  work.run += port_cost(graph, form);
+  return work;
+}
+
+Estimate estimate(const Graph& graph, KernelForm form, const Target& target, const JobSize& size) {
+  constexpr double kSecondsToCopyByte = 0.3e-9;
+  const size_t column = form == KernelForm::Array ? 0 : form == KernelForm::Planes ? 1 : 2;
+  const Rates& rates = kRates.at(static_cast<size_t>(target.isa)).at(column);
+  const Work work = work_of(graph, form, target);
+  // An array kernel starts each lane from a copy of its memories. A frame copies a 32nd at each first write.
+  const double copied =
+      static_cast<double>(writable_bytes(graph) * ceil_div(size.lanes, size.threads)) *
+      (form == KernelForm::Array ? 1 : std::min(1.0, static_cast<double>(size.cycles) / 32));
+  const double run_seconds =
+      rates.run * work.run * rounds_of(form, target, size) * static_cast<double>(size.cycles) +
+      (target.isa == Isa::Cuda && form != KernelForm::Array ? 0 : kSecondsToCopyByte * copied);
+  return {form, work.run, rates.least_compile + rates.compile * work.code,
+          fits(graph, form, target, work) ? run_seconds : HUGE_VAL};
+}
+
+Estimate best_of(std::span<const Estimate> estimates) {
+  constexpr double kSecondsUnnoticed = 0.4;
+  Estimate best = std::ranges::min(estimates, {}, &Estimate::seconds);
+  for (const double soonest = best.seconds(); const Estimate& other : estimates)
+    if (other.seconds() <= soonest + kSecondsUnnoticed && other.run_seconds < best.run_seconds) best = other;
+  return best;
+}
+
+double interpreter_seconds(const Graph& graph, const JobSize& size) {
+  constexpr double kSecondsForNode = 40e-9;
+  constexpr double kSecondsForWord = 4e-9;
+  double cycle = 0;
+  for (const Node& node : graph.nodes) {
+    const auto words = static_cast<double>(words_for(node.width));
+    const bool is_square = node.op == Op::Mul || node.op == Op::Div || node.op == Op::Rem;
+    cycle += kSecondsForNode + kSecondsForWord * (words - 1) * (is_square ? words : 1);
+  }
+  return cycle * static_cast<double>(size.lanes) * static_cast<double>(size.cycles);
 }
 
 }  // namespace verilane

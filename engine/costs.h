@@ -1,3 +1,5 @@
+// The cost model, which chooses a run's back end and the form of its kernels. It knows only a graph's
+// operations, so that it can choose before anything is compiled.
 #pragma once
 #include "codegen/ir/graph/graph.h"
 #include "codegen/ir/kernel/target.h"
@@ -5,18 +7,47 @@
 
 namespace verilane {
 
-/// The instructions of one cycle, as far as a graph's operations tell before any kernel is made.
-struct CycleCosts {
-  double array = 0;           ///< For one lane, in array kernels.
-  double batch = 0;           ///< For one frame, in batch kernels.
-  double in_arrays = 0;       ///< The part of `batch` that spells out the copies of arrays.
-  uint64_t memory_bytes = 0;  ///< Of one lane's writable memories.
+struct JobSize {
+  uint64_t lanes = 1;
+  uint64_t cycles = 1;
+  unsigned threads = 1;
+  uint32_t multiprocessors = 132;  ///< Of a GPU, until one has been asked.
 
-  /// Takes a folded graph.
-  CycleCosts(const Graph& array_graph, const Target& target);
+  /// Of the longest segment, if that is long enough for threads to share.
+  std::optional<KernelShape> long_stretch;
 
-  /// The form that would run that many lanes sooner.
-  [[nodiscard]] KernelForm faster_form(uint64_t lanes, const Target& target) const;
+  /// For work of which only the lanes are known, and which goes on for long enough to repay any compile.
+  [[nodiscard]] static JobSize endless(uint64_t lanes, unsigned threads) {
+    return {lanes, uint64_t{1} << 32, threads};
+  }
 };
+
+/// What one form of kernel makes of a cycle, in rough instructions.
+struct Work {
+  double run = 0;   ///< For one lane of an array kernel, one vector of a word kernel, or one frame of planes.
+  double code = 0;  ///< What must be compiled.
+  double in_arrays = 0;  ///< The part of `run` that spells out the copies of folded arrays.
+};
+
+/// Array kernels take a folded graph. Batch kernels take any, but are made from a simplified one.
+[[nodiscard]] Work work_of(const Graph& graph, KernelForm form, const Target& target);
+
+struct Estimate {
+  KernelForm form = KernelForm::Array;
+  double work = 0;
+  double compile_seconds = 0;  ///< With an empty cache.
+  double run_seconds = 0;      ///< Infinite if the form cannot hold the design.
+
+  [[nodiscard]] double seconds() const { return compile_seconds + run_seconds; }
+};
+
+[[nodiscard]] Estimate estimate(const Graph& graph, KernelForm form, const Target& target,
+                                const JobSize& size);
+
+/// Of those that would finish nearly soonest, the one that runs fastest: the cache pays for a compile from
+/// the second run on.
+[[nodiscard]] Estimate best_of(std::span<const Estimate> estimates);
+
+[[nodiscard]] double interpreter_seconds(const Graph& graph, const JobSize& size);
 
 }  // namespace verilane

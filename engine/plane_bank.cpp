@@ -8,7 +8,7 @@ namespace verilane {
 namespace batch {
 namespace {
 
-/// 32 bits of 128 lanes, which is the smallest frame: a vector for each plane, or for each lane of a group.
+/// 32 bits of up to 128 lanes: a vector for each plane, or for each lane of a group.
 using Groups = uint32_t __attribute__((vector_size(16)));
 using Tile = std::array<Groups, 32>;
 constexpr uint32_t kTileLanes = 128;
@@ -28,6 +28,11 @@ void transpose(Tile& tile) {
 /// A copy of 1, 2 or 4 bytes, which is too short to be worth a call.
 void copy_short(void* to, const void* from, size_t bytes) {
   bytes == 1 ? std::memcpy(to, from, 1) : bytes == 2 ? std::memcpy(to, from, 2) : std::memcpy(to, from, 4);
+}
+
+/// A tile's part of a plane, which in a word kernel's frame is a single group.
+void copy_groups(void* to, const void* from, size_t plane_bytes) {
+  plane_bytes == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, sizeof(Groups));
 }
 
 void copy_elements(std::byte* to, size_t to_pitch, const std::byte* from, size_t from_pitch, size_t size,
@@ -110,7 +115,8 @@ PlaneBank::PlaneBank(std::shared_ptr<const Facts> facts, std::unique_ptr<Machine
 /// Unless the host may look at the state before that, the first launch sets it. That spares most of the
 /// copying.
 void PlaneBank::set_initial_state() {
-  for (uint64_t frame = 0; frame < frames_.count; ++frame)
+  const bool has_own_pages = std::ranges::any_of(facts_->start.own_pages(), std::identity());
+  for (uint64_t frame = 0; frame < frames_.count && has_own_pages; ++frame)
     facts_->start.write_own_pages(*machine_, frames_.part(frame), frame * layout_.frame_bytes);
   launch_.start = start_;
   if (!facts_->keeps_all_state) return facts_->lanes_differ ? write_planes(Buffer::Start, frames_) : void();
@@ -146,17 +152,17 @@ void PlaneBank::read(const RegisterPart& part, LaneRange lanes, LaneTarget targe
   each_frame(lanes, [&](uint64_t index, const Frames& frame) {
     const std::byte* planes = machine_->read(
         Buffer::State, plane_offset(index, first_plane_[part.reg] + part.first), part.width * plane_bytes);
-    for (uint64_t base = frame.lanes_begin / kTileLanes * kTileLanes; base < frame.lanes_end;
-         base += kTileLanes) {
+    for (uint64_t base = frame.lanes_begin - (frame.lanes_begin - frame.first_lane) % kTileLanes;
+         base < frame.lanes_end; base += kTileLanes) {
       for (uint32_t bit = 0; bit < 8 * size; bit += 32) {
         Tile tile{};
         for (uint32_t i = 0; i < 32 && bit + i < part.width; ++i)
-          std::memcpy(&tile[i], planes + (bit + i) * plane_bytes + (base - frame.first_lane) / 8,
-                      sizeof(Groups));
+          copy_groups(&tile[i], planes + (bit + i) * plane_bytes + (base - frame.first_lane) / 8,
+                      plane_bytes);
         transpose(tile);
         for (uint64_t lane = std::max(base, frame.lanes_begin);
              lane < std::min(base + kTileLanes, frame.lanes_end); ++lane) {
-          const uint32_t word = tile[lane % 32][lane % kTileLanes / 32];
+          const uint32_t word = tile[lane % 32][(lane - base) / 32];
           copy_short(target[lane - lanes.first] + bit / 8, &word, size);
         }
       }
@@ -184,7 +190,7 @@ void PlaneBank::write(const RegisterPart& part, LaneSource source) {
         }
         transpose(tile);
         for (uint32_t i = 0; i < 32 && bit + i < part.width; ++i)
-          std::memcpy(planes + (bit + i) * plane_bytes + base / 8, &tile[i], sizeof(Groups));
+          copy_groups(planes + (bit + i) * plane_bytes + base / 8, &tile[i], plane_bytes);
       }
     }
   };
@@ -341,7 +347,7 @@ std::pair<std::vector<uint64_t>, ByteBuffer> frame_start(const Graph& graph, con
   const batch::PlaneStart start(graph, stimulus, kernels, frame_lanes);
   std::vector<uint32_t> planes(size_t{kernels.state.count()} * frame_lanes / 32);
   start.fill_planes({.count = 1, .lanes_each = frame_lanes}, planes.data());
-  std::vector<uint64_t> words(planes.size() / 2);
+  std::vector<uint64_t> words(ceil_div(planes.size(), 2));
   std::memcpy(words.data(), planes.data(), 4 * planes.size());
   return {words, start.images()};
 }

@@ -9,8 +9,10 @@
 
 #include "codegen/ir/compiler_version.h"
 #include "codegen/ir/graph/text.h"
-#include "engine/costs.h"
+#include "codegen/passes/array/time_facts.h"
+#include "codegen/passes/word/specialise.h"
 #include "engine/initial_state.h"
+#include "engine/runner.h"
 #include "support/digest.h"
 
 namespace verilane {
@@ -39,9 +41,10 @@ std::vector<bool> held_throughout(const Stimulus& stimulus, size_t inputs) {
   return held;
 }
 
-PreparedRun prepare_batches(const Graph& graph, const Stimulus& stimulus, const Target& target,
-                            const EngineOptions& options) {
-  RunShape shape{.keeps_last_rows = stimulus.last_rows != LastRows::None,
+PreparedRun prepare_batches(const Graph& graph, KernelForm form, const Stimulus& stimulus,
+                            const Target& target, const EngineOptions& options) {
+  RunShape shape{.form = form,
+                 .keeps_last_rows = stimulus.last_rows != LastRows::None,
                  .random_start = stimulus.init_seed.has_value()};
   for (const Memory& memory : graph.memories)
     shape.starts_by_lane.push_back(starts_by_lane(memory, stimulus));
@@ -101,6 +104,17 @@ PreparedRun prepare_arrays(const Graph& graph, const Stimulus& stimulus, const T
   return run;
 }
 
+/// Whether threads could share out the cycles of one lane.
+bool forgets(const Graph& array_graph, const KernelShape& shape) {
+  bool has_span = false;
+  Remarks ignored;
+  on_large_stack([&] {
+    Graph special = specialise(array_graph, shape);
+    has_span = analyse_time(special, ignored).memory_span.has_value();
+  });
+  return has_span;
+}
+
 void store(const KernelSet& set, const fs::path& folder) {
   std::string state;
   for (const auto& [reg, bit] : set.state.bits) state += fmt::format("{} {}\n", reg, bit);
@@ -133,16 +147,43 @@ KernelSet load(const fs::path& folder, const Graph& graph, const RunShape& shape
 
 }  // namespace
 
-KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
-                            KernelForm form, PassLog& log) {
-  const std::vector<std::string> kept = loaded_memories(stimulus);
-  if (form != KernelForm::Batch) {
-    Graph folded = to_array_graph(cycle_graph, kept, log);
-    if (form == KernelForm::Array ||
-        CycleCosts(folded, target).faster_form(stimulus.lanes, target) == KernelForm::Array)
-      return {KernelForm::Array, std::move(folded)};
+KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
+                            const JobSize& size, const Target& target, KernelForm form, PassLog& log) {
+  const std::vector<KernelForm> batch_forms =
+      form <= KernelForm::Batch ? std::vector{KernelForm::Planes, KernelForm::Words} : std::vector{form};
+  std::vector<Estimate> estimates;
+  Graph folded;
+  if (form <= KernelForm::Array) {
+    folded = to_array_graph(cycle_graph, kept, log);
+    estimates = {estimate(folded, KernelForm::Array, target, size)};
+    // Simplifying a large array, copy by copy, is not worth its time if even this much less would lose.
+    constexpr double kMostSimplified = 4;
+    std::vector<Estimate> hopes = estimates;
+    for (const KernelForm other : batch_forms) {
+      Estimate& hope = hopes.emplace_back(estimate(cycle_graph, other, target, size));
+      hope.compile_seconds /= kMostSimplified;
+      hope.run_seconds /= kMostSimplified;
+    }
+    if (form == KernelForm::Array || best_of(hopes).form == KernelForm::Array)
+      return {KernelForm::Array, std::move(folded), estimates};
+    if (size.lanes < size.threads && size.long_stretch && forgets(folded, *size.long_stretch))
+      estimates[0].run_seconds *= static_cast<double>(size.lanes) / size.threads;
   }
-  return {KernelForm::Batch, to_batch_graph(cycle_graph, kept, log)};
+  const size_t entries = log.entries.size();
+  Graph flat = to_batch_graph(cycle_graph, kept, log);
+  for (const KernelForm other : batch_forms) estimates.push_back(estimate(flat, other, target, size));
+  form = best_of(estimates).form;
+  if (form != KernelForm::Array) return {form, std::move(flat), estimates};
+  log.entries.resize(entries);
+  return {form, std::move(folded), estimates};
+}
+
+KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
+                            const EngineOptions& options, PassLog& log) {
+  JobSize size{stimulus.lanes, stimulus.cycles(), options.threads};
+  const Segment& longest = *std::ranges::max_element(stimulus.segments, {}, &Segment::cycles);
+  if (longest.cycles >= 2 * kShortestChunk && target.isa != Isa::Cuda) size.long_stretch = holding(longest);
+  return to_kernel_graph(cycle_graph, loaded_memories(stimulus), size, target, options.form, log);
 }
 
 KernelShape holding(const Segment& segment) {
@@ -158,7 +199,8 @@ PreparedRun prepare_run(const Graph& graph, KernelForm form, const Stimulus& sti
                         const std::optional<Target>& target, const EngineOptions& options) {
   if (!target)
     return {obtain_kernels(graph, {}, target, options.cache), std::vector<size_t>(stimulus.segments.size())};
-  return (form == KernelForm::Batch ? prepare_batches : prepare_arrays)(graph, stimulus, *target, options);
+  return form == KernelForm::Array ? prepare_arrays(graph, stimulus, *target, options)
+                                   : prepare_batches(graph, form, stimulus, *target, options);
 }
 
 KernelSet obtain_kernels(const Graph& graph, const RunShape& shape, const std::optional<Target>& target,

@@ -2,18 +2,24 @@
 #pragma once
 #include "codegen/kernels.h"
 #include "codegen/pipeline.h"
-#include "engine/job.h"
+#include "engine/costs.h"
 
 namespace verilane {
 
 struct KernelGraph {
-  KernelForm form = KernelForm::Array;  ///< Never Auto.
+  KernelForm form = KernelForm::Array;  ///< Settled.
   Graph graph;
+  std::vector<Estimate> estimates;  ///< Of the forms that were in the running.
 };
 
-/// The graph that a run's kernels are made from. Unless told, takes the form that would finish sooner.
+/// The graph that kernels are made from, in which the `kept` memories stay memories. The cost model settles
+/// the form.
+[[nodiscard]] KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
+                                          const JobSize& size, const Target& target, KernelForm form,
+                                          PassLog& log);
+/// For a run.
 [[nodiscard]] KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus,
-                                          const Target& target, KernelForm form, PassLog& log);
+                                          const Target& target, const EngineOptions& options, PassLog& log);
 
 /// Takes the segment's held inputs as constants, and has results only if it is recorded.
 [[nodiscard]] KernelShape holding(const Segment& segment);

@@ -41,13 +41,15 @@ void WaveResults::add(const LaunchRows& trace, const RowLayout& layout, bool is_
       constexpr size_t kTile = 16;  // A cache line of each lane's words.
       const Frames frame = wave.part(index);
       const uint32_t* rows = trace.words + index * lane_words * frame.lanes_each;
+      const uint32_t groups = frame.groups();
       for (size_t first = 0; first < lane_words; first += kTile) {
-        for (uint32_t place = 0; place < frame.lanes_each; ++place) {
-          const uint64_t lane = frame.first_lane + place % frame.groups() * 32 + place / frame.groups();
-          if (!frame.runs(lane)) continue;
-          uint32_t* words = packed_.data() + (lane - wave.lanes_begin) * lane_words;
-          for (size_t i = first; i < std::min(first + kTile, lane_words); ++i)
-            words[i] = rows[i * frame.lanes_each + place];
+        for (uint32_t bit = 0, place = 0; bit < 32; ++bit) {
+          for (uint64_t lane = frame.first_lane + bit; place < (bit + 1) * groups; lane += 32, ++place) {
+            if (!frame.runs(lane)) continue;
+            uint32_t* words = packed_.data() + (lane - wave.lanes_begin) * lane_words;
+            for (size_t i = first; i < std::min(first + kTile, lane_words); ++i)
+              words[i] = rows[i * frame.lanes_each + place];
+          }
         }
       }
     });
@@ -79,8 +81,15 @@ void WaveResults::write() {
 }
 
 void WaveResults::write(const LaunchRows& trace, const RowLayout& layout, bool is_recorded) {
-  write_rows(trace.frames.first_lane, {trace.first_cycle, trace.cycles, &layout, is_recorded}, trace.words,
-             {});
+  const Frames& frame = trace.frames;
+  const uint32_t* words = trace.words;
+  if (frame.lanes_each > 1) {
+    words += vl::position(frame.lanes_begin - frame.first_lane, 32, frame.lanes_each);
+    packed_.resize(trace.cycles * words32(layout.traced_bits) + kSlackWords);
+    for (size_t i = 0; i + kSlackWords < packed_.size(); ++i) packed_[i] = words[i * frame.lanes_each];
+    words = packed_.data();
+  }
+  write_rows(frame.lanes_begin, {trace.first_cycle, trace.cycles, &layout, is_recorded}, words, {});
 }
 
 void WaveResults::write_lane(const Wave& wave, uint64_t lane, const std::optional<Ends::View>& end) {

@@ -26,7 +26,7 @@ class Waves {
         run_(run),
         fleet_{job.graph, run.set.kernels, processor,
                processor.capacity(form_, stimulus_.lanes, moves_lane_data())} {
-    fleet_.banks = form_ == KernelForm::Batch
+    fleet_.banks = form_ != KernelForm::Array
                        ? plane_banks(job.graph, stimulus_, run.set, frames_.lanes_each, capacity_.helpers)
                        : array_banks(job.graph, stimulus_);
     const bool keeps_rows = stimulus_.last_rows != LastRows::None;
@@ -35,11 +35,11 @@ class Waves {
                .kept_bits = keeps_rows ? last_layout_.kept_bits : 0,
                .last_cycle = stimulus_.last_rows == LastRows::All ? stimulus_.cycles() - 1 : UINT64_MAX};
     course_.keeps_ends = keeps_rows || (course_.has_stop && traces_anything());
-    if (form_ == KernelForm::Batch) course_.together = frames_per_wave();
+    if (form_ != KernelForm::Array) course_.together = frames_per_wave();
 
     // A worker takes one wave of batch kernels at a time, or a range of the lanes of array kernels.
     constexpr uint64_t kLongestRange = 4096;
-    share_ = form_ == KernelForm::Batch
+    share_ = form_ != KernelForm::Array
                  ? course_.together
                  : std::clamp<uint64_t>(ceil_div(frames_.count, 4 * uint64_t{capacity_.machines}), 1,
                                         kLongestRange);
@@ -149,7 +149,7 @@ class Waves {
     RunStats& stats = worker.stats;
     Runner& runner = start(worker, wave);
     // Lanes that run one after another need not wait for their turn, so that a long one streams.
-    const bool is_direct = workers_.size() == 1 && wave.lanes_each == 1;
+    const bool is_direct = workers_.size() == 1 && wave.lanes() == 1;
     uint64_t cycles_done = 0;
     for (size_t i = 0; i < stimulus_.segments.size() && runner.stopped().lanes < wave.lanes(); ++i) {
       const Stretch stretch = stretch_of(i);

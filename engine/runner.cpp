@@ -157,8 +157,6 @@ void Runner::begin(const Course& course) {
 void Runner::make_room(const Stretch& stretch) { const Host host(*this, stretch, {}); }
 
 void Runner::advance(const Stretch& stretch, const LaunchListener& listener) {
-  // A chunk must be worth a thread's start, and far longer than its warm-up.
-  constexpr uint64_t kShortestChunk = 1 << 14;
   constexpr uint64_t kMostTraceBytes = 4 << 20;
   const Kernel& kernel = fleet_.kernels[stretch.kernel];
   const uint64_t threads = fleet_.capacity.helpers;
@@ -287,18 +285,22 @@ void Runner::drain_toggles(bool has_ended) {
   const size_t pitch = toggles_pitch(bits, frames);
   toggles_.rises.resize(bits);
   toggles_.ending_high.resize(bits);
-  for (uint64_t frame = 0; frame < frames.count && bits != 0; ++frame) {
-    const auto* first = bank_->machine().read<uint32_t>(Buffer::Toggles, frame * pitch, pitch);
-    std::vector<uint32_t> words(first, first + pitch);
-    for (uint32_t bit = 0, *word = words.data(); bit < bits; ++bit) {
-      for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
-        toggles_.ending_high[bit] += has_ended ? std::popcount(*word) : 0;
-      for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
-        toggles_.rises[bit] += std::exchange(*word, 0);
+  const uint64_t together = std::max<uint64_t>(fleet_.capacity.transfer_bytes / (4 * pitch + 1), 1);
+  for (uint64_t frame = 0; frame < frames.count && bits != 0; frame += together) {
+    const size_t count = std::min(together, frames.count - frame) * pitch;
+    const auto* first = bank_->machine().read<uint32_t>(Buffer::Toggles, frame * pitch, count);
+    std::vector<uint32_t> words(first, first + count);
+    for (size_t start = 0; start < count; start += pitch) {
+      for (uint32_t bit = 0, *word = &words[start]; bit < bits; ++bit) {
+        for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
+          toggles_.ending_high[bit] += has_ended ? std::popcount(*word) : 0;
+        for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
+          toggles_.rises[bit] += std::exchange(*word, 0);
+      }
     }
     if (!has_ended)
-      bank_->machine().write(Buffer::Toggles, 4 * frame * pitch, 4 * pitch,
-                             [&](std::byte* to) { std::memcpy(to, words.data(), 4 * pitch); });
+      bank_->machine().write(Buffer::Toggles, 4 * frame * pitch, 4 * count,
+                             [&](std::byte* to) { std::memcpy(to, words.data(), 4 * count); });
   }
   undrained_cycles_ = 0;
 }

@@ -5,6 +5,9 @@
 
 namespace verilane {
 
+/// Of one lane's cycles. It must be worth a thread's start, and far longer than its warm-up.
+inline constexpr uint64_t kShortestChunk = 1 << 14;
+
 /// What the runners of one job share.
 struct Fleet {
   const Graph& graph;

@@ -72,9 +72,9 @@ Stepper::Stepper(const Graph& graph, KernelForm form, Stimulus start, std::uniqu
             .starts_by_lane = std::vector(graph.memories.size(), true)}},
       fleet_{graph, set_.kernels, *processor_, processor_->capacity(form, start_.lanes, false)} {
   const std::optional<Target> target = processor_->target();
-  const Frames all = Frames::of(start_, form == KernelForm::Batch && target ? target->frame_lanes() : 1);
-  if (form == KernelForm::Batch) set_.state = StatePlanes::all_of(graph);
-  fleet_.banks = form == KernelForm::Batch
+  const Frames all = Frames::of(start_, target ? frame_lanes(form, *target) : 1);
+  if (form != KernelForm::Array) set_.state = StatePlanes::all_of(graph);
+  fleet_.banks = form != KernelForm::Array
                      ? plane_banks(graph, start_, set_, all.lanes_each, fleet_.capacity.helpers)
                      : array_banks(graph, start_);
   const uint64_t share = ceil_div(all.count, fleet_.capacity.machines);

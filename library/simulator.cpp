@@ -33,7 +33,7 @@ SessionOptions session_options(const SimulatorOptions& options) {
       .engine = {.cache = Cache()},
       .checkpoint = options.checkpoint};
   if (choice_of("init", options.init, "zero|random") == 1) session.init_seed = options.seed;
-  session.engine.form = static_cast<KernelForm>(choice_of("kernels", options.kernels, "auto|array|batch"));
+  session.engine.form = static_cast<KernelForm>(choice_of("kernels", options.kernels, kKernelFormNames));
   session.engine.device = options.device;
   if (options.threads != 0) session.engine.threads = options.threads;
   return session;

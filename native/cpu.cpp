@@ -35,8 +35,9 @@ class Cpu final : public HostProcessor {
   void load(std::span<const Kernel> kernels) override {
     using Entry = void(const vl::Launch*);
     const bool is_array = kernels[0].launch.frame_lanes == 1;
-    const Toolchain compiler = toolchain(isa_, options_.tuning.value_or(Tuning()),
-                                         is_array || isa_ == Isa::Portable ? Lines::Kernel : Lines::Verilog);
+    const bool is_assembly = kernels[0].launch.frame_lanes > kWordFrameLanes && isa_ != Isa::Portable;
+    const Toolchain compiler =
+        toolchain(isa_, options_.tuning.value_or(Tuning()), is_assembly ? Lines::Verilog : Lines::Kernel);
     for (const fs::path& path : compiled_kernels(kernels, compiler, options_)) {
       const SharedLibrary& library = libraries_.emplace_back(path);
       add_kernel({is_array ? library.function<Entry>("vl_setup") : nullptr, library.function<Entry>("vl_run"),

@@ -1,35 +1,82 @@
-#include "engine/costs.h"
+#include <fmt/core.h>
 
 #include "codegen/ir/graph/builder.h"
+#include "engine/prepare.h"
 #include "tests/testing.h"
 
 namespace verilane {
 namespace {
 
-/// For a chain of logic around a memory of 32-bit words.
-KernelForm form_for(uint64_t lanes, uint32_t depth) {
-  Graph graph{.clocks_lowered = true, .inputs = {{"a", 32}}};
-  graph.memories.push_back({"ram", 32, depth, 0, Bits(size_t{depth} * 32), Bits(depth)});
+KernelForm form_for(const Graph& graph, const JobSize& size, Isa isa = Isa::Avx512) {
+  PassLog log;
+  return to_kernel_graph(graph, {}, size, Target::of(isa), KernelForm::Auto, log).form;
+}
+
+/// A ring of registers, each of which takes an operation of two others.
+Graph ring(uint32_t registers, uint32_t width, Op op) {
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", width}}};
   Builder builder(graph);
-  NodeId value = builder.mem_read(0, builder.input(0));
-  for (int i = 0; i < 100; ++i) value = builder.binary(Op::Xor, builder.invert(value), builder.input(0));
-  graph.memories[0].writes.push_back({builder.input(0), value, builder.input(0)});
+  for (uint32_t i = 0; i < registers; ++i)
+    graph.registers.push_back({fmt::format("q{}", i), width, 1, Bits(width), Bits(width)});
+  for (uint64_t i = 0; i < registers; ++i) {
+    const NodeId before = i == 0 ? builder.input(0) : builder.state(i - 1);
+    graph.registers[i].next = builder.binary(op, before, builder.state((i * i * 7 + 3) % registers));
+  }
+  graph.outputs.push_back({"y", width, false, builder.state(registers - 1)});
+  return graph;
+}
+
+TEST_CASE("arithmetic runs as words, and single bits as planes, once there are lanes to fill them") {
+  for (const Isa isa : {Isa::Avx2, Isa::Avx512, Isa::Cuda})
+    CHECK(form_for(ring(8, 32, Op::Mul), JobSize::endless(1 << 20, 1), isa) == KernelForm::Words);
+  CHECK(form_for(ring(300, 1, Op::Xor), JobSize::endless(1 << 20, 1)) == KernelForm::Planes);
+  CHECK(form_for(ring(8, 32, Op::Add), JobSize::endless(16, 1)) == KernelForm::Words);
+}
+
+TEST_CASE("a long lane that forgets its past gets array kernels, whose cycles idle threads can share") {
+  Graph pipeline = ring(8, 32, Op::Add);
+  JobSize size = JobSize::endless(1, 16);
+  size.long_stretch = KernelShape::general(pipeline);
+  CHECK(form_for(pipeline, size) == KernelForm::Words);
+  Builder builder(pipeline);
+  for (size_t i = 0; i < pipeline.registers.size(); ++i)
+    pipeline.registers[i].next =
+        builder.binary(Op::Add, builder.input(0), i == 0 ? builder.input(0) : builder.state(i - 1));
+  CHECK(form_for(pipeline, size) == KernelForm::Array);
+}
+
+TEST_CASE("a netlist of numbered registers gets the kernels that compile soonest, even for one lane") {
+  for (const uint64_t lanes : {1, 512, 1'000'000}) {
+    Graph netlist = ring(10'000, 1, Op::Xor);
+    Builder builder(netlist);
+    for (size_t i = 1; i < netlist.registers.size(); ++i) {  // Logic that differs from one to the next.
+      NodeId& next = netlist.registers[i].next;
+      next = builder.binary(i * i % 7 < 3 ? Op::And : Op::Xor, next,
+                            netlist.registers[i * i * i % 9973 % i].next);
+    }
+    CHECK(form_for(netlist, {lanes, 1000}) == KernelForm::Planes);
+  }
+}
+
+TEST_CASE("batch kernels are not chosen if a frame's memories would be huge, or the logic too large") {
   const Target target = Target::of(Isa::Avx512);
-  return CycleCosts(graph, target).faster_form(lanes, target);
-}
+  const auto can_run = [&](const Graph& graph, KernelForm form) {
+    return estimate(graph, form, target, {512, 1000}).run_seconds < 1e6;
+  };
+  Graph deep = ring(2, 32, Op::Add);
+  deep.memories.push_back({.name = "ram", .width = 32, .depth = 8 << 20, .writes = {{}}});
+  CHECK(!can_run(deep, KernelForm::Planes));
+  CHECK(can_run(deep, KernelForm::Array));
 
-TEST_CASE("batch kernels are chosen for many lanes, unless a frame's memories would be huge") {
-  CHECK(form_for(2, 4096) == KernelForm::Array);
-  CHECK(form_for(512, 4096) == KernelForm::Batch);
-  CHECK(form_for(512, 8 << 20) == KernelForm::Array);
-}
-
-TEST_CASE("batch kernels are not chosen for logic that would slice into millions of gates") {
-  Graph graph{.clocks_lowered = true, .inputs = {{"a", 200'000}, {"n", 18}}};
-  Builder builder(graph);
+  Graph wide{.clocks_lowered = true, .inputs = {{"a", 200'000}, {"n", 18}}};
+  Builder builder(wide);
   builder.binary(Op::Shl, builder.input(0), builder.input(1));
-  const Target target = Target::of(Isa::Avx512);
-  CHECK(CycleCosts(graph, target).faster_form(512, target) == KernelForm::Array);
+  CHECK(!can_run(wide, KernelForm::Planes));
+  CHECK(can_run(wide, KernelForm::Array));
+}
+
+TEST_CASE("the interpreter's estimate grows with the width") {
+  CHECK(interpreter_seconds(ring(4, 16384, Op::Add), {}) > 20 * interpreter_seconds(ring(4, 8, Op::Add), {}));
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ bool can_build(const Subject& subject) {
 
 KERNEL_TEST(emitted_words, "an emitted kernel agrees with the interpreter in every lane and cycle") {
   if (!can_build(subject)) return;
-  const bool batch = subject.options.form == KernelForm::Batch;
+  const bool batch = subject.options.form != KernelForm::Array;
   for (const uint64_t seed : campaign_seeds(1)) {
     CAPTURE(seed);
     const Flavour flavour = seed % 3 == 0   ? Flavour::Words
@@ -168,7 +168,7 @@ KERNEL_TEST(emitted_words, "an emitted kernel agrees with the interpreter in eve
 KERNEL_TEST(emitted_phases, "an emitted kernel that assumes held inputs runs only while they are") {
   const std::optional<Design> design = test_design("phased");
   if (!design || !can_build(subject)) return;
-  const bool batch = subject.options.form == KernelForm::Batch;
+  const bool batch = subject.options.form != KernelForm::Array;
   const TempDir folder;
   write_file(folder / "gains.hex", "3 5 7 b\n");
   const StimulusOptions stimulus{.holds = {"load=0", "valid=1"},

@@ -35,6 +35,28 @@ void check_random_graphs(const Subject& subject, Flavour flavour, size_t parts, 
   }
 }
 
+/// Words and masks pass from early in the cycle to late, and registers trade their values.
+void cut_cycle(Subject& subject) {
+  const uint32_t stages = subject.kind == BackendKind::Cuda ? 1800 : 120;
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 40}}};
+  Builder builder(graph);
+  for (uint32_t i = 0; i < 20; ++i)
+    graph.registers.push_back({"r" + std::to_string(i), 40, 1, Bits(40, i), Bits(40)});
+  std::vector<NodeId> values = {builder.input(0)};
+  std::vector<NodeId> tests = {builder.extract(values[0], 0, 1)};
+  for (uint32_t i = 0; i < stages; ++i) {
+    const NodeId sum = builder.binary(Op::Add, values.back(), builder.state(i % 20));
+    tests.push_back(builder.binary(Op::Less, sum, values[i / 2]));
+    values.push_back(builder.mux(tests[i / 3], sum, builder.binary(Op::Xor, sum, values[i / 5])));
+  }
+  for (uint32_t i = 0; i < 20; ++i)
+    graph.registers[i].next = i < 4 ? builder.state(i ^ 1) : values[stages * i / 20];
+  graph.outputs.push_back({"y", 40, false, values.back()});
+  subject.check(Model(Design::of({.name = "t", .inputs = graph.inputs})).with_graph(graph),
+                StimulusOptions{.cycles = 70, .lanes = 37, .record_from = 0, .random = true});
+}
+VERILANE_CASES("a cycle that is cut into functions agrees with the interpreter", cut_cycle, " words", Words)
+
 KERNEL_TEST(words, "random logic and memories agree with the interpreter") {
   check_random_graphs(subject, Flavour::Words, 6, 67);
 }

@@ -40,7 +40,7 @@ TEST_CASE("a GPU with little memory runs in waves, or says that it cannot" * doc
       .cycles = 40, .lanes = 9000, .record_from = 10, .random = true, .init_random = true};
   Subject gpu{
       BackendKind::Cuda,
-      {.cache = Cache(), .form = KernelForm::Batch, .shared_limit = 8 << 10, .memory_limit = 8 << 20}};
+      {.cache = Cache(), .form = KernelForm::Planes, .shared_limit = 8 << 10, .memory_limit = 8 << 20}};
   gpu.check(model, stimulus);
   gpu.options.memory_limit = 1 << 20;
   CHECK(diagnostic_of([&] { gpu.check(model, stimulus); }).name == "gpu-memory");

@@ -1,4 +1,4 @@
-// One test body for every back end of ours, and for both forms of kernel.
+// One test body for every back end of ours, and for each form of kernel.
 #pragma once
 #include "sim/stimulus/stimulus_options.h"
 #include "tests/recording.h"
@@ -53,9 +53,10 @@ void run_body(void (*body)(Subject&), BackendKind kind, KernelForm form);
   void body(verilane::testing::Subject&);     \
   VERILANE_CASES(name, body, " array", Array) \
   void body(verilane::testing::Subject& subject)
-#define KERNEL_TEST(body, name)               \
-  void body(verilane::testing::Subject&);     \
-  VERILANE_CASES(name, body, " batch", Batch) \
+#define KERNEL_TEST(body, name)                 \
+  void body(verilane::testing::Subject&);       \
+  VERILANE_CASES(name, body, " planes", Planes) \
+  VERILANE_CASES(name, body, " words", Words)   \
   ARRAY_TEST(body, name)
 #define BACKEND_TEST(body, name)                        \
   void body(verilane::testing::Subject&);               \

@@ -91,7 +91,7 @@ TEST_CASE("bench fails when a back end's results are wrong") {
   const Workbench bench;
   wrap_compiler(bench, "cxx", kBreakKernel);
   const Outcome outcome = bench.shell("VERILANE_CXX=bin/cxx verilane bench" + kJob +
-                                      "--repeat 1 --kernels batch --backends " + kBest);
+                                      "--repeat 1 --kernels planes --backends " + kBest);
   CHECK(outcome.status == 1);
   CHECK_HAS(outcome.out, "mismatch in lane");
 }
@@ -142,11 +142,12 @@ void check_kernel_files(const std::string& compiler) {
   bench.write("tallies.v", kTallies);
   fs::copy_file(bench.path("counter.v"), bench.path("a)\"b.v"));
   const std::string run = "VERILANE_CACHE=cache VERILANE_CXX='" + compiler + "' verilane check";
-  CHECK_HAS(bench
-                .shell(run + " 'a)\"b.v' --random --lanes 300 --cycles 9 --kernels batch --backends interp," +
-                       kBest)
-                .out,
-            " agree\n");
+  CHECK_HAS(
+      bench
+          .shell(run + " 'a)\"b.v' --random --lanes 300 --cycles 9 --kernels planes --backends interp," +
+                 kBest)
+          .out,
+      " agree\n");
   CHECK_HAS(bench.shell(run + kStreamJob + "--backends interp," + kBest).out, " agree\n");
 
   const std::string kernels = " cache/kernels/*/kernel." + kBest;
@@ -173,7 +174,7 @@ TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
   const Workbench bench;
   wrap_compiler(bench, "g++", kBreakKernel);
   const std::string tune = "VERILANE_CACHE=cache PATH=$PWD/bin:$PATH verilane run --tune";
-  const std::string engine = " --kernels batch --backend " + kBest;
+  const std::string engine = " --kernels planes --backend " + kBest;
   CHECK_HAS(bench.shell(tune + kJob + engine).err, "too short to tune");
   CHECK_FALSE(fs::exists(bench.path("cache/tunings")));
 

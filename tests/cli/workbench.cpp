@@ -31,7 +31,8 @@ Outcome Workbench::shell(const std::string& line) const {
 
 std::vector<std::string> own_engines() {
   const std::string best = "--backend " + std::string(isa_name(native::best_isa()));
-  return {"--backend interp", "--backend portable --kernels array", best + " --kernels batch"};
+  return {"--backend interp", "--backend portable --kernels array", best + " --kernels planes",
+          best + " --kernels words"};
 }
 
 }  // namespace verilane::testing

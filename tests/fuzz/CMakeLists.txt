@@ -21,7 +21,7 @@ endfunction()
 verilane_fuzz_test(icarus --families expressions,processes,procedures,memories,clockings --seeds 0:50
                    --on icarus,sim)
 verilane_fuzz_test(verilator --families systemverilog,aggregates --seeds 0:12 --on verilator,sim)
-verilane_fuzz_test(kernels --families memories --seeds 0:8 --on portable:array,portable:batch)
+verilane_fuzz_test(kernels --families memories --seeds 0:8 --on portable:array,portable:planes,portable:words)
 verilane_fuzz_test(arrays --families arrays,streams --seeds 2:2 --on icarus,portable:array)
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.icarus fuzz.arrays)
 verilane_fuzz_needs("${VERILANE_VERILATOR}" 5.052 fuzz.verilator)

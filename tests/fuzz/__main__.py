@@ -14,7 +14,7 @@ from .families import FAMILIES
 from .reducer import reduce
 from .simulators import Bench, backend_options, write_sources
 
-USUAL_SIMULATORS = "icarus,verilator,sim,portable:array,portable:batch,avx2:array,avx2:batch"
+USUAL_SIMULATORS = "icarus,verilator,sim,portable:array,portable:planes,avx2:array,avx2:planes,avx2:words"
 
 
 def run(bench: Bench, arguments: argparse.Namespace) -> int:

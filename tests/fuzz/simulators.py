@@ -31,7 +31,7 @@ def installed_verilator() -> str:
 
 
 def backend_options(simulator: str) -> list[str]:
-    """A simulator is a back end, then perhaps a form of kernel, as in avx2:batch."""
+    """A simulator is a back end, then perhaps a form of kernel, as in avx2:words."""
     backend, _, form = simulator.partition(":")
     return ["--backend", backend, *(["--kernels", form] if form else [])]
 

@@ -37,18 +37,21 @@ Stimulus emitted_stimulus(const Model& model, StimulusOptions options) {
   return stimulus;
 }
 
-/// If nothing says how many lanes will run, a design that is mostly an array is taken to run alone.
+/// If nothing says how many lanes will run, a design that is mostly an array is taken to run alone, and any
+/// other to run in planes.
 KernelGraph emitted_graph(const Model& model, const Setup& setup, const Stimulus& stimulus,
                           const Target& target) {
   PassLog log;
+  const std::vector<std::string> kept = loaded_memories(stimulus);
+  const bool knows_lanes = stimulus.lanes > 1 || setup.stimulus.lanes;
   KernelForm form = setup.engine.form;
-  if (form == KernelForm::Auto && stimulus.lanes == 1 && !setup.stimulus.lanes) {
-    Graph folded = to_array_graph(model.cycle_graph(), loaded_memories(stimulus), log);
-    if (const CycleCosts costs(folded, target); 2 * costs.in_arrays > costs.batch)
+  if (form == KernelForm::Auto && !knows_lanes) {
+    Graph folded = to_array_graph(model.cycle_graph(), kept, log);
+    if (const Work work = work_of(folded, KernelForm::Planes, target); 2 * work.in_arrays > work.code)
       return {KernelForm::Array, std::move(folded)};
-    form = KernelForm::Batch;
   }
-  return to_kernel_graph(model.cycle_graph(), stimulus, target, form, log);
+  if ((form == KernelForm::Auto || form == KernelForm::Batch) && !knows_lanes) form = KernelForm::Planes;
+  return to_kernel_graph(model.cycle_graph(), kept, JobSize::endless(stimulus.lanes, 1), target, form, log);
 }
 
 /// Drops what `shape` assumes of wide inputs that nothing then reads, so that more calls can use its kernel.
@@ -79,9 +82,9 @@ RunShape emitted_shapes(const KernelGraph& kernels, const Stimulus& stimulus) {
   std::vector<KernelShape> shapes = {KernelShape::general(graph)};
   for (const Segment& segment : segments) {
     KernelShape shape = holding(segment);
-    shape.has_results |= kernels.form == KernelForm::Batch || graph.outputs.empty();
+    shape.has_results |= kernels.form != KernelForm::Array || graph.outputs.empty();
     // A batch kernel is a large file, and gains only what its constants save.
-    if (kernels.form == KernelForm::Batch && segment.cycles < stimulus.cycles() / 8) continue;
+    if (kernels.form != KernelForm::Array && segment.cycles < stimulus.cycles() / 8) continue;
     if (kernels.form == KernelForm::Array) shape = loosened(graph, shape);
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(std::move(shape));
   }
@@ -119,7 +122,7 @@ EmittedKernel emit(const Design& design, const Setup& setup, const EmitOptions& 
     package.image = StateLayout(graph).image(graph, initial_state(graph, stimulus, 0));
   } else {
     std::tie(package.image, package.memories) =
-        frame_start(graph, stimulus, package.set, target.frame_lanes());
+        frame_start(graph, stimulus, package.set, frame_lanes(kernels.form, target));
   }
   return {prefix + ".h", embedded::header_text(package), prefix + (target.isa == Isa::Cuda ? ".cu" : ".cpp"),
           embedded::source_text(package)};

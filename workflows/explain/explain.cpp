@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -77,6 +78,23 @@ Target target_of(BackendKind kind, const EngineOptions& options) {
   return target;
 }
 
+/// With no stimulus, the kernels are those that a long run would get.
+KernelGraph explained_graph(const Model& model, const Setup& setup, const Stimulus& stimulus,
+                            const Target& target, PassLog& log) {
+  if (has_stimulus(setup.stimulus))
+    return to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine, log);
+  return to_kernel_graph(model.cycle_graph(), loaded_memories(stimulus),
+                         JobSize::endless(stimulus.lanes, setup.engine.threads), target, setup.engine.form,
+                         log);
+}
+
+std::string describe(const Estimate& estimate) {
+  if (std::isinf(estimate.run_seconds))
+    return fmt::format("{}: the design is too large", form_name(estimate.form));
+  return fmt::format("{}: {:.3g} s to compile and {:.3g} s to run", form_name(estimate.form),
+                     estimate.compile_seconds, estimate.run_seconds);
+}
+
 std::vector<KernelAccount> accounts(const Stimulus& stimulus, PreparedRun run) {
   std::vector<KernelAccount> result(run.set.kernels.size());
   std::vector<std::vector<std::string>> stretches(result.size());
@@ -113,7 +131,7 @@ Explanation explain(const Design& design, const Setup& setup, const Cache& kerne
   PassLog log = model.log();
   const BackendChoice choice = choice_for(model, setup, stimulus);
   const Target target = target_of(choice.kind, setup.engine);
-  const KernelGraph kernels = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+  const KernelGraph kernels = explained_graph(model, setup, stimulus, target, log);
 
   Explanation result{.passes = log.entries,
                      .isa = target.isa,
@@ -121,14 +139,19 @@ Explanation explain(const Design& design, const Setup& setup, const Cache& kerne
   result.engine.form = kernels.form;
   result.engine.cache = kernel_cache;
   describe_netlist(model, result.design);
-  if (kernels.form == KernelForm::Batch) {
+  if (kernels.form != KernelForm::Array) {
     result.design.push_back(
-        {"batch",
-         fmt::format("{} lanes, one in each bit of a vector; arrays are not folded", stimulus.lanes)});
+        {"batch", fmt::format("{} lanes, one in each {}; arrays are not folded", stimulus.lanes,
+                              kernels.form == KernelForm::Planes ? "bit of a vector"
+                              : target.isa == Isa::Cuda          ? "thread"
+                                                                 : "element of a vector")});
   } else {
     describe_arrays(kernels.graph, result.design);
   }
 
+  if (has_stimulus(setup.stimulus))
+    for (const Estimate& estimate : kernels.estimates)
+      result.design.push_back({"estimate", describe(estimate)});
   if (setup.backend || has_stimulus(setup.stimulus))
     result.design.push_back({"back end", fmt::format("{}: {}", backend_name(choice.kind), choice.reason)});
   result.design.push_back({"target", std::string(isa_name(target.isa))});
@@ -150,7 +173,7 @@ std::string graph_after(const Design& design, const Setup& setup, const std::str
   };
   const Stimulus stimulus = explained_stimulus(model, setup.stimulus);
   const Target target = target_of(choice_for(model, setup, stimulus).kind, setup.engine);
-  const auto [form, graph] = to_kernel_graph(model.cycle_graph(), stimulus, target, setup.engine.form, log);
+  const auto [form, graph, estimates] = explained_graph(model, setup, stimulus, target, log);
   if (pass == "kernel")
     std::ignore = compile_kernels(graph, prepare_run(graph, form, stimulus, target, setup.engine).set.shape,
                                   target, {.on_plan = [&](const std::string& plan) { text += plan; }});

@@ -56,7 +56,7 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   } sink(golden.results(), each_row);
   stimulus = recorded_from(std::move(stimulus), 0);
   EngineOptions options = setup.engine;
-  options.form = KernelForm::Auto;
+  options.form = KernelForm::Auto;  // What suits the many lanes need not suit this one.
   run.stats =
       simulate(choose_backend(golden, stimulus, options).kind, golden, stimulus, options, sink, monitor)
           .stats;

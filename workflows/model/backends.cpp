@@ -28,8 +28,8 @@ class OwnBackend final : public Backend {
                      *make_processor(isa_, options_), options_);
     const Stopwatch watch;
     PassLog log;
-    const auto [form, graph] =
-        to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_.form, log);
+    const auto [form, graph, estimates] =
+        to_kernel_graph(model_.cycle_graph(), stimulus, Target::of(*isa_), options_, log);
     const double graph_seconds = watch.seconds();
     const EngineOptions options = with_tuning(options_, {model_.design().netlist(), *isa_, form});
     RunStats stats =
@@ -122,55 +122,47 @@ std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, cons
 
 namespace {
 
-/// The interpreter takes about 40 ns a node, so this many take as long as the shortest compile.
-constexpr double kMostInterpretedNodes = 5e6;
-
-// Fitted to the benchmark designs on Sapphire Rapids and an H100, for each instruction of CycleCosts::batch.
-constexpr double kCpuSeconds = 0.37e-9;
-constexpr double kGpuSeconds = 0.9e-9;
-constexpr double kGpuCompileSeconds = 0.5e-3;
+constexpr double kShortestCompileSeconds = 0.2;
 constexpr double kGpuStartSeconds = 0.4;
 
-double gpu_start_seconds(double instructions) { return kGpuStartSeconds + kGpuCompileSeconds * instructions; }
-
-double frame_cycles(const Stimulus& stimulus, const Target& target, unsigned side_by_side) {
-  return static_cast<double>(ceil_div(stimulus.lanes, uint64_t{target.frame_lanes()} * side_by_side)) *
-         static_cast<double>(stimulus.cycles());
+double soonest_batch(const Graph& graph, Isa isa, KernelForm form, const JobSize& size) {
+  const auto seconds = [&](KernelForm each) {
+    return estimate(graph, each, Target::of(isa), size).seconds();
+  };
+  return form > KernelForm::Batch ? seconds(form)
+                                  : std::min(seconds(KernelForm::Planes), seconds(KernelForm::Words));
 }
 
 }  // namespace
 
 BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const EngineOptions& options) {
-  const double lane_cycles = static_cast<double>(stimulus.lanes) * static_cast<double>(stimulus.cycles());
-  if (lane_cycles * static_cast<double>(model.cycle_graph().nodes.size()) < kMostInterpretedNodes)
+  const Graph& graph = model.cycle_graph();
+  JobSize size{stimulus.lanes, stimulus.cycles(), options.threads};
+  if (interpreter_seconds(graph, size) < kShortestCompileSeconds)
     return {BackendKind::Interp, "the job is shorter than a compile"};
-  const Target cpu = Target::of(native::best_isa());
-  const Target gpu = Target::of(Isa::Cuda);
-  BackendChoice on_cpu{backend_of(cpu.isa), "the job is too small to repay a GPU's start"};
-  if (stimulus.lanes <= gpu.frame_lanes() || options.form == KernelForm::Array) return on_cpu;
+  const Isa cpu = native::best_isa();
+  BackendChoice on_cpu{backend_of(cpu), "the job is too small to repay a GPU's start"};
+  if (stimulus.lanes <= kWordFrameLanes || options.form == KernelForm::Array) return on_cpu;
 
-  // Most jobs are too short even unfolded and unsimplified, which spares them a fold that the run repeats.
-  const double most_instructions = CycleCosts(model.cycle_graph(), cpu).batch;
-  if (kCpuSeconds * most_instructions * frame_cycles(stimulus, cpu, options.threads) <
-      gpu_start_seconds(most_instructions))
+  // Most jobs are too short even unfolded and unsimplified, which spares them passes that the run repeats.
+  if (soonest_batch(graph, cpu, options.form, size) <
+      kGpuStartSeconds + soonest_batch(graph, Isa::Cuda, options.form, size))
     return on_cpu;
 
   PassLog log;
-  const CycleCosts costs(to_array_graph(model.cycle_graph(), loaded_memories(stimulus), log), cpu);
-  const double cpu_seconds =
-      kCpuSeconds * std::min(costs.batch * frame_cycles(stimulus, cpu, options.threads),
-                             costs.array * lane_cycles / options.threads);
-  const double start_seconds = gpu_start_seconds(costs.batch);
-  if (cpu_seconds < start_seconds || costs.faster_form(stimulus.lanes, gpu) == KernelForm::Array)
-    return on_cpu;
+  const KernelGraph kernels = to_kernel_graph(graph, stimulus, Target::of(cpu), options, log);
+  const double cpu_seconds = best_of(kernels.estimates).seconds();
+  const auto gpu_seconds = [&] {
+    return kGpuStartSeconds + soonest_batch(kernels.form == KernelForm::Array ? graph : kernels.graph,
+                                            Isa::Cuda, options.form, size);
+  };
+  if (cpu_seconds <= gpu_seconds()) return on_cpu;
 
   try {
-    const uint32_t multiprocessors = cuda::find_gpu(options).multiprocessors;
-    const double gpu_seconds =
-        start_seconds + kGpuSeconds * costs.batch * frame_cycles(stimulus, gpu, multiprocessors);
-    if (gpu_seconds >= cpu_seconds) return on_cpu;
+    size.multiprocessors = cuda::find_gpu(options).multiprocessors;
+    if (cpu_seconds <= gpu_seconds()) return on_cpu;
     return {BackendKind::Cuda, fmt::format("about {:.0f} s with its start, against {:.0f} s on the CPU",
-                                           gpu_seconds, cpu_seconds)};
+                                           gpu_seconds(), cpu_seconds)};
   } catch (const Error& error) {
     return {on_cpu.kind, "no GPU can be used", cpu_instead(error)};
   }

@@ -84,9 +84,9 @@ namespace {
 /// written.
 void require_room(const Graph& graph, uint64_t lanes, KernelForm form) {
   double bits = 1;
-  for (const Register& reg : graph.registers) bits += form == KernelForm::Batch ? reg.width : 64 + reg.width;
+  for (const Register& reg : graph.registers) bits += form != KernelForm::Array ? reg.width : 64 + reg.width;
   for (const Memory& memory : graph.memories)
-    bits += form == KernelForm::Batch ? 0 : static_cast<double>(round_up(memory.width, 64) * memory.depth);
+    bits += form != KernelForm::Array ? 0 : static_cast<double>(round_up(memory.width, 64) * memory.depth);
   const double gibibytes = bits / 8 * static_cast<double>(lanes) / (1 << 30);
   if (gibibytes > static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / (1 << 30))
     throw input_error(
@@ -109,11 +109,18 @@ Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs,
   if (const std::optional<Isa> isa = isa_of(backend)) {
     PassLog log;
     KernelForm form = options.form;
-    if (form != KernelForm::Batch)
+    const Target target = Target::of(*isa);
+    if (form <= KernelForm::Array)
       graph_ = to_array_graph(lowered, needs.written_roms, log, Unobserved::Keep);
-    if (form == KernelForm::Auto)
-      form = CycleCosts(graph_, Target::of(*isa)).faster_form(start.lanes, Target::of(*isa));
-    if (form == KernelForm::Batch)
+    // Word kernels must be asked for, since they transpose all state in each call, which a step cannot repay.
+    if (form == KernelForm::Auto) {
+      const JobSize size = JobSize::endless(start.lanes, 1);
+      form = best_of(std::array{estimate(graph_, KernelForm::Array, target, size),
+                                estimate(lowered, KernelForm::Planes, target, size)})
+                 .form;
+    }
+    if (form == KernelForm::Batch) form = KernelForm::Planes;
+    if (form != KernelForm::Array)
       graph_ = to_batch_graph(lowered, needs.written_roms, log, Unobserved::Keep);
     graph_ = add_input_registers(std::move(graph_));
     require_room(source, start.lanes, form);

@@ -80,7 +80,7 @@ Trial::Trial(Isa isa, const Model& model, const Stimulus& whole, EngineOptions o
       target_(isa == Isa::Cuda ? cuda::target_for(cuda::find_gpu(options_)) : Target::of(isa)) {
   target_.shared_bytes = std::min(target_.shared_bytes, options_.shared_limit.value_or(UINT32_MAX));
   PassLog log;
-  kernels_ = to_kernel_graph(model.cycle_graph(), whole, Target::of(isa), options_.form, log);
+  kernels_ = to_kernel_graph(model.cycle_graph(), whole, Target::of(isa), options_, log);
   options_.form = kernels_.form;
 
   constexpr double kLeastSeconds = 0.02;
@@ -258,7 +258,7 @@ void tune(BackendKind backend, const Model& model, const Stimulus& stimulus, con
   if (isa != Isa::Cuda) {
     search.vary(&Tuning::compiler, other_compilers());
     search.vary(&Tuning::optimisation, {3U});
-  } else if (trial.form() == KernelForm::Batch) {
+  } else if (trial.form() == KernelForm::Planes) {
     search.vary(&Tuning::warps, {1U, 2U, 4U, 8U, 16U});
   }
   if (trial.has_stream()) {

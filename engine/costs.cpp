@@ -87,10 +87,11 @@ double array_cost(const Graph& graph, const Node& node, const Target& target) {
   const bool transposes =
       (node.op == Op::Spread && node.width > 1) || (node.op == Op::Pack && graph[node.operands[0]].width > 1);
   if (node.op == Op::Const) return 0;
-  if (transposes) return bits;
+  if (transposes) return bits / 6;
   if (node.op == Op::Concat && node.copies == 1) return static_cast<double>(node.operands.size()) + bits / 64;
   if (node.copies == 1 || node.op == Op::Gather) return 1 + bits / 64;
-  return sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
+  // Neighbouring gates become one lookup, and their planes are seldom stored.
+  return 0.4 * sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
 }
 
 /// Inputs, memory writes and counted bits, which are calls and so take next to no code.

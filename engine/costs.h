@@ -13,7 +13,7 @@ struct JobSize {
   unsigned threads = 1;
   uint32_t multiprocessors = 132;  ///< Of a GPU, until one has been asked.
 
-  /// Of the longest segment, if that is long enough for threads to share.
+  /// Of a segment that has most of the cycles, and so gets a kernel of its own.
   std::optional<KernelShape> long_stretch;
 
   /// For work of which only the lanes are known, and which goes on for long enough to repay any compile.

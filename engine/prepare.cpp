@@ -9,7 +9,7 @@
 
 #include "codegen/ir/compiler_version.h"
 #include "codegen/ir/graph/text.h"
-#include "codegen/passes/array/time_facts.h"
+#include "codegen/passes/array/loop_order.h"
 #include "codegen/passes/word/specialise.h"
 #include "engine/initial_state.h"
 #include "engine/runner.h"
@@ -104,15 +104,23 @@ PreparedRun prepare_arrays(const Graph& graph, const Stimulus& stimulus, const T
   return run;
 }
 
-/// Whether threads could share out the cycles of one lane.
-bool forgets(const Graph& array_graph, const KernelShape& shape) {
-  bool has_span = false;
-  Remarks ignored;
+/// What array kernels take if most cycles run in one that is specialised, and idle threads share out its
+/// cycles where they can.
+double specialised_seconds(const Graph& array_graph, const JobSize& size, const Target& target) {
+  constexpr double kStreamGain = 6;  // As measured on the correlator.
+  double seconds = 0;
   on_large_stack([&] {
-    Graph special = specialise(array_graph, shape);
-    has_span = analyse_time(special, ignored).memory_span.has_value();
+    Graph special = specialise(array_graph, *size.long_stretch);
+    seconds = estimate(special, KernelForm::Array, target, size).run_seconds;
+    Remarks ignored;
+    const TimeFacts facts = analyse_time(special, ignored);
+    const bool is_stream = separate_copies(special, facts, target, ignored).has_value();
+    const bool is_shared = target.isa == Isa::Cuda ? is_stream : size.cycles >= 2 * kShortestChunk;
+    const uint64_t workers = target.isa == Isa::Cuda ? size.multiprocessors : size.threads / size.lanes;
+    if (is_stream) seconds /= kStreamGain;
+    if (facts.memory_span && is_shared && workers > 1) seconds /= static_cast<double>(workers);
   });
-  return has_span;
+  return seconds;
 }
 
 void store(const KernelSet& set, const fs::path& folder) {
@@ -164,10 +172,12 @@ KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::str
       hope.compile_seconds /= kMostSimplified;
       hope.run_seconds /= kMostSimplified;
     }
-    if (form == KernelForm::Array || best_of(hopes).form == KernelForm::Array)
-      return {KernelForm::Array, std::move(folded), estimates};
-    if (size.lanes < size.threads && size.long_stretch && forgets(folded, *size.long_stretch))
-      estimates[0].run_seconds *= static_cast<double>(size.lanes) / size.threads;
+    const auto is_settled = [&] {
+      return form == KernelForm::Array || best_of(hopes).form == KernelForm::Array;
+    };
+    if (!is_settled() && size.long_stretch)
+      hopes[0].run_seconds = estimates[0].run_seconds = specialised_seconds(folded, size, target);
+    if (is_settled()) return {KernelForm::Array, std::move(folded), estimates};
   }
   const size_t entries = log.entries.size();
   Graph flat = to_batch_graph(cycle_graph, kept, log);
@@ -182,7 +192,10 @@ KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, 
                             const EngineOptions& options, PassLog& log) {
   JobSize size{stimulus.lanes, stimulus.cycles(), options.threads};
   const Segment& longest = *std::ranges::max_element(stimulus.segments, {}, &Segment::cycles);
-  if (longest.cycles >= 2 * kShortestChunk && target.isa != Isa::Cuda) size.long_stretch = holding(longest);
+  if (longest.cycles >= std::max(options.specialise_from, stimulus.cycles() / 2)) {
+    size.long_stretch = holding(longest);
+    size.long_stretch->has_results |= stimulus.last_rows != LastRows::None;
+  }
   return to_kernel_graph(cycle_graph, loaded_memories(stimulus), size, target, options.form, log);
 }
 

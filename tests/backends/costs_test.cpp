@@ -45,6 +45,21 @@ TEST_CASE("a long lane that forgets its past gets array kernels, whose cycles id
   CHECK(form_for(pipeline, size) == KernelForm::Array);
 }
 
+TEST_CASE("an array is judged by the kernel of its long segment, which may leave out a costly output") {
+  constexpr uint32_t kCopies = 1024;
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 24}}};
+  Builder builder(graph);
+  std::vector<NodeId> sums;
+  for (uint32_t i = 0; i < kCopies; ++i) {
+    graph.registers.push_back({fmt::format("sum[{}]", i), 24, 1, Bits(24, i), Bits(24)});
+    sums.push_back(graph.registers[i].next = builder.binary(Op::Add, builder.state(i), builder.input(0)));
+  }
+  graph.outputs.push_back({"y", 24 * kCopies, false, builder.concat(sums)});
+  JobSize size = JobSize::endless(1, 1);
+  size.long_stretch = KernelShape{KernelShape::general(graph).inputs, false};
+  CHECK(form_for(graph, size) == KernelForm::Array);
+}
+
 TEST_CASE("a netlist of numbered registers gets the kernels that compile soonest, even for one lane") {
   for (const uint64_t lanes : {1, 512, 1'000'000}) {
     Graph netlist = ring(10'000, 1, Op::Xor);

@@ -21,8 +21,10 @@ uint64_t deepest_shown(const Graph& graph) {
   std::map<uint64_t, uint64_t> words_by_depth;
   for (const Memory& memory : graph.memories) words_by_depth[memory.depth] += memory.depth;
   uint64_t deepest = 0;
-  for (uint64_t total = 0; const auto& [depth, words] : words_by_depth)
-    if ((total += words) <= kMostShownWords) deepest = depth;
+  for (uint64_t total = 0; const auto& [depth, words] : words_by_depth) {
+    total += words;
+    if (total <= kMostShownWords) deepest = depth;
+  }
   return deepest;
 }
 

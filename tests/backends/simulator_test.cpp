@@ -1,10 +1,12 @@
 // The C++ interface, on every back end: against a whole run of the interpreter, and against its own state
 // there.
+#include "codegen/ir/graph/builder.h"
 #include "library/elements.h"
 #include "tests/backends/workbench.h"
 #include "tests/random/campaign.h"
 #include "tests/random/dice.h"
 #include "tests/random/random_netlist.h"
+#include "workflows/session/build.h"
 
 namespace verilane::testing {
 namespace {
@@ -151,6 +153,34 @@ ARRAY_TEST(long_steps, "a simulator's long runs of an array agree with the inter
     std::erase_if(random, [&](const std::string& name) { return found.signal(name).width > 64; });
     check_same_run(found, expected, {.cycles = 1100, .random = random});
   }
+}
+
+TEST_CASE("lanes keep their state when a long run moves them to words, and steps move them back") {
+  if (!have(BackendKind::Portable)) return;
+  Graph graph{.name = "t", .inputs = {{"clk", 1}, {"a", 32}}};
+  graph.registers.push_back({"hash", 32, 1, Bits(32, 1), Bits(32)});
+  Builder builder(graph);
+  const NodeId mixed = builder.binary(Op::Add, builder.state(0), builder.input(1));
+  graph.registers[0].next = builder.binary(Op::Xor, mixed, builder.binary(Op::Mul, mixed, builder.state(0)));
+  graph.registers[0].clock = builder.input(0);
+  graph.outputs.push_back({"y", 32, false, builder.state(0)});
+  const Design design = Design::of(graph);
+
+  constexpr uint64_t kLanes = 1000;
+  const Build build(graph, {{{"clk"}}}, {}, {.lanes = kLanes}, BackendKind::Portable,
+                    {.cache = Cache(), .threads = 2, .form = KernelForm::Batch});
+  REQUIRE(build.words_pay_from() < 200'000);
+  const auto cycles = static_cast<uint64_t>(build.words_pay_from()) + 100;
+  Simulator chosen = simulator_for({BackendKind::Portable, {.cache = Cache(), .form = KernelForm::Batch}},
+                                   design, kLanes, 0);
+  Simulator planes = simulator_for({BackendKind::Portable, {.cache = Cache(), .form = KernelForm::Planes}},
+                                   design, kLanes, 0);
+  for (Simulator* simulator : {&chosen, &planes}) {
+    std::ignore = simulator->run({.cycles = 3, .random = {"a"}});
+    std::ignore = simulator->run({.cycles = cycles, .random = {"a"}});
+  }
+  check_same_state(chosen, planes);
+  for (int i = 0; i < 60; ++i) check_same_run(chosen, planes, {.cycles = 1, .random = {"a"}});
 }
 
 }  // namespace

@@ -96,6 +96,19 @@ void require_room(const Graph& graph, uint64_t lanes, KernelForm form) {
         "use fewer at a time; verilane run takes lanes in waves");
 }
 
+double cycles_to_repay_words(const Graph& graph, const Target& target, JobSize size) {
+  constexpr double kSecondsToBuild = 0.02;
+  constexpr double kSecondsToMoveBit = 1e-9;
+  double bits = 0;
+  for (const Register& reg : graph.registers) bits += reg.width;
+  for (const Memory& memory : graph.memories) bits += static_cast<double>(memory.initial.width());
+  size.cycles = 1 << 20;
+  const double saved = estimate(graph, KernelForm::Planes, target, size).run_seconds -
+                       estimate(graph, KernelForm::Words, target, size).run_seconds;
+  const double cost = kSecondsToBuild + kSecondsToMoveBit * bits * static_cast<double>(size.lanes);
+  return saved > 0 && std::isfinite(saved) ? cost / saved * static_cast<double>(size.cycles) : HUGE_VAL;
+}
+
 }  // namespace
 
 Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs, const Stimulus& start,
@@ -112,7 +125,6 @@ Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs,
     const Target target = Target::of(*isa);
     if (form <= KernelForm::Array)
       graph_ = to_array_graph(lowered, needs.written_roms, log, Unobserved::Keep);
-    // Word kernels must be asked for, since they transpose all state in each call, which a step cannot repay.
     if (form == KernelForm::Auto) {
       const JobSize size = JobSize::endless(start.lanes, 1);
       form = best_of(std::array{estimate(graph_, KernelForm::Array, target, size),
@@ -122,6 +134,11 @@ Build::Build(const Graph& netlist, const Clocking& clocking, const Needs& needs,
     if (form == KernelForm::Batch) form = KernelForm::Planes;
     if (form != KernelForm::Array)
       graph_ = to_batch_graph(lowered, needs.written_roms, log, Unobserved::Keep);
+    // A word kernel transposes all state in each call, and on a GPU the host reaches its small frames slowly.
+    if (form == KernelForm::Planes && options.form != KernelForm::Planes && *isa != Isa::Cuda) {
+      words_pay_from_ = cycles_to_repay_words(graph_, target, {start.lanes, 1, options.threads});
+      if (needs.takes_words && std::isfinite(words_pay_from_)) form = KernelForm::Words;
+    }
     graph_ = add_input_registers(std::move(graph_));
     require_room(source, start.lanes, form);
 

@@ -1,4 +1,6 @@
 #pragma once
+#include <cmath>
+
 #include "codegen/pipeline.h"
 #include "workflows/model/backends.h"
 #include "workflows/model/endings.h"
@@ -31,6 +33,7 @@ inline constexpr std::string_view kBrokenRegister = "$broken";
 struct Needs {
   std::vector<Probe> probes;
   std::vector<std::string> written_roms;
+  bool takes_words = false;  ///< In place of planes, where the form is left to the cost model.
 };
 
 /// A design made ready for stepping on one back end, with its lanes in their initial state.
@@ -49,6 +52,8 @@ class Build {
   [[nodiscard]] bool inputs_clock_registers() const { return inputs_clock_registers_; }
   /// The fewest cycles for which a kernel of their own is worth compiling.
   [[nodiscard]] uint64_t long_run() const { return long_run_; }
+  /// The fewest cycles for which it pays to move the state from planes to words.
+  [[nodiscard]] double words_pay_from() const { return words_pay_from_; }
 
  private:
   Graph graph_;
@@ -57,6 +62,7 @@ class Build {
   size_t first_input_variable_ = 0;
   bool inputs_clock_registers_ = false;
   uint64_t long_run_ = UINT64_MAX;
+  double words_pay_from_ = HUGE_VAL;
 };
 
 }  // namespace verilane

@@ -132,6 +132,7 @@ void Session::write(const MemoryPart& part, LaneSource source) {
 std::vector<uint64_t> Session::run(const SessionRun& run) {
   if (run.cycles > kMaxCycles - cycle_)
     throw input_error("too-many-cycles", "", fmt::format("the limit is {} cycles", kMaxCycles));
+  choose_form(run.cycles);
   std::vector<Probe> probes;
   std::vector<LaneTarget> rows;
   for (const auto& [name, target] : run.records) {
@@ -208,6 +209,19 @@ void Session::rebuild(Needs needs) {
   build_ = std::move(fresh);
   needs_ = std::move(needs);
   settled_.clear();
+}
+
+/// A long run may move the state to word kernels. A spell of short ones moves it back.
+void Session::choose_form(uint64_t cycles) {
+  constexpr uint64_t kShortRun = 64;
+  constexpr uint64_t kMostShortRuns = 50;
+  short_runs_ = cycles < kShortRun ? short_runs_ + 1 : 0;
+  const bool takes_words = needs_.takes_words ? short_runs_ <= kMostShortRuns
+                                              : static_cast<double>(cycles) >= build_->words_pay_from();
+  if (takes_words == needs_.takes_words) return;
+  Needs needs = needs_;
+  needs.takes_words = takes_words;
+  rebuild(std::move(needs));
 }
 
 void Session::allow_writes(const std::vector<std::string>& roms) {

@@ -65,6 +65,7 @@ class Session {
   /// The build, usable from this thread.
   Build& build();
   void rebuild(Needs needs);
+  void choose_form(uint64_t cycles);
   void allow_writes(const std::vector<std::string>& roms);
   /// The outputs that carry the probes.
   std::vector<size_t> outputs_for(const std::vector<Probe>& probes);
@@ -81,6 +82,7 @@ class Session {
   Needs needs_;
   std::unique_ptr<Build> build_;
   uint64_t cycle_ = 0;
+  uint64_t short_runs_ = 0;               ///< Since the last long one.
   std::map<size_t, ByteBuffer> settled_;  ///< By output; empty since the state last changed, or complete.
   std::vector<std::vector<InputFeed>>
       specialised_;  ///< The constant inputs for which kernels have been made.

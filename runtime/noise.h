@@ -49,6 +49,16 @@ struct Noise {
   }
 };
 
+/// The cycles of one group of lanes for which a word kernel makes random values at once.
+struct Block {
+  const unsigned long long* keys;
+  unsigned long long first_cycle;
+  unsigned cycles;
+  unsigned group;
+  unsigned running;
+  char* room;
+};
+
 }  // namespace vl
 
 #endif

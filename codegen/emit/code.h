@@ -1,7 +1,8 @@
 #pragma once
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <functional>
+#include <span>
 
 #include "codegen/ir/kernel/gates.h"
 #include "codegen/ir/kernel/target.h"
@@ -18,6 +19,17 @@ class Code {
     add(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
   void append(const Code& other);
+
+  /// Defines an array, such as `const u32 kSizes[4]`.
+  template <class Number>
+  void table(std::string_view declaration, const std::vector<Number>& elements) {
+    constexpr size_t kPerLine = 40 / sizeof(Number);
+    line("{} = {{", declaration);
+    for (size_t i = 0; i < elements.size(); i += kPerLine)
+      line("{:#x},",
+           fmt::join(std::span(elements).subspan(i, std::min(kPerLine, elements.size() - i)), ", "));
+    add("};");
+  }
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

@@ -217,16 +217,6 @@ VL_INLINE void each_plane(Word value, u32 bits, u32 offset, Visit visit) {
     visit(i, (x[i % kTogether] >> i / kTogether * kTogether & kAllTogether) << offset);
 }
 
-/// The cycles of a frame for which random values are wanted.
-struct Block {
-  const u64* keys;
-  u64 first_cycle;
-  u32 cycles;
-  u32 group;
-  u32 running;
-  char* room;
-};
-
 template <unsigned Bits>
 static VL_OUTLINE void fill_noise(const Block& block, u32 word_index, u32 input, u32 first_bit) {
   Word* rows = reinterpret_cast<Word*>(block.room) + word_index * (kFrameLanes / kTogether);

@@ -30,7 +30,6 @@ VL_INLINE Mask outcome(bool is_set) {
 VL_INLINE Mask invert(Mask a) { return ~a; }
 VL_INLINE Mask mask_of(u32 bits) { return 0 - (bits >> places() & 1); }
 VL_INLINE u32 bits_of(Mask mask) { return __ballot_sync(~0U, mask); }
-VL_INLINE Mask same(Word a, Word b) { return outcome(a == b); }
 VL_INLINE Mask below(Word a, Word b) { return outcome(a < b); }
 VL_INLINE Mask overlap(Word a, Word b) { return outcome((a & b) != 0); }
 VL_INLINE Word choose(Mask test, Word a, Word b) { return lut3<0xca>(test, a, b); }
@@ -90,16 +89,6 @@ VL_INLINE void each_plane(Word value, u32 bits, u32, Visit visit) {
   const u32 plane = turn(value);
   if (places() < bits) visit(places(), plane);
 }
-
-/// The cycles of a frame for which random values are wanted.
-struct Block {
-  const u64* keys;
-  u64 first_cycle;
-  u32 cycles;
-  u32 group;
-  u32 running;
-  char* room;
-};
 
 /// Each thread starts the random values of one cycle of a block. They are finished a cycle ahead, since a
 /// cycle would wait long for its own.

@@ -40,14 +40,8 @@ class DesignWriter {
   }
 
   void write_tables() {
-    constexpr size_t kPerLine = 5;
-    for (size_t index = 0; const auto& [is_wide, elements] : plan_.tables) {
-      code_.line("VL_TABLE {} kTable{}[] = {{", is_wide ? "u64" : "u32", index++);
-      for (size_t i = 0; i < elements.size(); i += kPerLine)
-        code_.line("{:#x},",
-                   fmt::join(std::span(elements).subspan(i, std::min(kPerLine, elements.size() - i)), ", "));
-      code_.add("};");
-    }
+    for (size_t index = 0; const auto& [is_wide, elements] : plan_.tables)
+      code_.table(fmt::format("VL_TABLE {} kTable{}[]", is_wide ? "u64" : "u32", index++), elements);
   }
 
   void write_registers() {

@@ -63,12 +63,8 @@ class KernelWriter {
   }
 
   static void write_table(Code& code, std::string_view storage, std::string_view name,
-                          std::span<const uint32_t> values) {
-    constexpr size_t kPerLine = 16;
-    code.line("{} u32 {}[{}] = {{", storage, name, values.size() + 1);
-    for (size_t i = 0; i < values.size(); i += kPerLine)
-      code.line("{},", fmt::join(values.subspan(i, std::min(kPerLine, values.size() - i)), ", "));
-    code.add("};");
+                          const std::vector<uint32_t>& values) {
+    code.table(fmt::format("{} u32 {}[{}]", storage, name, values.size() + 1), values);
   }
 
   Code write_cycle() {

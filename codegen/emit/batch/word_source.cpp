@@ -54,14 +54,10 @@ class WordWriter {
   }
 
   void write_table(const std::string& name, const Table& table) {
-    constexpr size_t kPerLine = 12;
     constexpr size_t kLeastElements = 16;  // A whole vector may be loaded.
-    const std::span elements = table.elements;
-    code_.line("VL_TABLE u{} {}[{}] = {{", 8 * table.element_bytes, name,
-               std::max(elements.size(), kLeastElements));
-    for (size_t i = 0; i < elements.size(); i += kPerLine)
-      code_.line("{:#x},", fmt::join(elements.subspan(i, std::min(kPerLine, elements.size() - i)), ", "));
-    code_.add("};");
+    code_.table(fmt::format("VL_TABLE u{} {}[{}]", 8 * table.element_bytes, name,
+                            std::max(table.elements.size(), kLeastElements)),
+                table.elements);
   }
 
   void write_tables() {

@@ -169,6 +169,15 @@ TEST_CASE("clang++ makes kernels that are right, and have the same tables" * doc
     check_kernel_files("clang++");
 }
 
+TEST_CASE("a shard with no lanes has nothing to tune") {
+  if (!have(Tool::Frontend)) return;
+  const Outcome outcome = Workbench().verilane(
+      "run counter.v --random --lanes 2 --cycles 50000 --shard 0/5 --report r.json --tune --backend " +
+      kBest);
+  CHECK(outcome.refusal() == "0 tuned");
+  CHECK_HAS(outcome.err, "no lanes to tune on");
+}
+
 TEST_CASE("tuning rejects a compiler whose kernels are wrong") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

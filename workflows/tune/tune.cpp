@@ -245,6 +245,8 @@ void tune(BackendKind backend, const Model& model, const Stimulus& stimulus, con
         {Severity::Note, "tuned", "", fmt::format("{} has no kernels to tune", backend_name(backend))});
     return;
   }
+  if (stimulus.lanes == 0)
+    return monitor.note({Severity::Note, "tuned", "", "this shard has no lanes to tune on"});
   if (const std::optional<Diagnostic> why = why_unavailable(backend)) throw Error(Fault::Environment, *why);
   const Trial trial(*isa, model, stimulus, options);
   Search search(trial, monitor);

@@ -16,7 +16,7 @@ struct Rates {
   double least_compile = 0;
 };
 
-/// For each instruction set, and for array, plane and word kernels, on Sapphire Rapids and an H200.
+/// For each instruction set, and for array, plane and word kernels, on Emerald Rapids and an H200.
 constexpr std::array<std::array<Rates, 3>, 4> kRates = {{
     {{{0.42e-9, 1.1e-3, 0.2}, {0.31e-9, 0.24e-3, 0.2}, {0.34e-9, 0.7e-3, 0.25}}},
     {{{0.42e-9, 1.1e-3, 0.2}, {0.32e-9, 0.04e-3, 0.3}, {0.32e-9, 0.8e-3, 0.25}}},

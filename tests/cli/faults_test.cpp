@@ -48,6 +48,19 @@ TEST_CASE("faults gives each of the five outcomes, on the interpreter and both k
   CHECK_HAS(bench.read("r.json"), R"("hung": 0)");
 }
 
+TEST_CASE("a stuck bit counts if it differs only at the start, or only within a cycle") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("m.v", R"(module m(input clk, gate, output reg pulse = 0, seen = 0);
+    reg first = 1, idle = 0;
+    always @(posedge clk) {first, idle, seen} <= {1'b0, idle, seen | first};
+    always @(posedge clk or negedge gate) if (!gate) pulse <= 0; else pulse <= 1;
+  endmodule)");
+  REQUIRE(bench.verilane("faults m.v --clock clk --clock gate --cycles 6 --summary f.csv").status == 0);
+  for (const char* row : {"first=0,corrupted", "idle=0,masked", "idle=1,latent", "pulse=0,corrupted"})
+    CHECK_HAS(bench.read("f.csv"), row);
+}
+
 TEST_CASE("a fault on a net reaches its readers alone, though equal logic and aliases are one node") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

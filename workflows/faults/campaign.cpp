@@ -35,6 +35,12 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   const Model golden = model.with_graph(sweep(graph));
 
   GoldenRun run;
+  run.changed = run.state = Bits(graph.outputs[FaultRig::State].width);
+  for (uint32_t bit = 0; const Register& reg : rig.graph.registers) {
+    if (bit + reg.width > run.state.width()) break;
+    run.state.insert(bit, initial_register(reg, stimulus, stimulus.first_lane));
+    bit += reg.width;
+  }
   ByteBuffer observed;
   ByteBuffer alarms;
   const auto each_row = [&](const Row& row) {
@@ -42,7 +48,8 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
     append_element(observed, row.value(FaultRig::Observed));
     append_element(alarms, row.value(FaultRig::Alarms));
     run.met_until = row.word(FaultRig::Until) != 0;
-    run.state = row.value(FaultRig::State);
+    const Bits before = std::exchange(run.state, row.value(FaultRig::State));
+    run.changed = run.changed | (before ^ run.state);
   };
   class GoldenSink final : public RowVisitor {
    public:
@@ -66,6 +73,11 @@ GoldenRun run_golden(const Model& model, const FaultRig& rig, Stimulus stimulus,
   run.alarms = make_array_column(graph.outputs[FaultRig::Alarms].width, 1, run.cycles, std::move(alarms));
   run.memories = std::move(sink.memories);
   return run;
+}
+
+bool GoldenRun::never_activates(const BitFault& stuck, const FaultRig& rig) const {
+  const std::optional<uint32_t> first = rig.state_bits[stuck.site];
+  return first && !changed.bit(*first + stuck.bit) && state.bit(*first + stuck.bit) == (stuck.setting != 0);
 }
 
 namespace {

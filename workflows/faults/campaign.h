@@ -13,6 +13,10 @@ struct GoldenRun {
   ColumnPtr alarms;
   Bits state;                  ///< At the end.
   std::vector<Bits> memories;  ///< Likewise, of the rig's written memories.
+  Bits changed;                ///< The bits of `state` that were ever different.
+
+  /// Whether a stuck bit is known to have that value all along anyway.
+  [[nodiscard]] bool never_activates(const BitFault& stuck, const FaultRig& rig) const;
 };
 
 /// Runs one lane, whose stimulus drives the design's own inputs.

@@ -101,6 +101,24 @@ void add_up(FaultResult& result, const Graph& netlist) {
   }
 }
 
+struct FaultLanes {
+  std::vector<BitFault> faults;  ///< One for each lane.
+  std::vector<uint32_t> of_fault;
+};
+
+/// Faults that are never activated all run alike, so they share a lane.
+FaultLanes give_lanes(const FaultResult& result, const FaultRig& rig, const GoldenRun& golden) {
+  FaultLanes lanes;
+  std::optional<uint32_t> shared;
+  for (const BitFault& fault : result.faults) {
+    const bool is_idle = result.model == FaultModel::Stuck && golden.never_activates(fault, rig);
+    if (is_idle && !shared) shared = lanes.faults.size();
+    lanes.of_fault.push_back(is_idle ? *shared : lanes.faults.size());
+    if (lanes.of_fault.back() == lanes.faults.size()) lanes.faults.push_back(fault);
+  }
+  return lanes;
+}
+
 void write_summary(const FaultResult& result, OutputFile& file) {
   file.write("fault,outcome\n");
   for (size_t i = 0; i < result.faults.size(); ++i)
@@ -133,16 +151,25 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   const Shard shard = setup.shard.value_or(Shard{});
   list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
 
-  Campaign campaign(rig, golden, stimulus, result.faults, !observation.alarms.empty());
+  const FaultLanes lanes = give_lanes(result, rig, golden);
+  Campaign campaign(rig, golden, stimulus, lanes.faults, !observation.alarms.empty());
   const Model faulty = model.with_graph(std::move(campaign.graph));
-  RowVisitor sink(faulty.results(),
-                  [&](const Row& row) { result.outcomes.push_back(Campaign::outcome_of(row.word(0))); });
+  std::vector<std::pair<FaultOutcome, uint64_t>> ends;  // With the cycles that each lane ran.
+  RowVisitor sink(faulty.results(), [&](const Row& row) {
+    ends.emplace_back(Campaign::outcome_of(row.word(0)), row.cycle + 1);
+  });
   result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
                            campaign.stimulus, setup.engine, sink, monitor);
+  if (ends.size() != lanes.faults.size()) throw internal_error("a fault has no outcome");
+  result.effort.stats.lane_cycles =
+      0;  // A lane counts once for each of its faults, however they are sharded.
+  for (const uint32_t lane : lanes.of_fault) {
+    result.outcomes.push_back(ends[lane].first);
+    result.effort.stats.lane_cycles += ends[lane].second;
+  }
   result.effort.stats.append(golden.stats);
   if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
   result.effort.cycles = stimulus.cycles();
-  if (result.outcomes.size() != result.faults.size()) throw internal_error("a fault has no outcome");
   add_up(result, design.netlist());
   if (summary) write_summary(result, *summary);
   return result;

@@ -43,6 +43,21 @@ Graph with_observed_outputs(Graph netlist, const Observation& observation) {
   return netlist;
 }
 
+/// Logic may make several edges in one cycle, and it or a clock a short pulse of a reset. Other inputs do
+/// not.
+bool changes_once_a_cycle(const Graph& netlist, const Clocking& clocking, const Register& reg) {
+  const auto input_of = [&](NodeId id) -> const Signal* {
+    if (id == NodeId::None) return nullptr;
+    const Node& node = netlist[netlist[id].op == Op::Not ? netlist[id].operands[0] : id];
+    return node.op == Op::Input ? &netlist.inputs[node.param] : nullptr;
+  };
+  if (input_of(reg.clock) == nullptr) return false;
+  const Signal* reset = input_of(reg.load);
+  return reg.load == NodeId::None ||
+         (reset != nullptr && netlist.constant(reg.load_value) != nullptr &&
+          std::ranges::count(clocking.clocks, reset->name, &DrivenClock::name) == 0);
+}
+
 }  // namespace
 
 FaultRig::FaultRig(const Model& model, const Observation& observation, std::span<const FaultSite> sites,
@@ -82,6 +97,14 @@ FaultRig::FaultRig(const Model& model, const Observation& observation, std::span
                                  return builder.binary(Op::Eq, builder.state(counter), chosen(builder, 2));
                                }});
   });
+
+  state_bits.resize(sites.size());
+  for (uint32_t bit = 0; const Register& reg : netlist.registers) {
+    if (const auto site = numbers.find(reg.name);
+        site != numbers.end() && changes_once_a_cycle(netlist, model.clocking(), reg))
+      state_bits[site->second] = bit;
+    bit += reg.width;
+  }
 
   Builder builder(graph);
   std::vector<NodeId> state;

@@ -21,6 +21,9 @@ struct FaultRig {
 
   Graph graph;
   std::vector<size_t> written_memories;
+  /// For each site, where it lies in `State`, if it never has a value but those with which cycles start and
+  /// end.
+  std::vector<std::optional<uint32_t>> state_bits;
 };
 
 }  // namespace verilane

@@ -66,7 +66,7 @@ struct Words {
 
 /// Copies a page of the image to every lane of the frame.
 template <unsigned Size>
-static VL_OUTLINE void take_page(const Frame frame, const Column column, u32 page) {
+static VL_OUTLINE void take_page(FrameArgument frame, const Column column, u32 page) {
   const auto* image = reinterpret_cast<const typename ElementOf<Size>::Type*>(column.image(frame));
   char* const rows = column.rows(frame);
   for (u64 address = u64{page} << column.page_shift;
@@ -86,19 +86,19 @@ VL_INLINE Plane groups_of(const Frame& frame) {
   return by_group([](unsigned group) { return group; }) + static_cast<u32>(first_lane_of(frame) / 32);
 }
 
-static VL_OUTLINE void noise(const Frame frame, const u32* slots, u32 count, u32 input, u32 first_bit) {
+static VL_OUTLINE void noise(FrameArgument frame, const u32* slots, u32 count, u32 input, u32 first_bit) {
   const Noise<Plane> source(frame.launch->keys[input], cycle_of(frame), groups_of(frame));
   for (u32 i = 0; i < count; ++i) frame[slots[i]] = source.plane(first_bit + i);
 }
 
-static VL_OUTLINE void lane_number(const Frame frame, const u32* slots, u32 count, u32 first_bit) {
+static VL_OUTLINE void lane_number(FrameArgument frame, const u32* slots, u32 count, u32 first_bit) {
   const Plane groups = groups_of(frame);
   for (u32 bit = first_bit; bit < first_bit + count; ++bit)
     frame[slots[bit - first_bit]] =
         bit < 5 ? fill<Plane>(~(~0U / ((1U << (1U << bit)) + 1))) : 0 - (groups >> (bit - 5) & 1);
 }
 
-static VL_OUTLINE void shared_input(const Frame frame, const u32* slots, u32 count, u32 word) {
+static VL_OUTLINE void shared_input(FrameArgument frame, const u32* slots, u32 count, u32 word) {
   const u32 value = frame.launch->shared_inputs[frame.step * frame.launch->shared_pitch + word];
   for (u32 i = 0; i < count; ++i) frame[slots[i]] = splat<Plane>(value >> i);
 }
@@ -109,7 +109,7 @@ VL_INLINE u64 row_of(const Frame& frame, u32 words, u32 word) {
 }
 
 template <unsigned Bits>
-static VL_OUTLINE void lane_input(const Frame frame, const u32* slots, u32 word) {
+static VL_OUTLINE void lane_input(FrameArgument frame, const u32* slots, u32 word) {
   Words<Bits, 32> values;
   VL_EACH_VECTOR for (unsigned i = 0; i < 32; ++i) values.vectors[i] =
       plane_at(frame.launch->lane_inputs, row_of(frame, kLaneWords, word) + i);
@@ -117,7 +117,7 @@ static VL_OUTLINE void lane_input(const Frame frame, const u32* slots, u32 word)
 }
 
 template <unsigned Bits>
-static VL_OUTLINE void write_trace(const Frame frame, const u32* slots, u32 word) {
+static VL_OUTLINE void write_trace(FrameArgument frame, const u32* slots, u32 word) {
   Words<Bits, 32> values;
   values.load(frame, slots);
   VL_EACH_VECTOR for (unsigned i = 0; i < 32; ++i)
@@ -129,7 +129,7 @@ VL_INLINE void record(const Frame& frame, const u32* slots, u32 word) {
   if (frame.launch->trace != nullptr) write_trace<Bits>(frame, slots, word);
 }
 
-static VL_OUTLINE void count_toggles(const Frame frame, const u32* slots, u32 count, u32 first_bit) {
+static VL_OUTLINE void count_toggles(FrameArgument frame, const u32* slots, u32 count, u32 first_bit) {
   u32* const toggles =
       frame.launch->toggles + (u64{frame.index} * kCountedBits + first_bit) * 2 * (kFrameLanes / 32);
   for (u32 i = 0; i < 2 * count && cycle_of(frame) == 0; ++i) plane_at(toggles, i) = fill<Plane>(0);
@@ -142,7 +142,7 @@ static VL_OUTLINE void count_toggles(const Frame frame, const u32* slots, u32 co
   }
 }
 
-static VL_OUTLINE void finish(const Frame frame, const u32* slots, u32 results) {
+static VL_OUTLINE void finish(FrameArgument frame, const u32* slots, u32 results) {
   const Launch& launch = *frame.launch;
   const Plane stopping = frame[slots[0]] & frame[slots[1]];
   const Plane ending = cycle_of(frame) == launch.last_cycle ? frame[slots[0]] : stopping;
@@ -164,14 +164,15 @@ static VL_OUTLINE void finish(const Frame frame, const u32* slots, u32 results) 
 }
 
 /// One 32-bit part of an operand or a result, of which `count` bits are left.
-static VL_OUTLINE void move_word(Words<32>& word, const Frame frame, const u32* slots, u32 count, bool load) {
+static VL_OUTLINE void move_word(Words<32>& word, FrameArgument frame, const u32* slots, u32 count,
+                                 bool load) {
   for (unsigned i = 0; i < 32 && load; ++i) word.vectors[i] = i < count ? frame[slots[i]] : fill<Plane>(0);
   transpose<32>(word.vectors);
   for (unsigned i = 0; i < 32 && i < count && !load; ++i) frame[slots[i]] = word.vectors[i];
 }
 
 template <Arithmetic Operation, unsigned Bits>
-static VL_OUTLINE void arithmetic(const Frame frame, const u32* slots) {
+static VL_OUTLINE void arithmetic(FrameArgument frame, const u32* slots) {
   constexpr unsigned kHalves = (Bits + 31) / 32;
   Words<32> operands[2][kHalves];
   for (unsigned side = 0; side < 2; ++side)
@@ -229,7 +230,7 @@ VL_INLINE void enter(const Frame& frame, const u32* state_slots, u32 first, u32 
 }
 
 /// Like `leave`, for some lanes alone.
-static VL_OUTLINE void save_lanes(const Frame frame, const u32* state_slots, u32 first, u32 step,
+static VL_OUTLINE void save_lanes(FrameArgument frame, const u32* state_slots, u32 first, u32 step,
                                   Plane lanes) {
   for (u32 plane = first; plane < kPlanes; plane += step) {
     Plane& saved = plane_at(frame.launch->state, u64{frame.index} * kPlanes + plane);

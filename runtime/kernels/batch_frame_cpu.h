@@ -18,6 +18,9 @@ struct Frame {
   VL_INLINE Plane& state(u32 entry) const { return slots[entry]; }
 };
 
+/// A copy would load a `step` that was just stored, and so wait for all of the logic's stores.
+typedef const Frame& FrameArgument;
+
 typedef u64 Chunks __attribute__((vector_size(VL_VECTOR_BITS / 8), may_alias));
 
 /// Plane or row-vector `index` of an array in memory.

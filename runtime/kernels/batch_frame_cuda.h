@@ -29,6 +29,9 @@ struct Frame {
   VL_INLINE Plane& state(u32 entry) const { return grouped(entry & 0x0fffffff, entry >> 28); }
 };
 
+/// A copy stays in registers.
+typedef const Frame FrameArgument;
+
 /// Plane or row-vector `index` of an array in memory.
 VL_INLINE Plane& plane_at(const void* array, u64 index) {
   return static_cast<Plane*>(const_cast<void*>(array))[index * 32 + group()];

@@ -82,10 +82,79 @@ VL_INLINE void gather_lanes(const Frame& frame, const Column& column, Plane enab
     data.put(bit, values & ~0U >> (32 - kSize));
   }
 }
+
+/// For no more than these, a plain loop is faster.
+constexpr u32 kFewLanes = 24;
+
+/// A gather takes as long however few of its lanes are chosen, so these are first packed together.
+struct LaneList {
+  u32 values[kFrameLanes + 16];
+  u16 groups[32];  ///< For each bit of a group, those in which that lane is listed.
+  u16 starts[33];
+
+  /// `of_bit` gives the values of one lane of each group.
+  template <class Values>
+  VL_INLINE LaneList(Plane lanes, Values of_bit) {
+    u32 count = 0;
+    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
+      const u16 chosen = groups[bit] = top_bits(lanes << (31 - bit));
+      Plane packed = of_bit(bit);
+      asm("vpcompressd %0, %0%{%1%}" : "+v"(packed) : "Yk"(chosen));
+      vector(starts[bit] = count) = packed;
+      count += __builtin_popcount(chosen);
+    }
+    starts[32] = count;
+  }
+
+  VL_INLINE UnalignedPlane& vector(u32 first) { return *reinterpret_cast<UnalignedPlane*>(values + first); }
+  /// Bit 0 marks the elements of that vector that are in the list.
+  VL_INLINE Plane listed(u32 first) const {
+    return Plane(by_group([](unsigned group) { return group; }) < starts[32] - first);
+  }
+  VL_INLINE Plane of_bit(unsigned bit) {
+    Plane spread;
+    asm("vpexpandd %1, %0%{%2%}%{z%}" : "=v"(spread) : "m"(vector(starts[bit])), "Yk"(groups[bit]));
+    return spread;
+  }
+};
+
+template <unsigned AddressBits, unsigned Bits>
+VL_INLINE void gather_listed(const Frame& frame, const Column& column, Plane enable,
+                             const Words<AddressBits>& addresses, Words<Bits>& data) {
+  constexpr unsigned kSize = Words<Bits>::kSize;
+  const u32 pages = column.own_pages(frame);
+  const char* const image = column.image(frame);
+  const char* const rows = column.rows(frame);
+  const Plane first_positions =
+      by_group([](unsigned group) { return position(32 * group, kSize, kFrameLanes); });
+  LaneList list(enable, [&](unsigned bit) VL_INLINE_LAMBDA {
+    return addresses.get(bit) * kFrameLanes + first_positions + position(bit, kSize, kFrameLanes);
+  });
+  for (u32 first = 0; first < list.starts[32]; first += 16) {
+    const Plane index = list.vector(first), address = index / kFrameLanes;
+    const Plane own = fill<Plane>(pages) >> (address >> column.page_shift & 31);
+    Plane values{};
+    if (pages != column.all_pages()) gather<kSize / 8>(values, image, address, list.listed(first) & ~own, 0);
+    if (pages != 0) gather<kSize / 8>(values, rows, index, list.listed(first) & own, 0);
+    list.vector(first) = values & ~0U >> (32 - kSize);
+  }
+  VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, list.of_bit(bit));
+}
+
+template <unsigned AddressBits, unsigned Bits>
+VL_INLINE void scatter_listed(u32* rows, Plane enable, const Words<AddressBits>& addresses,
+                              const Words<Bits>& data) {
+  const Plane groups = by_group([](unsigned group) { return group; });
+  const LaneList places(enable, [&](unsigned bit) VL_INLINE_LAMBDA {
+    return addresses.get(bit) * kFrameLanes + groups + 16 * bit;
+  });
+  const LaneList values(enable, [&](unsigned bit) VL_INLINE_LAMBDA { return data.vectors[bit]; });
+  for (u32 i = 0; i < places.starts[32]; ++i) rows[places.values[i]] = values.values[i];
+}
 #endif
 
 template <unsigned AddressBits, unsigned Bits>
-VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
+VL_OUTLINE void read(const Frame& frame, const u32* slots, const Column& column) {
   typedef typename ElementOf<Words<Bits>::kSize>::Type Element;
   const Plane enable = frame[slots[0]];
   const u32* const results = slots + 1 + AddressBits;
@@ -106,8 +175,10 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
   constexpr unsigned kSize = Words<Bits>::kSize;
 #if VL_VECTOR_BITS == 512
   // A gather's index is a signed 32-bit number.
-  if (AddressBits <= 22 && count_lanes(enable) > kFrameLanes / 3) {
+  if (const u32 lanes = count_lanes(enable); AddressBits <= 22 && lanes > 3 * kFrameLanes / 4) {
     gather_lanes(frame, column, enable, addresses, data);
+  } else if (AddressBits <= 22 && lanes > kFewLanes) {
+    gather_listed(frame, column, enable, addresses, data);
   } else
 #endif
       if (pages == column.all_pages()) {
@@ -128,7 +199,7 @@ VL_OUTLINE void read(const Frame frame, const u32* slots, const Column column) {
 
 /// MaskBits is 0, or one for each byte, or one for each bit.
 template <unsigned AddressBits, unsigned Bits, unsigned MaskBits>
-VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) {
+VL_OUTLINE void write(const Frame& frame, const u32* slots, const Column& column) {
   constexpr unsigned kSize = Words<Bits>::kSize;
   const Plane enable = frame[slots[0]];
   if (!any_lane(enable)) return;
@@ -140,6 +211,11 @@ VL_OUTLINE void write(const Frame frame, const u32* slots, const Column column) 
   if constexpr (MaskBits != 0) masks.load(frame, slots + 1 + AddressBits + Bits);
   u32 pages = column.own_pages(frame);
   auto* const rows = reinterpret_cast<typename ElementOf<kSize>::Type*>(column.rows(frame));
+#if VL_VECTOR_BITS == 512
+  if constexpr (kSize == 32 && MaskBits == 0 && AddressBits <= 22)
+    if (pages == column.all_pages() && count_lanes(enable) > kFewLanes)
+      return scatter_listed(rows, enable, addresses, data);
+#endif
   each_access<kSize>(enable, addresses, [&](u64 address, unsigned place) {
     if (const u32 page = address >> column.page_shift; __builtin_expect((pages >> page & 1) == 0, 0)) {
       take_page<kSize>(frame, column, page);

@@ -23,6 +23,19 @@ void unpack(const uint32_t* row, std::span<const RowLayout::Field> fields, std::
       words.push_back(take_bits(row, first_bit + bit, width - bit));
 }
 
+/// Turns a frame's rows into the words of each of its lanes.
+void order_by_lane(const Frames frame, const uint32_t* rows, size_t lane_words, uint32_t* words) {
+  constexpr size_t kTile = 16;  // A cache line of each lane's words.
+  for (size_t first = 0; first < lane_words; first += kTile) {
+    const size_t end = std::min(first + kTile, lane_words);
+    for (uint64_t lane = frame.lanes_begin; lane < frame.lanes_end; ++lane) {
+      const uint32_t* from = rows + vl::position(lane - frame.first_lane, 32, frame.lanes_each);
+      uint32_t* to = words + (lane - frame.lanes_begin) * lane_words;
+      for (size_t i = first; i < end; ++i) to[i] = from[i * frame.lanes_each];
+    }
+  }
+}
+
 }  // namespace
 
 WaveResults::WaveResults(const Job& job, const RowLayout& layout, const Capacity& capacity)
@@ -34,29 +47,20 @@ WaveResults::WaveResults(const Job& job, const RowLayout& layout, const Capacity
 void WaveResults::add(const LaunchRows& trace, const RowLayout& layout, bool is_recorded) {
   const Frames& wave = trace.frames;
   const size_t lane_words = trace.cycles * words32(layout.traced_bits);
-  std::span<const uint32_t> by_lane(trace.words, lane_words);
-  if (wave.lanes_each > 1) {
-    packed_.resize(wave.lanes() * lane_words);
-    parallel_for(wave.count, threads_, [&](size_t index) {
-      constexpr size_t kTile = 16;  // A cache line of each lane's words.
-      const Frames frame = wave.part(index);
-      const uint32_t* rows = trace.words + index * lane_words * frame.lanes_each;
-      const uint32_t groups = frame.groups();
-      for (size_t first = 0; first < lane_words; first += kTile) {
-        for (uint32_t bit = 0, place = 0; bit < 32; ++bit) {
-          for (uint64_t lane = frame.first_lane + bit; place < (bit + 1) * groups; lane += 32, ++place) {
-            if (!frame.runs(lane)) continue;
-            uint32_t* words = packed_.data() + (lane - wave.lanes_begin) * lane_words;
-            for (size_t i = first; i < std::min(first + kTile, lane_words); ++i)
-              words[i] = rows[i * frame.lanes_each + place];
-          }
-        }
+  const uint64_t offset = spool_.append(4 * wave.lanes() * lane_words, [&](std::byte* bytes) {
+    auto* const words = reinterpret_cast<uint32_t*>(bytes);
+    if (wave.lanes_each == 1) return void(std::copy_n(trace.words, lane_words, words));
+    constexpr uint64_t kLeastWordsOfTask = 1 << 16;
+    const uint64_t frames = ceil_div(kLeastWordsOfTask, lane_words * wave.lanes_each + 1);
+    parallel_for(ceil_div(wave.count, frames), threads_, [&](size_t task) {
+      for (uint64_t i = task * frames; i < std::min((task + 1) * frames, wave.count); ++i) {
+        const Frames frame = wave.part(i);
+        order_by_lane(frame, trace.words + i * lane_words * frame.lanes_each, lane_words,
+                      words + (frame.lanes_begin - wave.lanes_begin) * lane_words);
       }
     });
-    by_lane = packed_;
-  }
-  blocks_.push_back(
-      {trace.first_cycle, trace.cycles, &layout, is_recorded, spool_.append(std::as_bytes(by_lane))});
+  });
+  blocks_.push_back({trace.first_cycle, trace.cycles, &layout, is_recorded, offset});
 }
 
 void WaveResults::end_wave(Ends ends) {

@@ -47,7 +47,8 @@ class Waves {
     const uint64_t fit = std::max<uint64_t>(
         address_space_allowed() / 2 / (course_.together * fleet_.banks.frame_bytes + 1), 1);
     workers_.resize(std::min<uint64_t>({capacity_.machines, ceil_div(frames_.count, share_), fit}));
-    if (capacity_.is_gpu() && form_ == KernelForm::Array && !workers_.empty()) make_room(workers_[0]);
+    if (capacity_.is_gpu())
+      for (Worker& worker : workers_) make_room(worker);
   }
 
   RunStats run() {
@@ -137,10 +138,11 @@ class Waves {
     return *worker.runner;
   }
 
+  /// Allocating on a GPU waits for all its streams, so it is done before any has work.
   void make_room(Worker& worker) {
-    worker.runner = std::make_unique<Runner>(fleet_, 1);
-    Runner& runner = start(worker, frames_.part(0));
-    for (size_t i = 0; i < stimulus_.segments.size(); ++i) runner.make_room(stretch_of(i));
+    worker.runner = std::make_unique<Runner>(fleet_, course_.together);
+    if (form_ == KernelForm::Array) start(worker, frames_.part(0));
+    for (size_t i = 0; i < stimulus_.segments.size(); ++i) worker.runner->make_room(course_, stretch_of(i));
   }
 
   void run_wave(Worker& worker, const Frames& wave, WaveResults& results) {

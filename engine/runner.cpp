@@ -154,7 +154,11 @@ void Runner::begin(const Course& course) {
     launch.toggles = machine.reserve<uint32_t>(Buffer::Toggles, frames.count * toggles_pitch(bits, frames));
 }
 
-void Runner::make_room(const Stretch& stretch) { const Host host(*this, stretch, {}); }
+void Runner::make_room(const Course& course, const Stretch& stretch) {
+  course_ = course;
+  bank_->machine().reserve<vl::Tally>(Buffer::Tallies, bank_->frames().count);
+  const Host host(*this, stretch, {});
+}
 
 void Runner::advance(const Stretch& stretch, const LaunchListener& listener) {
   constexpr uint64_t kMostTraceBytes = 4 << 20;

@@ -86,7 +86,7 @@ class Runner {
   /// Lets every lane of the bank run, those that were parked too.
   void begin(const Course& course);
   /// Reserves now what the stretch will need, since a GPU must wait to do so.
-  void make_room(const Stretch& stretch);
+  void make_room(const Course& course, const Stretch& stretch);
   /// The listener hears of each launch, in order.
   void advance(const Stretch& stretch, const LaunchListener& listener);
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "support/diagnostic.h"
 
@@ -43,6 +44,17 @@ uint64_t Spool::append(std::span<const std::byte> bytes) {
   if (!file_) file_.emplace(temp_folder(), "set TMPDIR to a folder with more room, or record fewer cycles");
   file_->append(bytes);
   return start;
+}
+
+uint64_t Spool::append(size_t bytes, const std::function<void(std::byte*)>& fill) {
+  if (size_ + bytes > memory_limit_) {
+    staged_.resize(bytes);
+    fill(staged_.data());
+    return append(staged_);
+  }
+  first_bytes_.resize(size_ + bytes);
+  fill(first_bytes_.data() + size_);
+  return std::exchange(size_, size_ + bytes);
 }
 
 void Spool::read(uint64_t offset, std::span<std::byte> bytes) const {

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -33,6 +34,8 @@ class Spool {
 
   /// Returns where the bytes start.
   uint64_t append(std::span<const std::byte> bytes);
+  /// The same for bytes that `fill` makes, in place if they stay in memory.
+  uint64_t append(size_t bytes, const std::function<void(std::byte*)>& fill);
   /// The bytes must lie within one append.
   void read(uint64_t offset, std::span<std::byte> bytes) const;
 
@@ -46,6 +49,7 @@ class Spool {
   size_t memory_limit_;
   uint64_t size_ = 0;
   std::vector<std::byte> first_bytes_;
+  std::vector<std::byte> staged_;
   std::optional<ScratchFile> file_;
 };
 

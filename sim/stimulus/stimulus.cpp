@@ -21,10 +21,13 @@ const std::byte* read_drive(const Segment& segment, size_t input, uint32_t width
   if (const auto* bits = std::get_if<LaneBits>(&drive))
     value = Bits(64, lane).extract(bits->first_bit, width);
   const auto* random = std::get_if<Random>(&drive);
+  const bool is_uniform = random != nullptr && random->shape == RandomShape::uniform(width);
   const size_t size = element_bytes(width);
   buffer.resize(count * size);
   for (size_t i = 0; i < count; ++i) {
-    if (random != nullptr) value = random_value(*random, lane, segment.first_cycle + offset + i);
+    const uint64_t cycle = segment.first_cycle + offset + i;
+    if (random != nullptr)
+      value = is_uniform ? raw_random(random->key, lane, cycle, width) : random_value(*random, lane, cycle);
     std::memcpy(&buffer[i * size], value.words().data(), size);
   }
   return buffer.data();

@@ -134,8 +134,7 @@ class Measurement:
     def job(self, backend: str) -> tuple[int, int]:
         """The lanes and cycles of a timed run."""
         if self.design.array_cycles:
-            shortened = {"interp": CHECKED_CYCLES, "cuda": self.design.array_cycles // 10}
-            return 1, shortened.get(backend, self.design.array_cycles)
+            return 1, CHECKED_CYCLES if backend == "interp" else self.design.array_cycles
         lanes = {"interp": 1, "cuda": self.settings.gpu_lanes}.get(backend, self.settings.cpu_lanes)
         return lanes, self.settings.cycles
 

@@ -14,6 +14,11 @@
 /// A loop that the threads running one stimulus share: those of a block. Words of up to 64 bits are
 /// instead computed by every thread for itself.
 #define VL_EACH(i, count) for (unsigned i = threadIdx.x; i < (count); i += blockDim.x)
+/// The same for threads `kFrom` up to `kTo` of `kThreads`, where thread `first` takes the first item.
+#define VL_SHARE(i, count, first)                                                             \
+  if constexpr ((first) + (count) > kThreads || ((first) < kTo && (first) + (count) > kFrom)) \
+    for (unsigned i = vl::first_item<kThreads, kFrom, kTo, count, first>(); i < (count);      \
+         i = (count) <= kThreads ? (count) : i + kThreads)
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -25,7 +30,23 @@ namespace vl {
 typedef u32 Plane;
 
 VL_INLINE void sync() { __syncthreads(); }
+/// The same for warps that may be at different places in the code.
+VL_INLINE void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
 VL_INLINE bool leader() { return threadIdx.x == 0; }
+
+template <unsigned Threads, unsigned From, unsigned To, unsigned Count, unsigned First>
+VL_INLINE unsigned first_item() {
+  if constexpr (First + Count > Threads) return (threadIdx.x + Threads - First) % Threads;
+  const unsigned item = threadIdx.x - First;
+  if constexpr (First <= From && First + Count >= To) __builtin_assume(item < Count);
+  return item;
+}
+
+/// This thread's, of `count` vectors that are given out from thread `first` on.
+VL_INLINE u32 own_vector(const u64* vectors, unsigned count, unsigned first) {
+  return threadIdx.x - first < count ? reinterpret_cast<const u32*>(vectors)[threadIdx.x - first] : 0;
+}
+
 VL_INLINE u32 count_ones(u32 word) { return __popc(word); }
 VL_INLINE u64 parity(u64 word) { return __popcll(word) & 1; }
 VL_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
@@ -79,6 +100,7 @@ struct Inputs {
   const char* columns;
   u32 rows;
   u32 cycle;
+  bool fetches_ahead = false;  ///< For a block that would have nothing to do while it waited.
 
   template <class T>
   VL_INLINE const T* wide(unsigned /*column*/, unsigned bytes_before, unsigned elements) const {
@@ -86,7 +108,9 @@ struct Inputs {
   }
   template <class T>
   VL_INLINE u64 get(unsigned column, unsigned bytes_before) const {
-    return *wide<T>(column, bytes_before, 1);
+    const T* const element = wide<T>(column, bytes_before, 1);
+    if (fetches_ahead) asm volatile("prefetch.global.L1 [%0 + 64];" ::"l"(__cvta_generic_to_global(element)));
+    return *element;
   }
 };
 

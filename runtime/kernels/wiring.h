@@ -91,6 +91,30 @@ VL_INLINE void pack(u64* VL_RESTRICT word, const u64* VL_RESTRICT planes, unsign
   }
 }
 
+VL_INLINE u32 bit_of_byte(const u64* a, unsigned index) {
+  return reinterpret_cast<const u8*>(a)[index / 8] >> index % 8 & 1;
+}
+
+template <unsigned Width, unsigned Copies, unsigned Pitch>
+VL_INLINE void spread_byte(u64* planes, const u64* word, unsigned item) {
+  const unsigned bit = item % Width, first = item / Width * 8;
+  u32 byte = 0;
+  VL_UNROLL
+  for (unsigned k = 0; k < 8; ++k)
+    if (first + k < Copies) byte |= bit_of_byte(word, (first + k) * Width + bit) << k;
+  reinterpret_cast<u8*>(planes + bit * Pitch)[item / Width] = byte;
+}
+
+template <unsigned Width, unsigned Copies, unsigned Pitch>
+VL_INLINE void pack_byte(u64* word, const u64* planes, unsigned item) {
+  u32 byte = 0;
+  VL_UNROLL
+  for (unsigned k = 0; k < 8; ++k)
+    if (const unsigned at = 8 * item + k; at < Width * Copies)
+      byte |= bit_of_byte(planes + at % Width * Pitch, at / Width) << k;
+  reinterpret_cast<u8*>(word)[item] = byte;
+}
+
 /// Vector `at` of a plane in which copy k is copy k + Shift of `plane`. It may read a little past either end.
 template <int Shift>
 VL_INLINE Plane shifted(const u64* plane, unsigned at) {
@@ -100,6 +124,13 @@ VL_INLINE Plane shifted(const u64* plane, unsigned at) {
   } else {
     return load_window<Plane>(bytes) >> (Shift & 31) | load_window<Plane>(bytes + 4) << (32 - (Shift & 31));
   }
+}
+
+/// The same where that could lie far outside a plane of `Vectors` vectors, for copies that do not want it.
+template <int Shift, unsigned Vectors>
+VL_INLINE Plane shifted_within(const u64* plane, unsigned at) {
+  const unsigned after = at + (Shift >> 5) + 1;
+  return shifted<(Shift & 31) - 32>(plane, after <= Vectors ? after : 0);
 }
 
 /// Word `at` of each plane of a gather. Its moves lie from `starts[at]` on, three words each: the first copy
@@ -114,6 +145,16 @@ VL_INLINE void gather(u64* planes, const u64* source, const u32* starts, const u
   }
   VL_UNROLL
   for (unsigned bit = 0; bit < Width; ++bit) planes[bit * Pitch + at] = words[bit];
+}
+
+/// The same for one word of one plane. Unless `Moves` is 0, all words have that many.
+template <unsigned Moves, unsigned Width, unsigned Pitch, unsigned SourcePitch>
+VL_INLINE void gather_word(u64* planes, const u64* source, const u32* starts, const u64* moves,
+                           unsigned item) {
+  const unsigned bit = item % Width, at = item / Width;
+  const u32 fixed_starts[] = {0, 3 * Moves};
+  gather<1, 0, 0>(planes + bit * Pitch + at, source + bit * SourcePitch,
+                  Moves != 0 ? fixed_starts : starts + at, moves + 3 * Moves * at, 0);
 }
 
 }  // namespace vl

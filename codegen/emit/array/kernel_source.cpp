@@ -59,6 +59,7 @@ class DesignWriter {
                     literal(is_summed ? low_mask(graph_.registers[reg].width) : 0));
       }
     }
+    if (!plan_.stream) write_masks();
     code_.add("};");
     code_.add("");
     code_.add("/// Visits each with its offset in the state, and its mask if it is a stream's counter.");
@@ -68,22 +69,53 @@ class DesignWriter {
     code_.add("}");
   }
 
+  /// A thread that keeps a shifted array loads its masks once.
+  void write_masks() {
+    for (const Step& step : plan_.cycle[0]) {
+      const auto* shift = std::get_if<step::Shift>(&step);
+      if (shift == nullptr || plan_.home(shift->node).kind != Home::Kind::Thread) continue;
+      for (const auto& [first, end, terms] : shift->ranges)
+        for (const step::Shift::Term& term : terms)
+          if (term.mask)
+            code_.line("u32 {} = vl::own_vector(kTable{}, {}, {});", mask_name(shift->node, first, term.by),
+                       *term.mask, ceil_div(end - first, 32), step.first_thread.value_or(0) + first / 32);
+    }
+  }
+
+  void write_block() {
+    code_.add("");
+    constant("kThreads", plan_.launch.threads);
+    code_.line("static constexpr bool kIsOnChip = {};", plan_.is_on_chip);
+    code_.line("static constexpr unsigned kTeams[] = {{0, {}}};", fmt::join(plan_.team_ends, ", "));
+    code_.line("static constexpr u64 kStateWords = {};", plan_.layout.words);
+    code_.line("static constexpr u64 kFixedWords = {};", plan_.launch.fixed_bytes / 8);
+  }
+
   void write_cycle() {
     constexpr std::string_view kParameters =
         "u64* state, u64* fixed, u64* scratch, Registers& r, const vl::Inputs& in, u64* row";
+    const bool gpu = plan_.target.isa == Isa::Cuda;
+    if (gpu) write_block();
+    const auto begin_function = [&] {
+      code_.add("");
+      if (gpu) code_.add("template <unsigned kFrom, unsigned kTo>");
+    };
     const size_t parts = plan_.cycle.size() > 1 ? plan_.cycle.size() : 0;
     for (size_t part = 0; part < parts; ++part) {
-      code_.add("");
+      begin_function();
       code_.line("static VL_OUTLINE void part{}({}, u64* passed) {{", part, kParameters);
       write_steps(code_, plan_.cycle[part], plan_, names_);
       code_.add("}");
     }
-    code_.add("");
+    begin_function();
     code_.line("static VL_INLINE void cycle({}) {{", kParameters);
+    for (size_t i = 0; i < plan_.homes.size(); ++i)
+      if (plan_.homes[i].kind == Home::Kind::Thread)
+        code_.line("vl::Plane t{}[{}];", i, graph_.nodes[i].width);
     parts == 0 ? write_steps(code_, plan_.cycle[0], plan_, names_)
                : code_.line("u64 passed[{}];", plan_.passed_locals + 1);
     for (size_t part = 0; part < parts; ++part)
-      code_.line("part{}(state, fixed, scratch, r, in, row, passed);", part);
+      code_.line("part{}{}(state, fixed, scratch, r, in, row, passed);", part, gpu ? "<kFrom, kTo>" : "");
     code_.add("}");
     code_.add("");
     const auto& [words, first_counted, counted_words, has_stop] = plan_.row;

@@ -7,13 +7,19 @@
 namespace verilane {
 namespace {
 
+/// The head of a step's loop.
+std::string each(std::string_view variable, uint64_t count, std::optional<uint32_t> first_thread) {
+  return first_thread ? fmt::format("VL_SHARE({}, {}, {})", variable, count, *first_thread)
+                      : fmt::format("VL_EACH({}, {})", variable, count);
+}
+
 /// Spells one word or wiring node.
 class NodeWriter {
  public:
   NodeWriter(Code& code, NodeId id, const ArrayPlan& plan, const ValueNames& names)
       : code_(code), id_(id), plan_(plan), names_(names), node_(graph_[id]) {}
 
-  void write(step::Compute::Method method) {
+  void write(step::Compute::Method method, const std::string& loop) {
     using Method = step::Compute::Method;
     const std::string target = names_.words(id_);
     const size_t count = storage_words(node_.width, node_.copies);
@@ -23,7 +29,7 @@ class NodeWriter {
       case Method::Words: {
         const bool clips = node_.copies == 1 && node_.width % 64 != 0;
         return statement(
-            fmt::format("VL_EACH(i, {}) {}[i] = {};", count, target,
+            fmt::format("{} {}[i] = {};", loop, target,
                         clips ? fmt::format("vl::clip({}, i, {})", word("i"), node_.width) : word("i")));
       }
       case Method::Carry:
@@ -34,10 +40,11 @@ class NodeWriter {
         for (size_t i = 0, offset = 0; i < node_.operands.size(); offset += node(i++).width)
           code_.line("vl::deposit({}, {}, {}, {});", target, offset, words(i), node(i).width);
         return code_.add("}");
-      case Method::Transpose: {
+      case Method::Transpose:
+      case Method::Bytes: {
         const Node& array = node_.op == Op::Pack ? node(0) : node_;
-        return statement(fmt::format("VL_EACH(i, {}) vl::{}<{}>({}, {}, i);", words_for(array.copies),
-                                     op_name(node_.op), shape(array), target, words(0)));
+        return statement(fmt::format("{} vl::{}{}<{}>({}, {}, i);", loop, op_name(node_.op),
+                                     method == Method::Bytes ? "_byte" : "", shape(array), target, words(0)));
       }
     }
   }
@@ -161,11 +168,12 @@ class NodeWriter {
 
 struct StepWriter {
   void operator()(const step::Compute& compute) const {
-    NodeWriter(code, compute.node, plan, names).write(compute.method);
+    NodeWriter(code, compute.node, plan, names)
+        .write(compute.method, each("i", items_of(compute, graph), first_thread));
   }
 
   void operator()(const PlaneLoop& loop) const {
-    code.add(fmt::format("VL_EACH(at, {}) {{", ceil_div(loop.copies, plane_bits)),
+    code.add(each("at", ceil_div(loop.copies, plane_bits), first_thread) + " {",
              fmt::format("{} copies", loop.copies));
     code.add("typedef vl::Plane P;");
     const std::vector<std::string> outputs =
@@ -184,36 +192,56 @@ struct StepWriter {
 
   void operator()(const step::Shift& shift) const {
     const Node& node = graph[shift.node];
+    const bool is_kept = plan.home(shift.node).kind == Home::Kind::Thread;
+    const size_t pitch = plane_pitch(graph[node.operands[0]].copies);
     for (const auto& [first, end, shifts] : shift.ranges) {
       std::vector<std::string> terms;
-      for (const auto& [by, mask] : shifts) {
-        const std::string term = fmt::format("vl::shifted<{}>(from, at)", by);
-        terms.push_back(mask ? fmt::format("({} & vl::vectors<vl::Plane>(kTable{})[i])", term, *mask) : term);
+      for (const auto& [by, mask, strays] : shifts) {
+        const std::string term = strays ? fmt::format("vl::shifted_within<{}, {}>(from, at)", by, 2 * pitch)
+                                        : fmt::format("vl::shifted<{}>(from, at)", by);
+        terms.push_back(!mask     ? term
+                        : is_kept ? fmt::format("({} & r.{})", term, mask_name(shift.node, first, by))
+                                  : fmt::format("({} & vl::vectors<vl::Plane>(kTable{})[i])", term, *mask));
       }
       if (terms.empty()) terms.emplace_back("vl::fill<vl::Plane>(0)");
-      code.add(fmt::format("VL_EACH(i, {}) for (unsigned bit = 0; bit < {}; ++bit) {{",
-                           ceil_div(end - first, plane_bits), node.width),
-               graph.locations[node.location]);
-      code.line("const u64* from = {} + bit * {};", names.words(node.operands[0]),
-                plane_pitch(graph[node.operands[0]].copies));
+      const uint64_t vectors = ceil_div(end - first, plane_bits);
+      const std::string_view location = graph.locations[node.location];
+      if (is_kept) {
+        code.add(fmt::format("{} VL_UNROLL for (unsigned bit = 0; bit < {}; ++bit) {{",
+                             each("i", vectors, first_thread.value_or(0) + first / plane_bits), node.width),
+                 location);
+      } else if (first_thread) {
+        code.add(each("item", vectors * node.width, first_thread) + " {", location);
+        code.line("const unsigned i = item % {0}, bit = item / {0};", vectors);
+      } else {
+        code.add(
+            fmt::format("VL_EACH(i, {}) for (unsigned bit = 0; bit < {}; ++bit) {{", vectors, node.width),
+            location);
+      }
+      code.line("const u64* from = {} + bit * {};", names.words(node.operands[0]), pitch);
       code.line("const unsigned at = {} + i;", first / plane_bits);
-      code.line("vl::vectors<vl::Plane>({} + bit * {})[at] = {};", names.words(shift.node),
-                plane_pitch(node.copies), fmt::join(terms, " | "));
+      code.line("{} = {};",
+                is_kept ? fmt::format("t{}[bit]", index_of(shift.node))
+                        : fmt::format("vl::vectors<vl::Plane>({} + bit * {})[at]", names.words(shift.node),
+                                      plane_pitch(node.copies)),
+                fmt::join(terms, " | "));
       code.add("}");
     }
   }
 
   void operator()(const step::Pick& pick) const {
     const Node& node = graph[pick.node];
-    code.add(fmt::format("VL_EACH(i, {}) vl::gather<{}, {}, {}>({}, {}, kTable{}, kTable{}, i);",
-                         words_for(node.copies), node.width, plane_pitch(node.copies),
-                         plane_pitch(graph[node.operands[0]].copies), names.words(pick.node),
-                         names.words(node.operands[0]), pick.starts, pick.moves),
+    const std::string loop =
+        each("i", words_for(node.copies) * (first_thread ? node.width : 1), first_thread);
+    code.add(fmt::format("{} vl::{}{}, {}, {}>({}, {}, kTable{}, kTable{}, i);", loop,
+                         first_thread ? fmt::format("gather_word<{}, ", pick.moves_each) : "gather<",
+                         node.width, plane_pitch(node.copies), plane_pitch(graph[node.operands[0]].copies),
+                         names.words(pick.node), names.words(node.operands[0]), pick.starts, pick.moves),
              graph.locations[node.location]);
   }
 
   void operator()(const step::Move& move) const {
-    code.add(fmt::format("VL_EACH(i, {}) {} = {};", words_for(graph[move.value].width),
+    code.add(fmt::format("{} {} = {};", each("i", words_for(graph[move.value].width), first_thread),
                          names.word(move.value, "i", move.to), names.word(move.value, "i", move.from)),
              move.name);
   }
@@ -221,7 +249,8 @@ struct StepWriter {
   void operator()(const step::WriteMemory& write) const {
     const Memory& memory = graph.memories[write.memory];
     const std::string address = names.saturated(write.port.address);
-    code.add(fmt::format("if ({} < {}) VL_EACH(i, {}) {{", address, memory.depth, words_for(memory.width)),
+    code.add(fmt::format("if ({} < {}) {} {{", address, memory.depth,
+                         each("i", words_for(memory.width), first_thread)),
              memory.name);
     code.line("u64& word = state[{} + {} * {} + i];", plan.layout.memories[write.memory], address,
               words_for(memory.width));
@@ -239,7 +268,9 @@ struct StepWriter {
                   : code.line("passed[{}] = {};", pass.slot, names.value(pass.value));
   }
 
-  void operator()(const step::Barrier& /*barrier*/) const { code.add("vl::sync();"); }
+  void operator()(const step::Barrier& /*barrier*/) const {
+    code.add(plan.target.isa == Isa::Cuda ? "vl::meet();" : "vl::sync();");
+  }
 
   void operator()(const step::When& when) const {
     code.line("if (__builtin_expect({} != 0, 0)) {{", names.value(when.condition));
@@ -250,6 +281,7 @@ struct StepWriter {
   Code& code;
   const ArrayPlan& plan;
   const ValueNames& names;
+  std::optional<uint32_t> first_thread;
   const Graph& graph = plan.graph;
   size_t plane_bits = plan.target.isa == Isa::Cuda ? 32 : plan.target.vector_bits;
 };
@@ -257,6 +289,10 @@ struct StepWriter {
 }  // namespace
 
 std::string literal(uint64_t value) { return fmt::format("{:#x}ULL", value); }
+
+std::string mask_name(NodeId node, size_t first_copy, int64_t by) {
+  return fmt::format("mask{}_{}_{}{}", index_of(node), first_copy, by < 0 ? "down" : "up", std::abs(by));
+}
 
 ValueNames::ValueNames(const ArrayPlan& plan) : plan_(plan) {
   for (size_t bytes_before = 0; const uint32_t input : plan.columns) {
@@ -291,6 +327,8 @@ std::string ValueNames::saturated(NodeId id) const {
 
 std::string ValueNames::plane(const PlaneOf& plane) const {
   const uint32_t copies = graph_[plane.node].copies;
+  if (plan_.home(plane.node).kind == Home::Kind::Thread)
+    return fmt::format("t{}[{}]", index_of(plane.node), plane.bit);
   if (copies > 1)
     return fmt::format("vl::vectors<P>({} + {})[at]", words(plane.node), plane.bit * plane_pitch(copies));
   return fmt::format("vl::splat<P>({} >> {})", word(plane.node, std::to_string(plane.bit / 64)),
@@ -310,7 +348,7 @@ std::string ValueNames::member(size_t reg) const {
 }
 
 void write_steps(Code& code, std::span<const Step> steps, const ArrayPlan& plan, const ValueNames& names) {
-  for (const Step& step : steps) std::visit(StepWriter{code, plan, names}, step);
+  for (const Step& step : steps) std::visit(StepWriter{code, plan, names, step.first_thread}, step);
 }
 
 }  // namespace verilane

@@ -7,6 +7,9 @@ namespace verilane {
 
 [[nodiscard]] std::string literal(uint64_t value);
 
+/// The member of `Registers` in which a GPU's thread has the mask of one term of a shift.
+[[nodiscard]] std::string mask_name(NodeId node, size_t first_copy, int64_t by);
+
 class ValueNames {
  public:
   explicit ValueNames(const ArrayPlan& plan);

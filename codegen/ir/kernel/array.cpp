@@ -57,7 +57,8 @@ class ArrayVerifier {
   void read(NodeId id) {
     const Kind kind = plan_.home(id).kind;
     require(fits(id, plan_.home(id)), id, "has no home that holds it");
-    require(has_value_[index_of(id)] || (kind != Kind::Local && kind != Kind::Fixed && kind != Kind::Scratch),
+    require(has_value_[index_of(id)] ||
+                (kind != Kind::Local && kind != Kind::Fixed && kind != Kind::Scratch && kind != Kind::Thread),
             id, "is read before it is computed");
   }
 
@@ -80,6 +81,8 @@ class ArrayVerifier {
       case Kind::Fixed: return 8 * (home.index + words) <= plan_.launch.fixed_bytes;
       case Kind::Scratch: return 8 * (home.index + words) <= plan_.launch.slot_bytes;
       case Kind::Row: return home.index + words <= plan_.row.words;
+      case Kind::Thread:
+        return plan_.graph[id].copies <= 32 * plan_.launch.threads && plan_.cycle.size() == 1;
     }
     return false;
   }
@@ -97,13 +100,13 @@ class ArrayVerifier {
 
 std::string text_of(const Home& home) {
   constexpr std::array kNames = {"none",  "literal", "local",   "table", "column",
-                                 "state", "fixed",   "scratch", "row"};
+                                 "state", "fixed",   "scratch", "row",   "thread"};
   const std::string name = kNames.at(static_cast<size_t>(home.kind));
   return home.is_scalar() ? name : fmt::format("{}[{}]", name, home.index);
 }
 
 std::string text_of(const step::Compute& compute) {
-  constexpr std::array kNames = {"local", "single", "words", "carry", "deposit", "transpose"};
+  constexpr std::array kNames = {"local", "single", "words", "carry", "deposit", "transpose", "bytes"};
   return kNames.at(static_cast<size_t>(compute.method));
 }
 std::string text_of(const PlaneLoop& loop) {
@@ -145,7 +148,7 @@ std::string text_of(const std::vector<Step>& steps, const ArrayPlan& plan, const
         step, plan.graph,
         [&](NodeId id) { text += std::exchange(last, id) == id ? "" : fmt::format(" %{}", index_of(id)); },
         [&](NodeId id) { text += fmt::format(" -> %{} in {}", index_of(id), text_of(plan.home(id))); });
-    text += '\n';
+    text += step.first_thread.value_or(0) != 0 ? fmt::format(" from thread {}\n", *step.first_thread) : "\n";
   }
   return text;
 }
@@ -159,6 +162,18 @@ double ArrayPlan::instructions_per_cycle() const {
     for (const Step& step : function)
       if (const auto* loop = std::get_if<PlaneLoop>(&step)) count += loop->logic.luts.size();
   return static_cast<double>(count);
+}
+
+uint64_t items_of(const step::Compute& compute, const Graph& graph) {
+  const Node& node = graph[compute.node];
+  switch (compute.method) {
+    case step::Compute::Method::Words: return storage_words(node.width, node.copies);
+    case step::Compute::Method::Transpose:
+      return words_for(node.op == Op::Pack ? graph[node.operands[0]].copies : node.copies);
+    case step::Compute::Method::Bytes:
+      return node.op == Op::Pack ? 8 * words_for(node.width) : node.width * ceil_div(node.copies, 8);
+    default: return 0;
+  }
 }
 
 void for_each_node(const Step& step, const Graph& graph, const VisitNode& read, const VisitNode& define) {

@@ -22,7 +22,8 @@ struct Home {
     State,
     Fixed,  ///< The buffer for values that are the same in every cycle.
     Scratch,
-    Row,  ///< This cycle's outputs.
+    Row,     ///< This cycle's outputs.
+    Thread,  ///< Each of a GPU's threads has one vector of the array's copies in registers, for one cycle.
   };
   Kind kind = Kind::None;
   uint64_t index = 0;
@@ -58,6 +59,7 @@ struct Compute {
     Carry,      ///< Wide arithmetic, on one thread.
     Deposit,    ///< A concatenation, part by part, on one thread.
     Transpose,  ///< A word into planes, or planes into a word.
+    Bytes,      ///< The same, bit by bit, where a GPU has threads enough to make a byte each.
   };
   NodeId node = NodeId::None;
   Method method = Method::Local;
@@ -68,6 +70,7 @@ struct Shift {
   struct Term {
     int64_t by = 0;
     std::optional<uint32_t> mask;  ///< The table of the copies that take it, unless all do.
+    bool strays = false;  ///< For other copies it could read beyond the guards, so its index is clamped.
   };
   /// Consecutive copies that need the same shifts.
   struct Range {
@@ -84,6 +87,7 @@ struct Pick {
   NodeId node = NodeId::None;
   uint32_t starts = 0;
   uint32_t moves = 0;
+  uint32_t moves_each = 0;  ///< Unless it is 0, all words have this many, which spares a GPU a loop.
 };
 
 /// Copies a value that is no array.
@@ -125,6 +129,9 @@ struct When {
 struct Step : std::variant<step::Compute, PlaneLoop, step::Shift, step::Pick, step::Move, step::WriteMemory,
                            step::Commit, step::Pass, step::Barrier, step::When> {
   using variant::variant;
+  /// Of a GPU's block, the one that takes its first item. Steps between two barriers start on different
+  /// warps.
+  std::optional<uint32_t> first_thread;
 };
 
 /// A window that moves over an invariant word, copy k reading bit `first_bit + index * stride + k`.
@@ -203,6 +210,11 @@ struct ArrayPlan {
   std::optional<StreamPlan> stream;
 
   vl::Kernel launch;
+  bool is_on_chip =
+      false;  ///< A GPU's block keeps the state, the fixed values and its scratch in shared memory.
+  /// Where each *team* of a GPU's threads ends. A team has its own copy of the cycle, with only the steps
+  /// that it shares.
+  std::vector<uint32_t> team_ends;
   vl::Row row{};
   size_t spare_row = 0;  ///< Where in the scratch memory the row goes if nothing is recorded.
 
@@ -210,6 +222,9 @@ struct ArrayPlan {
   /// Vector instructions for one cycle of one vector of each array.
   [[nodiscard]] double instructions_per_cycle() const;
 };
+
+/// The length of its loop, which a GPU's threads share; 0 if it has none.
+[[nodiscard]] uint64_t items_of(const step::Compute& compute, const Graph& graph);
 
 using VisitNode = std::function<void(NodeId)>;
 /// Calls `read` with each node that a step reads, and then `define` with each to which it gives a value.

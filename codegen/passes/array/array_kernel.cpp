@@ -3,18 +3,26 @@
 namespace verilane {
 namespace {
 
-/// The invariant nodes that `roots`, or the changing logic behind them, read.
+/// The invariant nodes that `roots`, or the changing logic behind them, read. Sliced logic looks through mere
+/// wiring, which would hide that planes are equal, as those of a sign's extension are.
 std::vector<NodeId> invariants_read(const Graph& graph, const TimeFacts& facts,
                                     const std::vector<NodeId>& roots) {
   std::vector<bool> read(graph.nodes.size());
   for (const NodeId root : roots) read[index_of(root)] = true;
+  std::vector<bool> is_stored = read;
   std::vector<NodeId> invariants;
   for (auto i = static_cast<uint32_t>(read.size()); i-- > 0;) {
     if (!read[i]) continue;
-    if (facts.invariant[i]) {
+    const Node& node = graph.nodes[i];
+    const bool is_wiring =
+        is_sliced(node) && (node.op == Op::Extract || node.op == Op::Concat || node.op == Op::Repeat);
+    if (facts.invariant[i] && (is_stored[i] || !is_wiring)) {
       invariants.push_back(NodeId{i});
     } else {
-      for (const NodeId operand : graph.nodes[i].operands) read[index_of(operand)] = true;
+      for (const NodeId operand : node.operands) {
+        read[index_of(operand)] = true;
+        if (!is_sliced(node)) is_stored[index_of(operand)] = true;
+      }
     }
   }
   return invariants;

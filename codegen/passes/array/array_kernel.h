@@ -23,6 +23,11 @@ struct ArraySchedule {
 /// blocks.
 [[nodiscard]] ArrayPlan place_values(ArraySchedule schedule, const Target& target);
 
+/// Orders the steps of a GPU's cycle in phases, with no barriers but those between them, and sizes its block.
+/// If they will be one function, some arrays move from the scratch memory to the threads' registers.
+[[nodiscard]] std::vector<Step> share_among_threads(ArrayPlan& plan, std::vector<Step> steps,
+                                                    bool is_one_function);
+
 /// Finds or adds a table of a plan, and returns its number.
 using AddTable = std::function<uint32_t(bool is_wide, std::vector<uint64_t> elements)>;
 

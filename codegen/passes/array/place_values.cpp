@@ -8,6 +8,9 @@
 namespace verilane {
 namespace {
 
+/// g++ -O2 takes about a millisecond a statement up to this length, and then grows faster than linearly.
+constexpr size_t kLongestFunction = 2000;
+
 class Placer {
  public:
   Placer(ArraySchedule schedule, const Target& target)
@@ -29,7 +32,7 @@ class Placer {
             ? 0
             : 8 * fixed_.words();
     plan_.launch.slot_bytes = 8 * scratch_.words();
-    if (gpu_) plan_.stream ? shape_stream_block(*plan_.stream) : shape_cycle_block();
+    if (gpu_ && plan_.stream) shape_stream_block(*plan_.stream);
     return std::move(plan_);
   }
 
@@ -74,14 +77,16 @@ class Placer {
   }
 
   [[nodiscard]] Method method_for(NodeId id) const {
-    constexpr size_t kMostFields = 4;
+    constexpr uint64_t kMostBitsByBytes = 16384;
+    const size_t most_fields = gpu_ ? 16 : 4;
     const Node& node = graph_[id];
     if (is_narrow(id)) return Method::Single;
     if (const Node& array = node.op == Op::Pack ? graph_[node.operands[0]] : node;
         array.copies > 1 && array.width > 1)
-      return Method::Transpose;
+      return gpu_ && uint64_t{array.width} * array.copies <= kMostBitsByBytes ? Method::Bytes
+                                                                              : Method::Transpose;
     if (node.op >= Op::Add && node.op <= Op::Rem) return Method::Carry;
-    return node.op == Op::Concat && node.operands.size() > kMostFields ? Method::Deposit : Method::Words;
+    return node.op == Op::Concat && node.operands.size() > most_fields ? Method::Deposit : Method::Words;
   }
 
   void add(Work work) {
@@ -128,6 +133,7 @@ class Placer {
     commit_wide_registers();
     for (const uint32_t reg : plan_.narrow_registers) push(step::Commit{reg});
     push(step::Barrier{});
+    if (gpu_) shape_cycle_block();
     cut_into_functions();
   }
 
@@ -168,8 +174,6 @@ class Placer {
   }
 
   void cut_into_functions() {
-    // g++ -O2 takes about a millisecond a statement up to this length, and then grows faster than linearly.
-    constexpr size_t kLongestFunction = 2000;
     constexpr size_t kPartLength = 250;
     if (steps_.size() <= kLongestFunction) return plan_.cycle.push_back(std::move(steps_));
 
@@ -211,26 +215,18 @@ class Placer {
   void shape_cycle_block() {
     constexpr uint64_t kSerialCycles = 1 << 12;  // A launch must end before a display's watchdog acts.
     constexpr uint64_t kMostScratchWords = 4 << 20;
-    size_t widest = 0;  // How many threads can share a step.
-    for (const std::vector<Step>& function : plan_.cycle) {
-      for (const Step& step : function) {
-        const auto* loop = std::get_if<PlaneLoop>(&step);
-        if (loop != nullptr) widest = std::max(widest, ceil_div(loop->copies, 32));
-        for_each_node(
-            step, graph_, [](NodeId) {},
-            [&](NodeId id) {
-              if (loop == nullptr)
-                widest = std::max(widest, storage_words(graph_[id].width, graph_[id].copies));
-            });
-      }
-    }
-    plan_.launch.threads = std::clamp<uint64_t>(round_up(widest, 32), 32, 256);
-    if (plan_.launch.warm_up == vl::kNever || plan_.row.has_stop ||
+    if (!facts_.memory_span || plan_.row.counted_words != 0 || plan_.row.has_stop ||
         std::ranges::count(facts_.changes, true) != 0) {
       plan_.launch.longest_launch = kSerialCycles;
     } else {
       plan_.launch.cycle_blocks = std::clamp<uint64_t>(kMostScratchWords / (scratch_.words() + 1), 1, 4096);
     }
+    const uint64_t bytes = 8 * (plan_.layout.words + fixed_.words() + scratch_.words());
+    plan_.is_on_chip = plan_.launch.cycle_blocks == 1 && bytes <= plan_.target.shared_bytes;
+    if (plan_.is_on_chip) plan_.launch.shared_bytes = bytes;
+    // There is a barrier after each step at most.
+    const bool is_one_function = 2 * steps_.size() < kLongestFunction;
+    steps_ = share_among_threads(plan_, std::move(steps_), is_one_function);
   }
 
   void add_stream(StreamPlan stream, const IndependentCopies& copies) {

@@ -16,13 +16,15 @@ from pathlib import Path
 from commands import run
 from designs import BENCH, DESIGNS, Design, all_designs
 
-FORMS = ("array", "planes", "words")
+FORMS = ("array", "planes", "words", "scalar")
 
 
 def job(design: Design, folder: Path, backend: str, form: str) -> list[object]:
     """One that runs for a tenth of a second or so."""
     if form == "array":
         lanes, cycles = 1, 20_000 if backend == "cuda" else 500_000
+    elif form == "scalar" and backend != "cuda":
+        lanes, cycles = 1, 500_000
     else:
         lanes, cycles = 135_168 if backend == "cuda" else 4096, 2000
     words: list[object] = [folder / design.name / "design.vlane", "--backend", backend, "--kernels", form]
@@ -35,13 +37,16 @@ def job(design: Design, folder: Path, backend: str, form: str) -> list[object]:
 
 def measure(verilane: Path, words: list[object], cache: Path) -> dict[str, float]:
     cache.mkdir(exist_ok=True)
-    run([verilane, "run", *words, "--report", cache / "report"], environment={"VERILANE_CACHE": str(cache)})
+    environment = {"VERILANE_CACHE": str(cache), "CUDA_CACHE_DISABLE": "1"}  # NVRTC has a cache of its own.
+    run([verilane, "run", *words, "--report", cache / "report"], environment=environment)
     seconds: dict[str, float] = json.loads((cache / "report").read_text())["seconds"]
     return seconds
 
 
-def estimate(verilane: Path, words: list[object]) -> tuple[float, float]:
-    found = re.search(r"(\S+) s to compile and (\S+) s to run", run([verilane, "explain", *words]).output)
+def estimate(verilane: Path, words: list[object], cache: Path) -> tuple[float, float]:
+    """The cache must not have the kernels yet, or their compile counts as free."""
+    account = run([verilane, "explain", *words], environment={"VERILANE_CACHE": f"{cache}-explained"}).output
+    found = re.search(r"(\S+) s to compile and (\S+) s to run", account)
     if found is None:
         raise SystemExit(f"explain gave no estimate for {words[0]}")
     return float(found[1]), float(found[2])
@@ -61,7 +66,7 @@ def main() -> None:
             jobs = [job(design, options.folder, backend, form) for form in FORMS for design in designs]
             caches = [Path(scratch, f"{backend}{i}") for i in range(len(jobs))]
             colds = list(pool.map(measure, [verilane] * len(jobs), jobs, caches))
-            estimates = list(pool.map(estimate, [verilane] * len(jobs), jobs))
+            estimates = list(pool.map(estimate, [verilane] * len(jobs), jobs, caches))
             warms = [measure(verilane, words, cache) for words, cache in zip(jobs, caches, strict=True)]
             for column, (name, measured) in enumerate((("compile", colds), ("pipeline", warms))):
                 ratios = [each[name] / guess[column] for each, guess in zip(measured, estimates, strict=True)]

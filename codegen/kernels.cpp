@@ -152,11 +152,11 @@ void add_word_kernels(KernelSet& set, const Graph& graph, const Target& target,
     for (const words::Instruction& instruction : plan.code)
       counts[instruction.location] += cost_of(instruction);
     kernel.operations = by_line(counts, graph);
-    const uint64_t together = target.isa == Isa::Cuda ? kWordFrameLanes : target.vector_bits / 32;
     kernel.remarks.push_back(
-        {"schedule", fmt::format("about {} instructions a cycle for each {} lanes; functions: {}",
-                                 plan.launch.instructions * together / kWordFrameLanes, together,
-                                 plan.function_ends.size())});
+        {"schedule",
+         fmt::format("about {} instructions a cycle for each {} lanes; functions: {}; branches: {}",
+                     plan.launch.instructions * plan.together / kWordFrameLanes, plan.together,
+                     plan.function_ends.size(), plan.branches.size())});
   }
 }
 
@@ -166,9 +166,8 @@ KernelSet compile_kernels(const Graph& graph, const RunShape& shape, const Targe
                           const CompileOptions& options) {
   KernelSet set{shape};
   if (shape.form != KernelForm::Array) {
-    on_large_stack([&] {
-      (shape.form == KernelForm::Words ? add_word_kernels : add_plane_kernels)(set, graph, target, options);
-    });
+    on_large_stack(
+        [&] { (has_words(shape.form) ? add_word_kernels : add_plane_kernels)(set, graph, target, options); });
   } else {
     for (const KernelShape& kernel : shape.kernels)
       set.kernels.push_back(compile_array_kernel(graph, kernel, target, options));

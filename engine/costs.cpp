@@ -16,12 +16,12 @@ struct Rates {
   double least_compile = 0;
 };
 
-/// For each instruction set, and for array, plane and word kernels, on Emerald Rapids and an H200.
-constexpr std::array<std::array<Rates, 3>, 4> kRates = {{
-    {{{0.42e-9, 1.1e-3, 0.2}, {0.31e-9, 0.24e-3, 0.2}, {0.34e-9, 0.7e-3, 0.25}}},
-    {{{0.42e-9, 1.1e-3, 0.2}, {0.32e-9, 0.04e-3, 0.3}, {0.32e-9, 0.8e-3, 0.25}}},
-    {{{0.42e-9, 1.1e-3, 0.2}, {0.34e-9, 0.04e-3, 0.3}, {0.38e-9, 0.8e-3, 0.25}}},
-    {{{2.50e-9, 1.2e-3, 0.5}, {1.20e-9, 0.30e-3, 0.7}, {0.29e-9, 0.5e-3, 0.30}}},
+/// For each instruction set, and for array, plane, word and scalar kernels, on Emerald Rapids and an H200.
+constexpr std::array<std::array<Rates, 4>, 4> kRates = {{
+    {{{0.25e-9, 0.9e-3, 0.2}, {0.38e-9, 0.22e-3, 0.2}, {0.58e-9, 0.8e-3, 0.25}, {0.18e-9, 0.9e-3, 0.25}}},
+    {{{0.25e-9, 0.9e-3, 0.2}, {0.36e-9, 0.045e-3, 0.3}, {0.46e-9, 0.8e-3, 0.25}, {0.17e-9, 0.9e-3, 0.25}}},
+    {{{0.25e-9, 0.9e-3, 0.2}, {0.36e-9, 0.06e-3, 0.3}, {0.36e-9, 0.9e-3, 0.25}, {0.16e-9, 0.9e-3, 0.25}}},
+    {{{1.60e-9, 1.0e-3, 0.4}, {1.10e-9, 0.25e-3, 0.6}, {0.27e-9, 0.5e-3, 0.30}, {0.27e-9, 0.5e-3, 0.30}}},
 }};
 
 /// A GPU's warp that runs alone takes this much longer than its share of a full multiprocessor.
@@ -103,7 +103,7 @@ double port_cost(const Graph& graph, KernelForm form) {
     written_words += memory.writes.empty() ? 0 : words32(memory.width);
   const double counted = graph.has(Effect::Count) ? graph.outputs_with(Effect::Count)[0].width : 0;
   if (form == KernelForm::Planes) return 400 * input_words + 600 * written_words + 12 * counted;
-  if (form == KernelForm::Words) return 25 * input_words + 30 * written_words + 8 * counted;
+  if (has_words(form)) return 25 * input_words + 30 * written_words + 8 * counted;
   return 10 * input_words + 4 * written_words + counted;
 }
 
@@ -121,8 +121,7 @@ bool fits(const Graph& graph, KernelForm form, const Target& target, const Work&
   constexpr uint64_t kLargestFrame = uint64_t{8} << 30;
   if (form == KernelForm::Array) return true;
   const auto is_too_deep = [](const Memory& memory) { return memory.depth > kDeepestWordMemory; };
-  if (work.code >= kLargestBatch ||
-      (form == KernelForm::Words && std::ranges::any_of(graph.memories, is_too_deep)))
+  if (work.code >= kLargestBatch || (has_words(form) && std::ranges::any_of(graph.memories, is_too_deep)))
     return false;
   return target.isa == Isa::Cuda ||
          writable_bytes(graph) * frame_lanes(form, target) <= std::min(kLargestFrame, memory_allowed() / 2);
@@ -132,15 +131,14 @@ bool fits(const Graph& graph, KernelForm form, const Target& target, const Work&
 double rounds_of(KernelForm form, const Target& target, const JobSize& size) {
   const uint64_t frames = ceil_div(size.lanes, frame_lanes(form, target));
   if (target.isa != Isa::Cuda) {
-    const uint64_t vectors =
-        form == KernelForm::Words
-            ? ceil_div(std::min<uint64_t>(size.lanes, kWordFrameLanes), target.vector_bits / 32)
-            : 1;
+    const uint64_t vectors = has_words(form) ? ceil_div(std::min<uint64_t>(size.lanes, kWordFrameLanes),
+                                                        lanes_together(form, target))
+                                             : 1;
     return static_cast<double>(ceil_div(frames, size.threads) * vectors);
   }
   if (form == KernelForm::Array) return static_cast<double>(size.lanes);
   return std::max(static_cast<double>(ceil_div(frames, size.multiprocessors)),
-                  form == KernelForm::Words ? kWarpsToFill : 1);
+                  has_words(form) ? kWarpsToFill : 1);
 }
 
 }  // namespace
@@ -154,7 +152,7 @@ Work work_of(const Graph& graph, KernelForm form, const Target& target) {
       work.code += node.op == Op::Const ? 0 : node.copies == 1 ? 1 : 1 + sliced_cost(graph, node) / 4;
       continue;
     }
-    const double cost = (form == KernelForm::Words ? word_cost : sliced_cost)(graph, node) * node.copies;
+    const double cost = (has_words(form) ? word_cost : sliced_cost)(graph, node) * node.copies;
     const bool is_call = node.op == Op::MemRead || node.op == Op::Div || node.op == Op::Rem;
     work.run += cost;
     work.code += is_call ? std::min(cost, 100.0 * node.copies) : cost;
@@ -164,19 +162,35 @@ Work work_of(const Graph& graph, KernelForm form, const Target& target) {
   return work;
 }
 
+std::vector<KernelForm> batch_forms(KernelForm form, const Target& target, const JobSize& size) {
+  if (form > KernelForm::Batch) return {form};
+  if (target.isa == Isa::Cuda || size.lanes >= target.vector_bits / 32)
+    return {KernelForm::Planes, KernelForm::Words};
+  return {KernelForm::Planes, KernelForm::Words, KernelForm::Scalar};
+}
+
 Estimate estimate(const Graph& graph, KernelForm form, const Target& target, const JobSize& size) {
   constexpr double kSecondsToCopyByte = 0.3e-9;
-  const size_t column = form == KernelForm::Array ? 0 : form == KernelForm::Planes ? 1 : 2;
+  const size_t column = form == KernelForm::Array    ? 0
+                        : form == KernelForm::Planes ? 1
+                        : form == KernelForm::Words  ? 2
+                                                     : 3;
   const Rates& rates = kRates.at(static_cast<size_t>(target.isa)).at(column);
   const Work work = work_of(graph, form, target);
   // An array kernel starts each lane from a copy of its memories. A frame copies a 32nd at each first write.
   const double copied =
       static_cast<double>(writable_bytes(graph) * ceil_div(size.lanes, size.threads)) *
       (form == KernelForm::Array ? 1 : std::min(1.0, static_cast<double>(size.cycles) / 32));
+  constexpr double kSecondsForRandomBit = 2e-9;
+  const double made_by_host = form == KernelForm::Array
+                                  ? size.random_bits * static_cast<double>(ceil_div(size.lanes, size.threads))
+                                  : 0;
   const double run_seconds =
+      kSecondsForRandomBit * made_by_host +
       rates.run * work.run * rounds_of(form, target, size) * static_cast<double>(size.cycles) +
       (target.isa == Isa::Cuda && form != KernelForm::Array ? 0 : kSecondsToCopyByte * copied);
-  return {form, work.run, rates.least_compile + rates.compile * work.code,
+  const bool is_cached = size.is_cached && size.is_cached(target.isa, form);
+  return {form, work.run, is_cached ? 0 : rates.least_compile + rates.compile * work.code,
           fits(graph, form, target, work) ? run_seconds : HUGE_VAL};
 }
 

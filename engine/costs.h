@@ -1,6 +1,8 @@
 // The cost model, which chooses a run's back end and the form of its kernels. It knows only a graph's
 // operations, so that it can choose before anything is compiled.
 #pragma once
+#include <functional>
+
 #include "codegen/ir/graph/graph.h"
 #include "codegen/ir/kernel/target.h"
 #include "engine/job.h"
@@ -15,6 +17,9 @@ struct JobSize {
 
   /// Of a segment that has most of the cycles, and so gets a kernel of its own.
   std::optional<KernelShape> long_stretch;
+  double random_bits = 0;  ///< In all the cycles of one lane. The host makes those of an array kernel.
+  /// Whether the job's kernels need no compile. If empty, all do.
+  std::function<bool(Isa, KernelForm)> is_cached;
 
   /// For work of which only the lanes are known, and which goes on for long enough to repay any compile.
   [[nodiscard]] static JobSize endless(uint64_t lanes, unsigned threads) {
@@ -35,11 +40,14 @@ struct Work {
 struct Estimate {
   KernelForm form = KernelForm::Array;
   double work = 0;
-  double compile_seconds = 0;  ///< With an empty cache.
-  double run_seconds = 0;      ///< Infinite if the form cannot hold the design.
+  double compile_seconds = 0;
+  double run_seconds = 0;  ///< Infinite if the form cannot hold the design.
 
   [[nodiscard]] double seconds() const { return compile_seconds + run_seconds; }
 };
+
+/// The batch forms that may serve a request for `form`.
+[[nodiscard]] std::vector<KernelForm> batch_forms(KernelForm form, const Target& target, const JobSize& size);
 
 [[nodiscard]] Estimate estimate(const Graph& graph, KernelForm form, const Target& target,
                                 const JobSize& size);

@@ -41,8 +41,9 @@ std::vector<bool> held_throughout(const Stimulus& stimulus, size_t inputs) {
   return held;
 }
 
-PreparedRun prepare_batches(const Graph& graph, KernelForm form, const Stimulus& stimulus,
-                            const Target& target, const EngineOptions& options) {
+/// Has only the shapes of the kernels.
+PreparedRun shape_batches(const Graph& graph, KernelForm form, const Stimulus& stimulus,
+                          const EngineOptions& options) {
   RunShape shape{.form = form,
                  .keeps_last_rows = stimulus.last_rows != LastRows::None,
                  .random_start = stimulus.init_seed.has_value()};
@@ -65,7 +66,25 @@ PreparedRun prepare_batches(const Graph& graph, KernelForm form, const Stimulus&
     of_segment.push_back(std::ranges::find(shape.kernels, kernel) - shape.kernels.begin());
     if (of_segment.back() == shape.kernels.size()) shape.kernels.push_back(std::move(kernel));
   }
-  return {obtain_kernels(graph, shape, target, options.cache), std::move(of_segment)};
+  return {{std::move(shape)}, std::move(of_segment)};
+}
+
+constexpr const char* kCompiledKind = "compiled";
+
+/// Every run looks, before any pass, so the graph is known by its outline. A mistake loses only time.
+std::string compiled_key(const Graph& cycle_graph, const Stimulus& stimulus, Isa isa, KernelForm form,
+                         const EngineOptions& options) {
+  uint64_t outline = 0;
+  for (const Node& node : cycle_graph.nodes)
+    outline = outline * 31 + node.width + (uint64_t{node.param} << 8) + static_cast<uint64_t>(node.op);
+  Digest key;
+  key.add(compiler_version()).add(isa_name(isa)).add(fmt::format("{} {}", cycle_graph.name, outline));
+  if (form != KernelForm::Array)
+    return key.add(to_text(shape_batches(cycle_graph, form, stimulus, options).set.shape)).hex();
+  RunShape shape{.form = form, .keeps_last_rows = stimulus.last_rows != LastRows::None};
+  for (const Segment& segment : stimulus.segments)
+    if (segment.cycles >= options.specialise_from) shape.kernels.push_back(holding(segment));
+  return key.add(to_text(shape)).hex();
 }
 
 PreparedRun prepare_arrays(const Graph& graph, const Stimulus& stimulus, const Target& target,
@@ -157,8 +176,7 @@ KernelSet load(const fs::path& folder, const Graph& graph, const RunShape& shape
 
 KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
                             const JobSize& size, const Target& target, KernelForm form, PassLog& log) {
-  const std::vector<KernelForm> batch_forms =
-      form <= KernelForm::Batch ? std::vector{KernelForm::Planes, KernelForm::Words} : std::vector{form};
+  const std::vector<KernelForm> others = batch_forms(form, target, size);
   std::vector<Estimate> estimates;
   Graph folded;
   if (form <= KernelForm::Array) {
@@ -167,7 +185,7 @@ KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::str
     // Simplifying a large array, copy by copy, is not worth its time if even this much less would lose.
     constexpr double kMostSimplified = 4;
     std::vector<Estimate> hopes = estimates;
-    for (const KernelForm other : batch_forms) {
+    for (const KernelForm other : others) {
       Estimate& hope = hopes.emplace_back(estimate(cycle_graph, other, target, size));
       hope.compile_seconds /= kMostSimplified;
       hope.run_seconds /= kMostSimplified;
@@ -181,22 +199,41 @@ KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::str
   }
   const size_t entries = log.entries.size();
   Graph flat = to_batch_graph(cycle_graph, kept, log);
-  for (const KernelForm other : batch_forms) estimates.push_back(estimate(flat, other, target, size));
+  for (const KernelForm other : others) estimates.push_back(estimate(flat, other, target, size));
   form = best_of(estimates).form;
   if (form != KernelForm::Array) return {form, std::move(flat), estimates};
   log.entries.resize(entries);
   return {form, std::move(folded), estimates};
 }
 
-KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
-                            const EngineOptions& options, PassLog& log) {
+JobSize size_of(const Graph& cycle_graph, const Stimulus& stimulus, const EngineOptions& options) {
   JobSize size{stimulus.lanes, stimulus.cycles(), options.threads};
   const Segment& longest = *std::ranges::max_element(stimulus.segments, {}, &Segment::cycles);
   if (longest.cycles >= std::max(options.specialise_from, stimulus.cycles() / 2)) {
     size.long_stretch = holding(longest);
     size.long_stretch->has_results |= stimulus.last_rows != LastRows::None;
   }
-  return to_kernel_graph(cycle_graph, loaded_memories(stimulus), size, target, options.form, log);
+  for (const Segment& segment : stimulus.segments)
+    for (const Drive& drive : segment.drives)
+      if (const auto* random = std::get_if<Random>(&drive))
+        size.random_bits += static_cast<double>(segment.cycles) * random->shape.raw_width();
+  size.is_cached = [&](Isa isa, KernelForm form) {
+    return options.cache.find(kCompiledKind, compiled_key(cycle_graph, stimulus, isa, form, options))
+        .has_value();
+  };
+  return size;
+}
+
+void note_compiled(const Graph& cycle_graph, const Stimulus& stimulus, Isa isa, KernelForm form,
+                   const EngineOptions& options) {
+  options.cache.obtain(kCompiledKind, compiled_key(cycle_graph, stimulus, isa, form, options),
+                       [&](const fs::path& folder) { write_file(folder / "form", form_name(form)); });
+}
+
+KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus, const Target& target,
+                            const EngineOptions& options, PassLog& log) {
+  return to_kernel_graph(cycle_graph, loaded_memories(stimulus), size_of(cycle_graph, stimulus, options),
+                         target, options.form, log);
 }
 
 KernelShape holding(const Segment& segment) {
@@ -212,8 +249,10 @@ PreparedRun prepare_run(const Graph& graph, KernelForm form, const Stimulus& sti
                         const std::optional<Target>& target, const EngineOptions& options) {
   if (!target)
     return {obtain_kernels(graph, {}, target, options.cache), std::vector<size_t>(stimulus.segments.size())};
-  return form == KernelForm::Array ? prepare_arrays(graph, stimulus, *target, options)
-                                   : prepare_batches(graph, form, stimulus, *target, options);
+  if (form == KernelForm::Array) return prepare_arrays(graph, stimulus, *target, options);
+  PreparedRun run = shape_batches(graph, form, stimulus, options);
+  run.set = obtain_kernels(graph, run.set.shape, target, options.cache);
+  return run;
 }
 
 KernelSet obtain_kernels(const Graph& graph, const RunShape& shape, const std::optional<Target>& target,

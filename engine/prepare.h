@@ -17,6 +17,13 @@ struct KernelGraph {
 [[nodiscard]] KernelGraph to_kernel_graph(const Graph& cycle_graph, const std::vector<std::string>& kept,
                                           const JobSize& size, const Target& target, KernelForm form,
                                           PassLog& log);
+/// A run as the cost model sees it, with the kernels that `note_compiled` has been told of.
+[[nodiscard]] JobSize size_of(const Graph& cycle_graph, const Stimulus& stimulus,
+                              const EngineOptions& options);
+/// Notes in the cache that it has the kernels of this run, and so of any that differs only in its values.
+void note_compiled(const Graph& cycle_graph, const Stimulus& stimulus, Isa isa, KernelForm form,
+                   const EngineOptions& options);
+
 /// For a run.
 [[nodiscard]] KernelGraph to_kernel_graph(const Graph& cycle_graph, const Stimulus& stimulus,
                                           const Target& target, const EngineOptions& options, PassLog& log);

@@ -54,7 +54,7 @@ class Simulator:
         init: Literal["zero", "random"] = "zero",
         threads: int = 0,
         device: int = 0,
-        kernels: Literal["auto", "array", "batch", "planes", "words"] = "auto",
+        kernels: Literal["auto", "array", "batch", "planes", "words", "scalar"] = "auto",
     ) -> None:
         self._native = _native.Simulator(
             design._native,

@@ -33,11 +33,34 @@ TEST_CASE("arithmetic runs as words, and single bits as planes, once there are l
   CHECK(form_for(ring(8, 32, Op::Add), JobSize::endless(16, 1)) == KernelForm::Words);
 }
 
+TEST_CASE("one lane runs as scalar code") {
+  CHECK(form_for(ring(8, 32, Op::Add), JobSize::endless(1, 1)) == KernelForm::Scalar);
+}
+
+TEST_CASE("kernels that are in the cache cost no time to compile") {
+  const Graph graph = ring(3000, 32, Op::Mul);
+  const TempDir folder;
+  const EngineOptions options{.cache = Cache(folder / "cache"), .threads = 1};
+  const auto form_with = [&](uint64_t more_cycles, const Drive& drive) {
+    PassLog log;
+    const Stimulus stimulus{.lanes = 32, .segments = {{0, 10 + more_cycles, {drive}}}};
+    return to_kernel_graph(graph, stimulus, Target::of(Isa::Avx512), options, log);
+  };
+  const Drive random = Random{1, RandomShape::uniform(32)};
+  const KernelGraph cold = form_with(0, random);
+  const KernelForm other = cold.form == KernelForm::Words ? KernelForm::Planes : KernelForm::Words;
+  note_compiled(graph, {.lanes = 32, .segments = {{0, 10, {random}}}}, Isa::Avx512, other, options);
+  const KernelGraph warm = form_with(5, Random{2, RandomShape::uniform(32)});
+  CHECK(warm.form == other);
+  CHECK(best_of(warm.estimates).compile_seconds == 0);
+  CHECK(form_with(0, Held{Bits(32, 7)}).form == cold.form);  // That needs other kernels.
+}
+
 TEST_CASE("a long lane that forgets its past gets array kernels, whose cycles idle threads can share") {
   Graph pipeline = ring(8, 32, Op::Add);
   JobSize size = JobSize::endless(1, 16);
   size.long_stretch = KernelShape::general(pipeline);
-  CHECK(form_for(pipeline, size) == KernelForm::Words);
+  CHECK(form_for(pipeline, size) == KernelForm::Scalar);
   Builder builder(pipeline);
   for (size_t i = 0; i < pipeline.registers.size(); ++i)
     pipeline.registers[i].next =

@@ -56,6 +56,75 @@ void cut_cycle(Subject& subject) {
                 StimulusOptions{.cycles = 70, .lanes = 37, .record_from = 0, .random = true});
 }
 VERILANE_CASES("a cycle that is cut into functions agrees with the interpreter", cut_cycle, " words", Words)
+VERILANE_CASE("a cycle that is cut into functions agrees with the interpreter", cut_cycle, "portable",
+              Portable, " scalar", Scalar)
+
+/// Rare conditions guard long chains, a division, and a memory whose depth is no power of two. Under them
+/// registers trade their values, and the ones that make the conditions change.
+void rare_work(Subject& subject) {
+  constexpr uint32_t kRegisters = 12;
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 40}, {"b", 40}}};
+  Builder builder(graph);
+  graph.memories.push_back(
+      {.name = "ram", .width = 40, .depth = 300, .initial = Bits::ones(12'000), .undefined = Bits(300)});
+  for (uint32_t i = 0; i < 2 * kRegisters; ++i) {
+    const uint32_t width = i < kRegisters ? 40 : 1;
+    graph.registers.push_back({std::string(i + 1, 'r'), width, 1, Bits(width, i), Bits(width)});
+  }
+  const auto chain = [&](NodeId value, uint32_t from) {
+    for (uint32_t i = from; i < from + 9; ++i)
+      value = builder.binary(i % 2 == 0 ? Op::Add : Op::Xor, value, builder.state(i % kRegisters));
+    return value;
+  };
+  std::vector<NodeId> all;
+  for (uint32_t i = 0; i < kRegisters; ++i) {
+    const NodeId flag = builder.state(kRegisters + i / 2);
+    const NodeId rare = builder.equals(builder.extract(builder.input(0), i / 4, 2 + i / 2), 1);
+    const NodeId address = builder.extract(chain(builder.input(1), i), 3, 9);
+    const NodeId loaded =
+        builder.binary(i == 7 ? Op::Div : Op::Sub, builder.mem_read(0, address), builder.state(i));
+    const NodeId next =
+        i < 4 ? builder.state(i ^ 1) : builder.mux(flag, chain(loaded, i + 1), builder.state(i));
+    all.push_back(graph.registers[i].next = builder.mux(rare, next, builder.state(i)));
+    all.push_back(graph.registers[kRegisters + i].next =
+                      builder.mux(i % 2 == 0 ? rare : builder.invert(flag), builder.extract(loaded, i, 1),
+                                  builder.state(kRegisters + i)));
+    if (i % 5 == 0) graph.memories[0].writes.push_back({address, chain(loaded, i), builder.repeat(rare, 40)});
+  }
+  for (NodeId& value : all) value = builder.state(&value - all.data());
+  graph.outputs.push_back({"y", 41 * kRegisters, false, builder.concat(all)});
+  subject.check(Model(Design::of({.name = "t", .inputs = graph.inputs})).with_graph(graph),
+                StimulusOptions{.cycles = 400, .lanes = 34, .record_from = 0, .random = true});
+}
+VERILANE_CASES("work that is skipped behind branches is never missed", rare_work, " words", Words)
+VERILANE_CASES("work that is skipped behind branches is never missed", rare_work, " scalar", Scalar)
+
+/// Labels at both ends of a word's range, some of them shared between two tests.
+void labels_and_reversals(Subject& subject) {
+  Graph netlist{.inputs = {{"a", 7}, {"b", 70}}};
+  Builder builder(netlist);
+  const NodeId wrapped =
+      builder.binary(Op::Sub, builder.resize(builder.input(0), 32), builder.constant(32, 64));
+  NodeId any = builder.extract(builder.input(1), 0, 1);
+  NodeId none = builder.extract(builder.input(1), 1, 1);
+  for (uint32_t i = 0; i < 40; ++i) {
+    any = builder.binary(Op::Or, any, builder.equals(wrapped, i * 3 - 61));
+    none = builder.binary(Op::And, none, builder.invert(builder.equals(wrapped, i * 2 - 1)));
+  }
+  std::vector<NodeId> bits = {any, none};
+  for (uint32_t i = 0; i < 67; ++i) bits.push_back(builder.extract(builder.input(1), 68 - i, 1));
+  netlist.outputs.push_back({"y", 69, false, builder.concat(bits)});
+  subject.check(Model(Design::of(netlist)), {.cycles = 100, .lanes = 33, .random = true});
+}
+VERILANE_CASES("long lists of labels and reversed bits agree with the interpreter", labels_and_reversals,
+               " words", Words)
+
+void arrays_off_chip(Subject& subject) {
+  subject.options.shared_limit = 64;
+  check_random_graphs(subject, Flavour::Arrays, 2, 3);
+}
+VERILANE_CASE("random arrays agree with the interpreter when they outgrow shared memory", arrays_off_chip,
+              "cuda", Cuda, " array", Array)
 
 KERNEL_TEST(words, "random logic and memories agree with the interpreter") {
   check_random_graphs(subject, Flavour::Words, 6, 67);

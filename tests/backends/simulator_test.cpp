@@ -14,7 +14,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 Simulator simulator_for(const Subject& subject, const Design& design, uint64_t lanes, uint64_t seed) {
-  constexpr std::array kForms = {"auto", "array", "batch", "planes", "words"};
+  constexpr std::array kForms = {"auto", "array", "batch", "planes", "words", "scalar"};
   return Simulator(CompiledDesign::of(design),
                    {.lanes = lanes,
                     .backend = std::string(backend_name(subject.kind)),

@@ -53,10 +53,11 @@ void run_body(void (*body)(Subject&), BackendKind kind, KernelForm form);
   void body(verilane::testing::Subject&);     \
   VERILANE_CASES(name, body, " array", Array) \
   void body(verilane::testing::Subject& subject)
-#define KERNEL_TEST(body, name)                 \
-  void body(verilane::testing::Subject&);       \
-  VERILANE_CASES(name, body, " planes", Planes) \
-  VERILANE_CASES(name, body, " words", Words)   \
+#define KERNEL_TEST(body, name)                              \
+  void body(verilane::testing::Subject&);                    \
+  VERILANE_CASES(name, body, " planes", Planes)              \
+  VERILANE_CASES(name, body, " words", Words)                \
+  VERILANE_CASE(name, body, "avx2", Avx2, " scalar", Scalar) \
   ARRAY_TEST(body, name)
 #define BACKEND_TEST(body, name)                        \
   void body(verilane::testing::Subject&);               \

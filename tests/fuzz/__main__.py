@@ -14,7 +14,9 @@ from .families import FAMILIES
 from .reducer import reduce
 from .simulators import Bench, backend_options, write_sources
 
-USUAL_SIMULATORS = "icarus,verilator,sim,portable:array,portable:planes,avx2:array,avx2:planes,avx2:words"
+USUAL_SIMULATORS = (
+    "icarus,verilator,sim,portable:array,portable:planes,portable:scalar,avx2:array,avx2:planes,avx2:words"
+)
 
 
 def run(bench: Bench, arguments: argparse.Namespace) -> int:

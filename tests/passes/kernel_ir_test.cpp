@@ -59,6 +59,74 @@ TEST_CASE("an array kernel's plan has a text form, and its verifier finds what i
   CHECK_EQ(find_defect(plan).value_or(""), expected);
 }
 
+TEST_CASE("a GPU keeps an array on its chip, and waits only between steps that depend on each other") {
+  Graph graph{.clocks_lowered = true};
+  Builder builder(graph);
+  constexpr uint32_t kCopies = 2048;
+  graph.registers.push_back({"cell", 1, kCopies, Bits(kCopies, 5), Bits(kCopies)});
+  const auto neighbour = [&](uint32_t by) {
+    std::vector<uint32_t> map;
+    for (uint32_t k = 0; k < kCopies; ++k) map.push_back((k + by) % kCopies);
+    return builder.gather(builder.state(0), map);
+  };
+  graph.registers[0].next = builder.binary(Op::Xor, neighbour(1), neighbour(kCopies - 1));
+  Remarks remarks;
+  Target target = Target::of(Isa::Cuda);
+  const ArrayPlan plan = plan_array_kernel(graph, target, remarks);
+  REQUIRE_EQ(find_defect(plan).value_or(""), "");
+  CHECK(plan.is_on_chip);
+  CHECK(std::ranges::count(plan.homes, Home::Kind::Thread, &Home::kind) == 2);
+  CHECK(std::ranges::count_if(plan.cycle[0], [](const Step& step) {
+          return std::holds_alternative<step::Barrier>(step);
+        }) == 2);
+  target.shared_bytes = 256;
+  CHECK(!plan_array_kernel(graph, target, remarks).is_on_chip);
+}
+
+TEST_CASE("a word kernel tests neighbouring labels with one shift") {
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 12}}};
+  Builder builder(graph);
+  NodeId any = builder.equals(builder.input(0), 0x700);
+  for (uint32_t label = 0x323; label < 0x340; label += 2)
+    any = builder.binary(Op::Or, any, builder.equals(builder.input(0), label));
+  graph.outputs.push_back({"y", 1, false, any});
+  const words::Plan plan =
+      words::plan_kernel(graph, {KernelForm::Words}, KernelShape::general(graph), Target::of(Isa::Cuda));
+  CHECK(std::ranges::count(plan.code, words::Kind::Equal, &words::Instruction::kind) == 1);
+  CHECK(std::ranges::count(plan.code, words::Kind::Right, &words::Instruction::kind) == 1);
+}
+
+TEST_CASE("a scalar kernel branches around a register's logic while it is not enabled") {
+  Graph graph{.clocks_lowered = true, .inputs = {{"a", 32}, {"enable", 1}}};
+  Builder builder(graph);
+  graph.registers.push_back({"q", 32, 1, Bits(32), Bits(32)});
+  NodeId power = builder.state(0);
+  for (int i = 0; i < 30; ++i)
+    power = builder.binary(i % 2 == 0 ? Op::Mul : Op::Add, power, builder.input(0));
+  graph.registers[0].next = builder.mux(builder.input(1), power, builder.state(0));
+  graph.outputs.push_back({"y", 32, false, builder.state(0)});
+  words::Plan plan =
+      words::plan_kernel(graph, {KernelForm::Scalar}, KernelShape::general(graph), Target::of(Isa::Avx2));
+  REQUIRE_EQ(find_defect(plan).value_or(""), "");
+  REQUIRE(plan.branches.size() == 1);
+  words::Branch& branch = plan.branches[0];
+  CHECK(to_text(plan).find(fmt::format("if %{} until %{}\n", branch.test, branch.end)) != std::string::npos);
+  for (size_t i = 0; i < plan.code.size(); ++i)
+    if (plan.code[i].kind == words::Kind::Mul || plan.code[i].kind == words::Kind::Commit)
+      CHECK((i >= branch.first && i < branch.end));
+
+  std::string expected;
+  SUBCASE("a value that is not among its branch's results") {
+    --branch.end;
+    expected = "reads a value that is gone";
+  }
+  SUBCASE("a test within its own branch") {
+    branch.test = branch.first;
+    expected = "starts a branch with no mask to test";
+  }
+  CHECK(find_defect(plan).value_or("").ends_with(expected));
+}
+
 TEST_CASE("a batch kernel's plan has a text form, and its verifier finds what is broken") {
   const Graph graph = wide_accumulator();
   const Target target = Target::of(Isa::Avx2);

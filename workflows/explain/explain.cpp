@@ -141,10 +141,11 @@ Explanation explain(const Design& design, const Setup& setup, const Cache& kerne
   describe_netlist(model, result.design);
   if (kernels.form != KernelForm::Array) {
     result.design.push_back(
-        {"batch", fmt::format("{} lanes, one in each {}; arrays are not folded", stimulus.lanes,
-                              kernels.form == KernelForm::Planes ? "bit of a vector"
-                              : target.isa == Isa::Cuda          ? "thread"
-                                                                 : "element of a vector")});
+        {"batch", fmt::format("{} lanes, one {}; arrays are not folded", stimulus.lanes,
+                              kernels.form == KernelForm::Planes   ? "in each bit of a vector"
+                              : target.isa == Isa::Cuda            ? "in each thread"
+                              : kernels.form == KernelForm::Scalar ? "at a time"
+                                                                   : "in each element of a vector")});
   } else {
     describe_arrays(kernels.graph, result.design);
   }

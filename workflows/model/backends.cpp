@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "cuda/gpu.h"
 #include "engine/costs.h"
 #include "engine/prepare.h"
@@ -34,6 +36,7 @@ class OwnBackend final : public Backend {
     const EngineOptions options = with_tuning(options_, {model_.design().netlist(), *isa_, form});
     RunStats stats =
         run_job({graph, stimulus, sink, progress}, form, *make_processor(isa_, options), options);
+    note_compiled(model_.cycle_graph(), stimulus, *isa_, form, options_);
     stats.compile_seconds += graph_seconds;
     stats.generate_seconds += graph_seconds;
     return stats;
@@ -126,18 +129,17 @@ constexpr double kShortestCompileSeconds = 0.2;
 constexpr double kGpuStartSeconds = 0.4;
 
 double soonest_batch(const Graph& graph, Isa isa, KernelForm form, const JobSize& size) {
-  const auto seconds = [&](KernelForm each) {
-    return estimate(graph, each, Target::of(isa), size).seconds();
-  };
-  return form > KernelForm::Batch ? seconds(form)
-                                  : std::min(seconds(KernelForm::Planes), seconds(KernelForm::Words));
+  double soonest = HUGE_VAL;
+  for (const KernelForm each : batch_forms(form, Target::of(isa), size))
+    soonest = std::min(soonest, estimate(graph, each, Target::of(isa), size).seconds());
+  return soonest;
 }
 
 }  // namespace
 
 BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const EngineOptions& options) {
   const Graph& graph = model.cycle_graph();
-  JobSize size{stimulus.lanes, stimulus.cycles(), options.threads};
+  JobSize size = size_of(graph, stimulus, options);
   if (interpreter_seconds(graph, size) < kShortestCompileSeconds)
     return {BackendKind::Interp, "the job is shorter than a compile"};
   const Isa cpu = native::best_isa();

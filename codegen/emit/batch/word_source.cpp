@@ -24,8 +24,10 @@ class WordWriter {
     const std::string summary = fmt::format("word kernel, {} state planes", plan_.planes);
     return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", preamble(graph_, plan_.target, summary),
                        sizes().text(), runtime_text("noise.h"), runtime_text("kernels/columns.h"),
-                       runtime_for(plan_.target, "word_lanes"), runtime_text("kernels/word_calls.h"),
-                       code_.text(), runtime_for(plan_.target, "word_entry"));
+                       plan_.together == 1 ? runtime_text("kernels/word_lanes_scalar.h")
+                                           : runtime_for(plan_.target, "word_lanes"),
+                       runtime_text("kernels/word_calls.h"), code_.text(),
+                       runtime_for(plan_.target, "word_entry"));
   }
 
  private:
@@ -102,7 +104,11 @@ class WordWriter {
       code_.line("static {}(vl::Context& c, {}) {{",
                  is_cut_ ? fmt::format("VL_OUTLINE void part{}", part) : "VL_INLINE void cycle", kSlots);
       if (!plan_.pool.empty()) code_.add("const u32* VL_RESTRICT const k = vl::hidden(kPool);");
-      for (first_ = at; at < plan_.function_ends[part]; ++at) write(at);
+      for (first_ = at; at < plan_.function_ends[part]; ++at) {
+        open_branches(at);
+        write(at);
+        close_branches(at + 1);
+      }
       code_.add("}");
     }
     if (!is_cut_) return;
@@ -127,22 +133,47 @@ class WordWriter {
     return value < first_ ? slot(source.is_mask, *plan_.slots[value]) : fmt::format("v{}", value);
   }
 
+  void open_branches(Value at) {
+    for (; next_branch_ < plan_.branches.size() && plan_.branches[next_branch_].first == at; ++next_branch_) {
+      const Branch& branch = *open_.emplace_back(&plan_.branches[next_branch_]);
+      for (const Value result : branch.results) {
+        code_.line("vl::{} v{} = {{}};", plan_.code[result].is_mask ? "Mask" : "Word", result);
+        is_declared_[result] = true;
+      }
+      code_.line("if (vl::bits_of({}({})) != 0) {{", branch.if_set ? "" : "vl::invert", name(branch.test));
+    }
+  }
+
+  void close_branches(Value end) {
+    for (; !open_.empty() && open_.back()->end == end; open_.pop_back()) {
+      code_.add("}");
+      for (const Value result : open_.back()->results) pass_on(result);
+    }
+  }
+
+  void pass_on(Value value) {
+    if (const std::optional<uint32_t> number = plan_.slots[value])
+      code_.line("{} = v{};", slot(plan_.code[value].is_mask, *number), value);
+  }
+
   void write(Value at) {
     const Instruction& instruction = plan_.code[at];
     if (instruction.kind <= Kind::State) return;
-    std::string text;
-    if (plan_.target.isa == Isa::Cuda && is_test(instruction, plan_.code)) {
-      text = instruction.is_predicate
-                 ? fmt::format("const bool v{} = {};", at, test(instruction))
-                 : fmt::format("const vl::Mask v{} = vl::outcome({});", at, test(instruction));
-    } else if (has_effect(instruction.kind)) {
-      text = expression(instruction) + ';';
-    } else {
-      const char* type = is_wide(instruction.kind) ? "auto" : instruction.is_mask ? "vl::Mask" : "vl::Word";
-      text = fmt::format("const {} v{} = {};", type, at, expression(instruction));
+    const bool tests = plan_.target.isa == Isa::Cuda && is_test(instruction, plan_.code);
+    std::string text = !tests                     ? expression(instruction)
+                       : instruction.is_predicate ? test(instruction)
+                                                  : fmt::format("vl::outcome({})", test(instruction));
+    if (is_declared_[at]) {
+      text = fmt::format("v{} = {}", at, text);
+    } else if (!has_effect(instruction.kind)) {
+      const char* type = instruction.is_predicate    ? "bool"
+                         : is_wide(instruction.kind) ? "auto"
+                         : instruction.is_mask       ? "vl::Mask"
+                                                     : "vl::Word";
+      text = fmt::format("const {} v{} = {}", type, at, text);
     }
-    code_.add(text, graph_.locations[instruction.location]);
-    if (plan_.slots[at]) code_.line("{} = v{};", slot(instruction.is_mask, *plan_.slots[at]), at);
+    code_.add(text + ';', graph_.locations[instruction.location]);
+    if (!is_declared_[at]) pass_on(at);
   }
 
   /// As a `bool`.
@@ -230,6 +261,9 @@ class WordWriter {
   Code code_;
   std::map<const Instruction*, size_t> noise_words_;
   Value first_ = 0;  ///< Of the function that is being written.
+  size_t next_branch_ = 0;
+  std::vector<const Branch*> open_;
+  std::vector<bool> is_declared_ = std::vector<bool>(plan_.code.size());  ///< Ahead of its branch.
 };
 
 }  // namespace

@@ -11,7 +11,11 @@ std::string_view form_name(KernelForm form) {
 }
 
 uint32_t frame_lanes(KernelForm form, const Target& target) {
-  return form == KernelForm::Array ? 1 : form == KernelForm::Words ? kWordFrameLanes : target.frame_lanes();
+  return form == KernelForm::Array ? 1 : has_words(form) ? kWordFrameLanes : target.frame_lanes();
+}
+
+uint32_t lanes_together(KernelForm form, const Target& target) {
+  return target.isa == Isa::Cuda ? kWordFrameLanes : form == KernelForm::Scalar ? 1 : target.vector_bits / 32;
 }
 
 std::string to_text(const RunShape& shape) {

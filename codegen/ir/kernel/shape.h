@@ -9,17 +9,21 @@ namespace verilane {
 enum class KernelForm {
   Auto,
   Array,   ///< One lane at a time, with the copies of an array in the bits of a vector.
-  Batch,   ///< Many lanes at a time, in either of the next two forms.
+  Batch,   ///< Many lanes at a time, in any of the next three forms.
   Planes,  ///< A lane in each bit of a vector.
   Words,   ///< A lane in each element of a vector, or each thread of a GPU.
+  Scalar,  ///< The same words, a lane at a time, with branches around what it does not need.
 };
-inline constexpr const char* kKernelFormNames = "auto|array|batch|planes|words";
+inline constexpr const char* kKernelFormNames = "auto|array|batch|planes|words|scalar";
 [[nodiscard]] std::string_view form_name(KernelForm form);
+[[nodiscard]] constexpr bool has_words(KernelForm form) { return form >= KernelForm::Words; }
 
 inline constexpr uint32_t kWordFrameLanes = 32;
 /// A gather's index is a signed 32-bit number.
 inline constexpr uint32_t kDeepestWordMemory = (uint32_t{1} << 31) / kWordFrameLanes;
 [[nodiscard]] uint32_t frame_lanes(KernelForm form, const Target& target);
+/// The lanes of a word kernel's frame that run together. On a GPU, both its forms are the same.
+[[nodiscard]] uint32_t lanes_together(KernelForm form, const Target& target);
 
 /// An array kernel takes each input that is not constant from the host, as a column.
 struct InputShape {

@@ -37,8 +37,12 @@ class WordVerifier {
       holders(field.is_mask)[field.slot] = kField;
     }
     for (Value i = 0; const uint32_t end : plan_.function_ends)
-      for (first_ = i; i < end; ++i)
-        if (const char* defect = check(i)) return fmt::format("%{} {}", i, defect);
+      for (first_ = i; i < end; ++i) {
+        const char* defect = check_branches(i, end);
+        if (defect == nullptr) defect = check(i);
+        if (defect != nullptr) return fmt::format("%{} {}", i, defect);
+      }
+    if (next_branch_ != plan_.branches.size()) return "a branch is out of order";
     return std::nullopt;
   }
 
@@ -46,6 +50,24 @@ class WordVerifier {
   static constexpr Value kField = UINT32_MAX;
 
   std::vector<Value>& holders(bool is_mask) { return is_mask ? masks_ : words_; }
+
+  const char* check_branches(Value at, uint32_t function_end) {
+    for (; !open_.empty() && open_.back()->end == at; open_.pop_back()) {
+      std::fill(is_gone_.begin() + open_.back()->first, is_gone_.begin() + at, true);
+      for (const Branch* branch : open_)
+        for (const Value result : branch->results) is_gone_[result] = false;
+    }
+    for (; next_branch_ < plan_.branches.size() && plan_.branches[next_branch_].first == at; ++next_branch_) {
+      const Branch& branch = plan_.branches[next_branch_];
+      if (branch.end <= at || branch.end > (open_.empty() ? function_end : open_.back()->end) ||
+          std::ranges::any_of(branch.results, [&](Value value) { return value < at || value >= branch.end; }))
+        return "starts a branch that is out of bounds";
+      if (branch.test >= at || !plan_.code[branch.test].is_mask || !is_at_hand(branch.test))
+        return "starts a branch with no mask to test";
+      open_.push_back(&branch);
+    }
+    return nullptr;
+  }
 
   const char* check(Value at) {
     const Instruction& instruction = plan_.code[at];
@@ -88,7 +110,8 @@ class WordVerifier {
   bool is_at_hand(Value value) {
     const Instruction& source = plan_.code[value];
     if (source.kind == Kind::State) return !is_committed_[source.n];
-    if (source.kind == Kind::Const || value >= first_) return true;
+    if (source.kind == Kind::Const) return true;
+    if (is_gone_[value] || value >= first_) return !is_gone_[value];
     return plan_.slots[value] && holders(source.is_mask)[*plan_.slots[value]] == value;
   }
 
@@ -97,6 +120,9 @@ class WordVerifier {
   std::vector<Value> words_ = std::vector<Value>(plan_.word_slots, kField - 1);  ///< What each slot holds.
   std::vector<Value> masks_ = std::vector<Value>(plan_.mask_slots, kField - 1);
   Value first_ = 0;  ///< Of the function that is being checked.
+  size_t next_branch_ = 0;
+  std::vector<const Branch*> open_;
+  std::vector<bool> is_gone_ = std::vector<bool>(plan_.code.size());  ///< With the branch that computed it.
 };
 
 }  // namespace
@@ -132,8 +158,12 @@ std::string to_text(const Plan& plan) {
     text += fmt::format("field {} planes {} from {} slot {}\n", field.is_mask ? "mask" : "word", field.bits,
                         field.first_plane, field.slot);
   for (const Table& table : plan.tables) text += fmt::format("table {:x}\n", fmt::join(table.elements, " "));
+  auto branch = plan.branches.begin();
   for (Value i = 0; const uint32_t end : plan.function_ends) {
     for (text += "cycle\n"; i < end; ++i) {
+      for (; branch != plan.branches.end() && branch->first == i; ++branch)
+        text +=
+            fmt::format("  if {}%{} until %{}\n", branch->if_set ? "" : "not ", branch->test, branch->end);
       const auto& [kind, is_mask, operands, n, m, bits, location, is_predicate] = plan.code[i];
       text += has_effect(kind) ? "  "
                                : fmt::format("  %{} = {}", i,

@@ -83,6 +83,17 @@ struct Table {
   std::vector<uint32_t> elements;  ///< A power of two of them.
 };
 
+/// Instructions that are skipped unless the mask `test` is `if_set` in one of the lanes that run together.
+struct Branch {
+  Value test = 0;
+  bool if_set = true;
+  uint32_t first = 0;
+  uint32_t end = 0;
+  /// Its values that are read after it, but for those that an outer branch lists. They are 0 if it is
+  /// skipped.
+  std::vector<Value> results;
+};
+
 struct Plan {
   Target target;
   std::vector<Instruction> code;
@@ -104,6 +115,8 @@ struct Plan {
   uint32_t trace_words = 0;
   uint32_t counted_bits = 0;
   vl::Kernel launch;
+  uint32_t together = 0;         ///< The lanes of a frame that run together.
+  std::vector<Branch> branches;  ///< In order, outer ones first. Each lies within one function.
 };
 
 /// Roughly the machine instructions that it takes.

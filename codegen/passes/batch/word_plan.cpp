@@ -41,7 +41,7 @@ class WordLowering {
     add_outputs();
     for (uint32_t reg = 0; reg < graph_.registers.size(); ++reg) add_commits(reg);
     for (uint32_t memory = 0; memory < graph_.memories.size(); ++memory) add_writes(memory);
-    plan_.code = b_.code();
+    plan_.code = test_as_sets(b_.code());
     return std::move(plan_);
   }
 
@@ -77,7 +77,37 @@ class WordLowering {
     }
     Rope whole;
     for (const NodeId part : node.operands) whole.append((*this)[part]);
-    return whole;
+    return with_reversals(whole);
+  }
+
+  /// A long run of a word's bits in reverse would take two instructions a bit.
+  Rope with_reversals(const Rope& rope) {
+    constexpr size_t kShortestRun = 12;
+    const std::span<const Rope::Piece> pieces = rope.pieces();
+    Rope result;
+    for (size_t i = 0, count = 0; i < pieces.size(); i += count) {
+      const auto continues = [&](const Rope::Piece& piece) {
+        return !piece.is_mask && piece.length == 1 && piece.value == pieces[i].value &&
+               piece.first + count == pieces[i].first;
+      };
+      for (count = 0; i + count < pieces.size() && continues(pieces[i + count]);) ++count;
+      if (count < kShortestRun) count = 1;
+      result.append(count == 1 ? pieces[i]
+                               : Rope::Piece{reversed(pieces[i].value), 31 - pieces[i].first,
+                                             static_cast<uint32_t>(count)});
+    }
+    return result;
+  }
+
+  /// Warren, "Hacker's Delight", 7-1.
+  Value reversed(Value word) {
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+      const Value low = b_.word(UINT32_MAX / ((1U << distance) + 1));
+      const Value down = b_.binary(Kind::Right, word, b_.word(distance));
+      const Value up = b_.binary(Kind::Left, word, b_.word(distance));
+      word = b_.either(b_.both(down, low), b_.both(up, b_.invert(low)));
+    }
+    return word;
   }
 
   std::vector<Value> state(uint32_t reg) {
@@ -127,14 +157,15 @@ class WordLowering {
   Rope look_up(const Bits& rom, const Rope& index, uint32_t stride, uint32_t width) {
     // AVX-512 permutes up to this many words faster than it gathers, so it pays to pack entries into them.
     constexpr uint64_t kMostPermuted = 64;
+    const bool permutes = plan_.target.isa == Isa::Avx512 && run_.form == KernelForm::Words;
     const uint64_t entries = uint64_t{1} << index.width();
     const Bits padded = rom.resized((entries - 1) * stride + width);
     std::vector<Value> words;
     for (uint32_t bit = 0; bit < width; bit += 32) {
       const uint32_t bits = std::min(32U, width - bit);
       const uint32_t pitch = std::bit_ceil(bits);
-      const bool packs = entries * pitch <= 32 || (plan_.target.isa == Isa::Avx512 && entries > 32 &&
-                                                   entries * pitch <= 32 * kMostPermuted);
+      const bool packs =
+          entries * pitch <= 32 || (permutes && entries > 32 && entries * pitch <= 32 * kMostPermuted);
       const uint32_t in_word = packs ? 32 / pitch : 1;
       Table table{plan_.target.isa == Isa::Cuda ? static_cast<uint32_t>(element_bytes(bits)) : 4,
                   std::vector<uint32_t>(ceil_div(entries, in_word))};
@@ -283,13 +314,13 @@ Plan plan_kernel(const Graph& graph, const RunShape& run, const KernelShape& sha
                         fmt::format("a word kernel's memories have at most {} words", kDeepestWordMemory),
                         "leave out --kernels");
   Plan plan = WordLowering(graph, run, shape, target).run();
+  const uint32_t together = plan.together = lanes_together(run.form, target);
   schedule(plan);
 
-  if (target.isa == Isa::Avx2 || target.isa == Isa::Avx512) pool_constants(plan);
+  if ((target.isa == Isa::Avx2 || target.isa == Isa::Avx512) && together > 1) pool_constants(plan);
 
   // A GPU's block is one warp, and a multiprocessor holds at most 32 blocks.
   const bool gpu = target.isa == Isa::Cuda;
-  const uint32_t together = gpu ? kWordFrameLanes : target.vector_bits / 32;
   plan.launch.frame_lanes = kWordFrameLanes;
   plan.launch.threads = gpu ? kWordFrameLanes : 0;
   plan.launch.resident_blocks = gpu ? 32 : 1;
@@ -301,11 +332,11 @@ Plan plan_kernel(const Graph& graph, const RunShape& run, const KernelShape& sha
   // A GPU's thread starts one cycle of a block. A CPU's block stays in the first-level cache.
   constexpr uint64_t kBlockRows = 64;
   const uint64_t noise_words = std::ranges::count(plan.code, Kind::Noise, &Instruction::kind);
-  plan.block_cycles = noise_words == 0 ? 1 << 30
-                      : gpu            ? kWordFrameLanes
-                                       : std::max<uint64_t>(kBlockRows / noise_words, 8);
+  plan.block_cycles = noise_words == 0 || together == 1 ? 1 << 30
+                      : gpu                             ? kWordFrameLanes
+                                                        : std::max<uint64_t>(kBlockRows / noise_words, 8);
   plan.launch.slot_bytes = uint64_t{plan.vector_bytes} * (kWordFrameLanes / together) +
-                           (gpu ? 0 : 4 * noise_words * plan.block_cycles * kWordFrameLanes);
+                           (gpu || together == 1 ? 0 : 4 * noise_words * plan.block_cycles * kWordFrameLanes);
   return plan;
 }
 

@@ -111,14 +111,19 @@ void keep_fields(Plan& plan) {
 
 /// Compilers take time that grows faster than a function's length. A GPU loses most by a cut, since its
 /// registers can hold a whole design.
+size_t longest_part(const Plan& plan) {
+  return plan.target.isa == Isa::Cuda ? 2000 : plan.together == 1 ? 1000 : 300;
+}
+
 void cut_into_functions(Plan& plan) {
-  const bool gpu = plan.target.isa == Isa::Cuda;
-  const size_t longest_whole = gpu ? 12'000 : 600;
-  const size_t longest_part = gpu ? 2000 : 300;
+  const size_t longest_whole = plan.target.isa == Isa::Cuda ? 12'000 : 2 * longest_part(plan);
+  std::vector<bool> is_inside(plan.code.size());
+  for (const Branch& branch : plan.branches)
+    std::fill(is_inside.begin() + branch.first + 1, is_inside.begin() + branch.end, true);
   size_t total = 0;
   for (uint32_t i = 0, length = 0; i < plan.code.size(); ++i) {
     if (plan.code[i].kind <= Kind::State) continue;
-    if (length >= longest_part && plan.code[i].kind != Kind::Part) {
+    if (length >= longest_part(plan) && plan.code[i].kind != Kind::Part && !is_inside[i]) {
       plan.function_ends.push_back(i);
       length = 0;
     }
@@ -129,25 +134,41 @@ void cut_into_functions(Plan& plan) {
   plan.function_ends.push_back(plan.code.size());
 }
 
-/// A slot is free again after the last function that reads it.
-void give_slots(Plan& plan) {
-  std::vector<size_t> last_function(plan.code.size());
-  for (size_t function = 0, i = 0; function < plan.function_ends.size(); ++function)
-    for (; i < plan.function_ends[function]; ++i)
-      for (const Value operand : plan.code[i].operands) last_function[operand] = function;
+/// For each value, the last instruction that reads it or starts a branch on it.
+std::vector<uint32_t> last_readers(const Plan& plan) {
+  std::vector<uint32_t> last(plan.code.size());
+  for (uint32_t i = 0; i < plan.code.size(); ++i)
+    for (const Value operand : plan.code[i].operands) last[operand] = i;
+  for (const Branch& branch : plan.branches) last[branch.test] = std::max(last[branch.test], branch.first);
+  return last;
+}
 
+void list_results(Plan& plan, const std::vector<uint32_t>& last_reader) {
+  std::vector<bool> is_result(plan.code.size());
+  for (Branch& branch : plan.branches) {
+    for (Value i = branch.first; i < branch.end; ++i) {
+      if (is_result[i] || last_reader[i] < branch.end) continue;
+      is_result[i] = true;
+      branch.results.push_back(i);
+    }
+  }
+}
+
+/// A slot is free again after the last function that reads it.
+void give_slots(Plan& plan, const std::vector<uint32_t>& last_reader) {
   plan.slots.resize(plan.code.size());
   std::vector<std::vector<Value>> expiring(plan.function_ends.size());
   std::array<std::vector<uint32_t>, 2> unused;
   for (size_t function = 0, i = 0; function < plan.function_ends.size(); ++function) {
     for (; i < plan.function_ends[function]; ++i) {
       const Instruction& instruction = plan.code[i];
-      if (instruction.kind <= Kind::State || last_function[i] <= function) continue;
+      if (instruction.kind <= Kind::State || last_reader[i] < plan.function_ends[function]) continue;
       std::vector<uint32_t>& slots = unused.at(instruction.is_mask ? 1 : 0);
       if (slots.empty()) slots.push_back((instruction.is_mask ? plan.mask_slots : plan.word_slots)++);
       plan.slots[i] = slots.back();
       slots.pop_back();
-      expiring[last_function[i]].push_back(i);
+      expiring[std::ranges::upper_bound(plan.function_ends, last_reader[i]) - plan.function_ends.begin()]
+          .push_back(i);
     }
     for (const Value value : expiring[function])
       unused.at(plan.code[value].is_mask ? 1 : 0).push_back(*plan.slots[value]);
@@ -155,12 +176,9 @@ void give_slots(Plan& plan) {
 }
 
 /// A predicate saves an instruction, but a GPU has only seven, so they go to tests that are soon used up.
-void choose_predicates(Plan& plan) {
+void choose_predicates(Plan& plan, const std::vector<uint32_t>& last_reader) {
   constexpr size_t kMostAlive = 4;
   constexpr size_t kLongestLife = 12;
-  std::vector<size_t> last_reader(plan.code.size());
-  for (size_t i = 0; i < plan.code.size(); ++i)
-    for (const Value operand : plan.code[i].operands) last_reader[operand] = i;
   std::vector<size_t> ends;
   for (size_t i = 0; i < plan.code.size(); ++i) {
     std::erase_if(ends, [&](size_t end) { return end <= i; });
@@ -175,9 +193,13 @@ void choose_predicates(Plan& plan) {
 void schedule(Plan& plan) {
   plan.code = WordOrder(std::move(plan.code), plan.fields.size()).run();
   keep_fields(plan);
+  // On an H200 branches cost PicoRV32 and VexRiscv more, in overlap between instructions, than they saved.
+  if (plan.target.isa != Isa::Cuda) add_branches(plan, longest_part(plan));
   cut_into_functions(plan);
-  give_slots(plan);
-  if (plan.target.isa == Isa::Cuda) choose_predicates(plan);
+  const std::vector<uint32_t> last_reader = last_readers(plan);
+  list_results(plan, last_reader);
+  give_slots(plan, last_reader);
+  if (plan.target.isa == Isa::Cuda) choose_predicates(plan, last_reader);
 }
 
 }  // namespace verilane::words

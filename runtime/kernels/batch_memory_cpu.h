@@ -96,7 +96,7 @@ struct LaneList {
   template <class Values>
   VL_INLINE LaneList(Plane lanes, Values of_bit) {
     u32 count = 0;
-    VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) {
+    VL_EACH_VECTOR for (unsigned bit = 0; bit < 32; ++bit) {
       const u16 chosen = groups[bit] = top_bits(lanes << (31 - bit));
       Plane packed = of_bit(bit);
       asm("vpcompressd %0, %0%{%1%}" : "+v"(packed) : "Yk"(chosen));
@@ -138,7 +138,7 @@ VL_INLINE void gather_listed(const Frame& frame, const Column& column, Plane ena
     if (pages != 0) gather<kSize / 8>(values, rows, index, list.listed(first) & own, 0);
     list.vector(first) = values & ~0U >> (32 - kSize);
   }
-  VL_UNROLL for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, list.of_bit(bit));
+  VL_EACH_VECTOR for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, list.of_bit(bit));
 }
 
 template <unsigned AddressBits, unsigned Bits>

@@ -52,12 +52,16 @@ TEST_CASE("a stuck bit counts if it differs only at the start, or only within a 
   if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("m.v", R"(module m(input clk, gate, output reg pulse = 0, seen = 0);
-    reg first = 1, idle = 0;
+    reg first = 1;
+    reg [1:0] idle = 0;
     always @(posedge clk) {first, idle, seen} <= {1'b0, idle, seen | first};
     always @(posedge clk or negedge gate) if (!gate) pulse <= 0; else pulse <= 1;
   endmodule)");
-  REQUIRE(bench.verilane("faults m.v --clock clk --clock gate --cycles 6 --summary f.csv").status == 0);
-  for (const char* row : {"first=0,corrupted", "idle=0,masked", "idle=1,latent", "pulse=0,corrupted"})
+  REQUIRE(bench.verilane("faults m.v --clock clk --clock gate --cycles 6 --summary f.csv --report r.json")
+              .status == 0);
+  CHECK_HAS(bench.read("r.json"), R"("lanes": 10,)");
+  for (const char* row :
+       {"first=0,corrupted", "idle[0]=0,masked", "idle[1]=0,masked", "idle[1]=1,latent", "pulse=0,corrupted"})
     CHECK_HAS(bench.read("f.csv"), row);
 }
 

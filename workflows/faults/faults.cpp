@@ -169,6 +169,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   }
   result.effort.stats.append(golden.stats);
   if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
+  result.effort.lanes = result.faults.size();
   result.effort.cycles = stimulus.cycles();
   add_up(result, design.netlist());
   if (summary) write_summary(result, *summary);

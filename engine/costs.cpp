@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "support/memory.h"
 
@@ -18,9 +19,9 @@ struct Rates {
 
 /// For each instruction set, and for array, plane, word and scalar kernels, on Emerald Rapids and an H200.
 constexpr std::array<std::array<Rates, 4>, 4> kRates = {{
-    {{{0.25e-9, 0.9e-3, 0.2}, {0.38e-9, 0.22e-3, 0.2}, {0.58e-9, 0.8e-3, 0.25}, {0.18e-9, 0.9e-3, 0.25}}},
-    {{{0.25e-9, 0.9e-3, 0.2}, {0.36e-9, 0.045e-3, 0.3}, {0.46e-9, 0.8e-3, 0.25}, {0.17e-9, 0.9e-3, 0.25}}},
-    {{{0.25e-9, 0.9e-3, 0.2}, {0.36e-9, 0.06e-3, 0.3}, {0.36e-9, 0.9e-3, 0.25}, {0.16e-9, 0.9e-3, 0.25}}},
+    {{{0.25e-9, 1.0e-3, 0.2}, {0.38e-9, 0.22e-3, 0.2}, {0.58e-9, 0.7e-3, 0.4}, {0.18e-9, 0.8e-3, 0.35}}},
+    {{{0.25e-9, 1.0e-3, 0.2}, {0.36e-9, 0.012e-3, 0.35}, {0.46e-9, 0.7e-3, 0.4}, {0.17e-9, 0.8e-3, 0.35}}},
+    {{{0.25e-9, 1.0e-3, 0.2}, {0.36e-9, 0.012e-3, 0.35}, {0.36e-9, 0.8e-3, 0.4}, {0.16e-9, 0.8e-3, 0.35}}},
     {{{1.60e-9, 1.0e-3, 0.4}, {1.10e-9, 0.25e-3, 0.6}, {0.27e-9, 0.5e-3, 0.30}, {0.27e-9, 0.5e-3, 0.30}}},
 }};
 
@@ -87,11 +88,11 @@ double array_cost(const Graph& graph, const Node& node, const Target& target) {
   const bool transposes =
       (node.op == Op::Spread && node.width > 1) || (node.op == Op::Pack && graph[node.operands[0]].width > 1);
   if (node.op == Op::Const) return 0;
-  if (transposes) return bits / 6;
+  if (transposes) return bits / 2;
   if (node.op == Op::Concat && node.copies == 1) return static_cast<double>(node.operands.size()) + bits / 64;
-  if (node.copies == 1 || node.op == Op::Gather) return 1 + bits / 64;
+  if (node.copies == 1 || node.op == Op::Gather) return 1 + bits / (node.copies == 1 ? 64 : 40);
   // Neighbouring gates become one lookup, and their planes are seldom stored.
-  return 0.4 * sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
+  return 0.7 * sliced_cost(graph, node) * static_cast<double>(ceil_div(node.copies, target.frame_lanes()));
 }
 
 /// Inputs, memory writes and counted bits, which are calls and so take next to no code.
@@ -112,6 +113,14 @@ uint64_t writable_bytes(const Graph& graph) {
   for (const Memory& memory : graph.memories)
     bytes += memory.writes.empty() ? 0 : memory.depth * element_bytes(memory.width);
   return bytes;
+}
+
+/// The logic of a plane kernel is assembly, so its time to compile is mostly that of its ports' templates.
+double seconds_to_compile_ports(const Graph& graph) {
+  constexpr double kSecondsForShape = 0.25;
+  std::set<std::pair<uint32_t, uint32_t>> shapes;
+  for (const Memory& memory : graph.memories) shapes.emplace(std::bit_width(memory.depth - 1), memory.width);
+  return kSecondsForShape * static_cast<double>(shapes.size());
 }
 
 bool fits(const Graph& graph, KernelForm form, const Target& target, const Work& work) {
@@ -189,8 +198,11 @@ Estimate estimate(const Graph& graph, KernelForm form, const Target& target, con
       kSecondsForRandomBit * made_by_host +
       rates.run * work.run * rounds_of(form, target, size) * static_cast<double>(size.cycles) +
       (target.isa == Isa::Cuda && form != KernelForm::Array ? 0 : kSecondsToCopyByte * copied);
+  const double compile_seconds =
+      rates.least_compile + rates.compile * work.code +
+      (form == KernelForm::Planes && target.isa != Isa::Cuda ? seconds_to_compile_ports(graph) : 0);
   const bool is_cached = size.is_cached && size.is_cached(target.isa, form);
-  return {form, work.run, is_cached ? 0 : rates.least_compile + rates.compile * work.code,
+  return {form, work.run, is_cached ? 0 : compile_seconds,
           fits(graph, form, target, work) ? run_seconds : HUGE_VAL};
 }
 

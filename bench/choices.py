@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Races the default back end and form against each explicit choice, with no kernel cached.
 
-It prints the choices that were over 1.5 times as fast and over half a second sooner, and then ends with status 1.
+It prints those that were over 1.5 times as fast and half a second sooner, and then ends with status 1.
 """
 
 import argparse
@@ -74,7 +74,9 @@ def main() -> int:
         if design.image:
             given += ["--load", f"{design.image['memory']}={DESIGNS / design.image['file']}"]
         if path.exists():
-            jobs += [(design.name, given, *size) for size in (GALLERY_SIZES if design.array_cycles else SIZES)]
+            jobs += [
+                (design.name, given, *size) for size in (GALLERY_SIZES if design.array_cycles else SIZES)
+            ]
     jobs += [(path.stem, [path], *size) for path in options.others for size in SIZES]
 
     def report(job: tuple[str, list[object], int, int]) -> bool:

@@ -47,8 +47,7 @@ class Waves {
     const uint64_t fit = std::max<uint64_t>(
         address_space_allowed() / 2 / (course_.together * fleet_.banks.frame_bytes + 1), 1);
     workers_.resize(std::min<uint64_t>({capacity_.machines, ceil_div(frames_.count, share_), fit}));
-    if (capacity_.is_gpu())
-      for (Worker& worker : workers_) make_room(worker);
+    if (capacity_.is_gpu() && workers_.size() == 1) make_room(workers_[0]);
   }
 
   RunStats run() {
@@ -138,7 +137,7 @@ class Waves {
     return *worker.runner;
   }
 
-  /// Allocating on a GPU waits for all its streams, so it is done before any has work.
+  /// Only for a lone worker: a GPU's machine must be made on the thread that uses it.
   void make_room(Worker& worker) {
     worker.runner = std::make_unique<Runner>(fleet_, course_.together);
     if (form_ == KernelForm::Array) start(worker, frames_.part(0));

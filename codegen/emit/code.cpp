@@ -69,7 +69,7 @@ std::vector<std::string> write_logic(Code& code, const LutNetwork& network, cons
   const auto declare = [&](uint32_t value) {
     if (value < network.inputs && !declared[value]) {
       declared[value] = true;
-      code.line("const P p{} = {};", value, read(value));
+      code.line("P p{} = {};", value, read(value));
     }
     return fmt::format("p{}", value);
   };
@@ -77,7 +77,7 @@ std::vector<std::string> write_logic(Code& code, const LutNetwork& network, cons
     const Lut& lut = network.luts[i];
     std::array<std::string, 3> operands;
     for (size_t j = 0; j < lut.size; ++j) operands[j] = declare(lut.operands[j]);
-    code.add(fmt::format("const P p{} = {};", network.inputs + i, spell_lookup(lut, logic, operands)),
+    code.add(fmt::format("P p{} = {};", network.inputs + i, spell_lookup(lut, logic, operands)),
              graph.locations[lut.location]);
   }
   std::vector<std::string> names;

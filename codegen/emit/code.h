@@ -55,8 +55,9 @@ class Code {
 [[nodiscard]] std::string spell_lookup(const Lut& lut, Logic logic,
                                        const std::array<std::string, 3>& operands);
 
-/// Declares each lookup as a constant of type `P`, and each input just before its first reader.
-/// Returns the names of the outputs.
+/// Declares each lookup as a variable of type `P`, and each input just before its first reader.
+/// Returns the names of the outputs. None is `const`: in a template, NVRTC follows every path back through
+/// the initialisers of constant integers, in time exponential in the depth of the logic.
 std::vector<std::string> write_logic(Code& code, const LutNetwork& network, const Graph& graph, Logic logic,
                                      const std::function<std::string(size_t input)>& read);
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 namespace verilane {
 namespace {
@@ -13,7 +14,7 @@ std::string each(std::string_view variable, uint64_t count, std::optional<uint32
                       : fmt::format("VL_EACH({}, {})", variable, count);
 }
 
-/// Spells one word or wiring node.
+/// Spells one word or wiring node. Its variable is not `const`, for the reason that `write_logic` gives.
 class NodeWriter {
  public:
   NodeWriter(Code& code, NodeId id, const ArrayPlan& plan, const ValueNames& names)
@@ -24,7 +25,7 @@ class NodeWriter {
     const std::string target = names_.words(id_);
     const size_t count = storage_words(node_.width, node_.copies);
     switch (method) {
-      case Method::Local: return statement(fmt::format("const u64 {} = {};", names_.value(id_), narrow()));
+      case Method::Local: return statement(fmt::format("u64 {} = {};", names_.value(id_), narrow()));
       case Method::Single: return statement(fmt::format("if (vl::leader()) {}[0] = {};", target, narrow()));
       case Method::Words: {
         const bool clips = node_.copies == 1 && node_.width % 64 != 0;
@@ -34,12 +35,7 @@ class NodeWriter {
       }
       case Method::Carry:
         return statement(fmt::format("if (vl::leader()) vl::{};", wide_arithmetic(target, count)));
-      case Method::Deposit:
-        statement("if (vl::leader()) {");
-        code_.line("vl::clear({}, {});", target, count);
-        for (size_t i = 0, offset = 0; i < node_.operands.size(); offset += node(i++).width)
-          code_.line("vl::deposit({}, {}, {}, {});", target, offset, words(i), node(i).width);
-        return code_.add("}");
+      case Method::Deposit: return deposit(target, count);
       case Method::Transpose:
       case Method::Bytes: {
         const Node& array = node_.op == Op::Pack ? node(0) : node_;
@@ -51,6 +47,24 @@ class NodeWriter {
 
  private:
   void statement(const std::string& text) { code_.add(text, graph_.locations[node_.location]); }
+
+  /// Narrow parts are joined word by word. With a store each, 540 of them cost NVRTC over 8 s.
+  void deposit(const std::string& target, size_t count) {
+    statement("if (vl::leader()) {");
+    code_.line("vl::clear({}, {});", target, count);
+    std::map<size_t, std::vector<std::string>> terms;  // By word.
+    for (size_t i = 0, offset = 0; i < node_.operands.size(); offset += node(i++).width) {
+      if (node(i).width > 64) {
+        code_.line("vl::deposit({}, {}, {}, {});", target, offset, words(i), node(i).width);
+        continue;
+      }
+      terms[offset / 64].push_back(fmt::format("{} << {}", value(i), offset % 64));
+      if (offset % 64 + node(i).width > 64)
+        terms[offset / 64 + 1].push_back(fmt::format("{} >> {}", value(i), 64 - offset % 64));
+    }
+    for (const auto& [at, parts] : terms) code_.line("{}[{}] |= {};", target, at, fmt::join(parts, " | "));
+    code_.add("}");
+  }
 
   [[nodiscard]] NodeId id(size_t operand) const { return node_.operands[operand]; }
   [[nodiscard]] const Node& node(size_t operand) const { return graph_[id(operand)]; }
@@ -264,7 +278,7 @@ struct StepWriter {
   }
 
   void operator()(const step::Pass& pass) const {
-    pass.is_taken ? code.line("const u64 {} = passed[{}];", names.value(pass.value), pass.slot)
+    pass.is_taken ? code.line("u64 {} = passed[{}];", names.value(pass.value), pass.slot)
                   : code.line("passed[{}] = {};", pass.slot, names.value(pass.value));
   }
 

@@ -1,4 +1,8 @@
+#include <ctime>
+
 #include "codegen/pipeline.h"
+#include "cuda/gpu.h"
+#include "engine/prepare.h"
 #include "sim/stimulus/random.h"
 #include "tests/backends/workbench.h"
 #include "tests/random/campaign.h"
@@ -153,6 +157,20 @@ KERNEL_TEST(clocks, "random clockings agree with the interpreter") {
 
 KERNEL_TEST(arrays, "random arrays agree with the interpreter") {
   check_random_graphs(subject, Flavour::Arrays, subject.options.form == KernelForm::Array ? 2 : 1, 3);
+}
+
+// It has deep logic whose paths part and meet again, and concatenations of hundreds of parts. Spelled badly,
+// either takes NVRTC far more than linear time.
+TEST_CASE("NVRTC compiles a random array in seconds" * doctest::test_suite("nvrtc")) {
+  const std::optional<Toolchain> nvrtc = cuda::toolchain(90);
+  if (!nvrtc) return skip("NVRTC is not installed");
+  PassLog log;
+  const Graph graph = to_array_graph(random_model(Flavour::Arrays, 0, 2).cycle_graph(), {}, log);
+  const std::array kernels = {
+      compile_array_kernel(graph, KernelShape::general(graph), Target::of(Isa::Cuda))};
+  const std::clock_t start = std::clock();
+  CHECK(read_file(compiled_kernels(kernels, *nvrtc, EngineOptions()).at(0)).starts_with("\177ELF"));
+  CHECK(std::clock() - start < 30 * CLOCKS_PER_SEC);
 }
 
 /// Adds registers that feed each other at random, and an output of them all. Their names hold no digit, so

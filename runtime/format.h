@@ -9,7 +9,7 @@ namespace vl {
 
 struct Characters {
   const char* data = nullptr;
-  Word size = 0;
+  Long size = 0;
 };
 
 /// Where a format stands, and what $timeformat has set. Units are powers of ten of seconds.
@@ -26,18 +26,18 @@ struct FormatContext {
 struct FormatValue {
   char kind = 'u';              ///< `u`nsigned, `s`igned, `r`eal, or `t` for a string.
   unsigned width = 0;           ///< In bits or, of a string, in characters.
-  const Word* words = nullptr;  ///< Low word first, with zeros above the width.
+  const Long* words = nullptr;  ///< Low word first, with zeros above the width.
   const char* characters = nullptr;
 
-  [[nodiscard]] VL_FUNCTION Word bits() const { return kind == 't' ? Word{width} * 8 : width; }
+  [[nodiscard]] VL_FUNCTION Long bits() const { return kind == 't' ? Long{width} * 8 : width; }
   /// Counted from the lowest, which is a string's last.
-  [[nodiscard]] VL_FUNCTION unsigned byte(Word index) const {
+  [[nodiscard]] VL_FUNCTION unsigned byte(Long index) const {
     if (index * 8 >= bits()) return 0;
     if (kind == 't') return static_cast<unsigned char>(characters[width - 1 - index]);
     return words[index / 8] >> (index % 8 * 8) & 0xff;
   }
   /// Up to 8 bits.
-  [[nodiscard]] VL_FUNCTION unsigned field(Word first, unsigned count) const {
+  [[nodiscard]] VL_FUNCTION unsigned field(Long first, unsigned count) const {
     return (byte(first / 8) | byte(first / 8 + 1) << 8) >> (first % 8) & ((1U << count) - 1);
   }
   [[nodiscard]] VL_FUNCTION bool is_negative() const { return kind == 's' && field(width - 1, 1) != 0; }
@@ -50,16 +50,16 @@ class Magnitude {
       : value_(value), is_negative_(value.is_negative()) {
     while (is_negative_ && value.byte(lowest_) == 0) ++lowest_;
   }
-  [[nodiscard]] VL_FUNCTION Word bytes() const { return (value_.bits() + 7) / 8; }
-  [[nodiscard]] VL_FUNCTION unsigned byte(Word index) const {
+  [[nodiscard]] VL_FUNCTION Long bytes() const { return (value_.bits() + 7) / 8; }
+  [[nodiscard]] VL_FUNCTION unsigned byte(Long index) const {
     if (!is_negative_ || index < lowest_ || index >= bytes()) return value_.byte(index);
-    const Word left = value_.bits() - index * 8;
+    const Long left = value_.bits() - index * 8;
     return (~value_.byte(index) + (index == lowest_ ? 1 : 0)) & (left < 8 ? (1U << left) - 1 : 0xff);
   }
   [[nodiscard]] VL_FUNCTION double real() const {
-    Word top = 0;
+    Long top = 0;
     double scale = 1;
-    for (Word i = bytes(); i-- > 0;) {
+    for (Long i = bytes(); i-- > 0;) {
       if (top >> 56 == 0) {
         top = top << 8 | byte(i);
       } else {
@@ -73,7 +73,7 @@ class Magnitude {
  private:
   const FormatValue& value_;
   bool is_negative_;
-  Word lowest_ = 0;  // The first byte that is not zero, where the carry of a negation ends.
+  Long lowest_ = 0;  // The first byte that is not zero, where the carry of a negation ends.
 };
 
 /// The exact decimal digits of a finite real, without its sign: 0.DIGITS times 10 to the power `point`.
@@ -84,15 +84,15 @@ class RealDigits {
 
   VL_FUNCTION explicit RealDigits(double real) {
     const int biased = static_cast<int>(bits_of(real) >> 52 & 0x7ff);
-    Word whole = (bits_of(real) & ((Word{1} << 52) - 1)) | (biased != 0 ? Word{1} << 52 : 0);
+    Long whole = (bits_of(real) & ((Long{1} << 52) - 1)) | (biased != 0 ? Long{1} << 52 : 0);
     if (whole == 0) return;
     int exponent = (biased != 0 ? biased : 1) - 1075;
     for (; whole % 2 == 0; whole /= 2) ++exponent;
     for (; whole != 0; whole /= 10) digits_[count++] = static_cast<char>(whole % 10);
     // Halving is multiplying by 5 and moving the point.
     for (int left = exponent < 0 ? -exponent : exponent; left > 0;) {
-      Word factor = 1;
-      for (; left > 0 && factor < Word{1} << 56; --left) factor *= exponent < 0 ? 5 : 2;
+      Long factor = 1;
+      for (; left > 0 && factor < Long{1} << 56; --left) factor *= exponent < 0 ? 5 : 2;
       multiply(factor);
     }
     point = count + (exponent < 0 ? exponent : 0);
@@ -122,11 +122,11 @@ class RealDigits {
   }
 
  private:
-  VL_FUNCTION void multiply(Word factor) {
-    Word carry = 0;
+  VL_FUNCTION void multiply(Long factor) {
+    Long carry = 0;
     for (int i = 0; i < count || carry != 0; ++i, carry /= 10) {
       if (i == count) digits_[count++] = 0;
-      carry += static_cast<Word>(digits_[i]) * factor;
+      carry += static_cast<Long>(digits_[i]) * factor;
       digits_[i] = static_cast<char>(carry % 10);
     }
   }
@@ -148,10 +148,10 @@ class Formatter {
   /// A specifier that is unknown, or has no value left, is shown as `<%q>`. Values that are left over
   /// follow, as $display prints those that have no specifier. A Value is, or derives from, FormatValue.
   template <class Value>
-  VL_FUNCTION void format(Characters format, const Value* values, Word count) {
-    Word used = 0;
-    for (Word at = 0; at < format.size;) {
-      const Word first = at++;
+  VL_FUNCTION void format(Characters format, const Value* values, Long count) {
+    Long used = 0;
+    for (Long at = 0; at < format.size;) {
+      const Long first = at++;
       if (format.data[first] != '%' || at == format.size) {
         out_.push_back(format.data[first]);
         continue;
@@ -189,7 +189,7 @@ class Formatter {
     is_left_ = has_zeros_ = is_upper_ = is_alternate_ = false;
   }
 
-  VL_FUNCTION static int read_number(Characters format, Word& at, int number) {
+  VL_FUNCTION static int read_number(Characters format, Long& at, int number) {
     for (; at < format.size && format.data[at] >= '0' && format.data[at] <= '9'; ++at) {
       number = (number < 0 ? 0 : number * 10) + (format.data[at] - '0');
       if (number > kWidest) number = kWidest;
@@ -197,7 +197,7 @@ class Formatter {
     return number;
   }
 
-  VL_FUNCTION void read_specifier(Characters format, Word& at) {
+  VL_FUNCTION void read_specifier(Characters format, Long& at) {
     for (; at < format.size; ++at) {
       const char flag = format.data[at];
       if (flag != '-' && flag != '+' && flag != '#' && flag != '0') break;
@@ -228,7 +228,7 @@ class Formatter {
     if (value.kind != 'r') return put_bits(value);
     const double real = real_in(value);
     const auto halves = real > -4e18 && real < 4e18 ? static_cast<long long>(real * 2) : 0;
-    const Word whole = halves / 2 + halves % 2;
+    const Long whole = halves / 2 + halves % 2;
     if (width_ == kUnstated) width_ = 0;
     return put_bits({'s', 64, &whole});
   }
@@ -247,12 +247,12 @@ class Formatter {
         out_.push_back('"');
         break;
       case 'v':
-        for (Word i = value.bits(); i-- > 0;)
+        for (Long i = value.bits(); i-- > 0;)
           put({value.field(i, 1) != 0 ? "St1_" : "St0_", i > 0 ? 4U : 3U});
         break;
       case 'u':
       case 'z':  // 32 bits at a time. For `z`, each has its unknown bits after it.
-        for (Word first = 0; first * 8 < value.bits(); first += 4)
+        for (Long first = 0; first * 8 < value.bits(); first += 4)
           for (unsigned i = 0; i < (letter_ == 'u' ? 4 : 8); ++i)
             out_.push_back(static_cast<char>(i < 4 ? value.byte(first + i) : 0));
         return true;
@@ -263,17 +263,17 @@ class Formatter {
   }
 
   VL_FUNCTION void put(Characters text) {
-    for (Word i = 0; i < text.size; ++i) out_.push_back(text.data[i]);
+    for (Long i = 0; i < text.size; ++i) out_.push_back(text.data[i]);
   }
   VL_FUNCTION void put_digit(int digit) { out_.push_back(static_cast<char>('0' + digit)); }
   VL_FUNCTION void put_sign(bool is_negative) {
     if (is_negative || plus_ != 0) out_.push_back(is_negative ? '-' : plus_);
   }
-  VL_FUNCTION void insert(Word at, Word count, char fill) {
-    const Word end = out_.size();
+  VL_FUNCTION void insert(Long at, Long count, char fill) {
+    const Long end = out_.size();
     out_.resize(end + count);
-    for (Word i = end; i-- > at;) out_[i + count] = out_[i];
-    for (Word i = 0; i < count; ++i) out_[at + i] = fill;
+    for (Long i = end; i-- > at;) out_[i + count] = out_[i];
+    for (Long i = 0; i < count; ++i) out_[at + i] = fill;
   }
 
   /// Brings the field up to a width. Zeros go after a sign.
@@ -286,7 +286,7 @@ class Formatter {
   }
 
   VL_FUNCTION void put_radix(const FormatValue& value, unsigned bits) {
-    Word digits = (value.bits() + bits - 1) / bits;
+    Long digits = (value.bits() + bits - 1) / bits;
     while (width_ != kUnstated && digits > 1 && value.field((digits - 1) * bits, bits) == 0) --digits;
     while (digits-- > 0) out_.push_back("0123456789abcdef"[value.field(digits * bits, bits)]);
     pad(width_, true);
@@ -294,7 +294,7 @@ class Formatter {
 
   VL_FUNCTION void put_string(const FormatValue& value) {
     if (value.kind == 't') return put({value.characters, value.width});
-    Word bytes = (value.bits() + 7) / 8;
+    Long bytes = (value.bits() + 7) / 8;
     while (width_ != kUnstated && bytes > 0 && value.byte(bytes - 1) == 0) --bytes;
     while (bytes-- > 0) out_.push_back(value.byte(bytes) == 0 ? ' ' : static_cast<char>(value.byte(bytes)));
   }
@@ -302,18 +302,18 @@ class Formatter {
   /// The digits are worked out where they will stand, lowest first, so that no width needs other memory.
   VL_FUNCTION void put_decimal(const FormatValue& value) {
     const Magnitude magnitude(value);
-    const Word first = out_.size();
+    const Long first = out_.size();
     out_.push_back(0);
-    for (Word chunk = (magnitude.bytes() + 6) / 7; chunk-- > 0;) {
-      Word carry = 0;
+    for (Long chunk = (magnitude.bytes() + 6) / 7; chunk-- > 0;) {
+      Long carry = 0;
       for (unsigned i = 7; i-- > 0;) carry = carry << 8 | magnitude.byte(chunk * 7 + i);
-      for (Word i = first; i < out_.size() || carry != 0; ++i, carry /= 10) {
+      for (Long i = first; i < out_.size() || carry != 0; ++i, carry /= 10) {
         if (i == out_.size()) out_.push_back(0);
-        carry += static_cast<Word>(out_[i]) << 56;
+        carry += static_cast<Long>(out_[i]) << 56;
         out_[i] = static_cast<char>(carry % 10);
       }
     }
-    for (Word low = first, high = out_.size(); low < high--; ++low) {
+    for (Long low = first, high = out_.size(); low < high--; ++low) {
       const char digit = out_[low];
       out_[low] = static_cast<char>('0' + out_[high]);
       out_[high] = static_cast<char>('0' + digit);
@@ -396,13 +396,13 @@ class Formatter {
   /// A whole time is scaled by moving its point, and loses the digits past the last that is shown.
   VL_FUNCTION void put_whole_time(const FormatValue& value, int shift, int decimals) {
     put_sign(value.is_negative());
-    const Word first = out_.size();
+    const Long first = out_.size();
     put_decimal(value);
-    const Word digits = out_.size() - first;
+    const Long digits = out_.size() - first;
     const int more = shift + decimals;
-    if (more < 0) out_.resize(digits > static_cast<Word>(-more) ? out_.size() + more : first);
+    if (more < 0) out_.resize(digits > static_cast<Long>(-more) ? out_.size() + more : first);
     if (more > 0 && out_[first] != '0') insert(out_.size(), more, '0');
-    const Word least = static_cast<Word>(decimals) + 1;
+    const Long least = static_cast<Long>(decimals) + 1;
     if (out_.size() - first < least) insert(first, least - (out_.size() - first), '0');
     if (decimals > 0) insert(out_.size() - decimals, 1, '.');
   }
@@ -431,7 +431,7 @@ class Formatter {
   const FormatContext& context_;
 
   // The field that is being written.
-  Word start_ = 0;
+  Long start_ = 0;
   int width_ = kUnstated;
   int precision_ = kUnstated;
   char letter_ = 0;

@@ -34,7 +34,7 @@ class StandardRandom {
 
   VL_FUNCTION int poisson(int mean) {
     if (mean <= 0) return 0;
-    const double bound = __builtin_exp(-static_cast<double>(mean));
+    const double bound = VL_MATH(exp)(-static_cast<double>(mean));
     int count = 0;
     double product = between(0, 1);
     for (; bound < product; ++count) product *= between(0, 1);
@@ -43,7 +43,7 @@ class StandardRandom {
 
   VL_FUNCTION int t(int freedom) {
     if (freedom <= 0) return 0;
-    const double root = __builtin_sqrt(squares(freedom) / freedom);
+    const double root = VL_MATH(sqrt)(squares(freedom) / freedom);
     return rounded(gaussian() / root);
   }
 
@@ -51,7 +51,7 @@ class StandardRandom {
     if (stages <= 0) return 0;
     double product = 1;
     for (int i = 0; i < stages; ++i) product *= between(0, 1);
-    return rounded(-static_cast<double>(mean) * __builtin_log(product) / stages);
+    return rounded(-static_cast<double>(mean) * VL_MATH(log)(product) / stages);
   }
 
  private:
@@ -75,13 +75,13 @@ class StandardRandom {
       const double x = between(-1, 1);
       const double y = between(-1, 1);
       const double square = x * x + y * y;
-      if (square < 1 && square != 0) return x * __builtin_sqrt(-2.0 * __builtin_log(square) / square);
+      if (square < 1 && square != 0) return x * VL_MATH(sqrt)(-2.0 * VL_MATH(log)(square) / square);
     }
   }
 
   VL_FUNCTION double decay() {
     const double real = between(0, 1);
-    return real == 0 ? 0 : -__builtin_log(real);
+    return real == 0 ? 0 : -VL_MATH(log)(real);
   }
 
   VL_FUNCTION double squares(int freedom) {
@@ -94,10 +94,10 @@ class StandardRandom {
 
 /// One process's $urandom: SplitMix64, whose every state starts a good stream.
 struct RandomStream {
-  Word state = 0;
+  Long state = 0;
 
-  VL_FUNCTION Word next_word() {
-    Word x = state += 0x9e3779b97f4a7c15ULL;
+  VL_FUNCTION Long next_word() {
+    Long x = state += 0x9e3779b97f4a7c15ULL;
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ULL;
     x = (x ^ x >> 27) * 0x94d049bb133111ebULL;
     return x ^ x >> 31;
@@ -105,7 +105,7 @@ struct RandomStream {
   VL_FUNCTION unsigned next() { return static_cast<unsigned>(next_word() >> 32); }
 
   /// Another stream for each `key`. This one does not advance.
-  [[nodiscard]] VL_FUNCTION RandomStream branch(Word key) const {
+  [[nodiscard]] VL_FUNCTION RandomStream branch(Long key) const {
     return {RandomStream{RandomStream{state}.next_word() ^ key}.next_word()};
   }
   /// The stream of a process that this one spawns.
@@ -113,7 +113,7 @@ struct RandomStream {
 };
 
 /// The stream from which all of a lane's others branch.
-VL_FUNCTION RandomStream lane_stream(Word seed, Word lane) { return RandomStream{seed}.branch(lane); }
+VL_FUNCTION RandomStream lane_stream(Long seed, Long lane) { return RandomStream{seed}.branch(lane); }
 
 }  // namespace vl
 

@@ -1,7 +1,5 @@
 #include "codegen/ir/interpret/executor.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 namespace verilane::program::interpret {
@@ -45,9 +43,6 @@ Executor::Executor(const Program& program, const SimulationOptions& options, Hos
       time_format_{program.precision} {
   if (options.lane != 0 || options.seed != 0)
     random_.seed = vl::lane_stream(options.seed, options.lane).next();
-  std::vector<uint32_t> counts(program.scopes.size());
-  for (const Routine& routine : program.routines)
-    places_in_scope_.push_back(counts[index_of(routine.scope)]++);
 }
 
 bool Executor::run(Process& process) {
@@ -213,15 +208,12 @@ void Executor::accuse(const Op& op) {
   if (std::pair(suspect.depth, suspect.nesting) < std::pair(suspect_.depth, suspect_.nesting))
     suspect_ = suspect;
   if (passes_ > options_.limits.loop_passes || work_ > work_limit(options_.limits))
-    throw Stuck(suspect_.location, fmt::format("a loop made {} passes", passes_ - 1));
+    throw Stuck(suspect_.location, stuck_reason(Runaway::Loop, options_.limits));
 }
 
 void Executor::check_heap(Value at, uint64_t more) const {
   if (heap_bytes_ + scheduler_.bytes() + more <= options_.limits.heap_bytes) return;
-  throw input_error("lane-memory", program_.locations[location_of(at)],
-                    fmt::format("strings, queues, arrays, calls and pending events need more than {} bytes",
-                                options_.limits.heap_bytes),
-                    "look for something that grows without end, or give `sim` a larger --lane-memory");
+  throw heap_error(program_.locations[location_of(at)], options_.limits);
 }
 
 Location Executor::location_of(Value value) const {
@@ -303,9 +295,7 @@ const Op* Executor::call(const Op& op) {
   count_pass(op);
   check_heap(op.source);
   if (process_->stack.size() > options_.limits.call_depth)
-    throw input_error("call-depth", program_.locations[location_of(op.source)],
-                      fmt::format("calls are nested more than {} deep", options_.limits.call_depth),
-                      "make sure that the recursion ends");
+    throw depth_error(program_.locations[location_of(op.source)], options_.limits);
   const Instruction& instruction = routine()[op.source];
   gather(instruction, arguments_);
   process_->stack.back().next = &op + 1;
@@ -407,11 +397,9 @@ vl::RandomStream& Executor::random_stream() {
   if (process_->birth > 0) return process_->random;
   const auto [entry, is_new] = random_streams_.try_emplace(process_->root);
   if (is_new) {
-    // By its path, so that an edit elsewhere in the design leaves its numbers alone.
-    vl::RandomStream stream = vl::lane_stream(options_.seed, options_.lane);
-    for (const char letter : path_of(program_, program_[process_->root].scope))
-      stream = stream.branch(static_cast<uint8_t>(letter));
-    entry->second = stream.branch(places_in_scope_[index_of(process_->root)]);
+    if (stream_keys_.empty()) stream_keys_ = stream_keys(program_);
+    entry->second =
+        vl::lane_stream(options_.seed, options_.lane).branch(stream_keys_[index_of(process_->root)]);
   }
   return entry->second;
 }

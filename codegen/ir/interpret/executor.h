@@ -142,7 +142,7 @@ class Executor {
   TimeFormat time_format_;
   vl::StandardRandom random_;
   std::unordered_map<RoutineId, vl::RandomStream> random_streams_;
-  std::vector<uint32_t> places_in_scope_;  ///< For each routine, how many before it have its scope.
+  std::vector<uint64_t> stream_keys_;
   std::unordered_map<ScopeId, std::string> paths_;
 
   // Kept between uses only for their storage.

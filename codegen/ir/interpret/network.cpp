@@ -3,7 +3,10 @@
 #include <bit>
 #include <numeric>
 #include <tuple>
+#include <unordered_map>
 #include <unordered_set>
+
+#include "runtime/random.h"
 
 namespace verilane::program::interpret {
 namespace {
@@ -113,6 +116,55 @@ bool keeps_to_its_list(const Routine& routine) {
   return std::ranges::any_of(listed, [&](VariableId variable) { return inputs.contains(variable); });
 }
 
+bool waits_first(const Program& program, const Routine& routine) {
+  for (const Instruction& instruction : routine.code) {
+    const Code code = instruction.code;
+    if (code == Code::Wait) return true;
+    if (code == Code::Block || code == Code::Loop) continue;
+    if (code == Code::Variable ? program.variables[instruction.n].lifetime != Lifetime::Static
+                               : code != Code::Const && code != Code::Part && !is_trigger(code))
+      return false;
+    if (code == Code::After) return false;
+  }
+  return false;
+}
+
+bool can_be_traced(const Program& program, const Routine& routine, const Footprint& footprint) {
+  const auto is_narrow = [](Type type) { return type.is_bits() && type.number <= 64; };
+  const auto is_simple = [&](const Instruction& instruction) {
+    const auto operand = [&] { return routine[instruction.operands[0]]; };
+    switch (instruction.code) {
+      case Code::Const:
+      case Code::Block:
+      case Code::End: return true;
+      case Code::Variable:
+        return instruction.type.is_bits() && program.variables[instruction.n].lifetime == Lifetime::Static;
+      case Code::Part:
+        return instruction.n >= 0 && instruction.n + instruction.type.number <= operand().type.number;
+      case Code::Load: return is_narrow(instruction.type);
+      case Code::Store: {
+        const Extent bits = extent_of(routine, instruction.operands[0]);
+        return bits.first / 64 == (bits.end - 1) / 64;
+      }
+      case Code::Replicate: return is_narrow(instruction.type) && operand().type.number == 1;
+      case Code::SignedDiv:
+      case Code::SignedRem:
+      case Code::Power: return false;
+      default:
+        return instruction.code >= Code::Not && instruction.code <= Code::SignedExtend &&
+               is_narrow(instruction.type) &&
+               std::ranges::all_of(instruction.operands, [&](Value v) { return is_narrow(routine[v].type); });
+    }
+  };
+  const auto is_loaded = [&](const Extent& store) {
+    auto load = std::ranges::lower_bound(footprint.loads, store.variable, {}, &Extent::variable);
+    for (; load != footprint.loads.end() && load->variable == store.variable; ++load)
+      if (load->first < store.end && store.first < load->end) return true;
+    return false;
+  };
+  return std::ranges::all_of(routine.code, is_simple) && std::ranges::none_of(footprint.stores, is_loaded);
+}
+
 int length_class(const Extent& extent) { return std::bit_width((extent.end - extent.first - 1) / 64); }
 
 bool comes_before(const Extent& a, const Extent& b) {
@@ -168,10 +220,40 @@ VariableId root_of(const Routine& routine, Value place) {
   return static_cast<VariableId>(routine[place].n);
 }
 
+ScopeId instance_of(const Program& program, RoutineId routine) {
+  ScopeId scope = program[routine].scope;
+  while (program[scope].kind != Scope::Kind::Instance && program[scope].parent != ScopeId::None)
+    scope = program[scope].parent;
+  return scope;
+}
+
+std::vector<uint64_t> stream_keys(const Program& program) {
+  std::vector<vl::RandomStream> of_scope;
+  for (const Scope& scope : program.scopes) {
+    vl::RandomStream stream =
+        scope.parent == ScopeId::None ? vl::RandomStream{} : of_scope[index_of(scope.parent)];
+    for (const char letter : scope.name) stream = stream.branch(static_cast<uint8_t>(letter));
+    for (const int64_t index : scope.indices) stream = stream.branch('[').branch(index);
+    of_scope.push_back(stream.branch('.'));
+  }
+  // Scopes with no name can share a path, so processes are counted by path.
+  std::unordered_map<uint64_t, uint32_t> counts;
+  std::vector<uint64_t> keys;
+  for (const Routine& routine : program.routines) {
+    const vl::RandomStream stream = of_scope[index_of(routine.scope)];
+    keys.push_back(stream.branch(counts[stream.state]++).state);
+  }
+  return keys;
+}
+
 Network::Network(const Program& program)
     : has_effects_(program.routines.size()),
       is_listed_logic_(program.routines.size()),
-      inputs_(program.routines.size()) {
+      begins_by_waiting_(program.routines.size()),
+      is_traced_(program.routines.size()),
+      inputs_(program.routines.size()),
+      x_inputs_(program.routines.size()) {
+  constexpr uint32_t kWidestXInput = 256;
   std::vector<Footprint> footprints;
   for (const Routine& routine : program.routines) footprints.push_back(footprint_of(program, routine));
 
@@ -184,7 +266,10 @@ Network::Network(const Program& program)
       add_callees(program, footprints, Routine::Kind::Always, called);
       is_listed_logic_[i] = !called.has_effects;
     }
+    begins_by_waiting_[i] =
+        program.routines[i].kind == Routine::Kind::Always && waits_first(program, program.routines[i]);
     if (!program.routines[i].is_combinational()) continue;
+    is_traced_[i] = program.reading == Reading::Sim && can_be_traced(program, program.routines[i], footprint);
     add_callees(program, footprints, program.routines[i].kind, footprint);
     extents.insert(extents.end(), footprint.loads.begin(), footprint.loads.end());
   }
@@ -194,7 +279,12 @@ Network::Network(const Program& program)
   std::vector<std::vector<Extent>> outputs;
   for (size_t i = 0; i < footprints.size(); ++i) {
     if (!program.routines[i].is_combinational()) continue;
-    for (const Extent& load : footprints[i].loads) inputs_[i].push_back(find(load));
+    for (const Extent& load : footprints[i].loads) {
+      inputs_[i].push_back(find(load));
+      if (program.reading == Reading::Sim && load.end - load.first <= kWidestXInput &&
+          !std::ranges::binary_search(footprints[i].stores, load.variable, {}, &Extent::variable))
+        x_inputs_[i].push_back(load);
+    }
     has_effects_[i] = footprints[i].has_effects;
     if (has_effects_[i]) continue;
     quiet.push_back(static_cast<RoutineId>(i));

@@ -12,6 +12,13 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 /// The variable that a place lies in.
 [[nodiscard]] VariableId root_of(const Routine& routine, Value place);
 
+/// The instance, such as a `program` block, that a routine belongs to.
+[[nodiscard]] ScopeId instance_of(const Program& program, RoutineId routine);
+
+/// Seeds a process's $urandom. It follows from the process's path, so that an edit elsewhere in the design
+/// leaves its numbers alone. There is one for each routine.
+[[nodiscard]] std::vector<uint64_t> stream_keys(const Program& program);
+
 class Network {
  public:
   /// Bits that a combinational routine loads or a trigger names. No two have the same extent.
@@ -36,9 +43,20 @@ class Network {
   [[nodiscard]] std::span<const uint32_t> inputs_of(RoutineId routine) const {
     return inputs_[index_of(routine)];
   }
+  /// Those inputs whose x is taken to reach all its outputs. They leave out memories, and its own
+  /// temporaries.
+  [[nodiscard]] std::span<const Extent> x_inputs_of(RoutineId routine) const {
+    return x_inputs_[index_of(routine)];
+  }
   /// Whether it is an Always that is logic with its sensitivity written out: it waits only for changes of
   /// what it loads, has no other effect, and keeps no state.
   [[nodiscard]] bool is_listed_logic(RoutineId routine) const { return is_listed_logic_[index_of(routine)]; }
+  /// Whether it is an Always whose first act is to wait on static variables.
+  [[nodiscard]] bool begins_by_waiting(RoutineId routine) const {
+    return begins_by_waiting_[index_of(routine)];
+  }
+  /// Whether it is logic through which x is followed bit by bit: narrow operations with no branch or index.
+  [[nodiscard]] bool is_traced(RoutineId routine) const { return is_traced_[index_of(routine)]; }
   /// Whether its first value comes from a constant or a block, rather than by assignments from initial
   /// values.
   [[nodiscard]] bool has_own_start(VariableId variable) const { return has_own_start_[index_of(variable)]; }
@@ -80,8 +98,11 @@ class Network {
   std::vector<Ranked> ranked_;
   std::vector<bool> has_effects_;
   std::vector<bool> is_listed_logic_;
+  std::vector<bool> begins_by_waiting_;
+  std::vector<bool> is_traced_;
   std::vector<bool> has_own_start_;
   std::vector<std::vector<uint32_t>> inputs_;
+  std::vector<std::vector<Extent>> x_inputs_;
 };
 
 }  // namespace verilane::program::interpret

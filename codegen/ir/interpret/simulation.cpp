@@ -13,6 +13,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
 
 #include "codegen/ir/interpret/executor.h"
@@ -20,6 +21,27 @@
 namespace verilane::program {
 
 using namespace interpret;
+
+std::string stuck_reason(Runaway runaway, const SimulationLimits& limits) {
+  constexpr std::array kWhat = {"", "processes woke each other", "nonblocking stores woke logic",
+                                "combinational logic changed", "postponed output went on"};
+  if (runaway == Runaway::Loop)
+    return fmt::format("a loop went past the limit of {} passes", limits.loop_passes);
+  return fmt::format("{} for {} rounds", kWhat.at(static_cast<size_t>(runaway)), limits.rounds);
+}
+
+Error heap_error(const std::string& where, const SimulationLimits& limits) {
+  return input_error("lane-memory", where,
+                     fmt::format("strings, queues, arrays, calls and pending events need more than {} bytes",
+                                 limits.heap_bytes),
+                     "look for something that grows without end, or give `sim` a larger --lane-memory");
+}
+
+Error depth_error(const std::string& where, const SimulationLimits& limits) {
+  return input_error("call-depth", where,
+                     fmt::format("calls are nested more than {} deep", limits.call_depth),
+                     "make sure that the recursion ends");
+}
 
 class Simulation::Engine {
  public:
@@ -58,7 +80,7 @@ class Simulation::Engine {
       do run_regions();
       while (!has_ended() && run_postponed());
     });
-    state_.reveal_rest();
+    if (std::exchange(is_first_step_, false)) reveal_rest();
     for (const Agenda::Violation& violation : std::exchange(agenda_.violations, {}))
       host_.report(ReportKind::Violation, violation.message, violation.scope, violation.location);
     host_.end_step(state_.end_step());
@@ -73,6 +95,7 @@ class Simulation::Engine {
     if (std::exchange(has_run_finals_, true)) return;
     within_limits([&] {
       if (agenda_.outcome.end == Outcome::End::Stuck) return;
+      agenda_.deferred.clear();
       const uint64_t finishes = agenda_.finishes;
       for_each_routine([&](RoutineId id, const Routine& routine) {
         if (routine.kind == Routine::Kind::Final && agenda_.finishes == finishes) run_alone(id);
@@ -112,7 +135,8 @@ class Simulation::Engine {
     Writer writer = Writer::Block;
     bool wakes_itself = false;
     bool is_reactive = false;
-    bool is_traced = false;  ///< It is made of word ops alone, and some of its results may still be x.
+    bool is_traced = false;  ///< Only while some of its results may still be x.
+    LateBits late;           ///< What a block has stored at time 0 while an input was x.
   };
 
   [[nodiscard]] bool has_ended() const { return agenda_.outcome.end != Outcome::End::None; }
@@ -133,7 +157,7 @@ class Simulation::Engine {
         ops, [](const Op& op) { return op.code < Opcode::Splice || op.code == Opcode::Store; });
     const bool is_gate = is_simple && std::ranges::count(ops, Opcode::Store, &Op::code) == 1;
     return {is_gate ? Writer::Gate : Writer::Block, program_[id].kind == Routine::Kind::Assign,
-            program_[id].is_reactive, is_simple && program_.reading == Reading::Sim};
+            program_[id].is_reactive, network_.is_traced(id)};
   }
 
   void within_limits(const auto& work) {
@@ -148,9 +172,19 @@ class Simulation::Engine {
     }
   }
 
-  void count_round(RoutineId culprit, const char* what) {
+  void count_round(RoutineId culprit, Runaway runaway) {
     if (++rounds_ > options_.limits.rounds)
-      throw Stuck(program_[culprit].location, fmt::format("{} for {} rounds", what, options_.limits.rounds));
+      throw Stuck(program_[culprit].location, stuck_reason(runaway, options_.limits));
+  }
+
+  /// What blocks made of x at time 0 now counts as known, with no event. So does what follows from it.
+  void reveal_rest() {
+    state_.writer = Writer::Initializer;
+    for (Logic& logic : logic_) state_.reveal(logic.late);
+    for (uint32_t rank = 0; rank < logic_.size(); ++rank)
+      if (logic_[rank].is_traced)
+        logic_[rank].is_traced = state_.trace_unknown(ops_of(network_.ranked()[rank].routine));
+    state_.writer = Writer::Process;
   }
 
   void start() {
@@ -169,30 +203,27 @@ class Simulation::Engine {
         if (!is_chosen(id, routine)) return;
         Process& process = scheduler_.create(id, routine.is_reactive);
         if (routine.is_reactive && routine.kind == Routine::Kind::Initial)
-          ++running_initials_[instance_of(id)];
-        if (routine.is_combinational() || (routine.is_reactive && !begins_by_waiting(id)))
+          ++running_initials_[instance_of(program_, id)];
+        if (routine.is_combinational() || (routine.is_reactive && !network_.begins_by_waiting(id)))
           scheduler_.wake(process);
         else
           run_process(process);
       });
     };
-    start_all(
-        [&](RoutineId id, const Routine&) { return begins_by_waiting(id) && network_.is_listed_logic(id); });
+    start_all([&](RoutineId id, const Routine&) {
+      return network_.begins_by_waiting(id) && network_.is_listed_logic(id);
+    });
     state_.fire_first_values();
-    start_all(
-        [&](RoutineId id, const Routine&) { return begins_by_waiting(id) && !network_.is_listed_logic(id); });
+    start_all([&](RoutineId id, const Routine&) {
+      return network_.begins_by_waiting(id) && !network_.is_listed_logic(id);
+    });
     state_.end_first_settle();
     start_all([&](RoutineId id, const Routine& routine) {
-      return routine.kind == Routine::Kind::Always && !begins_by_waiting(id);
+      return routine.kind == Routine::Kind::Always && !network_.begins_by_waiting(id);
     });
     start_all([&](RoutineId id, const Routine& routine) {
       return routine.kind == Routine::Kind::Initial || network_.has_effects(id);
     });
-  }
-
-  [[nodiscard]] bool begins_by_waiting(RoutineId id) const {
-    return program_[id].kind == Routine::Kind::Always &&
-           bytecode_.ops[bytecode_[id].first_op].code == Opcode::Wait;
   }
 
   void run_regions() {
@@ -206,7 +237,8 @@ class Simulation::Engine {
       } else if (!regions.inactive.empty()) {
         scheduler_.wake_all(regions.inactive, true);
       } else if (!regions.stores.words.empty()) {
-        if (last_to_run_ != RoutineId::None) count_round(last_to_run_, "nonblocking stores woke processes");
+        if (storing_logic_ != RoutineId::None)
+          count_round(std::exchange(storing_logic_, RoutineId::None), Runaway::Stores);
         state_.commit(regions.stores);
       } else if (!agenda_.deferred.empty()) {
         for (const Agenda::Deferred& deferred : std::exchange(agenda_.deferred, {}))
@@ -223,7 +255,8 @@ class Simulation::Engine {
 
   void run_round(bool is_reactive) {
     scheduler_.take_round(is_reactive, round_);
-    if (!round_.front().is_stale()) count_round(round_.front().process->routine, "processes woke each other");
+    if (const auto first = std::ranges::find_if_not(round_, &Waiter::is_stale); first != round_.end())
+      count_round(first->process->root, Runaway::Processes);
     for (const Waiter& waiter : round_)
       if (!waiter.is_stale()) run_process(*waiter.process);
   }
@@ -231,7 +264,7 @@ class Simulation::Engine {
   /// Returns whether there was anything.
   bool run_postponed() {
     if (agenda_.postponed.empty()) return false;
-    count_round(agenda_.postponed.front(), "postponed output went on");
+    count_round(agenda_.postponed.front(), Runaway::Postponed);
     for (const RoutineId id : std::exchange(agenda_.postponed, {})) run_alone(id);
     return true;
   }
@@ -244,7 +277,7 @@ class Simulation::Engine {
   }
 
   void run_process(Process& process) {
-    const RoutineId id = last_to_run_ = process.routine;
+    const RoutineId id = process.routine;
     const Routine& routine = program_[id];
     if (routine.is_combinational()) return run_logic_with_effects(process);
     if (!executor_.run(process)) return;
@@ -275,8 +308,8 @@ class Simulation::Engine {
       if (next <= rank) {
         if (ranked.cycle_end != std::exchange(last_cycle_, ranked.cycle_end)) sweeps_ = 0;
         if (++sweeps_ > options_.limits.rounds)
-          throw Stuck(program_[ranked.routine].location,
-                      fmt::format("combinational logic changed for {} rounds", options_.limits.rounds));
+          throw Stuck(program_[network_.ranked()[ranked.cycle_end - 1].routine].location,
+                      stuck_reason(Runaway::Logic, options_.limits));
       }
       rank = next;
     }
@@ -287,41 +320,38 @@ class Simulation::Engine {
 
   void run_logic(uint32_t rank, bool is_first) {
     Logic& logic = logic_[rank];
-    const RoutineId id = last_to_run_ = settler_.root = settler_.routine = network_.ranked()[rank].routine;
+    const RoutineId id = settler_.root = settler_.routine = network_.ranked()[rank].routine;
     settler_.is_reactive = logic.is_reactive;
     state_.dirty.erase(rank);
     state_.writer = logic.writer;
-    if (logic.is_traced)
-      state_.reveals = is_first ? Reveals::None : Reveals::Changed;
-    else
-      state_.reveals = is_first && loads_unknown(id) ? Reveals::AllLater : Reveals::All;
+    const bool is_late = !logic.is_traced && is_first_step_ && loads_unknown(id);
+    state_.reveals = !logic.is_traced && !is_late ? Reveals::All
+                     : is_first                   ? Reveals::None
+                                                  : Reveals::Changed;
+    state_.late = is_late ? &logic.late : nullptr;
+    const PendingStores& stores = scheduler_.regions(logic.is_reactive).stores;
+    const size_t stores_before = stores.words.size();
     executor_.run(settler_);
+    state_.late = nullptr;
+    if (stores.words.size() != stores_before) storing_logic_ = id;
+    if (!is_late && !logic.late.empty()) state_.reveal(logic.late);
     if (logic.is_traced) logic.is_traced = state_.trace_unknown(ops_of(id));
     if (logic.writer == Writer::Block) state_.end_block(Writer::Gate);
     if (!logic.wakes_itself) state_.dirty.erase(rank);
   }
 
   [[nodiscard]] bool loads_unknown(RoutineId id) const {
-    return program_.reading == Reading::Sim &&
-           std::ranges::any_of(network_.inputs_of(id), [&](uint32_t watch) {
-             return state_.has_unknown(network_.watches()[watch].extent);
-           });
-  }
-
-  [[nodiscard]] ScopeId instance_of(RoutineId id) const {
-    ScopeId scope = program_[id].scope;
-    while (program_[scope].kind != Scope::Kind::Instance && program_[scope].parent != ScopeId::None)
-      scope = program_[scope].parent;
-    return scope;
+    return std::ranges::any_of(network_.x_inputs_of(id),
+                               [&](const Extent& input) { return state_.has_unknown(input); });
   }
 
   /// With its last `initial`, a program block's other processes end. With the last such block, the run does.
   void end_program_initial(RoutineId id) {
-    const ScopeId block = instance_of(id);
+    const ScopeId block = instance_of(program_, id);
     if (--running_initials_[block] > 0) return;
     running_initials_.erase(block);
     for (Process& process : scheduler_.processes())
-      if (process.birth > 0 && process.is_reactive && instance_of(process.root) == block)
+      if (process.birth > 0 && process.is_reactive && instance_of(program_, process.root) == block)
         scheduler_.end(process);
     if (!running_initials_.empty() || has_ended()) return;
     agenda_.outcome.end = Outcome::End::Finished;
@@ -344,11 +374,12 @@ class Simulation::Engine {
   std::vector<Logic> logic_;
   std::vector<Waiter> round_;
   std::map<ScopeId, uint32_t> running_initials_;
-  RoutineId last_to_run_ = RoutineId::None;
+  RoutineId storing_logic_ = RoutineId::None;  ///< The last to make a nonblocking store since a commit.
   uint64_t rounds_ = 0;
   uint32_t last_cycle_ = 0;
   uint64_t sweeps_ = 0;
   bool has_started_ = false;
+  bool is_first_step_ = true;
   bool has_run_finals_ = false;
 };
 

@@ -24,6 +24,13 @@ struct SimulationLimits {
   uint64_t heap_bytes = uint64_t{1} << 30;  ///< In strings, lists, maps, frames and pending events.
 };
 
+/// What went on in one time step until a limit stopped it.
+enum class Runaway : uint8_t { Loop, Processes, Stores, Logic, Postponed };
+
+[[nodiscard]] std::string stuck_reason(Runaway runaway, const SimulationLimits& limits);
+[[nodiscard]] Error heap_error(const std::string& where, const SimulationLimits& limits);
+[[nodiscard]] Error depth_error(const std::string& where, const SimulationLimits& limits);
+
 struct SimulationOptions {
   std::vector<std::string> plusargs;  ///< Without their `+`.
   uint64_t seed = 0;
@@ -83,7 +90,7 @@ struct Outcome {
   };
   End end = End::None;
   Location location = 0;  ///< Of what finished, or what is stuck.
-  std::string reason;     ///< For Stuck, such as "a loop made 200000000 passes".
+  std::string reason;     ///< For Stuck.
   std::optional<Failure> failure;
 };
 

@@ -234,7 +234,7 @@ void State::change(VariableId variable, uint32_t slot, uint64_t mask, uint64_t d
   const Before before{variable, slot, words[slot], unknown[slot]};
   words[slot] ^= difference;
   if (before.unknown != 0) {
-    if (reveals == Reveals::AllLater) late_reveals_.emplace_back(slot, mask);
+    if (late != nullptr) late->push_back({variable, slot, mask});
     unknown[slot] &= ~(reveals == Reveals::All ? mask : reveals == Reveals::Changed ? difference : 0);
   }
   const Static& about = statics_[index_of(variable)];
@@ -378,8 +378,10 @@ bool State::trace_unknown(std::span<const Op> ops) {
   return is_any_left;
 }
 
-void State::reveal_rest() {
-  for (const auto& [slot, mask] : std::exchange(late_reveals_, {})) unknown[slot] &= ~mask;
+void State::reveal(LateBits& bits) {
+  reveals = Reveals::All;
+  for (const PendingStores::Word& word : std::exchange(bits, {}))
+    put(word.variable, word.slot, word.mask, words[word.slot]);
 }
 
 // Time steps.

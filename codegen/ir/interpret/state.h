@@ -45,12 +45,10 @@ enum class Writer : uint8_t {
 };
 
 /// Which of the bits that a store covers cease to be x.
-enum class Reveals : uint8_t {
-  All,
-  Changed,
-  None,
-  AllLater,  ///< At `reveal_rest`, with no event.
-};
+enum class Reveals : uint8_t { All, Changed, None };
+
+/// Bits that have been stored, and are yet to be revealed. Their values are left out.
+using LateBits = std::vector<PendingStores::Word>;
 
 /// Values have two states. Beside them, this keeps which bits the source would still have at x, only because
 /// their first value is an edge.
@@ -68,6 +66,7 @@ class State {
   DirtySet dirty;
   Writer writer = Writer::Initializer;
   Reveals reveals = Reveals::All;
+  LateBits* late = nullptr;  ///< If set, it is told of each store to bits that are x.
 
   /// Stores to one word of a static variable.
   void put(VariableId variable, uint32_t slot, uint64_t mask, uint64_t bits) {
@@ -112,7 +111,8 @@ class State {
   /// After a Gate or Block of word ops alone has run: reveals the bits that it has worked out from known
   /// ones. Returns whether any are left.
   bool trace_unknown(std::span<const Op> ops);
-  void reveal_rest();
+  /// Also empties the list.
+  void reveal(LateBits& bits);
 
   void watch(VariableId variable);
   /// What has changed of the watched variables since the last call.
@@ -178,7 +178,6 @@ class State {
   Log watch_log_{4};
   Log sample_log_{8};
   std::vector<std::pair<VariableId, Item>> cell_log_;
-  std::vector<std::pair<uint32_t, uint64_t>> late_reveals_;
   std::vector<VariableId> sampled_cells_;
   std::vector<Extent> step_changes_;
 };

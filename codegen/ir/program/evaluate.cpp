@@ -13,7 +13,7 @@ bool is_negative(const Bits& a) { return a.bit(a.width() - 1); }
 Bits negated_if(bool condition, const Bits& a) { return condition ? Bits(a.width()) - a : a; }
 Bits magnitude(const Bits& a) { return negated_if(is_negative(a), a); }
 Bits one_bit(bool value) { return Bits(1, value ? 1 : 0); }
-Bits real_bits(double value) { return Bits(64, vl::bits_of(value)); }
+Bits real_bits(double value) { return Bits(64, vl::result_bits(value)); }
 double real_in(const Bits& a) { return vl::real_of(a.low_word()); }
 
 /// As Bits::extract, but with the sign above the top.
@@ -171,7 +171,7 @@ Bits evaluate(const Instruction& instruction, std::span<const Bits* const> opera
       return real_bits(n == 1 && is_negative(a) ? -real_of_unsigned(magnitude(a)) : real_of_unsigned(a));
     case Code::BitsOfReal: return bits_of_real(real_in(a), width);
     case Code::RealOfFloat: return real_bits(std::bit_cast<float>(static_cast<uint32_t>(a.low_word())));
-    case Code::FloatOfReal: return Bits(32, std::bit_cast<uint32_t>(static_cast<float>(real_in(a))));
+    case Code::FloatOfReal: return Bits(32, vl::float_bits(real_in(a)));
 
     case Code::Draw: return draw(static_cast<Distribution>(n), operands);
     default:

@@ -147,12 +147,13 @@ CommandSyntax run_syntax(Arguments& arguments) {
 
 CommandSyntax sim_syntax(Arguments& arguments) {
   SimOptions& sim = arguments.sim;
-  Option backend = backend_option(arguments.setup);
-  backend.help = "auto or interp";
-  backend.choices = "auto|interp";
   Option seeds =
       number("--seeds", "N", sim.seeds, "Run each test in N lanes, with random streams of their own", 1);
   seeds.names += ",--lanes";
+  OptionGroup engine = engine_options(backend_option(arguments.setup), arguments.setup.engine);
+  engine.options.push_back(
+      {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
+       [&sim](const std::string& size) { sim.lane_memory = parse_size(size, "--lane-memory"); }});
   return {
       "sim",
       "DESIGN [+PLUSARG...] [OPTIONS]",
@@ -183,11 +184,8 @@ CommandSyntax sim_syntax(Arguments& arguments) {
              text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass")),
          incidental(flag("--keep-logs", sim.keep_logs, "Keep those of every lane")),
          incidental(text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories"))}},
-       {"Back end",
-        {incidental(std::move(backend)),
-         incidental(number("--threads", "N", sim.threads, "CPU threads (default: all)", 1, kMostThreads)),
-         {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
-          [&sim](const std::string& size) { sim.lane_memory = parse_size(size, "--lane-memory"); }}}}}};
+       std::move(engine),
+       shard_options(arguments)}};
 }
 
 CommandSyntax check_syntax(Arguments& arguments) {

@@ -56,6 +56,7 @@ class Invocation {
 
 // Each prints what a command found, and gives its status.
 Status show_run(Invocation& call, const RunResult& result);
+Status show_sim(Invocation& call, const SimResult& result);
 Status show_equiv(Invocation& call, const EquivResult& result);
 Status show_faults(Invocation& call, const FaultResult& result);
 Status show_check(Invocation& call, const CheckResult& result);

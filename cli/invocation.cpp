@@ -59,6 +59,9 @@ Testbench Invocation::open_testbench() {
   for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
   protect(inputs);
   for (const Diagnostic& warning : bench.warnings) terminal.note(warning);
+  arguments.sim.backend = arguments.setup.backend;
+  arguments.sim.engine = arguments.setup.engine;
+  arguments.sim.shard = arguments.setup.shard;
   return bench;
 }
 

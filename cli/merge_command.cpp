@@ -46,6 +46,9 @@ Status show_as_one_run(const ShardRecord& whole, const MergeOptions& options) {
   arguments.run.rows = options.rows;
   arguments.setup.stimulus.record = options.printed || !options.rows.empty();
   if (const auto* result = std::get_if<RunResult>(&whole.outcome)) return show_run(call, *result);
+  if (const auto* result = std::get_if<SimResult>(&whole.outcome))
+    return options.printed ? (result->failing() == 0 ? Status::Success : Status::DesignFailed)
+                           : show_sim(call, *result);
   if (const auto* result = std::get_if<EquivResult>(&whole.outcome)) return show_equiv(call, *result);
   return options.printed ? Status::Success : show_faults(call, std::get<FaultResult>(whole.outcome));
 }

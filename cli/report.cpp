@@ -92,6 +92,8 @@ std::string finish(const char* command, const Effort& effort, const ProgramTimes
   Json report = {{"version", kFormatVersion}, {"command", command}};
   if (times.shard) report["shard"] = {{"index", times.shard->index}, {"count", times.shard->count}};
   report.update(describe(effort));
+  if (report["command"] == "sim")
+    for (const char* key : {"cycles", "lane_cycles"}) report.erase(key);  // A bench has no one clock.
   report["seconds"]["elaborate"] = times.elaborate;
   report["seconds"]["program"] = times.program;
   report.update(outcome, true);
@@ -118,18 +120,7 @@ std::string to_json(const RunResult& result, const ProgramTimes& times) {
 }
 
 std::string to_json(const SimResult& result, const ProgramTimes& times) {
-  Json report = {{"version", kFormatVersion},
-                 {"command", "sim"},
-                 {"backend", backend_name(BackendKind::Interp)},
-                 {"lanes", result.lanes},
-                 {"precision", result.precision},
-                 {"seconds",
-                  {{"elaborate", times.elaborate},
-                   {"compile", 0.0},
-                   {"compute", result.seconds},
-                   {"pipeline", result.seconds},
-                   {"program", times.program}}},
-                 {"cut_short", result.cut_short}};
+  Json report = {{"precision", tick_text(result.precision)}, {"cut_short", result.cut_short}};
   for (const Verdict verdict : {Verdict::Passed, Verdict::Failed, Verdict::TimedOut})
     report[std::string(verdict_name(verdict))] = result.count(verdict);
   report["groups"] = report["failures"] = Json::array();
@@ -138,7 +129,7 @@ std::string to_json(const SimResult& result, const ProgramTimes& times) {
     report["groups"].back()["lanes"] = group.lanes;
   }
   for (const SimEnd& end : result.failures) report["failures"].push_back(describe(end));
-  return to_text(report);
+  return finish("sim", result.effort, times, report);
 }
 
 std::string to_json(const CheckResult& result, const ProgramTimes& times) {

@@ -2,6 +2,8 @@
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "support/interrupt.h"
+#include "workflows/shards/job_facts.h"
 
 namespace verilane::cli {
 namespace {
@@ -17,6 +19,7 @@ class StandardStreams final : public Console {
   Progress begin_run(std::string_view backend, double lanes) override {
     return terminal_.begin_run(backend, lanes);
   }
+  void tally(uint64_t passed, uint64_t failing) override { terminal_.tally(passed, failing); }
   void end_run() override { terminal_.end_run(); }
 
  private:
@@ -29,37 +32,52 @@ std::string verdict_line(const SimEnd& end) {
                      end.cause());
 }
 
-std::string sim_summary(const Arguments& arguments, const Testbench& bench, const SimResult& result) {
-  std::string text = fmt::format("ran {} on interp in {:.3f} s{}\n", counted(result.lanes, "lane"),
-                                 result.seconds, result.cut_short ? ", and stopped at --max-failures" : "");
-  for (const auto& [lanes, end] : result.groups)
-    text += fmt::format("{}\n{}  {}; first at {} in lane {}{}\n  {}\n", verdict_line(end),
-                        message_lines(end.message), counted(lanes, "lane"), bench.time_text(end.time),
-                        end.lane, end.test.empty() ? "" : fmt::format(" ({})", end.test),
-                        replay_command(arguments.words, {"--lane", std::to_string(end.lane)}));
+std::string sim_summary(const Arguments& arguments, const SimResult& result) {
+  const Effort& effort = result.effort;
+  std::string text = fmt::format("ran {} on {} in {:.3f} s{}\n", counted(effort.lanes, "lane"),
+                                 backend_name(effort.backend), effort.stats.pipeline_seconds,
+                                 result.is_interrupted ? ", and was interrupted"
+                                 : result.cut_short    ? ", and stopped at --max-failures"
+                                                       : "");
+  for (const auto& [lanes, end] : result.groups) {
+    std::vector<std::string> more = {"--lane", std::to_string(end.lane)};
+    if (is_reference(effort.backend))
+      more.insert(more.end(), {"--backend", std::string(backend_name(effort.backend))});
+    if (!is_reference(effort.backend))
+      more.insert(more.end(), {"--vcd", fmt::format("lane{}.vcd", end.lane)});
+    text += fmt::format(
+        "{}\n{}  {}; first at {} in lane {}{}\n  {}\n", verdict_line(end), message_lines(end.message),
+        counted(lanes, "lane"), time_text(end.time, result.precision), end.lane,
+        end.test.empty() ? "" : fmt::format(" ({})", end.test), replay_command(arguments.words, more));
+  }
   return text + fmt::format("{} passed, {} failed, {} timed out\n", result.count(Verdict::Passed),
                             result.count(Verdict::Failed), result.count(Verdict::TimedOut));
 }
 
 }  // namespace
 
-Status sim_command(Invocation& call) {
-  const Arguments& arguments = call.arguments;
-  if (const BackendKind backend = arguments.setup.backend.value_or(BackendKind::Interp);
-      backend != BackendKind::Interp)
-    throw input_error("bad-option", "--backend", fmt::format("sim does not run on {}", backend_name(backend)),
-                      "use interp");
-  const Testbench bench = call.open_testbench();
-  StandardStreams streams(call.terminal);
-  const SimResult result = sim(bench, arguments.sim, streams);
-  streams.flush();
-  call.report(result);
+Status show_sim(Invocation& call, const SimResult& result) {
   if (const std::optional<SimEnd>& end = result.alone)
-    call.terminal.display(fmt::format("{}, at {}\n{}", verdict_line(*end), bench.time_text(end->time),
-                                      message_lines(end->message)));
+    call.terminal.display(fmt::format("{}, at {}\n{}", verdict_line(*end),
+                                      time_text(end->time, result.precision), message_lines(end->message)));
   else
-    print(sim_summary(arguments, bench, result));
+    print(sim_summary(call.arguments, result));
   return result.failing() == 0 ? Status::Success : Status::DesignFailed;
+}
+
+Status sim_command(Invocation& call) {
+  const Testbench bench = call.open_testbench();
+  const SimOptions& options = call.arguments.sim;
+  call.claim_results([&] { return job_facts(bench, options); });
+  StandardStreams streams(call.terminal);
+  const SimResult result = sim(bench, options, streams);
+  streams.flush();
+  if (result.is_interrupted) {
+    if (!SimPlan(bench, options).is_alone()) print(sim_summary(call.arguments, result));
+    end_as_interrupted();
+  }
+  call.report(result);
+  return show_sim(call, result);
 }
 
 }  // namespace verilane::cli

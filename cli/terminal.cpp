@@ -32,22 +32,34 @@ Progress Terminal::begin_run(std::string_view backend, double lane_cycles) {
   total_ = lane_cycles;
   done_ = 0;
   next_draw_ = kQuietSeconds;
-  return [this](uint64_t more) { advance(more); };
+  return [this](uint64_t more) {
+    const std::scoped_lock lock(mutex_);
+    done_ += static_cast<double>(more);
+    draw("");
+  };
+}
+
+void Terminal::tally(uint64_t passed, uint64_t failing) {
+  const std::scoped_lock lock(mutex_);
+  if (total_ == 0 || watch_.seconds() < next_draw_) return;
+  done_ = static_cast<double>(passed + failing);
+  draw(fmt::format(
+      "; {} passed, {} failed{}", passed, failing,
+      done_ == 0 ? "" : fmt::format("; {:.0f} s left", watch_.seconds() * (total_ - done_) / done_)));
 }
 
 void Terminal::end_run() {
   if (std::exchange(drawn_, false)) std::fputs(kClearLine, stderr);
 }
 
-void Terminal::advance(uint64_t lane_cycles) {
-  const std::scoped_lock lock(mutex_);
-  done_ += static_cast<double>(lane_cycles);
+void Terminal::draw(std::string_view verdicts) {
   const double seconds = watch_.seconds();
   if (seconds < next_draw_) return;
   next_draw_ = seconds + kRedrawSeconds;
   drawn_ = true;
   // The cursor goes back to the margin, so that rows on the same terminal overwrite the line.
-  fmt::print(stderr, "{}{}: {:.0f}% after {:.0f} s\r", kClearLine, backend_, 100 * done_ / total_, seconds);
+  fmt::print(stderr, "{}{}: {:.0f}% after {:.0f} s{}\r", kClearLine, backend_, 100 * done_ / total_, seconds,
+             verdicts);
 }
 
 void print(std::string_view text) {

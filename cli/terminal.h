@@ -14,15 +14,16 @@ class Terminal final : public Monitor {
   void note(const Diagnostic& diagnostic) override;
   void display(std::string_view text) override;
   Progress begin_run(std::string_view backend, double lane_cycles) override;
+  void tally(uint64_t passed, uint64_t failing) override;
   void end_run() override;
 
  private:
-  void advance(uint64_t lane_cycles);
+  void draw(std::string_view verdicts);
 
   std::mutex mutex_;
   Stopwatch watch_;
   std::string backend_;
-  double total_ = 0;
+  double total_ = 0;  ///< 0 if there is no line to draw.
   double done_ = 0;
   double next_draw_ = 0;
   bool drawn_ = false;

@@ -6,4 +6,4 @@ add_subdirectory(emit)
 
 verilane_library(codegen
   SOURCES kernels.cpp pipeline.cpp embedded/files.cpp embedded/names.cpp embedded/tables.cpp
-  USES verilane_emit)
+  USES verilane_emit verilane_lockstep)

@@ -44,6 +44,10 @@ class GpuStream final : public Machine {
     return fetch(at(buffer).address() + offset, bytes);
   }
 
+  std::byte* share(size_t bytes) override {
+    return static_cast<std::byte*>(std::memset(shared_.reserve(bytes), 0, bytes));
+  }
+
   void expect_writes(size_t bytes) override {
     for (auto& [staged, copied] : staging_) staged.reserve(bytes);
   }
@@ -114,7 +118,7 @@ class GpuStream final : public Machine {
   DeviceBuffer reduced_, workspace_;
   std::array<std::pair<PinnedBuffer, Event>, 2> staging_;  ///< The host fills one while the other is copied.
   size_t turn_ = 0;
-  PinnedBuffer fetched_;
+  PinnedBuffer fetched_, shared_;
   Stream stream_;  // Last, so that it drains before the buffers go.
 };
 

@@ -28,8 +28,12 @@ const SharedLibrary& nvrtc() {
 }
 
 std::vector<std::string> flags_for(int architecture) {
-  return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17", "--generate-line-info",
-          "--device-as-default-execution-space", "--disable-warnings"};
+  return {fmt::format("--gpu-architecture=sm_{}", architecture),
+          "--std=c++17",
+          "--generate-line-info",
+          "--device-as-default-execution-space",
+          "--disable-warnings",
+          "--fmad=false"};
 }
 
 void compile(int architecture, const fs::path& source, const fs::path& binary) {

@@ -45,6 +45,8 @@ class HostMachine final : public Machine {
     return at(buffer).data() + offset;
   }
 
+  std::byte* share(size_t bytes) override { return (shared_ = {}).reserve(bytes); }
+
   void start(size_t kernel, std::span<const vl::Start> starts, const vl::Launch& launch) override {
     const Stopwatch watch;
     for (const vl::Start& each : starts) kernels_[kernel][each.entry](&launch);
@@ -71,6 +73,7 @@ class HostMachine final : public Machine {
 
   const std::vector<HostProcessor::Entries>& kernels_;
   std::array<LazyBytes, kBuffers> buffers_;
+  LazyBytes shared_;
   double seconds_ = 0;
 };
 

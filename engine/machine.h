@@ -41,6 +41,8 @@ class Machine {
                      const std::function<void(std::byte*)>& fill) = 0;
   /// Some bytes of a buffer, valid until the next call.
   virtual const std::byte* read(Buffer buffer, size_t offset, size_t bytes) = 0;
+  /// Zeros that the host and a running kernel both see. They last until the next call.
+  virtual std::byte* share(size_t bytes) = 0;
   /// Gets ready for writes of that size, which otherwise the first of them does.
   virtual void expect_writes(size_t /*bytes*/) {}
 

@@ -13,9 +13,9 @@ namespace {
 
 /// Never -march=native: a kernel must run wherever `supports` says so, even from a shared cache.
 std::vector<std::string> flags_for(Isa isa, const Tuning& tuning, Lines lines) {
-  std::vector<std::string> flags = {"-std=c++17",     "-ftree-vectorize",    "-fPIC",           "-shared",
-                                    "-pipe",          "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti",
-                                    "-Wl,--as-needed"};
+  std::vector<std::string> flags = {"-std=c++17",      "-ftree-vectorize",    "-fPIC",           "-shared",
+                                    "-pipe",           "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti",
+                                    "-Wl,--as-needed", "-ffp-contract=off"};
   flags.insert(flags.end(),
                {fmt::format("-O{}", tuning.optimisation), lines == Lines::Kernel ? "-g1" : "-g0"});
   if (isa != Isa::Portable) flags.insert(flags.end(), {"-mavx2", "-mbmi2", "-mpopcnt"});

@@ -128,6 +128,7 @@ constexpr Entry kEntries[] = {
     {"cache-unwritable", "The cache folder cannot be written. Set `VERILANE_CACHE`."},
     {"cannot-load", "A compiled kernel or a system library cannot be loaded."},
     {"compiler-failed", "The C++ compiler or NVRTC failed on a kernel."},
+    {"interpreter-instead", "A note: `auto` would have compiled the bench, but cannot."},
     {"cpu-instead", "A note: `auto` would have used the GPU, but it is absent or failed."},
     {"file-system", "The system refused an operation on a file or folder."},
     {"gpu-failed", "The CUDA driver reported an error."},

@@ -16,6 +16,8 @@ namespace {
 /// A handler may take no lock and allocate nothing, hence a fixed table.
 constinit std::array<std::atomic<const char*>, 256> partial_files{};
 constinit std::atomic<bool> is_ending = false;
+constinit std::atomic<bool> is_watched = false;
+constinit std::atomic<bool> is_interrupted = false;
 
 void replace_entry(const char* old_path, const char* new_path) {
   for (std::atomic<const char*>& entry : partial_files)
@@ -43,7 +45,7 @@ void remove_tree(int parent, const char* name) {
   unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
 }
 
-void on_signal(int number) {
+[[noreturn]] void end_by(int number) {
   discard_partial_files();
   // A closed pipe only means that the reader, such as `head`, has seen enough.
   constexpr std::string_view kMessage = "\ninterrupted: unfinished results were discarded\n";
@@ -57,11 +59,21 @@ void on_signal(int number) {
   _exit(128 + number);  // A container's first process cannot die of a signal.
 }
 
+void on_signal(int number) {
+  if (number != SIGINT || !is_watched || is_interrupted.exchange(true)) end_by(number);
+}
+
 }  // namespace
+
+InterruptWatch::InterruptWatch() { is_watched = true; }
+InterruptWatch::~InterruptWatch() { is_watched = false; }
+bool was_interrupted() { return is_interrupted; }
+void end_as_interrupted() { end_by(SIGINT); }
 
 void clean_up_on_interrupt() {
   struct sigaction action {};
   action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
   sigfillset(&action.sa_mask);
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     struct sigaction before {};

@@ -7,6 +7,19 @@ namespace verilane {
 /// it would have. For a program's `main`; a library leaves signals alone.
 void clean_up_on_interrupt();
 
+/// While one lives, the first Ctrl-C only makes `was_interrupted` true, so that work can stop and say how far
+/// it came. It does nothing in a program that has not called `clean_up_on_interrupt`.
+class InterruptWatch {
+ public:
+  InterruptWatch();
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
+  ~InterruptWatch();
+};
+[[nodiscard]] bool was_interrupted();
+/// Does what that Ctrl-C would have done.
+[[noreturn]] void end_as_interrupted();
+
 /// For a program that must end at once for another reason. Other threads then stop as they finish a file.
 void discard_partial_files();
 

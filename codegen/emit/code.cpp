@@ -1,5 +1,8 @@
 #include "codegen/emit/code.h"
 
+#include <algorithm>
+#include <set>
+
 #include "support/text.h"
 
 namespace verilane {
@@ -37,8 +40,26 @@ std::string as_identifier(std::string_view name) {
   return safe;
 }
 
-std::string_view runtime_for(const Target& target, std::string_view name) {
-  return runtime_text(fmt::format("kernels/{}_{}.h", name, target.isa == Isa::Cuda ? "cuda" : "cpu"));
+std::string runtime_texts(std::initializer_list<std::string_view> names) {
+  constexpr std::string_view kInclude = "#include \"runtime/";
+  std::string text;
+  std::set<std::string_view> added;
+  const std::function<void(std::string_view)> add = [&](std::string_view name) {
+    if (!added.insert(name).second) return;
+    for (const std::string_view line : split(runtime_text(name), '\n')) {
+      if (line.starts_with(kInclude)) {
+        add(line.substr(kInclude.size(), line.size() - kInclude.size() - 1));
+      } else {
+        text.append(line) += '\n';
+      }
+    }
+  };
+  std::ranges::for_each(names, add);
+  return text;
+}
+
+std::string runtime_for(const Target& target, std::string_view name) {
+  return runtime_texts({fmt::format("kernels/{}_{}.h", name, target.isa == Isa::Cuda ? "cuda" : "cpu")});
 }
 
 std::string preamble(const Graph& graph, const Target& target, std::string_view summary) {
@@ -48,6 +69,41 @@ std::string preamble(const Graph& graph, const Target& target, std::string_view 
                      gpu ? "" : fmt::format("#define VL_VECTOR_BITS {}\n", target.vector_bits),
                      gpu ? runtime_text("kernels/cuda.h") : runtime_text("kernels/cpu.h"),
                      runtime_text("kernel.h"), runtime_text("kernels/words.h"));
+}
+
+std::string spell_word_operation(const words::Instruction& instruction,
+                                 std::span<const words::Instruction> code,
+                                 const std::function<std::string(words::Value)>& name) {
+  using words::Kind;
+  std::vector<std::string> operands;
+  const bool shifts = instruction.kind == Kind::Left || instruction.kind == Kind::Right;
+  const bool shifts_by_constant = shifts && code[instruction.operands[1]].kind == Kind::Const;
+  for (const words::Value operand : instruction.operands)
+    operands.push_back(shifts_by_constant && !operands.empty() ? std::to_string(code[operand].n)
+                                                               : name(operand));
+  const auto infix = [&](std::string_view op) {
+    return fmt::format("{} {} {}", operands[0], op, operands[1]);
+  };
+  const auto call = [&](std::string_view function) {
+    return fmt::format("vl::{}({})", function, fmt::join(operands, ", "));
+  };
+  switch (instruction.kind) {
+    case Kind::Not: return instruction.is_mask ? call("invert") : '~' + operands[0];
+    case Kind::And: return infix("&");
+    case Kind::Or: return infix("|");
+    case Kind::Xor: return infix("^");
+    case Kind::Add: return infix("+");
+    case Kind::Sub: return infix("-");
+    case Kind::Mul: return infix("*");
+    case Kind::MulHigh: return call("high_product");
+    case Kind::Left: return shifts_by_constant ? infix("<<") : call("shift_up");
+    case Kind::Right: return shifts_by_constant ? infix(">>") : call("shift_down");
+    case Kind::Select: return call("choose");
+    case Kind::Equal: return call("same");
+    case Kind::Less: return call("below");
+    case Kind::Overlap: return call("overlap");
+    default: return fmt::format("{}.at[{}]", operands[0], instruction.n);
+  }
 }
 
 std::string spell_lookup(const Lut& lut, Logic logic, const std::array<std::string, 3>& operands) {

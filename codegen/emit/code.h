@@ -6,6 +6,7 @@
 
 #include "codegen/ir/kernel/gates.h"
 #include "codegen/ir/kernel/target.h"
+#include "codegen/ir/kernel/words.h"
 
 namespace verilane {
 
@@ -40,8 +41,10 @@ class Code {
 
 /// A file of runtime/, as it was when verilane was built.
 [[nodiscard]] std::string_view runtime_text(std::string_view name);
+/// Some of them, each with those that it includes in place of the lines that say so.
+[[nodiscard]] std::string runtime_texts(std::initializer_list<std::string_view> names);
 /// The one of `kernels/NAME_cpu.h` and `kernels/NAME_cuda.h` that suits the target.
-[[nodiscard]] std::string_view runtime_for(const Target& target, std::string_view name);
+[[nodiscard]] std::string runtime_for(const Target& target, std::string_view name);
 
 /// A user's text, with whatever could end a comment or a line replaced.
 [[nodiscard]] std::string as_comment(std::string_view text);
@@ -50,6 +53,11 @@ class Code {
 
 /// A kernel's first comment, and the runtime headers that all kernels of the target need.
 [[nodiscard]] std::string preamble(const Graph& graph, const Target& target, std::string_view summary);
+
+/// An instruction from Not to Overlap, or a Part, as an expression.
+[[nodiscard]] std::string spell_word_operation(const words::Instruction& instruction,
+                                               std::span<const words::Instruction> code,
+                                               const std::function<std::string(words::Value)>& name);
 
 /// A lookup as an expression of type `P`.
 [[nodiscard]] std::string spell_lookup(const Lut& lut, Logic logic,

@@ -2,7 +2,7 @@
 // same bytes.
 #pragma once
 #include "codegen/ir/kernel/array.h"
-#include "codegen/ir/kernel/words.h"
+#include "codegen/ir/kernel/lockstep.h"
 
 namespace verilane {
 
@@ -14,5 +14,8 @@ namespace verilane {
                                         std::string_view embedded_name = {});
 
 [[nodiscard]] std::string kernel_source(const words::Plan& plan, const Graph& graph);
+
+[[nodiscard]] std::string kernel_source(const lockstep::Plan& plan, std::string_view bench,
+                                        std::span<const std::string> locations);
 
 }  // namespace verilane

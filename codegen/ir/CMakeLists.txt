@@ -5,7 +5,7 @@ verilane_library(ir
   SOURCES vlane_file.cpp graph/builder.cpp graph/evaluate.cpp graph/graph.cpp graph/interpreter.cpp
           graph/message.cpp graph/state_layout.cpp graph/text.cpp graph/verify.cpp kernel/array.cpp
           kernel/batch.cpp kernel/gates.cpp kernel/random_shape.cpp kernel/shape.cpp kernel/target.cpp
-          kernel/words.cpp
+          kernel/lockstep.cpp kernel/words.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/compiler_version.cpp
   USES verilane_program)
 

@@ -14,3 +14,5 @@ verilane_library(passes
 
 add_subdirectory(plain)
 add_subdirectory(process)
+add_subdirectory(sequence)
+add_subdirectory(lockstep)

@@ -15,6 +15,8 @@ class Monitor {
   virtual Progress begin_run(std::string_view /*backend*/, double /*lane_cycles*/) {
     return [](uint64_t) {};
   }
+  /// How many lanes of a bench have ended in each way so far. Those are then its run's work.
+  virtual void tally(uint64_t /*passed*/, uint64_t /*failing*/) {}
   virtual void end_run() {}
 };
 

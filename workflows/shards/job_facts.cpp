@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codegen/ir/graph/text.h"
+#include "codegen/ir/program/text.h"
 #include "sim/stimulus/stimulus_files.h"
 #include "support/digest.h"
 #include "support/file_blocks.h"
@@ -24,12 +25,15 @@ std::string digest_of_logic(Graph netlist) {
 
 class FactList {
  public:
-  FactList(std::string_view command, const Design& design, const Setup& setup) {
+  FactList(std::string_view command, const std::string& digest, std::optional<BackendKind> backend) {
+    add("the command", command).add("the design", digest);
+    add("the simulator", backend && is_reference(*backend) ? backend_name(*backend) : "ours");
+  }
+
+  FactList(std::string_view command, const Design& design, const Setup& setup)
+      : FactList(command, digest_of_logic(design.netlist()), setup.backend) {
     const StimulusOptions& stimulus = setup.stimulus;
     const ModelOptions& model = setup.model;
-    add("the command", command).add("the design", digest_of_logic(design.netlist()));
-    add("the simulator",
-        setup.backend && is_reference(*setup.backend) ? backend_name(*setup.backend) : "ours");
     add("--lanes", stimulus.lanes).add("--lane", stimulus.lane).add("--cycles", stimulus.cycles);
     add("--random", stimulus.random).add("--exhaustive", stimulus.exhaustive).add("--seed", stimulus.seed);
     add("--hold", stimulus.holds).add("--range", stimulus.ranges).add("--weight", stimulus.weights);
@@ -100,6 +104,27 @@ std::vector<Setting> job_facts(const Design& design, const Setup& setup, const F
       .add("--samples", options.samples)
       .add("--observe", options.observe)
       .add("--alarm", options.alarms)
+      .facts;
+}
+
+std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& options) {
+  const SimPlan plan(bench, options);
+  Checksum tests;
+  for (const SimTest& test : plan.tests()) {
+    tests.add(test.name).add(options.map.empty() ? "" : checksum_of_file(test.name));
+    for (const std::string& plusarg : test.plusargs) tests.add(plusarg);
+  }
+  return FactList("sim", checksum_of(to_text(bench.program)), options.backend)
+      .add("the plusargs", bench.plusargs)
+      .add("the tests", tests.hex())
+      .add("the name in --map", plan.mapped_name.string())
+      .add("--seeds", plan.seeds())
+      .add("--seed", options.seed)
+      .add("--fail-text", options.fail_texts)
+      .add("--pass-text", options.pass_texts)
+      .add("--stop-passes", options.stop_passes)
+      .add("--timeout", plan.timeout())
+      .add("--lane-memory", options.lane_memory)
       .facts;
 }
 

@@ -4,6 +4,7 @@
 #include "workflows/equiv/equiv.h"
 #include "workflows/faults/faults.h"
 #include "workflows/run/run.h"
+#include "workflows/sim/plan.h"
 
 namespace verilane {
 
@@ -13,5 +14,6 @@ namespace verilane {
                                              const EquivOptions& options);
 [[nodiscard]] std::vector<Setting> job_facts(const Design& design, const Setup& setup,
                                              const FaultOptions& options);
+[[nodiscard]] std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& options);
 
 }  // namespace verilane

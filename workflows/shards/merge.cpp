@@ -69,6 +69,16 @@ bool add_result(FaultResult& whole, const FaultResult& next) {
   return true;
 }
 
+bool add_result(SimResult& whole, const SimResult& next) {
+  add_effort(whole.effort, next.effort);
+  add_counts(whole.counts, next.counts);
+  whole.cut_short |= next.cut_short;
+  for (const SimGroup& group : next.groups) whole.add(group);
+  for (const SimEnd& end : next.failures)
+    if (whole.failures.size() < SimResult::kMostListed) whole.failures.push_back(end);
+  return true;
+}
+
 }  // namespace
 
 void add_outcome(ShardRecord& whole, const ShardRecord& next, const std::string& where) {
@@ -93,8 +103,9 @@ ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
     if (!whole) whole = std::move(record);
   }
   const auto* run = std::get_if<RunResult>(&whole->outcome);
-  if (run == nullptr && !options.junit.empty())
-    throw input_error("conflicting-options", "--junit", "only the shards of a run have test cases");
+  const auto* sim = std::get_if<SimResult>(&whole->outcome);
+  if (run == nullptr && sim == nullptr && !options.junit.empty())
+    throw input_error("conflicting-options", "--junit", "only the shards of run and sim have test cases");
   if (!options.coverage.empty() && (run == nullptr || run->coverage.empty()))
     throw input_error("conflicting-options", "--coverage", "the shards were run without --coverage");
 
@@ -119,7 +130,8 @@ ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
   if (!options.junit.empty())
     steps.emplace_back([&, parts = set.files_of(ResultKind::Junit)] {
       OutputFile file(options.junit);
-      join_junit(parts, run->top, run->verdicts, file);
+      join_junit(parts, sim != nullptr ? sim->top : run->top,
+                 sim != nullptr ? Verdicts{.counts = sim->counts} : run->verdicts, file);
     });
   for (const auto& step : steps) step();
   for (const fs::path& path : options.coverage) write_coverage(path, run->coverage, run->top);

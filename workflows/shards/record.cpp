@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view kRecordMark = "verilane-shard";
 constexpr uint64_t kRecordVersion = 2;
 constexpr uint64_t kFirstVersion = 1;  // It has no messages and no scopes.
+constexpr int kFinestPrecision = 15;
 
 void list_fields(auto& io, Setting& it) { io(it.name, it.value); }
 void list_fields(auto& io, ResultFile& it) { io(it.kind, it.path, it.digest); }
@@ -46,6 +47,15 @@ void list_fields(auto& io, RunResult& it) {
 void list_fields(auto& io, EquivResult& it) { io(it.effort, it.vectors, it.conclusive, it.counterexample); }
 void list_fields(auto& io, FaultResult& it) {
   io(it.effort, it.population, it.totals, it.by_site, it.by_module, it.first_harmful);
+}
+void list_fields(auto& io, SimEnd& it) {
+  io(it.lane, it.verdict, it.time, it.reason, it.where, it.test, it.message);
+}
+void list_fields(auto& io, SimGroup& it) { io(it.lanes, it.earliest); }
+void list_fields(auto& io, SimResult& it) {
+  auto precision = static_cast<uint32_t>(it.precision + kFinestPrecision);
+  io(it.effort, it.top, precision, it.cut_short, it.counts, it.groups, it.failures);
+  it.precision = static_cast<int>(std::min(precision, 2U * kFinestPrecision)) - kFinestPrecision;
 }
 void list_fields(auto& io, ShardRecord& it) {
   io(it.shard.index, it.shard.count, it.job, it.words, it.files, it.beside, it.elaborate_seconds,
@@ -158,7 +168,7 @@ class FieldReader {
     }
   }
   void get(JobOutcome& field) {
-    field = std::to_array<JobOutcome>({RunResult{}, EquivResult{}, FaultResult{}}).at(number(2));
+    field = std::to_array<JobOutcome>({RunResult{}, EquivResult{}, FaultResult{}, SimResult{}}).at(number(3));
     std::visit([this](auto& outcome) { get(outcome); }, field);
   }
   uint64_t number(uint64_t most = UINT64_MAX) {

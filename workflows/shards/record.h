@@ -5,6 +5,7 @@
 #include "workflows/equiv/equiv.h"
 #include "workflows/faults/faults.h"
 #include "workflows/run/run.h"
+#include "workflows/sim/sim.h"
 
 namespace verilane {
 
@@ -17,7 +18,7 @@ struct ResultFile {
   std::string digest;
 };
 
-using JobOutcome = std::variant<RunResult, EquivResult, FaultResult>;
+using JobOutcome = std::variant<RunResult, EquivResult, FaultResult, SimResult>;
 
 struct ShardRecord {
   Shard shard;

@@ -82,6 +82,8 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
     : bench(testbench), options(given), seeds_(given.seeds.value_or(1)) {
   if (!options.tests.empty() && !options.map.empty())
     throw input_error("conflicting-options", "", "--tests excludes --map");
+  if (options.lane && options.shard)
+    throw input_error("conflicting-options", "", "--lane and --shard exclude each other");
   if (options.keep_logs && options.logs.empty())
     throw input_error("bad-usage", "", "--keep-logs needs --logs");
   for (const auto* patterns : {&options.fail_texts, &options.pass_texts})
@@ -114,26 +116,39 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
     if (error)
       throw input_error("unwritable-file", options.logs, "cannot make this folder: " + error.message());
     scratch.emplace(options.logs);
-  } else if (lanes().count > 1) {
-    scratch.emplace();
   }
 }
 
 LaneRange SimPlan::lanes() const {
-  return options.lane ? LaneRange{*options.lane, 1} : LaneRange{0, seeds_ * tests_.size()};
+  const uint64_t all = seeds_ * tests_.size();
+  if (options.shard) return {options.shard->first_of(all), options.shard->share_of(all)};
+  return options.lane ? LaneRange{*options.lane, 1} : LaneRange{0, all};
 }
 
-const SimTest& SimPlan::test_of(uint64_t lane) const { return tests_[lane / seeds_]; }
+uint64_t SimPlan::seed_of(const SimTest& test) const {
+  return test.name.empty() ? options.seed : random_key(options.seed, test.name);
+}
+
+program::SimulationLimits SimPlan::limits() const {
+  program::SimulationLimits limits;
+  limits.heap_bytes = options.lane_memory.value_or(limits.heap_bytes);
+  return limits;
+}
+
+bool SimPlan::may_depend_on_seed(uint64_t lane, std::string_view start) const {
+  const auto may_match = [&](std::string_view plusarg) {
+    const size_t mark = plusarg.find(kSeedMark);
+    return mark != std::string_view::npos &&
+           (plusarg.starts_with(start) || start.starts_with(plusarg.substr(0, mark)));
+  };
+  return std::ranges::any_of(test_of(lane).plusargs, may_match) ||
+         std::ranges::any_of(bench.plusargs, may_match);
+}
 
 program::SimulationOptions SimPlan::simulation_of(uint64_t lane) const {
   const SimTest& test = test_of(lane);
-  program::SimulationOptions result{
-      .plusargs = test.plusargs,
-      .seed = test.name.empty() ? options.seed : random_key(options.seed, test.name),
-      .lane = lane % seeds_,
-      .timeout = timeout_,
-      .stop_passes = options.stop_passes};
-  if (options.lane_memory) result.limits.heap_bytes = *options.lane_memory;
+  program::SimulationOptions result{test.plusargs, seed_of(test),       lane % seeds_,
+                                    timeout_,      options.stop_passes, limits()};
   result.plusargs.insert(result.plusargs.end(), bench.plusargs.begin(), bench.plusargs.end());
   for (std::string& plusarg : result.plusargs)
     for (size_t at = 0; (at = plusarg.find(kSeedMark, at)) != std::string::npos;)

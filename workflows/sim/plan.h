@@ -5,6 +5,8 @@
 #include "codegen/ir/interpret/simulation.h"
 #include "sim/stimulus/stimulus.h"
 #include "support/files.h"
+#include "workflows/model/backends.h"
+#include "workflows/model/shard.h"
 #include "workflows/sim/testbench.h"
 
 namespace verilane {
@@ -29,7 +31,10 @@ struct SimOptions {
   fs::path vcd;
   fs::path logs;
   bool keep_logs = false;
-  std::optional<unsigned> threads;
+
+  std::optional<BackendKind> backend;  ///< Empty for `auto`.
+  EngineOptions engine;
+  std::optional<Shard> shard;
 };
 
 /// A line of `--tests`, or a file of `--map`. Without either there is one, which has no name.
@@ -43,15 +48,27 @@ class SimPlan {
   /// Both must outlive it.
   SimPlan(const Testbench& testbench, const SimOptions& given);
 
+  /// Those that this process runs.
   [[nodiscard]] LaneRange lanes() const;
-  [[nodiscard]] const SimTest& test_of(uint64_t lane) const;
+  /// Whether the whole job is one lane, which then has the console and writes its files where it says.
+  [[nodiscard]] bool is_alone() const { return !options.shard && lanes().count == 1; }
+  [[nodiscard]] uint64_t seeds() const { return seeds_; }
+  [[nodiscard]] std::span<const SimTest> tests() const { return tests_; }
+  [[nodiscard]] size_t test_number(uint64_t lane) const { return lane / seeds_; }
+  [[nodiscard]] const SimTest& test_of(uint64_t lane) const { return tests_[test_number(lane)]; }
+  [[nodiscard]] uint64_t seed_of(const SimTest& test) const;
+  [[nodiscard]] std::optional<uint64_t> timeout() const { return timeout_; }
+  [[nodiscard]] program::SimulationLimits limits() const;
+  /// Whether the first plusarg that begins so may differ among the lanes of that lane's test.
+  [[nodiscard]] bool may_depend_on_seed(uint64_t lane, std::string_view start) const;
   [[nodiscard]] program::SimulationOptions simulation_of(uint64_t lane) const;
   /// Whether a test does the same with every seed.
   [[nodiscard]] bool has_idle_seeds() const;
 
   const Testbench& bench;
   const SimOptions& options;
-  /// Holds the lanes' folders as they run. It is inside `--logs`, so that keeping one copies nothing.
+  /// Holds the lanes' folders as they run, if there are `--logs`. It lies inside, so that keeping one copies
+  /// nothing.
   std::optional<TempDir> scratch;
   fs::path mapped_name;  ///< A lane that opens this gets the file that its test is named for.
 

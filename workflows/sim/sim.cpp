@@ -7,9 +7,10 @@
 
 #include "sim/formats/csv_text.h"
 #include "support/file_blocks.h"
-#include "support/stopwatch.h"
-#include "support/threads.h"
+#include "support/interrupt.h"
 #include "workflows/run/lane_files.h"
+#include "workflows/sim/backends.h"
+#include "workflows/sim/lane.h"
 
 namespace verilane {
 namespace {
@@ -56,16 +57,11 @@ class SimLedger {
 
  private:
   void count(const SimEnd& end) {
-    ++result.lanes;
+    ++result.effort.lanes;
     ++result.counts.at(static_cast<size_t>(end.verdict));
     if (end.verdict == Verdict::Passed) return;
     if (result.failures.size() < SimResult::kMostListed) result.failures.push_back(end);
-    auto group = std::ranges::find_if(result.groups, [&](const SimGroup& other) {
-      return other.earliest.where == end.where && other.earliest.reason == end.reason;
-    });
-    if (group == result.groups.end()) group = result.groups.insert(group, {0, end});
-    ++group->lanes;
-    if (end.time < group->earliest.time) group->earliest = end;
+    result.add({1, end});
   }
 
   void keep_log(const LaneResult& lane) const {
@@ -98,44 +94,26 @@ class SimLedger {
   std::optional<OutputFile> cases_;  // The totals come first in the file, so these wait in another.
 };
 
-/// A lane's error is raised in its turn, so that which one is seen does not depend on the threads.
-std::function<void()> run_in_batch(const SimPlan& plan, uint64_t lane,
-                                   const std::function<void(const LaneResult&)>& take) {
-  try {
-    return [&take, result = std::make_shared<LaneResult>(run_lane(plan, lane, nullptr, nullptr))] {
-      take(*result);
-    };
-  } catch (const Error& error) {
-    Diagnostic diagnostic = error.diagnostic();
-    diagnostic.message = fmt::format("in lane {}, {}", lane, diagnostic.message);
-    return [placed = Error(error.fault(), std::move(diagnostic))] { throw Error(placed); };
-  }
-}
-
-void run_batch(const SimPlan& plan, SimLedger& ledger, Monitor& monitor) {
-  struct Enough : std::exception {};
-  const uint64_t lanes = plan.lanes().count;
-  const Progress progress = monitor.begin_run("interp", static_cast<double>(lanes));
-  const std::function take = [&](const LaneResult& result) {
-    ledger.add(result);
-    progress(1);
-    if (ledger.result.failing() == plan.options.max_failures) throw Enough();
-  };
-  try {
-    run_in_order(lanes, std::min<uint64_t>(lanes, plan.options.threads.value_or(available_threads())),
-                 [&](uint64_t lane, unsigned /*worker*/) { return run_in_batch(plan, lane, take); });
-  } catch (const Enough&) {
-    ledger.result.cut_short = ledger.result.lanes < lanes;
-  }
-  monitor.end_run();
-}
-
 }  // namespace
 
-SimResult sim(const Testbench& bench, const SimOptions& options, Console& console) {
+void SimResult::add(const SimGroup& group) {
+  const SimEnd& end = group.earliest;
+  const auto same = std::ranges::find_if(groups, [&](const SimGroup& other) {
+    return other.earliest.where == end.where && other.earliest.reason == end.reason;
+  });
+  if (same == groups.end()) return groups.push_back(group);
+  same->lanes += group.lanes;
+  if (end.time < same->earliest.time) same->earliest = end;
+}
+
+SimResult sim(const Testbench& bench, const SimOptions& options, Console& console,
+              const std::function<void(const SimEnd&)>& hear) {
+  struct Stop : std::exception {};
   const SimPlan plan(bench, options);
   SimLedger ledger(plan, console);
   SimResult& result = ledger.result;
+  result.top = bench.name();
+  result.precision = bench.program.precision;
   std::optional<OutputFile> waveform;
   if (!options.vcd.empty()) waveform.emplace(options.vcd);
   if (plan.has_idle_seeds())
@@ -145,24 +123,33 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
                      plan.test_of(0).name.empty() ? "" : " of a test"),
          "", "use $urandom, or pass a seed with a plusarg such as +seed={seed}"});
 
-  const Stopwatch watch;
-  if (const LaneRange lanes = plan.lanes(); lanes.count == 1) {
-    const LaneResult lane = run_lane(plan, lanes.first, &console, waveform ? &*waveform : nullptr);
+  const auto take = [&](const LaneResult& lane) {
     ledger.add(lane);
-    result.alone = lane.end;
-  } else {
-    run_batch(plan, ledger, console);
+    if (hear) hear(lane.end);
+    if (plan.is_alone()) result.alone = lane.end;
+    result.cut_short = result.failing() == options.max_failures && result.effort.lanes < plan.lanes().count;
+    if (result.cut_short) throw Stop();
+  };
+  const auto look_in = [&] {
+    result.is_interrupted = was_interrupted();
+    if (result.is_interrupted) throw Stop();
+    console.tally(result.count(Verdict::Passed), result.failing());
+  };
+  try {
+    run_bench(plan, {plan.is_alone() ? &console : nullptr, take, look_in}, console,
+              plan.is_alone() && waveform ? &*waveform : nullptr, result.effort);
+  } catch (const Stop&) {
+    console.end_run();
+    if (result.is_interrupted) return std::move(result);
   }
-  result.seconds = watch.seconds();
-  result.precision = bench.precision();
 
-  if (waveform && !result.alone) {
-    const uint64_t lane = result.groups.empty() ? 0 : result.groups[0].earliest.lane;
+  if (waveform && !plan.is_alone() && result.effort.lanes != 0) {
+    const uint64_t lane = result.groups.empty() ? plan.lanes().first : result.groups[0].earliest.lane;
     console.note({Severity::Note, "one-lane-shown", "--vcd", fmt::format("the waveform is of lane {}", lane),
                   "", "choose another with --lane"});
-    std::ignore = run_lane(plan, lane, nullptr, &*waveform);
+    std::ignore = interpret_lane(plan, lane, {.waveform = &*waveform});
   }
-  if (waveform) waveform->commit();
+  if (waveform && result.effort.lanes != 0) waveform->commit();
   ledger.finish();
   return std::move(result);
 }

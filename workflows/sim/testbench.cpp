@@ -40,8 +40,8 @@ Testbench load_compiled(std::span<const std::string> arguments, const std::strin
 Testbench read_sources(std::span<const std::string> arguments) {
   const DesignSources sources = parse_design_arguments(arguments);
   SourceProgram read = read_program(sources, program::Reading::Sim);
-  return {
-      std::move(read.program), sources.plusargs, {}, std::move(read.warnings), std::move(read.files_read)};
+  return {std::move(read.program),  sources.plusargs,           {},
+          std::move(read.warnings), std::move(read.files_read), sources};
 }
 
 }  // namespace
@@ -61,9 +61,9 @@ std::string Testbench::name() const {
   return top == program.scopes.end() ? "" : top->name;
 }
 
-std::string Testbench::time_text(uint64_t ticks) const {
+std::string time_text(uint64_t ticks, int precision) {
   if (ticks == 0) return "time 0";
-  std::string digits = std::to_string(ticks) + std::string(program.precision - kFemtosecond, '0');
+  std::string digits = std::to_string(ticks) + std::string(precision - kFemtosecond, '0');
   const size_t unit = std::min((digits.size() - 1) / 3, kTimeUnits.size() - 1);
   digits.insert(digits.size() - unit * 3, ".");
   digits.resize(digits.find_last_not_of('0') + 1);
@@ -87,8 +87,8 @@ uint64_t Testbench::ticks_in(std::string_view time, const std::string& option) c
   return parse_decimal('0' + digits).value_or(UINT64_MAX);
 }
 
-std::string Testbench::precision() const {
-  std::string text = time_text(1);
+std::string tick_text(int precision) {
+  std::string text = time_text(1, precision);
   std::erase(text, ' ');
   return text;
 }

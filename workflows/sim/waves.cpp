@@ -106,7 +106,7 @@ void Waves::declare(VariableId id, program::ShapeId shape_id, const std::string&
 
 void Waves::begin() {
   has_begun_ = true;
-  text_ = fmt::format("$version verilane $end\n$timescale {} $end\n", bench_.precision());
+  text_ = fmt::format("$version verilane $end\n$timescale {} $end\n", tick_text(program_.precision));
   std::map<std::vector<ScopeId>, std::vector<VariableId>> by_scope = {};
   for (const auto& [id, traces] : traces_) by_scope[named_scopes(program_, program_[id].scope)].push_back(id);
   std::span<const ScopeId> open;

@@ -50,6 +50,11 @@ enum class Kind : uint8_t {
   Finish,  ///< Stops the lanes of mask a, and notes all that end in this cycle.
   Keep,    ///< For those lanes, `bits` bits of a become the last outputs from bit n up.
   Commit,  ///< fields[n] takes a. Nothing reads its State afterwards.
+
+  // Only lockstep kernels have these; lockstep.h defines them.
+  // clang-format off
+  Active, Any, Call, Invoke, If, Loop, Until, End,
+  // clang-format on
 };
 
 [[nodiscard]] constexpr bool has_effect(Kind kind) { return kind >= Kind::Write; }

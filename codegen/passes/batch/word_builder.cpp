@@ -61,6 +61,11 @@ void Rope::append(const Rope& more) {
 
 // Single instructions.
 
+void WordBuilder::forget_from(Value first) {
+  for (; !in_order_.empty() && in_order_.back()->second >= first; in_order_.pop_back())
+    known_.erase(in_order_.back());
+}
+
 Value WordBuilder::add(Instruction instruction, uint32_t ones) {
   constexpr size_t kMostInstructions = 4'000'000;
   if (ones == 0 && instruction.kind != Kind::Const) return instruction.is_mask ? mask(false) : word(0);
@@ -70,6 +75,7 @@ Value WordBuilder::add(Instruction instruction, uint32_t ones) {
                            instruction.m, instruction.bits});
     const auto [entry, is_new] = known_.emplace(std::move(key), code_.size());
     if (!is_new) return entry->second;
+    if (instruction.kind != Kind::Const) in_order_.push_back(entry);
   }
   if (code_.size() == kMostInstructions)
     throw input_error("too-large", "",

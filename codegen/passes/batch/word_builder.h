@@ -41,6 +41,9 @@ class WordBuilder {
   [[nodiscard]] const std::vector<Instruction>& code() const { return code_; }
   void set_location(Location location) { location_ = location; }
 
+  /// No later instruction is shared with those from `first` on.
+  void forget_from(Value first);
+
   // Single instructions.
 
   /// `ones` has the bits that can be 1 in the result. Effects are never shared.
@@ -97,6 +100,7 @@ class WordBuilder {
   std::vector<Instruction> code_;
   std::vector<uint32_t> ones_;
   std::map<std::vector<uint32_t>, Value> known_;
+  std::vector<decltype(known_)::iterator> in_order_;
   Location location_ = 0;
 };
 

@@ -1,0 +1,58 @@
+// A bench as a *sequence*: a program with no processes, in which the scheduler is ordinary code.
+//
+// It has no wait, trigger, spawn, nonblocking store, reference, recursion or effect, and its routines have no
+// parameters or results. One routine starts a lane, and another is called until the lane has ended.
+#pragma once
+#include "codegen/ir/interpret/simulation.h"
+#include "codegen/ir/kernel/lockstep.h"
+
+namespace verilane::program {
+
+// The codes that only a sequence has.
+/// The answer to questions[n]. Its last operand is the time.
+inline constexpr Code kAsk{200};
+/// Ends the lane at location a and time b, with the vl::End c. Its loops stop, and it asks nothing more.
+inline constexpr Code kEnd{201};
+/// From bit 0 up: the lane's stream, the first seed of its $random, and its timeout.
+inline constexpr Code kGiven{202};
+/// Whether bit a is set in this lane, or perhaps in one that runs with it. No result may depend on which.
+inline constexpr Code kVote{203};
+
+/// Whether copies of a List or Record stand for the same one, so that a store shows through all. Its
+/// Aggregate says so with the flag that otherwise only a Map has.
+[[nodiscard]] inline bool is_shared(const Program& program, Type type) {
+  return type.is_aggregate() && type.kind != Type::Kind::Map && program[type].is_key_signed;
+}
+
+struct Sequence {
+  struct Function {
+    std::string name;
+    bool is_harmless = false;  ///< It may as well run in lanes that do not call it.
+  };
+  Program program;                  ///< Its Automatic variables need not last from one step to the next.
+  std::vector<Function> functions;  ///< For each routine.
+  std::vector<lockstep::Question> questions;
+  RoutineId start = RoutineId::None;
+  RoutineId step = RoutineId::None;
+};
+
+/// What a run will look at. The rest is left out.
+struct Wishes {
+  bool output = true;    ///< The text on standard output.
+  bool messages = true;  ///< Standard error, with the messages that fail no lane.
+  bool is_alone = true;  ///< The lane goes on after a failure, and may dump waveforms.
+  bool stop_passes = false;
+  SimulationLimits limits;
+};
+
+/// Needs a plain program that was read for `sim`. The sequence does just what the interpreter does.
+[[nodiscard]] Sequence make_sequence(const Program& program, const Wishes& wishes);
+
+/// For each variable, whether it is better kept in memory than in registers.
+[[nodiscard]] std::vector<bool> find_memories(const Program& program);
+
+/// Turns copies, comparisons and logic on values as large as memories into loops. The start then gives
+/// variables their initial values, so only those that nothing writes still have one.
+void loop_over_large_values(Sequence& sequence);
+
+}  // namespace verilane::program

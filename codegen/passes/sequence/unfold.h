@@ -1,0 +1,43 @@
+// The first step towards a sequence: each process gets its own copies of the routines that it calls.
+#pragma once
+#include "codegen/ir/program/builder.h"
+
+namespace verilane::program {
+
+/// A process of the source, a routine that is postponed, or the children that one Spawn starts.
+struct Actor {
+  RoutineId source = RoutineId::None;
+  RoutineId body = RoutineId::None;
+  uint32_t root = 0;               ///< Its first ancestor, or itself. Those with one root are a *family*.
+  std::vector<uint32_t> spawners;  ///< Empty for a root.
+  bool is_many = false;            ///< Several may be alive at once.
+};
+
+struct Unfolded {
+  std::vector<Actor> actors;
+  std::vector<bool> is_recursive;  ///< For each routine.
+};
+
+/// Adds the actors' routines to `tables`, which must have the source's other tables and no routines. Calls
+/// are inlined and loops unrolled where that pays, and constants are folded. In the result:
+///
+/// - No parameter is a Reference. A local that another process or call may outlive is a shared Record.
+/// - Spawn's and Postpone's n is an actor.
+/// - A trigger's n is 1 if the source reached its place through a local.
+/// - An instruction that needs its scope has it in the upper half of m.
+[[nodiscard]] Unfolded unfold(const Program& source, Tables& tables);
+
+[[nodiscard]] constexpr ScopeId scope_in(const Instruction& instruction) {
+  return static_cast<ScopeId>(instruction.m >> 32);
+}
+
+/// For each If, Else, Block and Loop, the Else or End that closes it.
+[[nodiscard]] std::vector<uint32_t> find_closers(const Routine& routine);
+
+/// Whether an instruction takes any time to run.
+[[nodiscard]] constexpr bool does_work(Code code) {
+  return code > Code::Text && !is_place(code) && code != Code::Block && code != Code::End &&
+         code != Code::Load && code != Code::Extract && code != Code::Extend && code != Code::Concat;
+}
+
+}  // namespace verilane::program

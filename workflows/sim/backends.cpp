@@ -1,0 +1,223 @@
+// Nobody can tell how long a bench will run. So `auto` begins on the interpreter, and compiles once that has
+// taken, or promises to take, as long as a compile. The lanes that have ended by then stand.
+#include "workflows/sim/backends.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "codegen/passes/sequence/unfold.h"
+#include "native/cpu.h"
+#include "support/interrupt.h"
+#include "workflows/sim/lane.h"
+
+namespace verilane {
+namespace {
+
+/// Lets a lane start again, and shows only what it has not shown before.
+class ResumingConsole final : public Console {
+ public:
+  explicit ResumingConsole(Console* console) : console_(console) {}
+
+  void start_again() { output_.now = errors_.now = notes_.now = 0; }
+
+  void print(std::string_view text) override { console_->print(text.substr(output_.repeated(text.size()))); }
+  void display(std::string_view text) override {
+    console_->display(text.substr(errors_.repeated(text.size())));
+  }
+  void note(const Diagnostic& diagnostic) override {
+    if (notes_.repeated(1) == 0) console_->note(diagnostic);
+  }
+  void flush() override { console_->flush(); }
+
+ private:
+  struct Stream {
+    uint64_t now = 0;
+    uint64_t shown = 0;
+
+    uint64_t repeated(uint64_t size) {
+      const uint64_t old = std::min(size, shown - now);
+      shown = std::max(shown, now += size);
+      return old;
+    }
+  };
+  Console* console_;
+  Stream output_, errors_, notes_;
+};
+
+double compile_seconds(const program::Program& program) {
+  constexpr double kLeastSeconds = 0.6;
+  constexpr double kSecondsForInstruction = 0.6e-3;
+  uint64_t instructions = 0;
+  for (const program::Routine& routine : program.routines)
+    instructions += std::ranges::count_if(routine.code, program::does_work, &program::Instruction::code);
+  return kLeastSeconds + kSecondsForInstruction * static_cast<double>(instructions);
+}
+
+class BenchRun {
+ public:
+  BenchRun(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, OutputFile* waveform,
+           Effort& effort)
+      : plan_(plan),
+        monitor_(monitor),
+        waveform_(waveform),
+        effort_(effort),
+        console_(takers.console),
+        takers_(takers) {
+    if (takers.console != nullptr) takers_.console = &console_;
+    takers_.take = [this, &takers](const LaneResult& lane) {
+      left_ = {left_.first + 1, left_.count - 1};
+      takers.take(lane);
+    };
+  }
+
+  void run() {
+    if (const std::optional<BackendKind> backend = plan_.options.backend) {
+      if (const std::optional<Diagnostic> reason = why_unavailable(*backend))
+        throw Error(Fault::Environment, *reason);
+      return isa_of(*backend) ? compile_and_run(*isa_of(*backend)) : interpret(false);
+    }
+    double seconds = 0;
+    try {
+      return interpret(waveform_ == nullptr);
+    } catch (const TooSlow& slow) {
+      seconds = slow.seconds;
+    }
+    if (gpu_pays(seconds) && tries(Isa::Cuda)) return;
+    if (!tries(native::best_isa())) interpret(false);
+  }
+
+ private:
+  struct TooSlow : std::exception {
+    explicit TooSlow(double left) : seconds(left) {}
+    double seconds;  ///< What the interpreter would still take, at least.
+  };
+
+  /// Times a stretch of work, however it ends.
+  class Shift {
+   public:
+    Shift(BenchRun& run, BackendKind backend) : run_(run) {
+      run.effort_.backend = backend;
+      run.console_.start_again();
+      if (!run.plan_.is_alone())
+        std::ignore =
+            run.monitor_.begin_run(backend_name(backend), static_cast<double>(run.plan_.lanes().count));
+    }
+    Shift(const Shift&) = delete;
+    Shift& operator=(const Shift&) = delete;
+    ~Shift() {
+      run_.effort_.stats.compute_seconds = run_.effort_.stats.pipeline_seconds += watch.seconds();
+      run_.monitor_.end_run();
+    }
+
+    const Stopwatch watch;
+
+   private:
+    BenchRun& run_;
+    const InterruptWatch interrupts_;
+  };
+
+  [[nodiscard]] bool gpu_pays(double interpreter_seconds) const {
+    constexpr uint64_t kLeastLanes = 4096;
+    constexpr double kVectorGain = 100;
+    constexpr double kGpuStartSeconds = 1;
+    return left_.count >= kLeastLanes &&
+           interpreter_seconds / kVectorGain > kGpuStartSeconds + compile_seconds_ &&
+           plan_.options.engine.form != KernelForm::Array && !why_unavailable(BackendKind::Cuda);
+  }
+
+  /// Returns false if this machine or the compiler fails it.
+  bool tries(Isa isa) {
+    try {
+      compile_and_run(isa);
+      return true;
+    } catch (const Error& error) {
+      const std::string& name = error.diagnostic().name;
+      if (!is_compiling_ && (isa != Isa::Cuda || (name != "gpu-failed" && name != "out-of-memory"))) throw;
+      if (error.fault() != Fault::Environment && name != "too-large") throw;
+      monitor_.note(isa == Isa::Cuda ? cpu_instead(error)
+                                     : Diagnostic{Severity::Note, "interpreter-instead", "",
+                                                  "interpreting, since " + error.diagnostic().message});
+      return false;
+    }
+  }
+
+  void interpret(bool may_give_way) {
+    constexpr double kLeastTrialSeconds = 0.1;
+    const Shift shift(*this, BackendKind::Interp);
+    const LaneRange lanes = left_;
+    const unsigned threads = std::min<uint64_t>(lanes.count, plan_.options.engine.threads);
+    std::mutex mutex;
+    LaneWishes wishes{takers_.console, waveform_, plan_.is_alone(), plan_.is_alone()};
+    wishes.look_in = [&](bool can_start_again) {
+      const std::unique_lock lock(mutex, std::try_to_lock);
+      if (!lock) return;
+      takers_.look_in();
+      const double spent = shift.watch.seconds();
+      if (!may_give_way || !can_start_again || spent < kLeastTrialSeconds) return;
+      const double left = spent * static_cast<double>(left_.count) /
+                          static_cast<double>(std::max<uint64_t>(lanes.count - left_.count, threads));
+      if (left > compile_seconds_) throw TooSlow(left);
+    };
+    // A lane's error is raised in its turn, so that which one is seen does not depend on the threads.
+    run_in_order(lanes.count, threads, [&](uint64_t index, unsigned /*worker*/) -> std::function<void()> {
+      try {
+        return
+            [&, result = std::make_shared<LaneResult>(interpret_lane(plan_, lanes.first + index, wishes))] {
+              if (const std::scoped_lock lock(mutex); true) takers_.take(*result);
+              if (left_.count != 0) wishes.look_in(true);
+            };
+      } catch (const Error& error) {
+        return [placed = plan_.is_alone() ? error : in_lane(lanes.first + index, error)] {
+          throw Error(placed);
+        };
+      }
+    });
+  }
+
+  void compile_and_run(Isa isa) {
+    const EngineOptions& engine = plan_.options.engine;
+    effort_.backend = backend_of(isa);
+    if (left_.count == 0) return;
+    // A vector costs a few times what one lane does, however few of its lanes run.
+    const bool is_scalar = engine.form == KernelForm::Array ||
+                           (engine.form == KernelForm::Auto && left_.count <= engine.threads);
+    const Stopwatch watch;
+    is_compiling_ = true;
+    const lockstep::Plan kernel = plan_kernel(plan_, isa,
+                                              isa == Isa::Cuda ? kWordFrameLanes
+                                              : is_scalar      ? 1
+                                                               : Target::of(isa).vector_bits / 32);
+    effort_.stats.generate_seconds += watch.seconds();
+    const std::unique_ptr<Processor> processor = make_processor(isa, engine);
+    load_kernel(plan_, kernel, *processor);
+    is_compiling_ = false;
+    effort_.stats.compile_seconds += watch.seconds();
+
+    // The replay comes first, so that it finds the files as they were.
+    if (waveform_ != nullptr)
+      std::ignore = interpret_lane(plan_, left_.first, {.waveform = waveform_, .goes_on = true});
+    const Shift shift(*this, backend_of(isa));
+    run_compiled(plan_, kernel, *processor, left_, takers_);
+  }
+
+  const SimPlan& plan_;
+  Monitor& monitor_;
+  OutputFile* waveform_;
+  Effort& effort_;
+  ResumingConsole console_;
+  LaneTakers takers_;
+  LaneRange left_ = plan_.lanes();
+  const double compile_seconds_ = compile_seconds(plan_.bench.program);
+  bool is_compiling_ = false;
+};
+
+}  // namespace
+
+void run_bench(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, OutputFile* waveform,
+               Effort& effort) {
+  BenchRun(plan, takers, monitor, waveform, effort).run();
+}
+
+}  // namespace verilane

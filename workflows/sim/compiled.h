@@ -1,0 +1,24 @@
+// A bench on a back end that compiles it.
+#pragma once
+#include "codegen/passes/sequence/sequence.h"
+#include "engine/machine.h"
+#include "workflows/sim/lane_host.h"
+
+namespace verilane {
+
+/// What a run needs of its lanes.
+struct LaneTakers {
+  Console* console = nullptr;                   ///< Only for a lane that runs alone.
+  std::function<void(const LaneResult&)> take;  ///< In order. It and `look_in` stop the run by throwing.
+  std::function<void()> look_in;
+};
+
+/// `lanes` is the size of a group. Throws an input error if it is too large to compile.
+[[nodiscard]] lockstep::Plan plan_kernel(const SimPlan& plan, Isa isa, uint32_t lanes);
+void load_kernel(const SimPlan& plan, const lockstep::Plan& kernel, Processor& processor);
+
+/// A lane's error is thrown in its turn.
+void run_compiled(const SimPlan& plan, const lockstep::Plan& kernel, const Processor& processor,
+                  LaneRange range, const LaneTakers& takers);
+
+}  // namespace verilane

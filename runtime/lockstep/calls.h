@@ -195,6 +195,12 @@ VL_ALWAYS void edit(Call call, Heap heap, const u32* in, u32* out) {
     case Call::NewPage: *out = new_page(heap); return;
     case Call::Assign: return heap.assign(place, heap.words[in[2]]);
 
+    case Call::PutHeader:  // A size and a head.
+      if (Object& list = heap.object(heap.words[place]); list.count == 1)
+        list.size = in[2], list.head = in[3];
+      return;
+
+    case Call::Reserve: return static_cast<void>(heap.own(place, layout(), in[5]));
     // A layout, and then an index and an offset into the element.
     case Call::Open:
       *out = in[5] < heap.size(place, in[4]) && heap.own(place, layout()) != 0
@@ -223,6 +229,13 @@ VL_ALWAYS void edit(Call call, Heap heap, const u32* in, u32* out) {
 VL_ALWAYS bool perform(Call call, Heap heap, const u32* in, u32* out) {
   switch (call) {
     case Call::Size: *out = heap.size(in[0], in[1]); break;
+    case Call::Header: {
+      const Object& list = heap.object(heap.words[in[0]]);
+      const u32 parts[] = {heap.words[in[0]] + Object::kWords, list.size, list.head, list.capacity,
+                           list.count == 1 ? list.capacity : 0};
+      for (const u32 part : parts) *out++ = part;
+      break;
+    }
     case Call::Find: *out = heap.find(in[0], in[1], in[2]); break;
     case Call::FindKey:  // A place, an offset into the node, and a key.
       *out = heap.find_key(heap.words[in[0]], {in[2], in + 3});

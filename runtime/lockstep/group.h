@@ -17,17 +17,19 @@ struct Context {
 
 template <unsigned Count>
 struct Results {
-  Word at[Count + 1];
+  Word at[Count == 0 ? 1 : Count];
 };
 
 template <Call What, unsigned Count, class... Operands>
-VL_INLINE Results<Count> call_each(Context& c, Mask lanes, Operands... operands) {
+VL_INLINE Results<Count> call_each(Context& c, Mask lanes, const Operands&... operands) {
+  const Job& job = *c.job;
+  u32* const heap = c.heap;
   Results<Count> results = {};
   const Mask ended = each_lane(lanes, [&](u32 lane) VL_INLINE_LAMBDA {
-    const u32 in[] = {element(operands, lane)...};
+    const u32 in[] = {part(operands, lane)...};
     u32 out[Count + 1] = {};
-    const bool has_ended = perform(What, Heap(*c.job, c.heap, element(c.arena, lane)), in, out);
-    for (unsigned i = 0; i < Count; ++i) set_element(results.at[i], lane, out[i]);
+    const bool has_ended = perform(What, Heap(job, heap, part(c.arena, lane)), in, out);
+    for (unsigned i = 0; i < Count; ++i) part(results.at[i], lane) = out[i];
     return has_ended;
   });
   if (What >= Call::Given) c.live &= invert(ended);
@@ -62,8 +64,7 @@ VL_INLINE Mask seat(Context& c, Slots& s, Mask idle) {
   const Job& job = *c.job;
   const Mask fresh = each_lane(idle, [&](u32 lane) {
     const u32 ticket = add_at_once(&job.counters->taken, 1);
-    if (ticket < job.ticket_count)
-      Heap(job, c.heap, element(c.arena, lane)).begin(job.tickets[ticket], kRoots);
+    if (ticket < job.ticket_count) Heap(job, c.heap, part(c.arena, lane)).begin(job.tickets[ticket], kRoots);
     return ticket < job.ticket_count;
   });
   if (!any(fresh)) return fresh;

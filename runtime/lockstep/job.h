@@ -92,10 +92,10 @@ struct Job {
 /// What a kernel does a lane at a time. calls.h has the operands of each.
 enum class Call : u32 {
   // clang-format off
-  Size, Find, FindKey, NextKey, Compare, BitsOfString,
+  Size, Header, Find, FindKey, NextKey, Compare, BitsOfString,
   Divide, Power, RealMath, RealCompare, RealOfBits, BitsOfReal, RealOfFloat, FloatOfReal, Uniform,
   // Those from here on have effects.
-  Given, End, Ask, NewPage, Assign, Open, Insert, Erase, Resize, OpenKey, EraseKey, Sort,
+  Given, End, Ask, NewPage, Assign, PutHeader, Reserve, Open, Insert, Erase, Resize, OpenKey, EraseKey, Sort,
   StringOfBits, Join, Substring, ChangeCase,
   // clang-format on
 };

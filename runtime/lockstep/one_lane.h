@@ -42,8 +42,7 @@ VL_INLINE void write_row(u32* rows, Mask lanes, u32 row, Word value) {
   write(rows, lanes, row * kLanes + places(), value);
 }
 
-VL_INLINE u32 element(Word value, u32) { return value; }
-VL_INLINE void set_element(Word& to, u32, u32 value) { to = value; }
+VL_INLINE u32& part(const Word& value, u32) { return const_cast<Word&>(value); }
 
 /// Calls `visit` with each lane's number among those of this thread. Returns those for which it is true.
 template <class Visit>

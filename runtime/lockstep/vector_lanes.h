@@ -18,7 +18,13 @@ VL_INLINE void write_row(u32* rows, Mask lanes, u32 row, Word value) {
   reinterpret_cast<Plane*>(rows)[row] = choose(lanes, value, read_row(rows, row));
 }
 
-VL_INLINE u32 element(u32 constant, u32) { return constant; }
+/// One lane's part, in memory. A compiler would otherwise store and load the whole vector for each.
+VL_INLINE u32& part(const Word& value, u32 lane) {
+  auto* parts = reinterpret_cast<u32*>(const_cast<Word*>(&value));
+  asm("" : "+r"(parts));
+  return parts[lane];
+}
+VL_INLINE u32 part(u32 constant, u32) { return constant; }
 
 /// Calls `visit` with each lane's number. Returns those for which it is true.
 template <class Visit>

@@ -47,9 +47,9 @@ uint64_t Plan::instructions() const {
 std::string_view call_name(vl::Call call) {
   // clang-format off
   constexpr auto kNames = std::to_array<std::string_view>({
-      "Size", "Find", "FindKey", "NextKey", "Compare", "BitsOfString",
+      "Size", "Header", "Find", "FindKey", "NextKey", "Compare", "BitsOfString",
       "Divide", "Power", "RealMath", "RealCompare", "RealOfBits", "BitsOfReal", "RealOfFloat", "FloatOfReal", "Uniform",
-      "Given", "End", "Ask", "NewPage", "Assign", "Open", "Insert", "Erase", "Resize", "OpenKey", "EraseKey", "Sort",
+      "Given", "End", "Ask", "NewPage", "Assign", "PutHeader", "Reserve", "Open", "Insert", "Erase", "Resize", "OpenKey", "EraseKey", "Sort",
       "StringOfBits", "Join", "Substring", "ChangeCase"});
   // clang-format on
   static_assert(kNames.size() == static_cast<size_t>(vl::Call::ChangeCase) + 1);

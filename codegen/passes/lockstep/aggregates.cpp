@@ -40,6 +40,7 @@ Value FunctionLowering::address_of(Old place, bool is_stored) {
   if (step.code == Op::Variable)
     return b_.binary(Kind::Add, b_.add({Kind::LaneNumber}),
                      b_.word(homes_[static_cast<VariableId>(step.n)].base));
+  if (has_header(step.operands[0])) return element_of(step.operands[0], word_of(step.operands[1]), is_stored);
   const Type type = routine_[step.operands[0]].type;
   is_stored &= !program::is_shared(program_, type);
   const Value outer = address_of(step.operands[0], is_stored);
@@ -98,12 +99,29 @@ Rope FunctionLowering::access(uint32_t at) {
     return {};
   }
   if (step.code == Op::NextKey) return next_key(step);
+  if (!has_header(place)) return access_heap(at);
+  if (step.code == Op::Size) return as_rope(header(place, Header::Size));
+  Rope result;
+  if (step.code == Op::Insert) {
+    insert(at);
+  } else if (step.code == Op::Erase) {
+    erase(at);
+  } else {
+    with_heap_header(place, [&] { result = access_heap(at); });
+  }
+  return result;
+}
+
+Rope FunctionLowering::access_heap(uint32_t at) {
+  const Step& step = routine_.code[at];
+  const Old place = step.operands[0];
+  const Type type = routine_[place].type;
   const Value address = address_of(place, step.code >= Op::Store);
   const auto edit = [&](vl::Call what, const std::vector<Value>& more, uint32_t results = 0) {
     return act(what, in_turn({{address}, layout_of(type), more}), results);
   };
   switch (step.code) {
-    case Op::Load: return as_rope(is_used_at_once(at) ? address : kept_copy(address));
+    case Op::Load: return as_rope(!has_header(place) && is_used_at_once(at) ? address : kept_copy(address));
     case Op::Size: return as_rope(call(vl::Call::Size, {address, layout_of(type)[2]}, 1)[0]);
     case Op::HasKey: {
       const Value node =

@@ -1,5 +1,5 @@
 // Lowers one routine. lower.cpp has the control, places.cpp the loads and stores of Bits, aggregates.cpp
-// those in the heap, and operations.cpp the rest.
+// and lists.cpp those in the heap, and operations.cpp the rest.
 #pragma once
 #include <set>
 
@@ -111,8 +111,20 @@ class FunctionLowering {
   Value kept_copy(Value address);
   [[nodiscard]] bool is_used_at_once(uint32_t at) const;
   Rope access(uint32_t at);
+  Rope access_heap(uint32_t at);
   Rope next_key(const Step& step);
   Value make(const Step& step);
+
+  // lists.cpp
+  [[nodiscard]] bool has_header(Old place) const;
+  Value header(Old list, Header part);
+  void set_header(Old list, Header part, Value value);
+  void with_heap_header(Old list, const std::function<void()>& act_on_heap);
+  void rarely(Value condition, Old list, const std::function<void()>& act_on_heap);
+  void make_room(Old list, Value count);
+  Value element_of(Old list, Value index, bool is_stored);
+  void insert(uint32_t at);
+  void erase(uint32_t at);
 
   // operations.cpp
   const Rope& operator[](Old value) const { return values_[index_of(value)]; }

@@ -56,6 +56,7 @@ Homes::Homes(const Program& program, Plan& plan)
     if (!homes_[i].is_read && !uses[i].is_written) continue;
     if (!program.variables[i].type.is_bits()) {
       homes_[i] = {.kind = Home::Kind::Handle, .base = new_root(), .is_read = true};
+      if (uses[i].is_indexed) give_header(VariableId{i});
     } else if (is_memory[i] && homes_[i].is_read) {
       give_memory(VariableId{i}, uses[i]);
     } else if (uses[i].is_written && homes_[i].is_read) {
@@ -70,6 +71,8 @@ void Homes::note(const Routine& routine, const program::Instruction& step, std::
   constexpr int64_t kMostElements = 64;
   constexpr uint32_t kWidestWhole = 256;
   const bool is_index = step.code == Step::Index || step.code == Step::SignedIndex;
+  if (step.code == Step::Element)
+    uses[index_of(extent_of(routine, step.operands[0]).variable)].is_indexed = true;
   if (!is_index && (step.code < Step::Load || step.code > Step::Resize)) return;
   const program::Extent extent = extent_of(routine, step.operands[0]);
   Use& use = uses[index_of(extent.variable)];
@@ -99,6 +102,15 @@ void Homes::give_slots(VariableId variable, std::vector<uint32_t> cuts) {
       slots.push_back({static_cast<uint32_t>(variable), home.fields.back().bits,
                        program_[variable].lifetime == program::Lifetime::Static});
     }
+}
+
+void Homes::give_header(VariableId variable) {
+  const Type type = program_[variable].type;
+  if (type.kind != Type::Kind::List || !program_[type].parts[0].is_bits() || program_[type].length != 0)
+    return;
+  homes_[index_of(variable)].header = slots.size();
+  slots.insert(slots.end(), static_cast<size_t>(Header::Room) + 1,
+               {static_cast<uint32_t>(variable), 32, true});
 }
 
 void Homes::give_memory(VariableId variable, const Use& use) {

@@ -30,9 +30,15 @@ struct Home {
   std::vector<Field> fields;
   uint32_t base = 0;
   uint32_t pitch = 32;  ///< In a memory, each run of this many bits begins a word.
+  /// A List of Bits also keeps its header in slots, from this one on, so that most uses need no call.
+  std::optional<uint32_t> header;
   bool is_read = false;
   const Bits* fixed = nullptr;  ///< Null for zeros.
 };
+
+/// Those slots. Room is the capacity, or 0 while the list is shared. Only then may the heap's header be
+/// stale.
+enum class Header : uint32_t { First, Size, Head, Capacity, Room };
 
 /// Where an Index can put its place.
 struct Positions {
@@ -79,11 +85,13 @@ class Homes {
  private:
   struct Use {
     bool is_written = false;
+    bool is_indexed = false;
     std::vector<uint32_t> cuts;
     int64_t pitch = 0;
   };
   void note(const Routine& routine, const program::Instruction& step, std::vector<Use>& uses);
   void give_slots(VariableId variable, std::vector<uint32_t> cuts);
+  void give_header(VariableId variable);
   void give_memory(VariableId variable, const Use& use);
 
   const Program& program_;

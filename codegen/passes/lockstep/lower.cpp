@@ -69,14 +69,14 @@ FunctionLowering::Touches FunctionLowering::touches_of(uint32_t first, uint32_t 
     const Step& step = routine_.code[at];
     const Op code = step.code;
     touches.work += does_work(code) ? words32(std::max(step.type.number, 1U)) : 0;
-    touches.needs_branch |= code == Op::Loop || code == Op::Call || code == program::kAsk ||
-                            code == program::kEnd || code == Op::Element || code == Op::Field ||
-                            (code >= Op::Insert && code <= Op::Resize) ||
-                            (code >= Op::StringOfBits && code <= Op::Sort);
+    touches.needs_branch |= needs_branch(code);
     if (code == Op::Call) touches.callees.push_back(&linker_.callee(static_cast<program::RoutineId>(step.n)));
-    if (code == Op::Load || code == Op::Store)
-      (code == Op::Load ? touches.read : touches.written)
+    if (code >= Op::Load && code <= Op::Resize) {
+      // Loading a list shares it, which its header must note.
+      const bool writes = code >= Op::Store || (code == Op::Load && step.type.is_aggregate());
+      (writes ? touches.written : touches.read)
           .insert(index_of(program::interpret::root_of(routine_, step.operands[0])));
+    }
     if (code != Op::Exit) continue;
     const uint32_t target = index_of(step.operands[0]);
     touches.written.insert(homes_.slots[exit_slot(target)].owner);

@@ -1,5 +1,5 @@
 verilane_library(sequence
-  SOURCES bodies.cpp body.cpp changes.cpp footprints.cpp later.cpp memories.cpp pieces.cpp processes.cpp sequence.cpp
+  SOURCES bodies.cpp body.cpp changes.cpp footprints.cpp inline.cpp later.cpp memories.cpp pieces.cpp processes.cpp sequence.cpp
           settle.cpp survey.cpp unfold.cpp writer.cpp
   USES verilane_interpret verilane_ir)
 set_target_properties(verilane_sequence PROPERTIES UNITY_BUILD_BATCH_SIZE 4)

@@ -486,10 +486,9 @@ Sequence make_sequence(const Program& program, const Wishes& wishes) {
   Workshop shop(sequence);
   const Unfolded unfolded = unfold(program, shop.tables);
   const Survey survey(program, sequence.program, unfolded, wishes);
-  const size_t unfolded_routines = sequence.program.routines.size();
   Stage stage(sequence, shop, survey, unfolded, wishes);
   Scheduler(stage).run();
-  std::fill_n(sequence.program.routines.begin(), unfolded_routines, Routine{});
+  inline_short_routines(sequence);
   loop_over_large_values(sequence);
   return sequence;
 }

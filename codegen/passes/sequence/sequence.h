@@ -48,6 +48,16 @@ struct Wishes {
 /// Needs a plain program that was read for `sim`. The sequence does just what the interpreter does.
 [[nodiscard]] Sequence make_sequence(const Program& program, const Wishes& wishes);
 
+/// Whether it costs so much that a kernel should branch around it.
+[[nodiscard]] constexpr bool needs_branch(Code code) {
+  return code == Code::Loop || code == Code::Call || code == kAsk || code == kEnd || code == Code::Element ||
+         code == Code::Field || (code >= Code::Insert && code <= Code::Resize) ||
+         (code >= Code::StringOfBits && code <= Code::Sort);
+}
+
+/// Lets the branches around short routines become choices. Routines that nothing calls are emptied.
+void inline_short_routines(Sequence& sequence);
+
 /// For each variable, whether it is better kept in memory than in registers.
 [[nodiscard]] std::vector<bool> find_memories(const Program& program);
 

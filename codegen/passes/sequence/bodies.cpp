@@ -13,6 +13,19 @@ Stage::Stage(Sequence& sequence, Workshop& workshop, const Survey& found, const 
     for (const Extent& extent : survey.of(actor).sampled)
       if (!samples.contains(extent.variable))
         samples[extent.variable] = shop.companion(extent.variable, "sampled");
+  for (uint32_t actor = 0; actor < survey.actors.size(); ++actor) has_stalls |= may_stall(actor);
+}
+
+bool Stage::may_stall(uint32_t actor) const {
+  const uint32_t unit = survey.unit_of[actor];
+  const Routine::Kind kind = survey.source_of(actor).kind;
+  const auto spawns = [&](RoutineId id) {
+    return std::ranges::count(survey.program[id].code, Code::Spawn, &Instruction::code) != 0;
+  };
+  const Footprint& footprint = survey.of(actor);
+  return wishes.has_company && (kind == Routine::Kind::Always || kind == Routine::Kind::Initial) &&
+         !survey.units[unit].is_clocked && footprint.waits != 0 && footprint.has_busy_loops &&
+         !footprint.has_violations && std::ranges::none_of(footprint.routines, spawns);
 }
 
 Value Stage::ask(Writer& w, lockstep::Question question, std::vector<Value> operands) {
@@ -176,11 +189,20 @@ void Bodies::write_runner(Writer& w, uint32_t actor) {
   maker.finish();
 }
 
+bool Bodies::has_turn_at_start(uint32_t actor) {
+  const Routine& routine = s_.survey.source_of(actor);
+  // A Disable could find it in a block that it has not yet entered.
+  return !routine.is_reactive && !routine.is_combinational() &&
+         !s_.survey.network.begins_by_waiting(s_.survey.actors[actor].source) &&
+         !(s_.processes[actor].blocks.empty() && pieces_of(actor).body->begins_by_sleeping());
+}
+
 void Bodies::start(Writer& w, uint32_t actor) {
   Process& process = s_.processes[actor];
   if (s_.survey.source_of(actor).is_combinational()) return w.set(process.queues[Process::Woken], 1);
   Pieces& pieces = pieces_of(actor);
-  if (s_.survey.network.begins_by_waiting(s_.survey.actors[actor].source))
+  if (s_.survey.network.begins_by_waiting(s_.survey.actors[actor].source) ||
+      (!s_.processes.is_reactive(actor) && !has_turn_at_start(actor)))
     return pieces.body->write_first_wait(w);
   w.store(s_.processes.at(w, {actor}, process.resume, 32),
           pieces.number_of(w, {s_.survey.actors[actor].body, 0}));

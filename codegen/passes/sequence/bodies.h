@@ -18,6 +18,7 @@ struct Stage {
   /// Ends the lane once a variable has counted too many.
   void count_round(Writer& w, VariableId counter, Runaway runaway,
                    const std::function<Value()>& culprit) const;
+  [[nodiscard]] bool may_stall(uint32_t actor) const;
   /// Advances a stream, and gives 64 bits from it.
   static Value next_word(Writer& w, Value stream);
 
@@ -43,8 +44,14 @@ struct Stage {
   /// The outermost loop that has gone round since the limit came near: its depth, inverted, and its location.
   VariableId suspect = shop.variable("suspect", 64);
 
+  /// A lane may *stall* before a long piece, in the middle of a round, until others come to it too.
+  VariableId is_stalled = shop.variable("is_stalled");
+  VariableId is_released = shop.variable("is_released");
+  VariableId patience = shop.variable("patience", 32);  ///< What is left of it, in passes of a loop.
+
   Changes changes{shop, survey};
   Processes processes{shop, survey, changes, now};
+  bool has_stalls = false;
   /// For a block whose x is followed: which bits of each variable it has stored.
   std::map<std::pair<uint32_t, VariableId>, VariableId> stored;
   std::map<VariableId, VariableId> samples;  ///< What each held as this time step began.
@@ -63,6 +70,8 @@ class Bodies {
   RoutineId runner(uint32_t actor);
   /// Puts a root at its first instruction or, if it begins by waiting, at that wait.
   void start(Writer& w, uint32_t actor);
+  /// Whether it is then still to run, in its turn at time 0.
+  [[nodiscard]] bool has_turn_at_start(uint32_t actor);
   /// Once all promises are kept.
   void number_pieces();
 

@@ -45,7 +45,9 @@ class Bodies::Pieces {
     Value constant;
     Label label;
   };
+  void drop_unreached();
   void dispatch(Writer& w, uint32_t first, uint32_t end);
+  void run_or_stall(Writer& w, RoutineId piece);
   [[nodiscard]] Label resolved(Label label) const;
 
   Stage& s_;
@@ -54,6 +56,7 @@ class Bodies::Pieces {
   Label current_label_;
   std::vector<std::pair<Label, RoutineId>> order_;
   std::map<Label, Label> aliases_;
+  std::set<RoutineId> emptied_;
   std::vector<Use> uses_;
   std::map<RoutineId, VariableId> return_addresses_;
   std::map<RoutineId, VariableId> returned_;
@@ -69,6 +72,8 @@ class Bodies::Body {
   void write_pieces();
   /// The code up to its first Wait, and that Wait.
   void write_first_wait(Writer& w);
+  /// Whether all that it does before its first Wait is to work out a constant delay.
+  [[nodiscard]] bool begins_by_sleeping() const;
 
  private:
   using Label = Pieces::Label;

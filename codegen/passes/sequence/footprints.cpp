@@ -95,9 +95,12 @@ class FootprintFinder {
     bool is_reached = true;
     for (uint32_t at = 0; at < routine.code.size(); ++at) {
       const Instruction& step = routine.code[at];
-      if (step.code == Code::Loop &&
-          std::any_of(&step, &routine.code[closers[at]], [&](const auto& each) { return is_wait(each); }))
-        definitions.forget();
+      if (step.code == Code::Loop) {
+        const bool waits =
+            std::any_of(&step, &routine.code[closers[at]], [&](const auto& each) { return is_wait(each); });
+        if (waits) definitions.forget();
+        found.has_busy_loops |= !waits;
+      }
       if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop) {
         open.emplace_back(at, definitions.begin());
         if (step.code == Code::If && routine.code[closers[at]].code == Code::End)
@@ -180,6 +183,7 @@ class FootprintFinder {
     found.reads_time |= callee.reads_time;
     found.has_violations |= callee.has_violations;
     found.has_loops |= callee.has_loops;
+    found.has_busy_loops |= callee.has_busy_loops;
   }
 
   const Program& program_;

@@ -48,6 +48,7 @@ struct Footprint {
   bool has_violations = false;
   bool is_straight = true;  ///< It has only branches and operations on Bits.
   bool has_loops = false;
+  bool has_busy_loops = false;  ///< With no wait in them.
 };
 
 /// Whether a run with these wishes can tell that the instruction ran.

@@ -65,6 +65,7 @@ void Bodies::Pieces::close(std::optional<Label> only) {
   current_->finish();
   if (only && resolved(*only) != current_label_) {
     aliases_[current_label_] = *only;
+    emptied_.insert(current_->id);
   } else {
     order_.emplace_back(current_label_, current_->id);
   }
@@ -76,9 +77,53 @@ Bodies::Pieces::Label Bodies::Pieces::resolved(Label label) const {
   return label;
 }
 
+void Bodies::Pieces::drop_unreached() {
+  std::map<RoutineId, std::vector<Label>> targets;
+  for (const Use& use : uses_) targets[use.routine].push_back(resolved(use.label));
+  const std::map<Label, RoutineId> routines(order_.begin(), order_.end());
+  std::set<RoutineId> pieces = emptied_;
+  for (const auto& [label, routine] : order_) pieces.insert(routine);
+  std::vector<Label> pending;
+  for (const auto& [routine, labels] : targets)
+    if (!pieces.contains(routine)) pending.insert(pending.end(), labels.begin(), labels.end());
+  if (!s_.survey.actors[actor_].spawners.empty())
+    pending.push_back(resolved({s_.survey.actors[actor_].body, 0}));
+  std::set<Label> reached;
+  for (size_t i = 0; i < pending.size(); ++i)
+    if (reached.insert(pending[i]).second)
+      std::ranges::copy(targets[routines.at(pending[i])], std::back_inserter(pending));
+  std::erase_if(order_, [&](const auto& piece) { return !reached.contains(piece.first); });
+  std::erase_if(uses_, [&](const Use& use) { return !reached.contains(resolved(use.label)); });
+}
+
+void Bodies::Pieces::run_or_stall(Writer& w, RoutineId piece) {
+  constexpr uint32_t kLeastPasses = 64;
+  if (!s_.may_stall(actor_) ||
+      std::ranges::count(w.program()[piece].code, Code::Loop, &Instruction::code) == 0)
+    return w.call(piece);
+  const VariableId cost = s_.shop.variable("cost", 32);  // When it last ran.
+  Process& process = s_.processes[actor_];
+  w.when(
+      w.either(w.load(s_.is_released), w.less(w.load(cost), w.constant(32, kLeastPasses))),
+      [&] {
+        const Value before = w.load(s_.passes);
+        w.set(s_.is_released, 0);
+        w.call(piece);
+        w.store(cost, w.binary(Code::Sub, w.load(s_.passes), before));
+      },
+      [&] {
+        w.store(process.resume, w.load(next));
+        w.set(next, kParked);
+        w.set(process.runs, 1);
+        w.set(s_.is_stalled, 1);
+        w.store(s_.patience, w.load(cost));
+      });
+}
+
 void Bodies::Pieces::dispatch(Writer& w) {
+  drop_unreached();
   w.loop([&](Value all) {
-    dispatch(w, 0, order_.size());
+    order_.size() == 1 ? w.call(order_[0].second) : dispatch(w, 0, order_.size());
     w.exit_if(w.is(w.load(next), kParked), all);
   });
 }
@@ -90,7 +135,7 @@ void Bodies::Pieces::dispatch(Writer& w, uint32_t first, uint32_t end) {
       end - first <= kMostTests ? 1 : std::max<uint32_t>(ceil_div(end - first, kMostTests), 3);
   for (uint32_t at = first; at < end; at += size) {
     const uint32_t count = std::min(size, end - at);
-    if (count == 1) w.when(w.is(w.load(next), at), [&] { w.call(order_[at].second); });
+    if (count == 1) w.when(w.is(w.load(next), at), [&] { run_or_stall(w, order_[at].second); });
     if (count > 1)
       w.when(w.less(w.plus(w.load(next), 0U - at), w.constant(32, count)),
              [&] { dispatch(w, at, at + count); });
@@ -303,6 +348,15 @@ void Bodies::Body::write_through_wait(uint32_t first, uint32_t wait_at) {
   for (uint32_t at = first; at < wait_at; ++at) is_cut_[at] ? enter_block(at) : write_plain(at);
   stretch_ = stretches_[wait_at - std::min(wait_at, 1U)];
   wait(wait_at);
+}
+
+bool Bodies::Body::begins_by_sleeping() const {
+  const std::optional<uint32_t> wait = wait_after(0, 1);
+  return wait && routine_.code[*wait].operands.size() == 1 &&
+         routine_[routine_.code[*wait].operands[0]].code == Code::After &&
+         std::none_of(routine_.code.begin(), routine_.code.begin() + *wait, [](const Instruction& step) {
+           return step.code == Code::Load || step.code == Code::Store;
+         });
 }
 
 void Bodies::Body::write_first_wait(Writer& w) {

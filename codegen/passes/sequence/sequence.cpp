@@ -74,7 +74,7 @@ class Scheduler {
     for (const uint32_t actor : survey_.units[unit].actors) {
       const auto [entry, is_new] = units_[unit].clockings.try_emplace(clocking_key(actor));
       if (!is_new) continue;
-      entry->second = {shop_.variable("woken"), shop_.scratch("runs", Type::bits(1))};
+      entry->second = {shop_.variable("woken"), shop_.variable("runs")};
       const auto hear = [woken = entry->second.woken](Writer& w, Value event) { w.raise(woken, event); };
       for (const Event& event : entry->first.first)
         s_.changes.listen(event.extent, {event.code, hear, false, survey_.hears_first_values(actor, event)});
@@ -101,8 +101,10 @@ class Scheduler {
           [&] { bodies_.write_once(inner, actor); });
     });
     s_.later->end_unit(w, number);
-    for (const auto& [key, clocking] : units_[number].clockings)
+    for (const auto& [key, clocking] : units_[number].clockings) {
       w.store(clocking.woken, w.both(w.load(clocking.woken), w.invert(w.load(clocking.runs))));
+      if (s_.has_stalls) w.set(clocking.runs, 0);
+    }
   }
 
   /// Marks the children that are in that queue to run, where `goes` is set.
@@ -200,8 +202,7 @@ class Scheduler {
       if (survey_.units[unit].is_clocked || runs_alone(root)) continue;
       const Routine& routine = survey_.source_of(root);
       Value runs = w.both(chosen, w.load(s_.processes[root].queues[Process::Woken]));
-      if (!routine.is_reactive && !routine.is_combinational() &&
-          !survey_.network.begins_by_waiting(survey_.actors[root].source))
+      if (bodies_.has_turn_at_start(root))
         runs =
             w.either(runs, w.load(routine.kind == Routine::Kind::Always ? starts_always_ : starts_initials_));
       w.store(s_.processes[root].runs, runs);
@@ -223,18 +224,23 @@ class Scheduler {
   }
 
   void write_round(Writer& w) {
-    choose_round(w);
-    w.when(w.load(goes_),
-           [&] { s_.count_round(w, rounds_, Runaway::Processes, [&] { return first_location(w); }); });
-    for (uint32_t unit = 0; unit < units_.size(); ++unit) {
-      const uint32_t root = survey_.units[unit].actors[0];
-      if (survey_.units[unit].is_clocked) {
-        w.when(w.any_of(flags_of(unit, &Clocking::runs)), [&] { w.call(units_[unit].run); });
-        continue;
+    w.when(s_.has_stalls ? w.invert(w.load(s_.is_released)) : w.flag(true), [&] {
+      choose_round(w);
+      w.when(w.load(goes_),
+             [&] { s_.count_round(w, rounds_, Runaway::Processes, [&] { return first_location(w); }); });
+    });
+    w.block([&](Value round) {
+      for (uint32_t unit = 0; unit < units_.size(); ++unit) {
+        const uint32_t root = survey_.units[unit].actors[0];
+        if (survey_.units[unit].is_clocked) {
+          w.when(w.any_of(flags_of(unit, &Clocking::runs)), [&] { w.call(units_[unit].run); });
+          continue;
+        }
+        if (!runs_alone(root)) w.when(w.load(s_.processes[root].runs), [&] { w.call(bodies_.runner(root)); });
+        if (s_.may_stall(root)) w.exit_if(w.load(s_.is_stalled), round);
+        run_children(w, unit);
       }
-      if (!runs_alone(root)) w.when(w.load(s_.processes[root].runs), [&] { w.call(bodies_.runner(root)); });
-      run_children(w, unit);
-    }
+    });
   }
 
   // The other regions.
@@ -360,49 +366,84 @@ class Scheduler {
     });
   }
 
+  [[nodiscard]] uint64_t weight_of(uint32_t unit) const {
+    uint64_t size = 0;
+    for (const auto* actors : {&survey_.units[unit].actors, &survey_.units[unit].logic})
+      for (const uint32_t actor : *actors) size += survey_.of(actor).size + 1;
+    return survey_.units[unit].is_clocked ? size : 0;
+  }
+
+  [[nodiscard]] std::optional<uint32_t> heaviest_unit() const {
+    std::optional<uint32_t> heaviest;
+    for (uint32_t unit = 0; unit < units_.size(); ++unit)
+      if (weight_of(unit) > (heaviest ? weight_of(*heaviest) : 0)) heaviest = unit;
+    return heaviest;
+  }
+
+  static Value vote(Writer& w, Value bit) { return w.add(kVote, Type::bits(1), {bit}); }
+
   /// Lanes that have drifted apart would each pay for the others' clock edges.
   void keep_in_step(Writer& w) {
     constexpr uint32_t kPatience = 12;
-    const auto weight = [&](uint32_t unit) {
-      uint64_t size = 0;
-      for (const auto* actors : {&survey_.units[unit].actors, &survey_.units[unit].logic})
-        for (const uint32_t actor : *actors) size += survey_.of(actor).size + 1;
-      return survey_.units[unit].is_clocked ? size : 0;
-    };
-    uint32_t heaviest = 0;
-    for (uint32_t unit = 0; unit < units_.size(); ++unit)
-      heaviest = weight(unit) > weight(heaviest) ? unit : heaviest;
-    if (units_.empty() || weight(heaviest) == 0) return;
+    const std::optional<uint32_t> heaviest = heaviest_unit();
+    if (!heaviest || !s_.wishes.has_company) return;
     const VariableId waited = shop_.variable("waited", 32);
-    const auto vote = [&](Value bit) { return w.add(kVote, Type::bits(1), {bit}); };
-    const Value is_there = w.both(w.load(goes_), w.any_of(flags_of(heaviest, &Clocking::woken)));
-    const Value waits =
-        w.both(w.both(is_there, vote(w.invert(is_there))), w.invert(vote(w.is(w.load(waited), kPatience))));
-    w.store(waited, w.mux(waits, w.plus(w.load(waited), 1), w.integer(0)));
-    w.store(goes_, w.both(w.load(goes_), w.invert(waits)));
+    const Value is_there = w.both(w.load(goes_), w.any_of(flags_of(*heaviest, &Clocking::woken)));
+    const Value is_late = w.invert(w.either(is_there, w.load(s_.is_stalled)));
+    w.when(
+        w.both(is_there, vote(w, is_late)),
+        [&] {
+          const Value is_over = vote(w, w.is(w.load(waited), kPatience));
+          w.store(waited, w.mux(is_over, w.integer(0), w.plus(w.load(waited), 1)));
+          w.store(goes_, is_over);
+        },
+        [&] { w.set(waited, 0); });
+  }
+
+  /// A lane waits until that has cost about what running its piece alone would.
+  void release_stalled(Writer& w) {
+    constexpr uint64_t kWorkOfStep = 100;
+    constexpr uint64_t kWorkToWaitForPass = 512;  // Thirty-two for a lane, times the sixteen in a pass.
+    const std::optional<uint32_t> heaviest = heaviest_unit();
+    const uint64_t spent =
+        ceil_div(kWorkOfStep + (heaviest ? weight_of(*heaviest) / 4 : 0), kWorkToWaitForPass);
+    const Value is_any_busy = vote(w, w.invert(w.load(s_.is_stalled)));
+    w.when(w.load(s_.is_stalled), [&] {
+      const Value is_over =
+          w.either(w.invert(is_any_busy), vote(w, w.less(w.load(s_.patience), w.constant(32, spent))));
+      w.store(s_.patience, w.plus(w.load(s_.patience), 0 - spent));
+      w.store(s_.is_stalled, w.invert(is_over));
+      w.store(s_.is_released, is_over);
+    });
   }
 
   void write_step(Writer& w, RoutineId settle) {
-    w.call(settle);
-    if (has_reactive_) w.store(is_reactive_, w.both(w.load(is_reactive_), has_reactive_work(w)));
-    const Value runs = w.invert(w.either(w.load(starts_always_), w.load(s_.has_ended)));
-    const Value ready = has_reactive_ ? w.mux(w.load(is_reactive_), is_ready(w, true), is_ready(w, false))
-                                      : is_ready(w, false);
-    w.store(goes_, w.both(runs, ready));
-    w.when(w.both(runs, w.invert(ready)),
-           [&] { w.call(shop_.define("idle", [&](Writer& inner) { write_idle(inner); })); });
+    w.set(goes_, 0);
+    w.when(w.invert(w.load(s_.is_stalled)), [&] {
+      w.call(settle);
+      if (has_reactive_) w.store(is_reactive_, w.both(w.load(is_reactive_), has_reactive_work(w)));
+      const Value runs = w.invert(w.either(w.load(starts_always_), w.load(s_.has_ended)));
+      const Value ready = has_reactive_ ? w.mux(w.load(is_reactive_), is_ready(w, true), is_ready(w, false))
+                                        : is_ready(w, false);
+      w.store(goes_, w.both(runs, ready));
+      w.when(w.both(runs, w.invert(ready)),
+             [&] { w.call(shop_.define("idle", [&](Writer& inner) { write_idle(inner); })); });
+    });
     keep_in_step(w);
+    if (s_.has_stalls) release_stalled(w);
     // At time 0 the `always` blocks go to their first waits, and then the `initial` blocks, with no settle
     // between.
-    w.when(w.either(w.load(goes_), w.load(starts_always_)), [&] {
-      w.loop([&](Value rounds) {
-        w.call(shop_.define("round", [&](Writer& inner) { write_round(inner); }));
-        w.store(starts_initials_, w.load(starts_always_));
-        w.set(starts_always_, 0);
-        w.exit_if(w.invert(w.load(starts_initials_)), rounds);
-      });
-    });
-    w.when(w.load(s_.has_ended),
+    w.when(
+        w.both(w.any_of(std::array{goes_, starts_always_, s_.is_released}), w.invert(w.load(s_.is_stalled))),
+        [&] {
+          w.loop([&](Value rounds) {
+            w.call(shop_.define("round", [&](Writer& inner) { write_round(inner); }));
+            w.store(starts_initials_, w.both(w.load(starts_always_), w.invert(w.load(s_.is_stalled))));
+            w.store(starts_always_, w.both(w.load(starts_always_), w.load(s_.is_stalled)));
+            w.exit_if(w.invert(w.load(starts_initials_)), rounds);
+          });
+        });
+    w.when(w.both(w.load(s_.has_ended), w.invert(w.load(s_.is_stalled))),
            [&] { w.call(shop_.define("wind_up", [&](Writer& inner) { wind_up(inner); })); });
   }
 

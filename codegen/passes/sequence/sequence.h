@@ -42,6 +42,7 @@ struct Wishes {
   bool messages = true;  ///< Standard error, with the messages that fail no lane.
   bool is_alone = true;  ///< The lane goes on after a failure, and may dump waveforms.
   bool stop_passes = false;
+  bool has_company = false;  ///< Other lanes run with each, so that it can pay to wait for them.
   SimulationLimits limits;
 };
 

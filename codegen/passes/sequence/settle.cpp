@@ -149,7 +149,7 @@ void Settling::sweep(Writer& w, const Cluster& cluster, const std::function<Valu
 void Settling::write_pure_cluster(Writer& w, Bodies& bodies, const Cluster& cluster, VariableId is_dirty) {
   const Extents stores = stores_of(cluster.actors);
   const bool is_harmless =
-      cluster.kind == Cluster::Kind::Pure &&
+      cluster.kind == Cluster::Kind::Pure && !s_.has_stalls &&
       std::ranges::all_of(cluster.actors, [&](uint32_t actor) { return s_.survey.of(actor).is_straight; });
   const RoutineId routine = s_.shop.define("settle " + s_.processes[cluster.actors[0]].name, [&](Writer& c) {
     c.set(is_dirty, 0);

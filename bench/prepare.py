@@ -58,6 +58,13 @@ def find_tool(name: str) -> Path | None:
     return None if found is None else Path(found).absolute()
 
 
+def install_cores(designs: list[Design], cores: Path) -> None:
+    packages = [design.package for design in designs if design.package]
+    missing = {package["requirement"] for package in packages if not (cores / package["root"]).exists()}
+    if missing:
+        run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", cores, *sorted(missing)])
+
+
 def image_loader(design: Design, assignment: str) -> str:
     """C++ that runs `assignment` for each `image[i]`."""
     if not design.image:
@@ -90,24 +97,7 @@ class Preparer:
 
     def prepare_shared(self, designs: list[Design]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        missing = {
-            design.package["requirement"]
-            for design in designs
-            if design.package and not (self.cores / design.package["root"]).exists()
-        }
-        if missing:
-            run(
-                [
-                    sys.executable,
-                    "-m",
-                    "pip",
-                    "install",
-                    "--no-deps",
-                    "--target",
-                    self.cores,
-                    *sorted(missing),
-                ]
-            )
+        install_cores(designs, self.cores)
         root = run(
             [self.verilator, "--getenv", "VERILATOR_ROOT"], environment=self.environment
         ).output.strip()

@@ -19,6 +19,10 @@ OptionGroup incidental(OptionGroup group) {
   return group;
 }
 
+Option init_option(StimulusOptions& options) {
+  return choice("--init", "zero|random", options.init_random, "How state with no initial value starts");
+}
+
 OptionGroup stimulus_options(StimulusOptions& options) {
   return {
       "Stimulus",
@@ -34,7 +38,7 @@ OptionGroup stimulus_options(StimulusOptions& options) {
        list("--weight", "PORT=P", options.weights, "Make a random input's bits 1 with probability P"),
        list("--reset", "PORT[=LEVEL[:CYCLES]]", options.resets, "Assert an input first (default 1:4)"),
        list("--load", "MEMORY=FILE", options.loads, "A hex, binary or ELF image; a pattern gives one a lane"),
-       choice("--init", "zero|random", options.init_random, "How state with no initial value starts"),
+       init_option(options),
        number("--lane", "I", options.lane, "Only that lane, with the values it has in the full run")}};
 }
 
@@ -145,15 +149,37 @@ CommandSyntax run_syntax(Arguments& arguments) {
            {"Speed", {tune_option(run.tune)}}}};
 }
 
+Option seeds_option(SimOptions& sim) {
+  return number("--seeds", "N", sim.seeds, "Run each test in N lanes, with random streams of their own", 1);
+}
+
+Option tests_option(SimOptions& sim) {
+  return text("--tests", "FILE", sim.tests, "A test on each line: its name, then its plusargs");
+}
+
+Option map_option(SimOptions& sim) {
+  return text("--map", "NAME=PATTERN", sim.map, "A test for each file that matches, which it gets for NAME");
+}
+
+/// What ends a lane of a bench, and then `more`.
+OptionGroup bench_options(std::string title, SimOptions& sim, std::initializer_list<Option> more) {
+  OptionGroup group = {
+      std::move(title),
+      {list("--fail-text", "TEXT", sim.fail_texts,
+            "Fail a lane if a line of its output has this; repeatable"),
+       list("--pass-text", "TEXT", sim.pass_texts, "Fail a lane if no line has this; repeatable"),
+       flag("--stop-passes", sim.stop_passes, "$stop acts as $finish"),
+       text("--timeout", "TIME", sim.timeout, "The simulated time at which a lane has timed out, as in 10ms"),
+       {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
+        [&sim](const std::string& size) { sim.limits.heap_bytes = parse_size(size, "--lane-memory"); }}}};
+  group.options.insert(group.options.end(), more);
+  return group;
+}
+
 CommandSyntax sim_syntax(Arguments& arguments) {
   SimOptions& sim = arguments.sim;
-  Option seeds =
-      number("--seeds", "N", sim.seeds, "Run each test in N lanes, with random streams of their own", 1);
+  Option seeds = seeds_option(sim);
   seeds.names += ",--lanes";
-  OptionGroup engine = engine_options(backend_option(arguments.setup), arguments.setup.engine);
-  engine.options.push_back(
-      {"--lane-memory", "SIZE", "The bound on a lane's strings, queues and calls (default 1G)",
-       [&sim](const std::string& size) { sim.lane_memory = parse_size(size, "--lane-memory"); }});
   return {
       "sim",
       "DESIGN [+PLUSARG...] [OPTIONS]",
@@ -163,19 +189,12 @@ CommandSyntax sim_syntax(Arguments& arguments) {
       {{"Lanes",
         {std::move(seeds),
          number("--seed", "S", sim.seed, "The seed of all streams, and of {seed} in a plusarg (default 0)"),
-         number("--lane", "I", sim.lane, "Only that lane, as it is in the full run"),
-         text("--tests", "FILE", sim.tests, "A test on each line: its name, then its plusargs"),
-         text("--map", "NAME=PATTERN", sim.map,
-              "A test for each file that matches, which it gets for NAME")}},
-       {"Verdicts",
-        {list("--fail-text", "TEXT", sim.fail_texts,
-              "Fail a lane if a line of its output has this; repeatable"),
-         list("--pass-text", "TEXT", sim.pass_texts, "Fail a lane if no line has this; repeatable"),
-         flag("--stop-passes", sim.stop_passes, "$stop acts as $finish"),
-         text("--timeout", "TIME", sim.timeout,
-              "The simulated time at which a lane has timed out, as in 10ms"),
-         incidental(number("--max-failures", "N", sim.max_failures,
-                           "Stop after N lanes have failed or timed out", 1))}},
+         number("--lane", "I", sim.lane, "Only that lane, as it is in the full run"), tests_option(sim),
+         map_option(sim), init_option(arguments.setup.stimulus),
+         text("--fault", "FAULT", arguments.run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@TICKS")}},
+       bench_options("Verdicts", sim,
+                     {incidental(number("--max-failures", "N", sim.max_failures,
+                                        "Stop after N lanes have failed or timed out", 1))}),
        {"Results",
         {incidental(text("--summary", "FILE.csv", sim.summary, "Write a row for each lane")),
          incidental(text("--junit", "FILE", sim.junit, "Write a test case for each lane")),
@@ -184,25 +203,29 @@ CommandSyntax sim_syntax(Arguments& arguments) {
              text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass")),
          incidental(flag("--keep-logs", sim.keep_logs, "Keep those of every lane")),
          incidental(text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories"))}},
-       std::move(engine),
+       engine_options(backend_option(arguments.setup), arguments.setup.engine),
        shard_options(arguments)}};
 }
 
 CommandSyntax check_syntax(Arguments& arguments) {
   Setup& setup = arguments.setup;
-  return {"check",
-          "DESIGN STIMULUS [OPTIONS]",
-          "Simulate on several back ends, and report the first difference",
-          "verilane check adder.v --random --lanes 10 --cycles 10 --backends portable,icarus",
-          {stimulus_options(setup.stimulus),
-           clock_options(setup.model),
-           {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
-           {"Comparison",
-            {number("--budget", "SECONDS", arguments.check.budget_seconds,
-                    "About how long each slow back end may simulate (default 5)"),
-             flag("--full", arguments.check.full, "Run the whole job on the slow back ends too"),
-             report_option(arguments)}},
-           engine_options(backends_option(arguments.check.backends), setup.engine)}};
+  return {
+      "check",
+      "DESIGN [STIMULUS] [OPTIONS]",
+      "Simulate on several back ends, and report the first difference",
+      "verilane check adder.v --random --lanes 10 --cycles 10 --backends portable,icarus\n"
+      "verilane check adder.v adder_tb.sv --seeds 10 --backends interp,portable",
+      {stimulus_options(setup.stimulus),
+       bench_options(kBenchGroup, arguments.sim,
+                     {seeds_option(arguments.sim), tests_option(arguments.sim), map_option(arguments.sim)}),
+       clock_options(setup.model),
+       {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
+       {"Comparison",
+        {number("--budget", "SECONDS", arguments.check.budget_seconds,
+                "About how long each slow back end may simulate (default 5)"),
+         flag("--full", arguments.check.full, "Run the whole job on the slow back ends too"),
+         report_option(arguments)}},
+       engine_options(backends_option(arguments.check.backends), setup.engine)}};
 }
 
 CommandSyntax explain_syntax(Arguments& arguments) {
@@ -310,15 +333,16 @@ CommandSyntax faults_syntax(Arguments& arguments) {
   FaultOptions& faults = arguments.faults;
   return {
       "faults",
-      "DESIGN STIMULUS [OPTIONS]",
+      "DESIGN [STIMULUS] [OPTIONS]",
       "Inject one fault a lane, and classify each",
       "verilane faults timer.v --reset rst --cycles 20\n"
-      "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv",
+      "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv\n"
+      "verilane faults adder.v adder_tb.sv",
       {{"Faults",
         {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
          list("--sites", "PATTERN", faults.sites, "The registers to strike or, if it matches none, the nets"),
          flag("--nets", faults.nets, "Strike the nets that match as well as the registers"),
-         cycle_range("--at", faults.at, "The cycles in which upsets strike"),
+         cycle_range("--at", faults.at, "The cycles, or a bench's ticks, in which upsets strike"),
          number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
        {"Outcomes",
         {list("--observe", "PATTERN", faults.observe,
@@ -328,6 +352,7 @@ CommandSyntax faults_syntax(Arguments& arguments) {
          incidental(text("--summary", "FILE.csv", faults.summary, "Write a row for each fault")),
          report_option(arguments)}},
        stimulus_options(setup.stimulus),
+       bench_options(kBenchGroup, arguments.sim, {}),
        clock_options(setup.model),
        shard_options(arguments),
        engine_options(backend_option(setup), setup.engine)}};

@@ -12,6 +12,9 @@ namespace verilane::cli {
 /// In the name of a result, it stands for the shard's index.
 inline constexpr std::string_view kShardMark = "{shard}";
 
+/// The title of the options that `check` and `faults` have for a design that runs itself.
+inline constexpr const char* kBenchGroup = "A bench in place of a stimulus";
+
 /// How the second design of `equiv` differs from the first.
 struct SecondDesign {
   std::vector<std::string> files;

@@ -37,6 +37,23 @@ std::string difference(const Mismatch& mismatch) {
   return text;
 }
 
+std::string account(const BenchCheckResult& result) {
+  std::string text;
+  if (const std::optional<BenchCheckResult::Difference>& found = result.difference) {
+    text = fmt::format("mismatch in lane {}: {}\n", found->lane, found->what);
+    for (const auto& [backend, value] : found->values)
+      text += fmt::format("  {:10} {}\n", backend_name(backend), value);
+    return text;
+  }
+  std::vector<std::string_view> agreeing;
+  for (const auto& [kind, lanes, skipped] : result.entrants) {
+    text += fmt::format("{:10} {} compared{}{}\n", backend_name(kind), counted(lanes, "lane"),
+                        skipped.empty() ? "" : ": ", skipped);
+    if (lanes != 0) agreeing.push_back(backend_name(kind));
+  }
+  return text + fmt::format("{} agree\n", fmt::join(agreeing, ", "));
+}
+
 }  // namespace
 
 Status show_check(Invocation& call, const CheckResult& result) {
@@ -46,6 +63,13 @@ Status show_check(Invocation& call, const CheckResult& result) {
 }
 
 Status check_command(Invocation& call) {
+  if (const std::optional<Testbench> bench = call.open_any_testbench()) {
+    const BenchCheckResult result =
+        check_bench(*bench, call.arguments.sim, call.arguments.check, call.terminal);
+    call.report(result);
+    print(account(result));
+    return result.difference ? Status::DesignFailed : Status::Success;
+  }
   const CheckResult result =
       check(call.open_design(), call.arguments.setup, call.arguments.check, call.terminal);
   call.report(result);

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "cli/arguments.h"
@@ -44,8 +45,9 @@ std::vector<std::string> carry_over(std::span<const std::string> words, const st
 }  // namespace
 
 std::string replay_command(std::span<const std::string> words, const std::vector<std::string>& more) {
-  std::vector<std::string> replay =
-      carry_over(words, words[0] == "sim" ? "sim" : "run", [&](const Option& option) {
+  std::vector<std::string> replay = carry_over(
+      words, words[0] == "sim" || (words[0] == "faults" && !has_stimulus(words)) ? "sim" : "run",
+      [&](const Option& option) {
         return !option.is_incidental &&
                std::ranges::none_of(more, [&](const std::string& word) { return option.has_name(word); });
       });
@@ -62,6 +64,31 @@ std::string shard_command(std::span<const std::string> words, const std::string&
 bool has_option(std::span<const std::string> words, std::string_view name) {
   return carry_over(words, words[0], [&](const Option& option) { return !option.has_name(name); }).size() <
          words.size();
+}
+
+bool has_stimulus(std::span<const std::string> words) {
+  return std::ranges::any_of(std::array{"--stimulus", "--cycles", "--random", "--exhaustive"},
+                             [&](const char* name) { return has_option(words, name); });
+}
+
+void require_fitting_options(std::span<const std::string> words, bool is_bench) {
+  Arguments unused;
+  const std::vector<CommandSyntax> syntaxes = all_syntaxes(unused);
+  const CommandSyntax& sim = *std::ranges::find(syntaxes, "sim", &CommandSyntax::name);
+  const CommandSyntax& command = *std::ranges::find(syntaxes, words[0], &CommandSyntax::name);
+  for (const GivenOption& given : split_options(command, words.subspan(1)))
+    for (const OptionGroup& group : command.groups) {
+      if (std::ranges::none_of(group.options, [&](const Option& option) { return &option == given.option; }))
+        continue;
+      const bool fits_bench =
+          group.title == "Comparison" || group.title == "Faults" || given.option->is_incidental ||
+          (sim.find(given.name) != nullptr &&
+           (words[0] == "check" || !given.name.starts_with("--lane") || group.title == kBenchGroup));
+      if (is_bench ? !fits_bench : group.title == kBenchGroup)
+        throw input_error("conflicting-options", given.name,
+                          is_bench ? "this goes with a stimulus, and the design is a bench that runs itself"
+                                   : "this goes with a bench, which takes no stimulus");
+    }
 }
 
 std::vector<std::string> benched_run(std::span<const std::string> words) {

@@ -19,4 +19,9 @@ namespace verilane::cli {
 /// The words of a `run` of the job that the `bench` command `words` times.
 [[nodiscard]] std::vector<std::string> benched_run(std::span<const std::string> words);
 
+[[nodiscard]] bool has_stimulus(std::span<const std::string> words);
+
+/// For the commands that take either a stimulus or a bench. Throws if an option belongs to the other.
+void require_fitting_options(std::span<const std::string> words, bool is_bench);
+
 }  // namespace verilane::cli

@@ -18,6 +18,8 @@ class Invocation {
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
   [[nodiscard]] Testbench open_testbench();
+  /// Empty if there is a stimulus, or the design needs one.
+  [[nodiscard]] std::optional<Testbench> open_any_testbench();
 
   /// Refuses a result that would replace one of those files, or another result.
   void protect(const std::vector<fs::path>& inputs);
@@ -45,6 +47,7 @@ class Invocation {
 
  private:
   void begin_opening();
+  void adopt(Testbench& bench);
   void become_shard();
 
   Stopwatch since_start_;

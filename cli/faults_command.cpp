@@ -31,6 +31,10 @@ std::string totals(const FaultResult& result) {
 
 std::string replay_hint(const Arguments& arguments, const FaultResult& result) {
   if (result.first_harmful.empty()) return "";
+  if (!has_stimulus(arguments.words))
+    return fmt::format(
+        "to see the first that the bench missed:\n  {}\n",
+        replay_command(arguments.words, {"--fault", result.first_harmful, "--vcd", "fault.vcd"}));
   return fmt::format(
       "to see the first that did harm:\n  {}\n",
       replay_command(arguments.words, {"--fault", result.first_harmful, "--no-rows", "--vcd", "fault.vcd"}));
@@ -46,9 +50,15 @@ Status show_faults(Invocation& call, const FaultResult& result) {
 
 Status faults_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
-  const Design design = call.open_design();
-  call.claim_results([&] { return job_facts(design, arguments.setup, arguments.faults); });
-  const FaultResult result = inject_faults(design, arguments.setup, arguments.faults, call.terminal);
+  FaultResult result;
+  if (std::optional<Testbench> bench = call.open_any_testbench()) {
+    call.claim_results([&] { return job_facts(*bench, arguments.sim, arguments.faults); });
+    result = inject_faults(std::move(*bench), arguments.sim, arguments.faults, call.terminal);
+  } else {
+    const Design design = call.open_design();
+    call.claim_results([&] { return job_facts(design, arguments.setup, arguments.faults); });
+    result = inject_faults(design, arguments.setup, arguments.faults, call.terminal);
+  }
   call.report(result);
   return show_faults(call, result);
 }

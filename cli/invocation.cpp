@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cuda/gpu.h"
 #include "sim/stimulus/stimulus_files.h"
+#include "workflows/faults/bench_sites.h"
 
 namespace verilane::cli {
 namespace {
@@ -54,6 +55,33 @@ Testbench Invocation::open_testbench() {
   const Stopwatch watch;
   Testbench bench = Testbench::open(arguments.design);
   elaborate_seconds_ = watch.seconds();
+  adopt(bench);
+  return bench;
+}
+
+std::optional<Testbench> Invocation::open_any_testbench() {
+  const Stopwatch watch;
+  std::optional<Testbench> bench;
+  try {
+    if (!has_stimulus(arguments.words) && !arguments.design.empty())
+      bench = Testbench::open(arguments.design);
+  } catch (const Error& error) {
+    if (error.diagnostic().name != "wrong-reading") throw;
+  }
+  if (bench && !bench->runs_itself()) bench.reset();
+  require_fitting_options(arguments.words, bench.has_value());
+  if (!bench) return std::nullopt;
+  elaborate_seconds_ = watch.seconds();
+  begin_opening();
+  const StimulusOptions& shared = arguments.setup.stimulus;
+  arguments.sim.seed = shared.seed;
+  arguments.sim.lane = shared.lane;
+  if (shared.lanes) arguments.sim.seeds = shared.lanes;
+  adopt(*bench);
+  return bench;
+}
+
+void Invocation::adopt(Testbench& bench) {
   std::vector<fs::path> inputs(arguments.design.begin(), arguments.design.end());
   inputs.push_back(arguments.sim.tests);
   for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
@@ -62,7 +90,8 @@ Testbench Invocation::open_testbench() {
   arguments.sim.backend = arguments.setup.backend;
   arguments.sim.engine = arguments.setup.engine;
   arguments.sim.shard = arguments.setup.shard;
-  return bench;
+  if (arguments.setup.stimulus.init_random) bench.start_at_random();
+  if (!arguments.run.fault.empty()) plant_fault(bench, arguments.run.fault);
 }
 
 Design Invocation::open_design() {

@@ -146,6 +146,21 @@ std::string to_json(const CheckResult& result, const ProgramTimes& times) {
                 {{"backends", backends}, {"mismatch", describe(result.mismatch)}});
 }
 
+std::string to_json(const BenchCheckResult& result, const ProgramTimes& times) {
+  Json backends = Json::array();
+  for (const auto& [kind, lanes, skipped] : result.entrants) {
+    backends.push_back({{"backend", backend_name(kind)}, {"lanes", lanes}});
+    if (!skipped.empty()) backends.back()["skipped"] = skipped;
+  }
+  Json mismatch;
+  if (const std::optional<BenchCheckResult::Difference>& found = result.difference) {
+    mismatch = {{"lane", found->lane}, {"what", found->what}};
+    for (const auto& [backend, value] : found->values)
+      mismatch["values"][std::string(backend_name(backend))] = value;
+  }
+  return finish("check", result.effort, times, {{"backends", backends}, {"mismatch", mismatch}});
+}
+
 std::string to_json(const EquivResult& result, const ProgramTimes& times) {
   Json counterexample;
   if (const std::optional<Counterexample>& found = result.counterexample)

@@ -1,7 +1,7 @@
 // The JSON of `--report`. docs/commands.md describes it.
 #pragma once
 #include "workflows/bench/bench.h"
-#include "workflows/check/check.h"
+#include "workflows/check/bench_check.h"
 #include "workflows/equiv/equiv.h"
 #include "workflows/faults/faults.h"
 #include "workflows/run/run.h"
@@ -19,6 +19,7 @@ struct ProgramTimes {
 [[nodiscard]] std::string to_json(const RunResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const SimResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const CheckResult& result, const ProgramTimes& times);
+[[nodiscard]] std::string to_json(const BenchCheckResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const EquivResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const FaultResult& result, const ProgramTimes& times);
 [[nodiscard]] std::string to_json(const BenchResult& result, const ProgramTimes& times);

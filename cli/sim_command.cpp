@@ -72,10 +72,9 @@ Status sim_command(Invocation& call) {
   StandardStreams streams(call.terminal);
   const SimResult result = sim(bench, options, streams);
   streams.flush();
-  if (result.is_interrupted) {
-    if (!SimPlan(bench, options).is_alone()) print(sim_summary(call.arguments, result));
-    end_as_interrupted();
-  }
+  if (result.is_interrupted && !SimPlan(bench, options).is_alone())
+    print(sim_summary(call.arguments, result));
+  end_if_interrupted();
   call.report(result);
   return show_sim(call, result);
 }

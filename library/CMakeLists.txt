@@ -1,5 +1,5 @@
 # The public interface. The tests and the Python module take the objects; other projects, the shared library.
-add_library(verilane_interface OBJECT compiled_design.cpp elements.cpp simulator.cpp)
+add_library(verilane_interface OBJECT compiled_bench.cpp compiled_design.cpp elements.cpp simulator.cpp)
 target_link_libraries(verilane_interface PUBLIC verilane_workflows)
 target_compile_definitions(verilane_interface PRIVATE VERILANE_VERSION="${PROJECT_VERSION}")
 target_compile_options(verilane_interface PRIVATE -ftree-vectorize)  # For the checks on users' arrays.

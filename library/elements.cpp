@@ -7,6 +7,9 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/stimulus/value_text.h"
+#include "support/text.h"
+
 namespace verilane {
 namespace {
 
@@ -138,6 +141,14 @@ Error bad_shape(std::string_view name, const Array::Shape& found, const std::str
   return input_error(
       "bad-shape", "",
       fmt::format("the array for '{}' has the shape {}, and needs {}", name, shape_text(found), wanted));
+}
+
+size_t choice_of(const std::string& option, const std::string& value, std::string_view choices) {
+  const std::vector<std::string_view> names = split(choices, '|');
+  const auto found = std::ranges::find(names, to_lower(value));
+  if (found == names.end())
+    throw input_error("bad-option", option, fmt::format("{} is not one of {}", excerpt(value), choices));
+  return found - names.begin();
 }
 
 }  // namespace verilane

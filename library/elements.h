@@ -23,4 +23,7 @@ struct Results {
 
 [[nodiscard]] Error bad_shape(std::string_view name, const Array::Shape& found, const std::string& wanted);
 
+/// The position of `value` among the `|`-separated choices.
+[[nodiscard]] size_t choice_of(const std::string& option, const std::string& value, std::string_view choices);
+
 }  // namespace verilane

@@ -13,15 +13,6 @@
 namespace verilane {
 namespace {
 
-/// The position of `value` among the `|`-separated choices.
-size_t choice_of(const std::string& option, const std::string& value, std::string_view choices) {
-  const std::vector<std::string_view> names = split(choices, '|');
-  const auto found = std::ranges::find(names, to_lower(value));
-  if (found == names.end())
-    throw input_error("bad-option", option, fmt::format("{} is not one of {}", excerpt(value), choices));
-  return found - names.begin();
-}
-
 SessionOptions session_options(const SimulatorOptions& options) {
   SessionOptions session{
       .lanes = options.lanes,

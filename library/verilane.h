@@ -15,6 +15,7 @@ namespace verilane {
 
 class Design;
 struct LaneStates;
+struct Testbench;
 
 [[nodiscard]] std::string_view version();
 
@@ -214,6 +215,67 @@ class Simulator {
  private:
   class Internals;
   std::unique_ptr<Internals> internals_;
+};
+
+/// Each means what `verilane sim`'s option of that name does. An empty text asks for nothing.
+struct SimRequest {
+  std::optional<uint64_t> seeds = {};
+  uint64_t seed = 0;
+  std::optional<uint64_t> lane = {};
+  std::filesystem::path tests = {};
+  std::string map = {};
+  std::vector<std::string> fail_texts = {};
+  std::vector<std::string> pass_texts = {};
+  bool stop_passes = false;
+  std::string timeout = {};
+  std::string lane_memory = {};
+  std::optional<uint64_t> max_failures = {};
+  std::filesystem::path logs = {};
+  bool keep_logs = false;
+  std::filesystem::path vcd = {};
+  std::string backend = "auto";
+  std::string kernels = "auto";
+  unsigned threads = 0;  ///< 0 for all.
+  int device = 0;
+  std::function<void()> checkpoint = {};  ///< Called often during a run. If it throws, the run ends there.
+};
+
+/// The lanes that failed, or timed out, for one reason at one place. The rest is of the earliest.
+struct FailureGroup {
+  uint64_t lanes = 0;
+  std::string reason;
+  std::string where;
+  uint64_t lane = 0;
+  uint64_t time = 0;
+  std::string test;
+  std::string message;
+};
+
+struct SimOutcome {
+  enum Status : uint8_t { kPassed, kFailed, kTimedOut };
+  Array status;       ///< Of each lane that ran.
+  Array time;         ///< Of its first failure, or else of its end.
+  int precision = 0;  ///< Times are in ticks of ten to this power of seconds.
+  std::vector<FailureGroup> groups;
+  std::string backend;
+  std::vector<Diagnostic> warnings;
+  std::string text;    ///< The standard output of a lane that ran alone.
+  std::string errors;  ///< Its standard error.
+};
+
+/// A test bench that makes its own clocks and time. Any number of threads may run it.
+class CompiledBench {
+ public:
+  /// Takes DESIGN and plusargs as `verilane sim` does.
+  [[nodiscard]] static CompiledBench open(const std::vector<std::string>& arguments,
+                                          const std::string& init = "zero");
+
+  [[nodiscard]] std::vector<Diagnostic> warnings() const;
+  [[nodiscard]] SimOutcome run(const SimRequest& request) const;
+
+ private:
+  CompiledBench() = default;
+  std::shared_ptr<const Testbench> bench_;
 };
 
 }  // namespace verilane

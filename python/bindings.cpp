@@ -55,14 +55,21 @@ void raise_pending_signal() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+/// File names and what tools and benches print need not be UTF-8.
+nb::object text(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
 nb::object to_python(const Diagnostic& diagnostic) {
-  // Tools' output and file names need not be UTF-8.
-  const auto text = [](const std::string& bytes) {
-    return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
-  };
   return nb::module_::import_("verilane.errors")
       .attr("Diagnostic")(text(diagnostic.name), text(diagnostic.where), text(diagnostic.message),
                           text(diagnostic.detail), text(diagnostic.help), text(to_string(diagnostic)));
+}
+
+nb::list to_python(const std::vector<Diagnostic>& diagnostics) {
+  nb::list list;
+  for (const Diagnostic& diagnostic : diagnostics) list.append(to_python(diagnostic));
+  return list;
 }
 
 void translate(const std::exception_ptr& exception, void* /*payload*/) {
@@ -100,11 +107,7 @@ void bind_design(nb::module_& module) {
                rows.append(nb::make_tuple(memory.name, memory.width, memory.depth, memory.first_index));
              return rows;
            })
-      .def("warnings", [](const CompiledDesign& design) {
-        nb::list warnings;
-        for (const Diagnostic& warning : design.warnings()) warnings.append(to_python(warning));
-        return warnings;
-      });
+      .def("warnings", [](const CompiledDesign& design) { return to_python(design.warnings()); });
 }
 
 void bind_snapshot(nb::module_& module) {
@@ -168,6 +171,36 @@ void bind_simulator(nb::module_& module) {
       .def("broadcast", &Simulator::broadcast, WithoutGil());
 }
 
+nb::tuple run_bench(const CompiledBench& bench, std::optional<uint64_t> seeds, uint64_t seed,
+                    std::optional<uint64_t> lane, const std::string& tests, const std::string& map,
+                    const Names& fail_texts, const Names& pass_texts, bool stop_passes,
+                    const std::string& timeout, const std::string& lane_memory,
+                    std::optional<uint64_t> max_failures, const std::string& logs, bool keep_logs,
+                    const std::string& vcd, const std::string& backend, const std::string& kernels,
+                    unsigned threads, int device) {
+  SimOutcome outcome;
+  if (const nb::gil_scoped_release released; true)
+    outcome = bench.run({seeds, seed, lane, tests, map, fail_texts, pass_texts, stop_passes, timeout,
+                         lane_memory, max_failures, logs, keep_logs, vcd, backend, kernels, threads, device,
+                         raise_pending_signal});
+  nb::list groups;
+  for (const FailureGroup& group : outcome.groups)
+    groups.append(nb::make_tuple(group.lanes, text(group.reason), text(group.where), group.lane, group.time,
+                                 text(group.test), text(group.message)));
+  return nb::make_tuple(outcome.status, outcome.time, outcome.precision, groups, outcome.backend,
+                        to_python(outcome.warnings), text(outcome.text), text(outcome.errors));
+}
+
+void bind_bench(nb::module_& module) {
+  using nb::literals::operator""_a;
+  nb::class_<CompiledBench>(module, "Bench")
+      .def_static("open", &CompiledBench::open, WithoutGil())
+      .def("warnings", [](const CompiledBench& bench) { return to_python(bench.warnings()); })
+      .def("run", run_bench, "seeds"_a.none(), "seed"_a, "lane"_a.none(), "tests"_a, "map"_a, "fail_text"_a,
+           "pass_text"_a, "stop_passes"_a, "timeout"_a, "lane_memory"_a, "max_failures"_a.none(), "logs"_a,
+           "keep_logs"_a, "vcd"_a, "backend"_a, "kernels"_a, "threads"_a, "device"_a);
+}
+
 }  // namespace
 }  // namespace verilane
 
@@ -175,6 +208,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   nb::register_exception_translator(verilane::translate);
   module.attr("version") = verilane::version();
   verilane::bind_design(module);
+  verilane::bind_bench(module);
   verilane::bind_snapshot(module);
   verilane::bind_simulator(module);
 }

@@ -68,7 +68,9 @@ void on_signal(int number) {
 InterruptWatch::InterruptWatch() { is_watched = true; }
 InterruptWatch::~InterruptWatch() { is_watched = false; }
 bool was_interrupted() { return is_interrupted; }
-void end_as_interrupted() { end_by(SIGINT); }
+void end_if_interrupted() {
+  if (was_interrupted()) end_by(SIGINT);
+}
 
 void clean_up_on_interrupt() {
   struct sigaction action {};

@@ -17,8 +17,8 @@ class InterruptWatch {
   ~InterruptWatch();
 };
 [[nodiscard]] bool was_interrupted();
-/// Does what that Ctrl-C would have done.
-[[noreturn]] void end_as_interrupted();
+/// Does what that Ctrl-C would have done, if there was one.
+void end_if_interrupted();
 
 /// For a program that must end at once for another reason. Other threads then stop as they finish a file.
 void discard_partial_files();

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "support/diagnostic.h"
 #include "support/stopwatch.h"
@@ -16,22 +15,6 @@ namespace {
 // Short lanes share a process. These bound the files that wait on disk meanwhile.
 constexpr uint64_t kBatchLanes = 256;
 constexpr uint64_t kBatchCycles = uint64_t{1} << 20;
-
-constexpr size_t kShownBytes = 4000;
-
-std::string last_of(const std::string& output) {
-  return output.substr(output.size() - std::min(output.size(), kShownBytes));
-}
-
-/// Throws for failures that are no fault of the design's.
-void check_survived(const std::string& tool, const ProcessResult& result, const fs::path& folder) {
-  check_resources(tool, result);
-  require_room(folder);
-  if (crashed(result))
-    throw environment_error("tool-failed",
-                            fmt::format("{} ended with {}", tool, describe_status(result.status)),
-                            "choose another back end", last_of(result.output));
-}
 
 /// Marks the enables of inout ports as unknown, which a reference with two states cannot.
 class UnknownEnables final : public TraceSink {
@@ -96,40 +79,8 @@ RunStats HarnessBackend::run(const Stimulus& stimulus, TraceSink& sink, const Pr
   return stats;
 }
 
-std::string HarnessBackend::read_source_text() const {
-  std::set<fs::path> paths;
-  for (const fs::path& file : design_.sources.files) paths.insert(fs::absolute(file));
-  for (const SourceFile& file : design_.files_read)
-    if (file.readmem_name.empty()) paths.insert(file.path);  // Memory files are read anew by every run.
-  std::string text;
-  for (const fs::path& path : paths) text += fmt::format("// {}\n{}\n", path.string(), read_file(path));
-  return text;
-}
-
-Digest HarnessBackend::source_digest(std::string_view source_text) const {
-  const DesignSources& sources = design_.sources;
-  Digest digest;
-  digest.add(source_text);
-  for (const Setting& define : sources.defines) digest.add(define.name).add(define.value);
-  for (const std::string& name : sources.undefines) digest.add("-U").add(name);
-  for (const auto* paths : {&sources.files, &sources.include_dirs, &sources.library_dirs}) {
-    digest.add("");
-    for (const fs::path& path : *paths) digest.add(fs::absolute(path).string());
-  }
-  return digest;
-}
-
 void HarnessBackend::translate(Command command) const {
-  const SourceLinks links(design_.sources, command.directory);
-  command.arguments.insert(command.arguments.end(), links.arguments().begin(), links.arguments().end());
-  command.environment.emplace_back(kTemporariesHere);
-  const ProcessResult result = run_process(command);
-  check_survived(name_, result, command.directory);
-  if (result.status == 0) return;
-  throw Error(Fault::Input, {.name = "reference-rejected",
-                             .message = fmt::format("{} does not accept the design", name_),
-                             .detail = links.with_real_names(result.output).substr(0, kShownBytes),
-                             .help = "choose another back end"});
+  verilane::translate(name_, design_.sources, std::move(command));
 }
 
 std::string HarnessBackend::run_harness(std::vector<std::string> arguments, const HarnessJob& last) const {

@@ -20,11 +20,6 @@ class HarnessBackend : public Backend {
 
   [[nodiscard]] const ReferenceDesign& design() const { return design_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
-  /// Every Verilog file of the design as it is now, one after another.
-  [[nodiscard]] std::string read_source_text() const;
-  /// The start of a cache key: the design's source, and the options that it is read with.
-  [[nodiscard]] Digest source_digest(std::string_view source_text) const;
-  /// Runs the reference's compiler, with the design's files and options after the command's own arguments.
   void translate(Command command) const;
   /// Runs a harness with the design's plusargs, checks that it got to the end of the job `last`, and returns
   /// what it printed.

@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "support/tools.h"
 #include "verilator_model/harness.h"
+#include "verilator_model/source_links.h"
 #include "verilator_model/wrapper.h"
 
 namespace verilane {
@@ -147,7 +148,7 @@ class IcarusBackend final : public HarnessBackend {
 
  private:
   [[nodiscard]] fs::path obtain_program() const override {
-    const std::string source_text = read_source_text();
+    const std::string source_text = read_source_text(design().sources, design().files_read);
     const std::string bench = bench_source(design()) + wrapper_source(design(), source_text);
     const std::vector<std::string> arguments = {
         iverilog_,
@@ -159,7 +160,8 @@ class IcarusBackend final : public HarnessBackend {
         "-sverilane_bench",
         "-o../harness.vvp",
         "../bench.sv"};
-    Digest key = source_digest(source_text).add(bench).add_program(iverilog_).add_program(vvp_);
+    Digest key =
+        source_digest(design().sources, source_text).add(bench).add_program(iverilog_).add_program(vvp_);
     for (const std::string& argument : arguments) key.add(argument);
 
     const fs::path entry = cache().obtain("icarus", key.hex(), [&](const fs::path& folder) {

@@ -1,28 +1,27 @@
-// Neither reference copes with every file name, so both reach the user's files through links.
+// Gives a reference the user's files. Neither copes with every file name, so both reach them through links.
 #pragma once
 #include "support/design_sources.h"
+#include "support/digest.h"
 #include "support/files.h"
+#include "support/process.h"
 
 namespace verilane {
 
-/// Links with plain names to a design's files and folders, for a tool that runs in `scratch`.
-class SourceLinks {
- public:
-  SourceLinks(const DesignSources& sources, fs::path scratch);
+/// Begins the name that a reference has for each of the user's files.
+inline constexpr std::string_view kLinkPrefix = "verilane-link-";
 
-  /// The `-D`, `-I` and `-y` options and the files, which the two references spell alike.
-  [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }
-  /// A tool's output with the user's own names put back.
-  [[nodiscard]] std::string with_real_names(std::string output) const;
+/// Every Verilog file of the design as it is now, one after another.
+[[nodiscard]] std::string read_source_text(const DesignSources& sources,
+                                           const std::vector<SourceFile>& files_read);
+/// The start of a cache key: the design's source, and the options that it is read with.
+[[nodiscard]] Digest source_digest(const DesignSources& sources, std::string_view source_text);
+/// Runs a reference's compiler, with the design's files and options after the command's own arguments.
+void translate(const std::string& tool, const DesignSources& sources, Command command);
 
- private:
-  std::string link(const fs::path& target, std::string_view suffix);
-
-  fs::path scratch_;
-  std::vector<fs::path> targets_;
-  std::vector<std::string> names_;
-  std::vector<std::string> arguments_;
-};
+/// Throws for failures that are no fault of the design's.
+void check_survived(const std::string& tool, const ProcessResult& result, const fs::path& folder);
+/// As much of a tool's output as a diagnostic shows.
+[[nodiscard]] std::string last_of(const std::string& output);
 
 /// Makes and returns a folder below `scratch` from which each `$readmem` name leads to the file that the
 /// front end read.

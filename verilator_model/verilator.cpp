@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 #include "verilator_model/harness.h"
+#include "verilator_model/source_links.h"
 #include "verilator_model/verilator_compile.h"
 #include "verilator_model/wrapper.h"
 
@@ -101,14 +102,14 @@ class VerilatorBackend final : public HarnessBackend {
 
  private:
   [[nodiscard]] fs::path obtain_program() const override {
-    const std::string source_text = read_source_text();
+    const std::string source_text = read_source_text(design().sources, design().files_read);
     const std::string wrapper = wrapper_source(design(), source_text).append(kInitialHook);
     const std::string main = main_source(design());
     const std::vector<std::string_view> words = split(kOptions, ' ');
     std::vector<std::string> options(words.begin(), words.end());
     options.insert(options.begin(), design().on_assertion ? "--assert" : "--no-assert");
     if (may_have_inout_task(source_text)) options.emplace_back("-fno-localize");
-    Digest key = source_digest(source_text).add(wrapper).add(main).add(toolchain_.hex());
+    Digest key = source_digest(design().sources, source_text).add(wrapper).add(main).add(toolchain_.hex());
     for (const std::string& option : options) key.add(option);
 
     const fs::path entry = cache().obtain("verilator", key.hex(), [&](const fs::path& folder) {

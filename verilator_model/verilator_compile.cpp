@@ -14,7 +14,7 @@ namespace verilane {
 namespace {
 
 constexpr std::string_view kCommonOptions =
-    "-std=gnu++17 -w -pthread -fcf-protection=none -DVERILATOR=1 -DVL_TIME_CONTEXT -DVL_USER_FATAL "
+    "-std=gnu++20 -w -pthread -fcf-protection=none -DVERILATOR=1 -DVL_TIME_CONTEXT -DVL_USER_FATAL "
     "-DVL_USER_FINISH -DVL_USER_STOP";
 constexpr std::string_view kFastOptions = "-O3 -march=native";
 constexpr std::string_view kSlowOptions = "-O0";

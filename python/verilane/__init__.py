@@ -2,6 +2,7 @@
 
 from verilane._native import Snapshot
 from verilane._native import version as __version__
+from verilane.bench import FailureGroup, SimResult, Status, sim
 from verilane.design import CompiledDesign, MemoryInfo, SignalInfo, compile
 from verilane.errors import DesignWarning, Diagnostic, Error, InputError, ToolError
 from verilane.simulator import Failure, Simulator, Trace
@@ -13,14 +14,18 @@ __all__ = [
     "Diagnostic",
     "Error",
     "Failure",
+    "FailureGroup",
     "InputError",
     "MemoryInfo",
     "SignalInfo",
+    "SimResult",
     "Simulator",
     "Snapshot",
+    "Status",
     "ToolError",
     "Trace",
     "__version__",
     "compile",
+    "sim",
     "to_ints",
 ]

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -18,6 +18,16 @@ class Design:
     def signals(self) -> list[tuple[str, int, bool]]: ...
     def memories(self) -> list[tuple[str, int, int, int]]: ...
     def warnings(self) -> list[Diagnostic]: ...
+
+_Group: TypeAlias = tuple[int, str, str, int, int, str, str]
+
+class Bench:
+    @staticmethod
+    def open(arguments: list[str], init: str, /) -> Bench: ...
+    def warnings(self) -> list[Diagnostic]: ...
+    def run(
+        self, **request: Any
+    ) -> tuple[Unsigned, Unsigned, int, list[_Group], str, list[Diagnostic], str, str]: ...
 
 class Snapshot:
     @staticmethod

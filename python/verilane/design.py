@@ -62,6 +62,24 @@ def compile(
     A parameter or a macro is an integer or Verilog text. `arguments` are more of the command's, such as `-f`.
     A plusarg may be given with its `+` or without.
     """
+    words = design_words(files, top, parameters, defines, include_dirs, library_dirs, undefines, plusargs)
+    design = CompiledDesign(_native.Design.open([*words, *arguments]))
+    for warning in design.warnings:
+        warnings.warn(str(warning), DesignWarning, stacklevel=2)
+    return design
+
+
+def design_words(
+    files: StrPath | Sequence[StrPath],
+    top: str | None,
+    parameters: Mapping[str, int | str] | None,
+    defines: Mapping[str, int | str] | None,
+    include_dirs: Sequence[StrPath],
+    library_dirs: Sequence[StrPath],
+    undefines: Sequence[str],
+    plusargs: Sequence[str],
+) -> list[str]:
+    """As a command line has them."""
     words = [_path_word(file) for file in _paths(files)]
     if top is not None:
         words += ["--top", top]
@@ -71,20 +89,17 @@ def compile(
     for option, folders in (("-I", include_dirs), ("-y", library_dirs)):
         for folder in _paths(folders):
             words += [option, folder]
-    words += [f"-U{name}" for name in _words(undefines)]
-    words += [f"+{plusarg.removeprefix('+')}" for plusarg in _words(plusargs)]
-    design = CompiledDesign(_native.Design.open([*words, *arguments]))
-    for warning in design.warnings:
-        warnings.warn(str(warning), DesignWarning, stacklevel=2)
-    return design
+    words += [f"-U{name}" for name in as_list(undefines)]
+    words += [f"+{plusarg.removeprefix('+')}" for plusarg in as_list(plusargs)]
+    return words
 
 
 def _paths(paths: StrPath | Sequence[StrPath]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def _words(words: Sequence[str]) -> Sequence[str]:
-    return [words] if isinstance(words, str) else words
+def as_list(words: Sequence[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
 
 
 def _path_word(path: str) -> str:

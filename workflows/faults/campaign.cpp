@@ -10,6 +10,7 @@
 #include "codegen/ir/graph/builder.h"
 #include "codegen/passes/word/rewrite.h"
 #include "engine/initial_state.h"
+#include "sim/results/row_visitor.h"
 #include "sim/stimulus/stimulus.h"
 
 namespace verilane {

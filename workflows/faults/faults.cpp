@@ -9,25 +9,34 @@
 #include "sim/results/row_visitor.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "sim/stimulus/random.h"
+#include "support/interrupt.h"
+#include "workflows/faults/bench_sites.h"
 #include "workflows/model/signals.h"
+#include "workflows/sim/backends.h"
 
 namespace verilane {
 namespace {
 
 constexpr uint64_t kMostFaults = uint64_t{1} << 24;
 
-void check_fault_options(const Setup& setup, const FaultOptions& options, const Stimulus& stimulus) {
-  if (stimulus.lanes > 1)
+void check_fault_options(const FaultOptions& options, std::optional<BackendKind> backend, uint64_t lanes) {
+  if (lanes > 1)
     throw input_error("conflicting-options", "",
                       "a campaign takes one lane of stimulus, as its own lanes are the faults",
                       "choose one with --lane");
   if (options.at && options.model == FaultModel::Stuck)
     throw input_error("conflicting-options", "--at", "a stuck bit is stuck in every cycle",
                       "add --model seu");
-  if (setup.backend && is_reference(*setup.backend))
-    throw input_error("own-backends-only", "",
-                      fmt::format("{} cannot inject faults", backend_name(*setup.backend)),
+  if (backend && is_reference(*backend))
+    throw input_error("own-backends-only", "", fmt::format("{} cannot inject faults", backend_name(*backend)),
                       "leave out --backend");
+}
+
+FaultResult begin_result(std::vector<FaultSite> sites, const FaultOptions& options) {
+  return {.model = options.model,
+          .sites = find_sites(std::move(sites),
+                              options.sites.empty() ? std::vector<std::string>{"*"} : options.sites,
+                              options.model, options.nets)};
 }
 
 Observation observation_for(const Model& model, const FaultOptions& options) {
@@ -61,7 +70,8 @@ void list_faults(FaultResult& result, const FaultOptions& options, uint64_t gold
     throw input_error("bad-option", "--at",
                       fmt::format("the run with no fault ends in cycle {}", golden_cycles - 1));
   const uint64_t per_bit = settings.last - settings.first + 1;
-  for (const FaultSite& site : result.sites) result.population += site.width * per_bit;
+  for (const FaultSite& site : result.sites)
+    result.population += std::min(per_bit, (UINT64_MAX - result.population) / site.width) * site.width;
   const uint64_t count = std::min(result.population, options.samples.value_or(UINT64_MAX));
   if (count > kMostFaults)
     throw input_error("too-many-lanes", "",
@@ -80,20 +90,18 @@ void list_faults(FaultResult& result, const FaultOptions& options, uint64_t gold
   }
 }
 
-void add_up(FaultResult& result, const Graph& netlist) {
+void add_up(FaultResult& result, std::initializer_list<FaultOutcome> harms,
+            const std::function<std::string(uint32_t scope)>& path_of) {
   for (size_t i = 0; i < result.faults.size(); ++i)
     ++result.by_site[result.sites[result.faults[i].site].name].at(static_cast<size_t>(result.outcomes[i]));
-  const auto harmful = std::ranges::find_if(result.outcomes, [](FaultOutcome outcome) {
-    return outcome == FaultOutcome::Corrupted || outcome == FaultOutcome::Hung;
-  });
+  const auto harmful = std::ranges::find_if(
+      result.outcomes, [&](FaultOutcome outcome) { return std::ranges::count(harms, outcome) != 0; });
   if (harmful != result.outcomes.end())
     result.first_harmful = result.name_of(harmful - result.outcomes.begin());
-  const std::vector<std::string> prefixes = scope_prefixes(netlist.scopes);
   for (const FaultSite& site : result.sites) {
     if (!result.by_site.contains(site.name)) continue;
     const OutcomeCounts& counts = result.by_site.at(site.name);
-    const std::string path = fmt::format("{}.{}", netlist.name, prefixes[site.scope]);
-    OutcomeCounts& module = result.by_module[path.substr(0, path.size() - 1)];
+    OutcomeCounts& module = result.by_module[path_of(site.scope)];
     for (size_t i = 0; i < counts.size(); ++i) {
       module.at(i) += counts.at(i);
       result.totals.at(i) += counts.at(i);
@@ -133,14 +141,10 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
                           Monitor& monitor) {
   const Model model(design, setup.model);
   const Stimulus stimulus = build_stimulus(setup.stimulus, model.stimulus_target());
-  check_fault_options(setup, options, stimulus);
+  check_fault_options(options, setup.backend, stimulus.lanes);
   std::optional<OutputFile> summary;
   if (!options.summary.empty()) summary.emplace(options.summary);
-  FaultResult result{
-      .model = options.model,
-      .sites =
-          find_sites(design.netlist(), options.sites.empty() ? std::vector<std::string>{"*"} : options.sites,
-                     options.model, options.nets)};
+  FaultResult result = begin_result(all_sites(design.netlist()), options);
   const Observation observation = observation_for(model, options);
   const FaultRig rig(model, observation, result.sites, options.model, stimulus.cycles(), setup.engine.cache);
 
@@ -171,7 +175,49 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.
   result.effort.lanes = result.faults.size();
   result.effort.cycles = stimulus.cycles();
-  add_up(result, design.netlist());
+  const std::vector<std::string> prefixes = scope_prefixes(design.netlist().scopes);
+  add_up(result, {FaultOutcome::Corrupted, FaultOutcome::Hung}, [&](uint32_t scope) {
+    const std::string path = fmt::format("{}.{}", design.netlist().name, prefixes[scope]);
+    return path.substr(0, path.size() - 1);
+  });
+  if (summary) write_summary(result, *summary);
+  return result;
+}
+
+FaultResult inject_faults(Testbench bench, SimOptions job, const FaultOptions& options, Monitor& monitor) {
+  constexpr uint64_t kPatience = 4;  // Times as long as the run with no fault.
+  check_fault_options(options, job.backend, 1);
+  std::optional<OutputFile> summary;
+  if (!options.summary.empty()) summary.emplace(options.summary);
+  FaultResult result = begin_result(all_sites(bench), options);
+  const Shard shard = std::exchange(job.shard, std::nullopt).value_or(Shard{});
+  job.is_part = true;
+  const auto run = [&](const std::function<void(const LaneResult&)>& take) {
+    run_bench(SimPlan(bench, job), {nullptr, take, end_if_interrupted}, monitor, nullptr, result.effort);
+  };
+
+  SimEnd golden;
+  run([&](const LaneResult& lane) { golden = lane.end; });
+  if (golden.verdict != Verdict::Passed)
+    throw input_error("no-golden-run", golden.where,
+                      fmt::format("the bench does not pass even with no fault: {}", golden.reason),
+                      "see why with verilane sim");
+  list_faults(result, options, golden.time + 1, job.seed, shard);
+
+  make_faultable(bench, result.sites, options.model);
+  for (const BitFault& fault : result.faults) job.variants.push_back({"", {plusarg_of(fault)}});
+  if (job.timeout.empty())
+    job.timeout = bench.time_text(std::min(golden.time + 1, UINT64_MAX / kPatience) * kPatience);
+  if (!result.faults.empty())
+    run([&](const LaneResult& lane) {
+      const Verdict verdict = lane.end.verdict;
+      result.outcomes.push_back(verdict == Verdict::Passed   ? FaultOutcome::Masked
+                                : verdict == Verdict::Failed ? FaultOutcome::Detected
+                                                             : FaultOutcome::Hung);
+    });
+  result.effort.lanes = result.faults.size();
+  add_up(result, {FaultOutcome::Masked},
+         [&](uint32_t scope) { return path_of(bench.program, program::ScopeId{scope}); });
   if (summary) write_summary(result, *summary);
   return result;
 }

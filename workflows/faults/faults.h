@@ -2,6 +2,7 @@
 #include <map>
 
 #include "workflows/faults/campaign.h"
+#include "workflows/sim/plan.h"
 
 namespace verilane {
 
@@ -29,7 +30,7 @@ struct FaultResult {
   OutcomeCounts totals{};
   std::map<std::string, OutcomeCounts> by_site;
   std::map<std::string, OutcomeCounts> by_module;  ///< By instance path, from the top module's name.
-  std::string first_harmful;  ///< The name of the first fault that corrupted or hung, if any did.
+  std::string first_harmful;  ///< The first fault that corrupted or hung, or that a bench missed, if any.
 
   [[nodiscard]] std::string name_of(size_t fault) const {
     return fault_name(sites[faults[fault].site], faults[fault], model);
@@ -38,6 +39,11 @@ struct FaultResult {
 
 /// Runs one stimulus with one fault a lane, and classifies each against a run with none.
 [[nodiscard]] FaultResult inject_faults(const Design& design, const Setup& setup, const FaultOptions& options,
+                                        Monitor& monitor);
+
+/// Runs a bench with one fault a lane, all with the same random numbers. A fault is detected if the bench
+/// fails, and masked if it passes. Times stand for cycles.
+[[nodiscard]] FaultResult inject_faults(Testbench bench, SimOptions job, const FaultOptions& options,
                                         Monitor& monitor);
 
 }  // namespace verilane

@@ -13,18 +13,8 @@
 namespace verilane {
 namespace {
 
-/// Registers first. A net that is a register under the same name is not listed again.
-std::vector<FaultSite> all_sites(const Graph& netlist, FaultModel model) {
-  std::vector<FaultSite> sites;
-  std::set<std::string> taken;
-  for (const Register& reg : netlist.registers)
-    if (!reg.name.starts_with('$') && taken.insert(reg.name).second)
-      sites.push_back({reg.name, reg.width, false, reg.scope});
-  if (model == FaultModel::Seu) return sites;
-  for (const auto* signals : {&netlist.outputs, &netlist.nets})
-    for (const Signal& net : *signals)
-      if (taken.insert(net.name).second) sites.push_back({net.name, net.width, true, net.scope});
-  return sites;
+void drop_unfit(std::vector<FaultSite>& sites, FaultModel model) {
+  if (model == FaultModel::Seu) std::erase_if(sites, std::mem_fn(&FaultSite::is_net));
 }
 
 Error unknown_site(const std::vector<FaultSite>& sites, std::string_view name, FaultModel model,
@@ -39,8 +29,8 @@ Error unknown_site(const std::vector<FaultSite>& sites, std::string_view name, F
 }
 
 /// A name such as `r[3]` may be a register of its own, or a bit of `r`.
-std::pair<FaultSite, uint32_t> find_bit(const Graph& netlist, std::string_view name, FaultModel model) {
-  const std::vector<FaultSite> sites = all_sites(netlist, model);
+std::pair<FaultSite, uint32_t> find_bit(const std::vector<FaultSite>& sites, std::string_view name,
+                                        FaultModel model) {
   const auto whole = std::ranges::find(sites, name, &FaultSite::name);
   if (whole != sites.end() && whole->width == 1) return {*whole, 0};
   const size_t open = name.ends_with(']') ? name.rfind('[') : std::string_view::npos;
@@ -58,9 +48,21 @@ std::pair<FaultSite, uint32_t> find_bit(const Graph& netlist, std::string_view n
 
 }  // namespace
 
-std::vector<FaultSite> find_sites(const Graph& netlist, std::span<const std::string> patterns,
+std::vector<FaultSite> all_sites(const Graph& netlist) {
+  std::vector<FaultSite> sites;
+  std::set<std::string> taken;
+  for (const Register& reg : netlist.registers)
+    if (!reg.name.starts_with('$') && taken.insert(reg.name).second)
+      sites.push_back({reg.name, reg.width, false, reg.scope});
+  for (const auto* signals : {&netlist.outputs, &netlist.nets})
+    for (const Signal& net : *signals)
+      if (taken.insert(net.name).second) sites.push_back({net.name, net.width, true, net.scope});
+  return sites;
+}
+
+std::vector<FaultSite> find_sites(std::vector<FaultSite> sites, std::span<const std::string> patterns,
                                   FaultModel model, bool nets) {
-  const std::vector<FaultSite> sites = all_sites(netlist, model);
+  drop_unfit(sites, model);
   std::vector<bool> chosen(sites.size());
   for (const std::string& pattern : patterns) {
     bool has_register = false;
@@ -91,28 +93,34 @@ std::string fault_name(const FaultSite& site, const BitFault& fault, FaultModel 
                      model == FaultModel::Stuck ? '=' : '@', fault.setting);
 }
 
-Design with_fault(const Design& design, const std::string& name, Setup& setup) {
+NamedFault parse_fault(std::vector<FaultSite> sites, const std::string& name) {
   const size_t mark = name.find_last_of("=@");
   const std::optional<uint64_t> setting = parse_decimal(name.substr(mark + 1));
   if (mark == std::string::npos || !setting || (name[mark] == '=' && *setting > 1))
     throw input_error("bad-option", "--fault", fmt::format("{} is not a fault", excerpt(name)),
                       "write NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE");
   const FaultModel model = name[mark] == '=' ? FaultModel::Stuck : FaultModel::Seu;
-  const std::pair<FaultSite, uint32_t> place =
-      find_bit(design.netlist(), std::string_view(name).substr(0, mark), model);
-  const auto mask = [place](Builder& builder, const std::string& owner, uint32_t width) {
-    if (owner != place.first.name) return NodeId::None;
+  drop_unfit(sites, model);
+  const auto [site, bit] = find_bit(sites, std::string_view(name).substr(0, mark), model);
+  return {model, site, {0, bit, *setting}};
+}
+
+Design with_fault(const Design& design, const std::string& name, Setup& setup) {
+  const NamedFault named = parse_fault(all_sites(design.netlist()), name);
+  const auto mask = [named](Builder& builder, const std::string& owner, uint32_t width) {
+    if (owner != named.site.name) return NodeId::None;
     Bits bits(width);
-    bits.set_bit(place.second, true);
+    bits.set_bit(named.fault.bit, true);
     return builder.constant(bits);
   };
 
-  if (model == FaultModel::Stuck) {
-    const Design forcible = with_forcible_sites(design, {&place.first, 1}, setup.engine.cache);
-    return Design::of(stick_bits(forcible.netlist(), {},
-                                 {mask, [&](Builder& builder) { return builder.constant(1, *setting); }}));
+  if (named.model == FaultModel::Stuck) {
+    const Design forcible = with_forcible_sites(design, {&named.site, 1}, setup.engine.cache);
+    return Design::of(stick_bits(forcible.netlist(), {}, {mask, [&](Builder& builder) {
+                                                            return builder.constant(1, named.fault.setting);
+                                                          }}));
   }
-  setup.model.alter = [mask, cycle = *setting](Graph& graph) {
+  setup.model.alter = [mask, cycle = named.fault.setting](Graph& graph) {
     const size_t counter = add_cycle_counter(graph, kMaxCycles);
     graph = flip_bits(
         graph, {mask, [&](Builder& builder) { return builder.equals(builder.state(counter), cycle); }});

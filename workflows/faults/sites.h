@@ -12,18 +12,23 @@ struct FaultSite {
   uint32_t width = 1;
   bool is_net = false;
   uint32_t scope = 0;
+  uint32_t variable = 0;  ///< In a bench.
 };
 
 struct BitFault {
   uint32_t site = 0;
   uint32_t bit = 0;
-  uint64_t setting = 0;  ///< The stuck value, or the cycle of the upset.
+  uint64_t setting = 0;  ///< The stuck value, or the cycle or the time of the upset.
 };
+
+/// Registers first. A net that is a register under the same name is not listed again.
+[[nodiscard]] std::vector<FaultSite> all_sites(const Graph& netlist);
 
 /// The registers that match any pattern. A pattern gives nets if `nets` is set or it matches no register, but
 /// never for upsets. One that gives nothing is the input error `unknown-signal`.
-[[nodiscard]] std::vector<FaultSite> find_sites(const Graph& netlist, std::span<const std::string> patterns,
-                                                FaultModel model, bool nets);
+[[nodiscard]] std::vector<FaultSite> find_sites(std::vector<FaultSite> sites,
+                                                std::span<const std::string> patterns, FaultModel model,
+                                                bool nets);
 
 /// The design with inputs that force those sites that are nets.
 [[nodiscard]] Design with_forcible_sites(const Design& design, std::span<const FaultSite> sites,
@@ -31,6 +36,13 @@ struct BitFault {
 
 /// `NAME[BIT]=VALUE` or `NAME[BIT]@CYCLE`, with no index for a single bit.
 [[nodiscard]] std::string fault_name(const FaultSite& site, const BitFault& fault, FaultModel model);
+
+struct NamedFault {
+  FaultModel model = FaultModel::Stuck;
+  FaultSite site;
+  BitFault fault;
+};
+[[nodiscard]] NamedFault parse_fault(std::vector<FaultSite> sites, const std::string& name);
 
 /// Plants the fault of that name, in the design that it returns or in `setup`'s model.
 [[nodiscard]] Design with_fault(const Design& design, const std::string& name, Setup& setup);

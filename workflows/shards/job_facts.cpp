@@ -58,6 +58,16 @@ class FactList {
     return add(std::move(name), fmt::to_string(fmt::join(values, " ")));
   }
 
+  FactList& add(const FaultOptions& options) {
+    return add("--model", options.model == FaultModel::Stuck ? "stuck" : "seu")
+        .add("--sites", options.sites)
+        .add("--nets", options.nets)
+        .add("--at", options.at ? fmt::format("{}:{}", options.at->first, options.at->last) : "")
+        .add("--samples", options.samples)
+        .add("--observe", options.observe)
+        .add("--alarm", options.alarms);
+  }
+
   std::vector<Setting> facts;
 
  private:
@@ -76,6 +86,26 @@ class FactList {
     return digests;
   }
 };
+
+FactList bench_facts(std::string_view command, const Testbench& bench, const SimOptions& options) {
+  const SimPlan plan(bench, options);
+  Checksum tests;
+  for (const SimTest& test : plan.tests()) {
+    tests.add(test.name).add(options.map.empty() ? "" : checksum_of_file(test.name));
+    for (const std::string& plusarg : test.plusargs) tests.add(plusarg);
+  }
+  return FactList(command, checksum_of(to_text(bench.program)), options.backend)
+      .add("the plusargs", bench.plusargs)
+      .add("the tests", tests.hex())
+      .add("the name in --map", plan.mapped_name.string())
+      .add("--seeds", plan.seeds())
+      .add("--seed", options.seed)
+      .add("--fail-text", options.fail_texts)
+      .add("--pass-text", options.pass_texts)
+      .add("--stop-passes", options.stop_passes)
+      .add("--timeout", plan.timeout())
+      .add("--lane-memory", options.limits.heap_bytes);
+}
 
 }  // namespace
 
@@ -96,36 +126,15 @@ std::vector<Setting> job_facts(const Design& first, const Design& second, const 
 }
 
 std::vector<Setting> job_facts(const Design& design, const Setup& setup, const FaultOptions& options) {
-  return FactList("faults", design, setup)
-      .add("--model", options.model == FaultModel::Stuck ? "stuck" : "seu")
-      .add("--sites", options.sites)
-      .add("--nets", options.nets)
-      .add("--at", options.at ? fmt::format("{}:{}", options.at->first, options.at->last) : "")
-      .add("--samples", options.samples)
-      .add("--observe", options.observe)
-      .add("--alarm", options.alarms)
-      .facts;
+  return FactList("faults", design, setup).add(options).facts;
 }
 
 std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& options) {
-  const SimPlan plan(bench, options);
-  Checksum tests;
-  for (const SimTest& test : plan.tests()) {
-    tests.add(test.name).add(options.map.empty() ? "" : checksum_of_file(test.name));
-    for (const std::string& plusarg : test.plusargs) tests.add(plusarg);
-  }
-  return FactList("sim", checksum_of(to_text(bench.program)), options.backend)
-      .add("the plusargs", bench.plusargs)
-      .add("the tests", tests.hex())
-      .add("the name in --map", plan.mapped_name.string())
-      .add("--seeds", plan.seeds())
-      .add("--seed", options.seed)
-      .add("--fail-text", options.fail_texts)
-      .add("--pass-text", options.pass_texts)
-      .add("--stop-passes", options.stop_passes)
-      .add("--timeout", plan.timeout())
-      .add("--lane-memory", options.lane_memory)
-      .facts;
+  return bench_facts("sim", bench, options).facts;
+}
+
+std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& job, const FaultOptions& options) {
+  return bench_facts("faults", bench, job).add(options).facts;
 }
 
 }  // namespace verilane

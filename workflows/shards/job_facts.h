@@ -15,5 +15,7 @@ namespace verilane {
 [[nodiscard]] std::vector<Setting> job_facts(const Design& design, const Setup& setup,
                                              const FaultOptions& options);
 [[nodiscard]] std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& options);
+[[nodiscard]] std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& job,
+                                             const FaultOptions& options);
 
 }  // namespace verilane

@@ -11,6 +11,7 @@
 #include "native/cpu.h"
 #include "support/interrupt.h"
 #include "workflows/sim/lane.h"
+#include "workflows/sim/reference.h"
 
 namespace verilane {
 namespace {
@@ -76,6 +77,7 @@ class BenchRun {
     if (const std::optional<BackendKind> backend = plan_.options.backend) {
       if (const std::optional<Diagnostic> reason = why_unavailable(*backend))
         throw Error(Fault::Environment, *reason);
+      if (is_reference(*backend)) return run_reference(*backend);
       return isa_of(*backend) ? compile_and_run(*isa_of(*backend)) : interpret(false);
     }
     double seconds = 0;
@@ -160,14 +162,42 @@ class BenchRun {
                           static_cast<double>(std::max<uint64_t>(lanes.count - left_.count, threads));
       if (left > compile_seconds_) throw TooSlow(left);
     };
-    // A lane's error is raised in its turn, so that which one is seen does not depend on the threads.
+    run_each([&](uint64_t lane) { return interpret_lane(plan_, lane, wishes); },
+             [&](const LaneResult& result) {
+               if (const std::scoped_lock lock(mutex); true) takers_.take(result);
+               if (left_.count != 0) wishes.look_in(true);
+             });
+  }
+
+  void run_reference(BackendKind kind) {
+    effort_.backend = kind;
+    const Stopwatch watch;
+    const ReferenceProgram program = compile_on_reference(plan_, kind);
+    effort_.stats.compile_seconds += watch.seconds();
+    if (left_.count == 0) return;
+    if (const std::string cause = other_randomness(plan_, kind, left_.first + left_.count - 1);
+        !cause.empty() && !plan_.options.is_part)
+      monitor_.note({Severity::Warning, "other-random-numbers", "",
+                     fmt::format("{} draws other numbers on {}, so a lane there is not the lane of that "
+                                 "number on our back ends",
+                                 cause, backend_name(kind)),
+                     "", "to compare lanes, draw with $random(seed) from a plusarg such as +seed={seed}"});
+    const Shift shift(*this, kind);
+    run_each([&](uint64_t lane) { return run_on_reference(plan_, program, lane, takers_.console); },
+             [&](const LaneResult& result) {
+               takers_.take(result);
+               takers_.look_in();
+             });
+  }
+
+  /// A lane's error is raised in its turn, so that which one is seen does not depend on the threads.
+  void run_each(const std::function<LaneResult(uint64_t)>& run,
+                const std::function<void(const LaneResult&)>& take) {
+    const LaneRange lanes = left_;
+    const unsigned threads = std::min<uint64_t>(lanes.count, plan_.options.engine.threads);
     run_in_order(lanes.count, threads, [&](uint64_t index, unsigned /*worker*/) -> std::function<void()> {
       try {
-        return
-            [&, result = std::make_shared<LaneResult>(interpret_lane(plan_, lanes.first + index, wishes))] {
-              if (const std::scoped_lock lock(mutex); true) takers_.take(*result);
-              if (left_.count != 0) wishes.look_in(true);
-            };
+        return [&, result = std::make_shared<LaneResult>(run(lanes.first + index))] { take(*result); };
       } catch (const Error& error) {
         return [placed = plan_.is_alone() ? error : in_lane(lanes.first + index, error)] {
           throw Error(placed);

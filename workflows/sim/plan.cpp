@@ -93,6 +93,7 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
                           "a pattern is some text within one line");
   if (!options.timeout.empty()) timeout_ = bench.ticks_in(options.timeout, "--timeout");
 
+  if (!options.variants.empty()) tests_ = options.variants;
   if (!options.tests.empty()) tests_ = read_tests(options.tests);
   if (!options.map.empty()) {
     const size_t equals = options.map.find('=');
@@ -127,12 +128,6 @@ LaneRange SimPlan::lanes() const {
 
 uint64_t SimPlan::seed_of(const SimTest& test) const {
   return test.name.empty() ? options.seed : random_key(options.seed, test.name);
-}
-
-program::SimulationLimits SimPlan::limits() const {
-  program::SimulationLimits limits;
-  limits.heap_bytes = options.lane_memory.value_or(limits.heap_bytes);
-  return limits;
 }
 
 bool SimPlan::may_depend_on_seed(uint64_t lane, std::string_view start) const {

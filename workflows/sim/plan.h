@@ -11,19 +11,26 @@
 
 namespace verilane {
 
+/// A line of `--tests`, or a file of `--map`. Without either there is one, which has no name.
+struct SimTest {
+  std::string name;
+  std::vector<std::string> plusargs;
+};
+
 /// What `verilane sim` is asked for. An empty path or text asks for nothing.
 struct SimOptions {
   std::optional<uint64_t> seeds;
   uint64_t seed = 0;
   std::optional<uint64_t> lane;
   fs::path tests;
-  std::string map;  ///< `NAME=PATTERN`
+  std::string map;                ///< `NAME=PATTERN`
+  std::vector<SimTest> variants;  ///< In place of those. With no names, they share their random numbers.
 
   std::vector<std::string> fail_texts;
   std::vector<std::string> pass_texts;
   bool stop_passes = false;
   std::string timeout;  ///< With its unit.
-  std::optional<uint64_t> lane_memory;
+  program::SimulationLimits limits;
   std::optional<uint64_t> max_failures;
 
   fs::path summary;
@@ -35,12 +42,7 @@ struct SimOptions {
   std::optional<BackendKind> backend;  ///< Empty for `auto`.
   EngineOptions engine;
   std::optional<Shard> shard;
-};
-
-/// A line of `--tests`, or a file of `--map`. Without either there is one, which has no name.
-struct SimTest {
-  std::string name;
-  std::vector<std::string> plusargs;
+  bool is_part = false;  ///< Of a larger job, so that even a single lane is not alone.
 };
 
 class SimPlan {
@@ -51,14 +53,14 @@ class SimPlan {
   /// Those that this process runs.
   [[nodiscard]] LaneRange lanes() const;
   /// Whether the whole job is one lane, which then has the console and writes its files where it says.
-  [[nodiscard]] bool is_alone() const { return !options.shard && lanes().count == 1; }
+  [[nodiscard]] bool is_alone() const { return !options.shard && !options.is_part && lanes().count == 1; }
   [[nodiscard]] uint64_t seeds() const { return seeds_; }
   [[nodiscard]] std::span<const SimTest> tests() const { return tests_; }
   [[nodiscard]] size_t test_number(uint64_t lane) const { return lane / seeds_; }
   [[nodiscard]] const SimTest& test_of(uint64_t lane) const { return tests_[test_number(lane)]; }
   [[nodiscard]] uint64_t seed_of(const SimTest& test) const;
   [[nodiscard]] std::optional<uint64_t> timeout() const { return timeout_; }
-  [[nodiscard]] program::SimulationLimits limits() const;
+  [[nodiscard]] const program::SimulationLimits& limits() const { return options.limits; }
   /// Whether the first plusarg that begins so may differ among the lanes of that lane's test.
   [[nodiscard]] bool may_depend_on_seed(uint64_t lane, std::string_view start) const;
   [[nodiscard]] program::SimulationOptions simulation_of(uint64_t lane) const;

@@ -7,6 +7,7 @@
 
 #include "codegen/frontend/design_arguments.h"
 #include "codegen/frontend/read_program.h"
+#include "codegen/passes/plain/bench_changes.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -54,6 +55,23 @@ Testbench Testbench::open(std::span<const std::string> arguments) {
       compiled == arguments.end() ? read_sources(arguments) : load_compiled(arguments, *compiled);
   bench.program = program::make_plain(std::move(bench.program), bench.warnings);
   return bench;
+}
+
+void Testbench::start_at_random() {
+  program::start_at_random(program);
+  is_altered = true;
+}
+
+bool Testbench::runs_itself() const {
+  using program::Code;
+  return std::ranges::any_of(program.routines, [](const program::Routine& routine) {
+    return std::ranges::any_of(routine.code, [&](const program::Instruction& step) {
+      return routine.kind == program::Routine::Kind::Initial
+                 ? step.code == Code::Wait || step.code == Code::Call || step.code == Code::Print ||
+                       step.code == Code::Finish
+                 : step.code == Code::After;
+    });
+  });
 }
 
 std::string Testbench::name() const {

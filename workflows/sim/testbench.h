@@ -20,10 +20,16 @@ struct Testbench {
   std::vector<Diagnostic> warnings;
   std::vector<SourceFile> files_read;
   std::optional<DesignSources> sources;  ///< Unless it was compiled.
+  bool is_altered = false;               ///< It no longer does what its sources say.
 
   /// From the words of a command line: sources and their options, or a `.vlane` file; and plusargs.
   [[nodiscard]] static Testbench open(std::span<const std::string> arguments);
 
+  /// The registers and memories that nothing initialises then start at values of each lane's own.
+  void start_at_random();
+
+  /// If not, it needs a stimulus.
+  [[nodiscard]] bool runs_itself() const;
   /// That of its first top module.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string time_text(uint64_t ticks) const {

@@ -1,0 +1,1 @@
+"""A fuzzer that writes whole test benches."""

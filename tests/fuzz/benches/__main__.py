@@ -1,0 +1,68 @@
+"""The command: python3 -m tests.fuzz.benches, from the repository's root."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .writer import BenchWriter
+
+AGREED = "agreed"
+
+
+def run(*words: object) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=300)
+
+
+def against_kernel(arguments: argparse.Namespace, source: Path) -> str:
+    done = run(arguments.compare_lanes, arguments.on, arguments.lanes, source)
+    return AGREED if done.returncode == 0 else f"status {done.returncode}: {done.stdout}{done.stderr}"
+
+
+def against_icarus(arguments: argparse.Namespace, source: Path) -> str:
+    ours, theirs = (
+        run(arguments.verilane, "sim", source, "--backend", name) for name in ("interp", "icarus")
+    )
+    if ours.returncode != 0 or theirs.returncode != 0:
+        return f"failed: {ours.stderr}{theirs.stderr}"
+    for mine, other in zip(ours.stdout.splitlines() + [""], theirs.stdout.splitlines() + [""], strict=False):
+        if mine != other:
+            return f"we print '{mine}', and Icarus '{other}'"
+    return AGREED
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m tests.fuzz.benches")
+    parser.add_argument("--verilane", type=Path, default="build/bin/verilane")
+    parser.add_argument("--compare-lanes", type=Path, default="build/tests/compare_lanes")
+    parser.add_argument("--seeds", default="0:50", metavar="FIRST:COUNT")
+    parser.add_argument("--on", default="plan", help="plan, a back end that compiles, or icarus")
+    parser.add_argument("--lanes", type=int, default=6)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder for the benches")
+    arguments = parser.parse_args()
+    first, count = map(int, arguments.seeds.split(":"))
+    compare = against_icarus if arguments.on == "icarus" else against_kernel
+
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.jobs) as pool:
+        folder: Path = arguments.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+
+        def attempt(seed: int) -> bool:
+            source = folder / f"bench{seed}.sv"
+            source.write_text(BenchWriter(seed, has_races=compare is against_kernel).source())
+            outcome = compare(arguments, source)
+            if outcome != AGREED:
+                print(f"{source.name}: {outcome[:400]}", flush=True)
+            return outcome == AGREED
+
+        tally = Counter(pool.map(attempt, range(first, first + count)))
+    print(f"{tally[True]} of {count} benches agree on {arguments.on}")
+    return 0 if tally[True] == count > 0 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -25,3 +25,17 @@ verilane_fuzz_test(kernels --families memories --seeds 0:8 --on portable:array,p
 verilane_fuzz_test(arrays --families arrays,streams --seeds 2:2 --on icarus,portable:array)
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.icarus fuzz.arrays)
 verilane_fuzz_needs("${VERILANE_VERILATOR}" 5.052 fuzz.verilator)
+
+function(verilane_fuzz_benches on seeds)
+  add_test(NAME fuzz.benches.${on} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.benches --verilane $<TARGET_FILE:verilane>
+            --compare-lanes $<TARGET_FILE:compare_lanes> --on ${on} --seeds ${seeds})
+  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
+    set_tests_properties(fuzz.benches.${on} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+verilane_fuzz_benches(plan 0:100)
+verilane_fuzz_benches(portable 100:2)
+verilane_fuzz_benches(icarus 0:40)
+verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus)

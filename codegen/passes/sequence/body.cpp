@@ -110,7 +110,7 @@ Value Bodies::Body::write_instruction(const Instruction& step) {
     }
     case Code::Call: return call(step);
     default:
-      return step.code >= Code::Spawn ? effect(step)
+      return step.code >= Code::Spawn && !is_pure(step.code) ? effect(step)
                                       : w().add(step.code, step.type, use_all(step), step.n, step.m);
   }
 }

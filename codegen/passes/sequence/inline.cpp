@@ -39,8 +39,7 @@ class Inliner {
   }
 
   static bool is_short(const Routine& routine) {
-    static const char* const tune = std::getenv("VL_SHORT");
-    const ptrdiff_t kMostWork = tune ? std::atoi(tune) : 14;
+    constexpr ptrdiff_t kMostWork = 14;
     return std::ranges::none_of(routine.code, needs_branch, &Instruction::code) &&
            std::ranges::count_if(routine.code, does_work, &Instruction::code) <= kMostWork;
   }

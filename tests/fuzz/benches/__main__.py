@@ -28,7 +28,7 @@ def against_icarus(arguments: argparse.Namespace, source: Path) -> str:
     )
     if ours.returncode != 0 or theirs.returncode != 0:
         return f"failed: {ours.stderr}{theirs.stderr}"
-    for mine, other in zip(ours.stdout.splitlines() + [""], theirs.stdout.splitlines() + [""], strict=False):
+    for mine, other in zip(ours.stdout.split("\n"), theirs.stdout.split("\n"), strict=False):
         if mine != other:
             return f"we print '{mine}', and Icarus '{other}'"
     return AGREED

@@ -79,6 +79,9 @@ class BenchWriter:
         return dice.call(
             (5, lambda: self.value(at)),
             (2, lambda: "$urandom" if racy and dice.chance(0.8) else "$unsigned($random)"),
+            (0.4, lambda: f"$unsigned({dice.pick('$random(seed)', '$dist_uniform(seed, -3, 90)')})"),
+            (0.1, lambda: f"$unsigned($dist_{dice.pick('normal(seed, 9, 4)', 'poisson(seed, 3)')})"),
+            (0.3, lambda: f"$unsigned($rtoi(8'({self.value(at, 1)}) * 0.37 + $realtime / 3))"),
             (0.5, lambda: "$unsigned(queue.size())"),
             (0.4, lambda: f"count_down({self.index(5, at)})"),
             (0.5 * racy, lambda: f"queue[{self.index(4, at)}]"),
@@ -109,7 +112,7 @@ class BenchWriter:
         dice = self.dice
         if at.locals and dice.chance(0.3):
             return f"{dice.choice(at.locals)} = {self.drawn(at)};"
-        delay = dice.pick("#0", "#1", "#2", f"#({self.index(4, at)})") if self.has_races else f"#{SLOTS}"
+        delay = dice.pick("#0", "#1", "#2", f"#({self.index(4, Place())})") if self.has_races else f"#{SLOTS}"
         return f"{self.target(at)} {dice.pick('=', '=', '<=', '<= ' + delay)} {self.drawn(at)};"
 
     def container(self, at: Place) -> str:
@@ -150,7 +153,7 @@ class BenchWriter:
             return dice.pick(f"#({SLOTS} * (1 + {self.index(3, at)}));", edge + self.align(at))
         return dice.call(
             (3, lambda: f"#{dice.pick(0, 1, 1, 2, 5)};"),
-            (2, lambda: f"#($urandom % 4);"),
+            (2, lambda: "#($urandom % 4);"),
             (3, lambda: f"@({dice.pick('posedge', 'negedge')} clock);"),
             (2, lambda: f"@({self.trigger()} or {self.trigger()});"),
             (1, lambda: f"wait ({self.value(at, 1)});"),
@@ -201,7 +204,7 @@ class BenchWriter:
             f"assert #0 ({self.value(at)}) else note({self.number()}, 1);",
             f"unique if ({self.value(at)}) shared++; else if ({self.value(at)}) shared--;",
             f"if ({self.condition(at)}) disable SOME_BLOCK;",
-            f"if ($urandom % 40 == 0) $finish;",
+            "if ($urandom % 40 == 0) $finish;",
             "break;" if at.in_loop else ";",
         )
 
@@ -244,7 +247,7 @@ class BenchWriter:
                 f"logic {declared}; always @({self.signal()} or {self.signal()}) {name} = {first};",
                 f"logic {declared}; always @* begin {name} = {first}; note({self.number()}, {name}); end",
                 f"wire {declared} = peek({first});",
-                f"wire {declared}, {name}_b; assign {name} = {first} | {name}_b, {name}_b = {second} & {name};",
+                f"wire {declared}, {name}_b = {second} & {name}; assign {name} = {first} | {name}_b;",
                 f"logic {declared}; always @* for (n = 0; n < {width}; n++) {name}[n] = {first} >> n;",
             )),
         )  # fmt: skip
@@ -265,11 +268,11 @@ class BenchWriter:
             body = f"out = out + level; repeat (level) begin #{SLOTS}; note({self.number()}, out); end"
             return f"task automatic {name}(input int unsigned level, inout int unsigned out); {body} endtask"
         at = Place(("own",), depth=1, is_repeated=True, tasks=earlier)
-        by_reference = self.dice.chance(0.6)
+        direction = "ref" if self.dice.chance(0.6) else "inout"
         again = f"if (level > 0) {name}(level - 1, own);" if self.dice.chance(0.4) else ""
         watch = "@(out or clock);" if self.dice.chance(0.3) else ""
         return (
-            f"task automatic {name}(int unsigned level, {'ref' if by_reference else 'inout'} int unsigned out);\n"
+            f"task automatic {name}(int unsigned level, {direction} int unsigned out);\n"
             f"int unsigned own = out + level; {self.statements(at)} {again} {watch} out ^= own;\nendtask"
         )
 
@@ -345,13 +348,16 @@ int unsigned queue[$], shared = 0;
 bit [15:0] memory[12];
 bit [329:0] wide = 0;
 bit [63:0] sum = 0;
+integer seed = 5;
 {containers}
 function automatic void note(input int where, input [63:0] value);
   sum = (sum ^ value ^ sum >> 29) * 64'd1000003 + where + $time * 977;
   $display("%0d: %0d %h", $time, where, value);
 endfunction
 function [31:0] mix(input [31:0] a, input [31:0] b); mix = a * 5 ^ b; endfunction
-function automatic [31:0] count_down(input [31:0] k); count_down = k == 0 ? 1 : k + 3 * count_down(k - 1); endfunction
+function automatic [31:0] count_down(input [31:0] k);
+  count_down = k == 0 ? 1 : k + 3 * count_down(k - 1);
+endfunction
 always #{half_period} clock = ~clock;
 {items}
 initial #{length} $finish(0);

@@ -1,6 +1,10 @@
+#include "codegen/emit/kernel_source.h"
+#include "cuda/gpu.h"
+#include "engine/prepare.h"
 #include "support/text.h"
 #include "tests/backends/bench_comparison.h"
 #include "tests/backends/workbench.h"
+#include "workflows/sim/compiled.h"
 
 namespace verilane::testing {
 namespace {
@@ -48,6 +52,19 @@ TEST_CASE("a bench's plan does what the interpreter does") {
       if (!word.empty()) words.emplace_back(word);
     CHECK(first_difference(Testbench::open(words), std::nullopt, 7) == "");
   }
+}
+
+TEST_CASE("a bench compiles with NVRTC" * doctest::test_suite("nvrtc")) {
+  constexpr int kOldestGpu = 75;
+  const std::optional<Toolchain> nvrtc = cuda::toolchain(kOldestGpu);
+  if (!nvrtc) return skip("NVRTC is not installed");
+  if (!have(Tool::Frontend)) return;
+  const Testbench bench =
+      Testbench::open(std::vector<std::string>{source_path("tests/data/benches/lanes/everything.sv")});
+  const SimOptions options{.seeds = 2, .engine = EngineOptions()};
+  const lockstep::Plan plan = plan_kernel(SimPlan(bench, options), Isa::Cuda, kWordFrameLanes);
+  const std::array kernels = {Kernel{.source = kernel_source(plan, bench.name(), bench.program.locations)}};
+  CHECK(read_file(compiled_kernels(kernels, *nvrtc, options.engine).at(0)).starts_with("\177ELF"));
 }
 
 void compiled_benches(Subject& subject) {

@@ -102,7 +102,7 @@ class Dispatcher {
   [[nodiscard]] bool has_fresh() const {
     constexpr uint64_t kLeastAhead = 1 << 14;
     return issued_ < lanes_.count &&
-           issued_ - taken_ < std::max<uint64_t>(kLeastAhead, lanes_.most_at_once * uint64_t{4});
+           issued_ - taken_ < std::max<uint64_t>(kLeastAhead, lanes_.most_at_once * uint64_t{12});
   }
 
   void run_again(const vl::Ending& ending, const Berth& berth, uint32_t places) {
@@ -231,7 +231,10 @@ class Crew {
  public:
   Crew(const Plan& plan, const Lanes& lanes, const Capacity& capacity, const Sizes& sizes, Berth berth,
        Machine& machine, Outside& outside)
-      : machine_(machine), berth_(berth), is_gpu_(capacity.is_gpu()) {
+      : machine_(machine),
+        berth_(berth),
+        is_gpu_(capacity.is_gpu()),
+        overlaps_(is_gpu_ && lanes.may_run_again) {
     constexpr uint32_t kMostLines = 2048;
     const auto places =
         static_cast<uint32_t>(std::min({sizes.most_places(berth.size), uint64_t{berth.most}, lanes.count}));
@@ -268,21 +271,41 @@ class Crew {
           [this, i, watchers](const std::stop_token& stop) { switchboard_->watch(stop, i, watchers); });
   }
 
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  /// A kernel that is still running may be waiting for the watchers.
+  ~Crew() {
+    try {
+      machine_.finish();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the error that ends the run is on its way.
+    }
+  }
+
   void run(Dispatcher& dispatcher) {
     constexpr size_t kMostTickets = 1 << 12;
+    constexpr size_t kMostInTurn = 4;
     std::vector<uint64_t> tickets;
+    std::vector<vl::Ending> endings;
+    const auto report = [&] { return dispatcher.report(std::exchange(endings, {}), berth_, job_.places); };
     for (size_t live = 0, wanted = job_.places;;) {
       job_.has_more = dispatcher.fill(tickets, berth_, job_.places, wanted) && !is_gpu_ ? 1 : 0;
-      if (tickets.empty() && live == 0) return;
-      const vl::Counters counters = launch(tickets);
+      if (tickets.empty() && live == 0) {
+        if (endings.empty() || !report()) return;
+        continue;
+      }
+      const Stopwatch watch;
+      launch(tickets);
+      if (overlaps_ && !report()) return;
+      const vl::Counters counters = await(watch);
       const size_t taken = std::min<size_t>(counters.taken, tickets.size());
       if (taken == tickets.size())
-        wanted = std::min(2 * wanted, std::max<size_t>(kMostTickets, 2 * job_.places));
+        wanted = std::min(2 * wanted, std::max<size_t>(kMostTickets, kMostInTurn * job_.places));
       tickets.erase(tickets.begin(), tickets.begin() + static_cast<ptrdiff_t>(taken));
       live += taken - counters.ended;
-      const vl::Ending* endings =
-          counters.ended == 0 ? nullptr : machine_.read<vl::Ending>(Buffer::Ends, 0, counters.ended);
-      if (!dispatcher.report({endings, counters.ended}, berth_, job_.places)) return;
+      if (counters.ended != 0)
+        std::copy_n(machine_.read<vl::Ending>(Buffer::Ends, 0, counters.ended), counters.ended,
+                    std::back_inserter(endings));
+      if (!overlaps_ && !report()) return;
       if (taken < wanted / 4) wanted = std::max<size_t>(wanted / 2, job_.places);
     }
   }
@@ -293,16 +316,18 @@ class Crew {
     return machine_.make<T>(buffer, values.size(), [&](T* to) { std::ranges::copy(values, to); });
   }
 
-  vl::Counters launch(std::span<const uint64_t> tickets) {
-    constexpr double kLaunchSeconds = 0.04;
+  void launch(std::span<const uint64_t> tickets) {
     const vl::Counters fresh{.pool_top = pool_top_};
     job_.tickets = upload(Buffer::LaneInputs, tickets);
     job_.ticket_count = tickets.size();
     job_.endings = machine_.reserve<vl::Ending>(Buffer::Ends, job_.places + tickets.size());
     upload<vl::Counters>(Buffer::Tallies, {&fresh, 1});
     const vl::Start start{vl::Run, groups_, 1, 32, 0};
-    const Stopwatch watch;
     machine_.start(0, {&start, 1}, {.columns = upload<vl::Job>(Buffer::Fixed, {&job_, 1})});
+  }
+
+  vl::Counters await(const Stopwatch& watch) {
+    constexpr double kLaunchSeconds = 0.04;
     const vl::Counters counters = *machine_.read<vl::Counters>(Buffer::Tallies, 0, 1);
     machine_.finish();
     job_.steps = std::clamp<double>(job_.steps * std::min(kLaunchSeconds / watch.seconds(), 4.0), 16,
@@ -314,6 +339,7 @@ class Crew {
   Machine& machine_;
   Berth berth_;
   bool is_gpu_;
+  bool overlaps_;  ///< The ends of one launch are passed on during the next.
   uint32_t groups_ = 0;
   uint32_t pool_top_ = 0;
   vl::Job job_{};
@@ -324,15 +350,14 @@ class Crew {
 }  // namespace
 
 void run_lanes(const Plan& plan, const Processor& processor, const Lanes& lanes, Outside& outside) {
-  constexpr uint32_t kMostWarps = 32;  // On one multiprocessor.
   Capacity capacity = processor.capacity(KernelForm::Words, lanes.count, false);
   if (capacity.is_gpu()) capacity.helpers *= std::exchange(capacity.machines, 1);
   capacity.machines =
       std::min<uint64_t>({capacity.machines, ceil_div(lanes.count, plan.lanes), lanes.most_at_once});
   Lanes bounded = lanes;
-  bounded.most_at_once =
-      std::min(lanes.most_at_once,
-               plan.lanes * (capacity.is_gpu() ? capacity.multiprocessors * kMostWarps : capacity.machines));
+  bounded.most_at_once = std::min(
+      lanes.most_at_once,
+      plan.lanes * (capacity.is_gpu() ? capacity.multiprocessors * plan.warps() : capacity.machines));
   const Sizes sizes(plan, lanes, capacity);
   Dispatcher dispatcher(bounded, outside, capacity.machines, sizes.largest_size);
   parallel_for(capacity.machines, capacity.machines, [&](size_t) {

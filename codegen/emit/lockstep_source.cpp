@@ -30,7 +30,8 @@ class LockstepWriter {
                                       {"kKeptWords", plan_.kept_words},
                                       {"kKeptMasks", plan_.kept_masks},
                                       {"kRows", plan_.rows},
-                                      {"kRoots", plan_.roots}})
+                                      {"kRoots", plan_.roots},
+                                      {"kWarps", plan_.warps()}})
       head.line("constexpr unsigned {} = {};", name, value);
     const std::string text =
         head.text() +
@@ -110,13 +111,16 @@ class LockstepWriter {
     const auto define = [&](const std::string& text) {
       return fmt::format("const vl::{} v{} = {};", instruction.is_mask ? "Mask" : "Word", at, text);
     };
+    const bool is_packed = is_gpu_ && instruction.is_mask;
     const bool is_rows = static_cast<Space>(instruction.n) == Space::Rows;
     const auto address = [&](size_t i) {
       return is_rows ? fmt::format("vl::row_index({})", operand(i)) : operand(i);
     };
     switch (instruction.kind) {
-      case Kind::State: return define(slot());
-      case Kind::Commit: return fmt::format("{} = {};", slot(), operand(0));
+      case Kind::State: return define(is_packed ? fmt::format("s.get({})", instruction.n) : slot());
+      case Kind::Commit:
+        return is_packed ? fmt::format("s.set({}, {});", instruction.n, operand(0))
+                         : fmt::format("{} = {};", slot(), operand(0));
       case Kind::LaneNumber: return define("c.arena");
       case Kind::Active: return define(instruction.n == 0 ? "lanes" : "c.live");
       case Kind::Any: return define(fmt::format("vl::vote({})", operand(0)));

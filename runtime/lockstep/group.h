@@ -1,10 +1,29 @@
 // Takes a group of lanes through a launch of a lockstep kernel. The kernel's `start` and `step` follow.
 namespace vl {
 
+#ifdef __CUDACC__
+typedef u32 Cell;  ///< A register for each mask would leave too few for the rest.
+constexpr u32 kMasksInCell = 32;
+VL_INLINE Cell all_but(Mask lanes) { return lanes ? 0 : ~0U; }
+#else
+typedef Mask Cell;
+constexpr u32 kMasksInCell = 1;
+VL_INLINE Cell all_but(Mask lanes) { return invert(lanes); }
+#endif
+constexpr u32 kKeptCells = (kKeptMasks + kMasksInCell - 1) / kMasksInCell;
+
 /// The variables that are no memories. The first of each kind last from one step to the next.
 struct Slots {
   Word w[kWordSlots + 1];
-  Mask m[kMaskSlots + 1];
+  Cell m[kMaskSlots / kMasksInCell + 1];
+  Mask live;
+
+#ifdef __CUDACC__
+  VL_INLINE Mask get(u32 slot) const { return (m[slot / 32] & 1U << slot % 32) != 0; }
+  VL_INLINE void set(u32 slot, Mask value) {
+    m[slot / 32] = value ? m[slot / 32] | 1U << slot % 32 : m[slot / 32] & ~(1U << slot % 32);
+  }
+#endif
 };
 
 struct Context {
@@ -71,18 +90,17 @@ VL_INLINE Mask seat(Context& c, Slots& s, Mask idle) {
   c.live |= fresh;
   for (u32 row = 0; row != kRows; ++row) write_row(c.rows, fresh, row, word(0));
   VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptWords; ++i) s.w[i] = choose(fresh, word(0), s.w[i]);
-  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptMasks; ++i) s.m[i] &= invert(fresh);
+  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptCells; ++i) s.m[i] &= all_but(fresh);
   start(c, s, fresh);
   return fresh;
 }
 
-/// `live` is the last mask slot.
 VL_INLINE void run_group(const Job& job, u32 group, Slots& s) {
   const Word place = places() + group * kLanes;
   const Mask usable = below(place, word(job.places));
   const u32 seats = count_lanes(usable);
   Context c{&job, job.heap, job.rows + u64{group} * kRows * kLanes,
-            choose(usable, place, word(0)) * job.arena_words + job.first_arena, s.m[kMaskSlots]};
+            choose(usable, place, word(0)) * job.arena_words + job.first_arena, s.live};
   bool is_dry = false;
   for (u32 left = job.steps; left != 0; --left) {
     // A start costs the same for one lane as for several, so a few places may stand empty.
@@ -94,23 +112,24 @@ VL_INLINE void run_group(const Job& job, u32 group, Slots& s) {
     }
     if (any(c.live)) step(c, s, c.live);
   }
-  s.m[kMaskSlots] = c.live;
+  s.live = c.live;
 }
 
 }  // namespace vl
 
 #ifdef __CUDACC__
-VL_EXPORT void __launch_bounds__(32) vl_run(const __grid_constant__ vl::Launch launch) {
+VL_EXPORT void __launch_bounds__(32, kWarps) vl_run(const __grid_constant__ vl::Launch launch) {
+  using vl::kKeptCells;
   const vl::Job& job = *static_cast<const vl::Job*>(launch.columns);
-  u32* const kept = job.state + u64{blockIdx.x} * (kKeptWords + kKeptMasks + 1) * kLanes + threadIdx.x;
+  u32* const kept = job.state + u64{blockIdx.x} * (kKeptWords + kKeptCells + 1) * kLanes + threadIdx.x;
   vl::Slots s = {};
   VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptWords; ++i) s.w[i] = kept[i * kLanes];
-  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptMasks; ++i) s.m[i] = kept[(kKeptWords + i) * kLanes] != 0;
-  s.m[kMaskSlots] = kept[(kKeptWords + kKeptMasks) * kLanes] != 0;
+  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptCells; ++i) s.m[i] = kept[(kKeptWords + i) * kLanes];
+  s.live = kept[(kKeptWords + kKeptCells) * kLanes] != 0;
   vl::run_group(job, blockIdx.x, s);
   VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptWords; ++i) kept[i * kLanes] = s.w[i];
-  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptMasks; ++i) kept[(kKeptWords + i) * kLanes] = s.m[i];
-  kept[(kKeptWords + kKeptMasks) * kLanes] = s.m[kMaskSlots];
+  VL_UNROLL_SLOTS for (u32 i = 0; i != kKeptCells; ++i) kept[(kKeptWords + i) * kLanes] = s.m[i];
+  kept[(kKeptWords + kKeptCells) * kLanes] = s.live;
 }
 #else
 VL_EXPORT void vl_run(const vl::Launch* launch) {

@@ -36,10 +36,7 @@ class SimLedger {
         monitor_.note(warning);
     count(end);
     if (!options_.logs.empty()) keep_log(lane);
-    if (summary_)
-      summary_->write(fmt::format("{},{},{},{},{},{},{}\n", end.lane, verdict_name(end.verdict), end.time,
-                                  name_cell(end.reason), name_cell(end.where), name_cell(end.test),
-                                  name_cell(end.message.substr(0, end.message.find_first_of("\r\n")))));
+    if (summary_) add_row(end);
     if (cases_) add_case(end);
   }
 
@@ -62,6 +59,19 @@ class SimLedger {
     if (end.verdict == Verdict::Passed) return;
     if (result.failures.size() < SimResult::kMostListed) result.failures.push_back(end);
     result.add({1, end});
+  }
+
+  /// Most lanes end as the one before did.
+  void add_row(const SimEnd& end) {
+    const auto texts = [](const SimEnd& each) {
+      return std::tie(each.reason, each.where, each.test, each.message);
+    };
+    if (cells_.empty() || texts(end) != texts(last_)) {
+      last_ = end;
+      cells_ = fmt::format("{},{},{},{}", name_cell(end.reason), name_cell(end.where), name_cell(end.test),
+                           name_cell(end.message.substr(0, end.message.find_first_of("\r\n"))));
+    }
+    summary_->write(fmt::format("{},{},{},{}\n", end.lane, verdict_name(end.verdict), end.time, cells_));
   }
 
   void keep_log(const LaneResult& lane) const {
@@ -89,6 +99,8 @@ class SimLedger {
   Monitor& monitor_;
   std::set<std::string> warned_;
   std::optional<OutputFile> summary_;
+  SimEnd last_;
+  std::string cells_;
   std::optional<OutputFile> junit_;
   std::optional<TempDir> scratch_;
   std::optional<OutputFile> cases_;  // The totals come first in the file, so these wait in another.

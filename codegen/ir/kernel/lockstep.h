@@ -72,6 +72,8 @@ struct Plan {
 
   [[nodiscard]] bool has_vectors() const { return isa != Isa::Cuda && lanes > 1; }
   [[nodiscard]] uint64_t instructions() const;
+  /// How many run on a multiprocessor of a GPU: as many as leave each registers for its slots.
+  [[nodiscard]] uint32_t warps() const;
 };
 
 [[nodiscard]] std::string_view call_name(vl::Call call);

@@ -46,7 +46,7 @@ VariableId Bodies::Pieces::return_address(RoutineId routine) {
 VariableId Bodies::Pieces::returned(RoutineId routine) {
   if (!returned_.contains(routine))
     returned_[routine] =
-        s_.shop.scratch("returned", s_.survey.program[s_.survey.program[routine].result].type);
+        s_.shop.variable("returned", s_.survey.program[s_.survey.program[routine].result].type);
   return returned_[routine];
 }
 

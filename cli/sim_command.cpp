@@ -75,6 +75,12 @@ Status sim_command(Invocation& call) {
   if (result.is_interrupted && !SimPlan(bench, options).is_alone())
     print(sim_summary(call.arguments, result));
   end_if_interrupted();
+  if (!result.errors.empty()) {
+    if (result.effort.lanes != 0) print(sim_summary(call.arguments, result));
+    for (const Diagnostic& error : std::span(result.errors).first(result.errors.size() - 1))
+      call.terminal.note(error);
+    throw Error(Fault::Input, result.errors.back());
+  }
   call.report(result);
   return show_sim(call, result);
 }

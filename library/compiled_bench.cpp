@@ -76,6 +76,7 @@ SimOutcome CompiledBench::run(const SimRequest& request) const {
                                                       : SimOutcome::kTimedOut);
     time.push_back(end.time);
   });
+  if (!result.errors.empty()) throw Error(Fault::Input, result.errors[0]);
   outcome.status = std::move(status);
   outcome.time = std::move(time);
   outcome.precision = result.precision;

@@ -273,7 +273,10 @@ class Heap {
     if (place == 0) return 0;
     const u32 old = words[place];
     const u32 count = size(place, layout.length);
+    const Long replaced = object(old).count == 1 ? charge(object(old).order, layout.stride) : 0;
+    arena().charged -= replaced;
     const u32 handle = make(room > count ? room : count, layout.stride, layout.handles);
+    arena().charged += replaced;
     if (handle == 0) return 0;
     object(handle).size = count;
     object(handle).root = object(old).root;

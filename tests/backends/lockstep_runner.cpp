@@ -43,6 +43,7 @@ class Group {
         fresh.at(lane) = live(lane) == 0 && seat(lane) ? 1 : 0;
       if (any(fresh)) invoke(plan_.functions.size() - 2, fresh);
       if (!any(all_live())) return;
+      for (uint32_t lane = 0; lane < job_.places; ++lane) scramble(lane);
       invoke(plan_.functions.size() - 1, all_live());
     }
   }
@@ -68,14 +69,18 @@ class Group {
   }
 
   /// The slots that need not last are filled with noise, which nothing may depend on.
+  void scramble(uint32_t lane) {
+    for (uint32_t i = plan_.kept_words; i < plan_.word_slots; ++i) slot(false, i, lane) = noise_.next();
+    for (uint32_t i = plan_.kept_masks; i < plan_.mask_slots; ++i) slot(true, i, lane) = noise_.next() % 2;
+  }
+
   bool seat(uint32_t lane) {
     if (job_.counters->taken == job_.ticket_count) return false;
     heap(lane).begin(job_.tickets[job_.counters->taken++], plan_.roots);
     for (uint32_t row = 0; row < plan_.rows; ++row) job_.rows[row * plan_.lanes + lane] = 0;
-    for (uint32_t i = 0; i < plan_.word_slots; ++i)
-      slot(false, i, lane) = i < plan_.kept_words ? 0 : noise_.next();
-    for (uint32_t i = 0; i < plan_.mask_slots; ++i)
-      slot(true, i, lane) = i < plan_.kept_masks ? 0 : noise_.next() % 2;
+    for (uint32_t i = 0; i < plan_.kept_words; ++i) slot(false, i, lane) = 0;
+    for (uint32_t i = 0; i < plan_.kept_masks; ++i) slot(true, i, lane) = 0;
+    scramble(lane);
     live(lane) = 1;
     return true;
   }

@@ -87,7 +87,8 @@ class BenchCheck {
   void enter(BenchCheckResult::Entrant& entrant) {
     job_.backend = entrant.kind;
     const SimPlan plan(bench_, job_);
-    const bool is_first = result_.entrants.size() == 1;
+    const bool is_first = first_.empty();
+    if (is_first) first_kind_ = entrant.kind;
     const auto stop_if_random = [&] {
       const std::string cause = is_reference(entrant.kind)
                                     ? other_randomness(plan, entrant.kind, plan.lanes().first + entrant.lanes)
@@ -106,7 +107,7 @@ class BenchCheck {
       if (is_first) first_.push_back(std::move(transcript));
       if (!is_first)
         result_.difference =
-            compare(bench_, {result_.entrants[0].kind, entrant.kind}, {&first_[entrant.lanes], &transcript});
+            compare(bench_, {first_kind_, entrant.kind}, {&first_[entrant.lanes], &transcript});
       if (++entrant.lanes == plan.lanes().count) return;
       if (!watch) watch.emplace();
       const bool is_late = watch->seconds() > static_cast<double>(options_.budget_seconds) ||
@@ -128,6 +129,7 @@ class BenchCheck {
   Monitor& monitor_;
   TempDir logs_;
   BenchCheckResult result_;
+  BackendKind first_kind_ = BackendKind::Interp;
   std::vector<Transcript> first_;
   uint64_t held_bytes_ = 0;
 };

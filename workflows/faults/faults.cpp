@@ -193,7 +193,13 @@ FaultResult inject_faults(Testbench bench, SimOptions job, const FaultOptions& o
   const Shard shard = std::exchange(job.shard, std::nullopt).value_or(Shard{});
   job.is_part = true;
   const auto run = [&](const std::function<void(const LaneResult&)>& take) {
-    run_bench(SimPlan(bench, job), {nullptr, take, end_if_interrupted}, monitor, nullptr, result.effort);
+    LaneTakers takers{nullptr, take, end_if_interrupted};
+    takers.take_error = [&](uint64_t /*lane*/, const Error& error) {
+      if (job.variants.empty() || (!is_runaway(error) && error.diagnostic().name != "run-time-error"))
+        throw Error(error);
+      result.outcomes.push_back(is_runaway(error) ? FaultOutcome::Hung : FaultOutcome::Detected);
+    };
+    run_bench(SimPlan(bench, job), takers, monitor, nullptr, result.effort);
   };
 
   SimEnd golden;

@@ -71,6 +71,11 @@ class BenchRun {
       left_ = {left_.first + 1, left_.count - 1};
       takers.take(lane);
     };
+    takers_.take_error = [this, &takers](uint64_t lane, const Error& error) {
+      if (plan_.is_alone()) throw Error(error);
+      left_ = {left_.first + 1, left_.count - 1};
+      takers.take_error(lane, error);
+    };
   }
 
   void run() {
@@ -120,13 +125,17 @@ class BenchRun {
     const InterruptWatch interrupts_;
   };
 
+  [[nodiscard]] bool asks_for_scalar() const {
+    return plan_.options.engine.form == KernelForm::Scalar || plan_.options.engine.form == KernelForm::Array;
+  }
+
   [[nodiscard]] bool gpu_pays(double interpreter_seconds) const {
     constexpr uint64_t kLeastLanes = 4096;
     constexpr double kVectorGain = 100;
     constexpr double kGpuStartSeconds = 1;
     return left_.count >= kLeastLanes &&
-           interpreter_seconds / kVectorGain > kGpuStartSeconds + compile_seconds_ &&
-           plan_.options.engine.form != KernelForm::Array && !why_unavailable(BackendKind::Cuda);
+           interpreter_seconds / kVectorGain > kGpuStartSeconds + compile_seconds_ && !asks_for_scalar() &&
+           !why_unavailable(BackendKind::Cuda);
   }
 
   /// Returns false if this machine or the compiler fails it.
@@ -199,9 +208,7 @@ class BenchRun {
       try {
         return [&, result = std::make_shared<LaneResult>(run(lanes.first + index))] { take(*result); };
       } catch (const Error& error) {
-        return [placed = plan_.is_alone() ? error : in_lane(lanes.first + index, error)] {
-          throw Error(placed);
-        };
+        return [&, index, error] { takers_.take_error(lanes.first + index, error); };
       }
     });
   }
@@ -211,8 +218,8 @@ class BenchRun {
     effort_.backend = backend_of(isa);
     if (left_.count == 0) return;
     // A vector costs a few times what one lane does, however few of its lanes run.
-    const bool is_scalar = engine.form == KernelForm::Array ||
-                           (engine.form == KernelForm::Auto && left_.count <= engine.threads);
+    const bool is_scalar =
+        asks_for_scalar() || (engine.form == KernelForm::Auto && left_.count <= engine.threads);
     const Stopwatch watch;
     is_compiling_ = true;
     const lockstep::Plan kernel = plan_kernel(plan_, isa,
@@ -227,7 +234,9 @@ class BenchRun {
 
     // The replay comes first, so that it finds the files as they were.
     if (waveform_ != nullptr)
-      std::ignore = interpret_lane(plan_, left_.first, {.waveform = waveform_, .goes_on = true});
+      std::ignore = interpret_lane(
+          plan_, left_.first,
+          {.waveform = waveform_, .goes_on = true, .look_in = [&](bool) { takers_.look_in(); }});
     const Shift shift(*this, backend_of(isa));
     run_compiled(plan_, kernel, *processor, left_, takers_);
   }

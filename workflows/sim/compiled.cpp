@@ -80,7 +80,14 @@ class Exchange {
 
 class CompiledLane final : public LaneHost {
  public:
-  using LaneHost::LaneHost;
+  CompiledLane(const SimPlan& plan, uint64_t lane, const LaneTakers& takers)
+      : LaneHost(plan, lane, takers.console), takers_(takers) {}
+
+  std::FILE* open(const std::string& name, const std::string& mode, const std::string& where) override {
+    std::FILE* const file = LaneHost::open(name, mode, where);
+    lacks_descriptor |= file == nullptr && (errno == EMFILE || errno == ENFILE);
+    return file;
+  }
 
   /// Returns whether the answer is the same for all lanes of its test.
   bool answer(const Question& question, uint64_t time, Exchange& exchange) {
@@ -124,6 +131,7 @@ class CompiledLane final : public LaneHost {
 
   std::exception_ptr error;
   bool has_files = false;
+  bool lacks_descriptor = false;
 
  private:
   struct Violation {
@@ -198,8 +206,7 @@ class CompiledLane final : public LaneHost {
         in.give(read_image(*this, {in.text(0), static_cast<uint32_t>(step.n),
                                    program_[step.type].parts[0].number - 64, static_cast<uint64_t>(step.m),
                                    *in.index(1), *in.index(2), in.index(3), in.index(4), where}));
-        return plan_.options.logs.empty() &&
-               !in.text(0).starts_with("/dev/");  // Each log must have its warnings.
+        return plan_.options.logs.empty() && !is_stream(in.text(0));  // Each log must have its warnings.
       case Asked::Format: in.give(formatted(question, in, program_.texts[step.n])); break;
       case Asked::Scan: in.give(scan(in.text(0), in.text(1), context(question))); break;
       case Asked::SetTimeFormat: time_format_ = {in.number(0), in.number(1), in.text(2), in.number(3)}; break;
@@ -243,13 +250,17 @@ class CompiledLane final : public LaneHost {
     if (std::exchange(has_dumped_, true)) return;
     flush();
     try {
-      for (Diagnostic& warning : interpret_lane(plan_, lane_, {.goes_on = true, .dumps = true}).warnings)
+      for (Diagnostic& warning :
+           interpret_lane(plan_, lane_,
+                          {.goes_on = true, .dumps = true, .look_in = [&](bool) { takers_.look_in(); }})
+               .warnings)
         if (warning.name == "waves-incomplete" || warning.name == "unwritable-file") warn(std::move(warning));
     } catch (const Error& replay_error) {
       if (replay_error.fault() != Fault::Input) throw;  // Or else this lane will come to it too.
     }
   }
 
+  const LaneTakers& takers_;
   uint64_t now_ = 0;
   Outcome outcome_;
   std::unique_ptr<program::Files> files_;
@@ -271,7 +282,10 @@ class World final : public lockstep::Outside {
       return vl::Answer::Crowded;
     try {
       Exchange exchange(question, operands, value);
-      if (!host.answer(question, time, exchange)) return vl::Answer::Given;
+      const bool is_shared = host.answer(question, time, exchange);
+      if (std::exchange(host.lacks_descriptor, false) && with_files_ > (host.has_files ? 1 : 0))
+        return vl::Answer::Crowded;
+      if (!is_shared) return vl::Answer::Given;
       if (host.has_used_map) has_used_map_[plan_.test_number(lane)] = true;
       return vl::Answer::ForWholeTest;
     } catch (const Error& error) {
@@ -304,7 +318,7 @@ class World final : public lockstep::Outside {
         last_kind_.reset();
       } else if (const auto kind = std::tuple(plan_.test_number(ending.lane), ending.end, ending.location);
                  kind != last_kind_ || last_.log) {
-        CompiledLane silent(plan_, ending.lane, takers_.console);
+        CompiledLane silent(plan_, ending.lane, takers_);
         last_ = conclude(silent, ending);
         last_kind_ = kind;
       } else {
@@ -312,14 +326,15 @@ class World final : public lockstep::Outside {
         last_.end.time = ending.time;
       }
     } catch (const Error& error) {
-      throw takers_.console != nullptr ? Error(error) : in_lane(ending.lane, error);
+      last_kind_.reset();
+      return takers_.take_error(ending.lane, error);
     }
     takers_.take(last_);
   }
 
   void look_in() override {
     if (takers_.console != nullptr && !hosts_.empty()) hosts_.begin()->second->flush_if_stale();
-    if (takers_.look_in) takers_.look_in();
+    takers_.look_in();
   }
 
  private:
@@ -336,7 +351,7 @@ class World final : public lockstep::Outside {
   CompiledLane& host_of(uint64_t lane) {
     const std::scoped_lock lock(mutex_);
     std::unique_ptr<CompiledLane>& host = hosts_[lane];
-    if (!host) host = std::make_unique<CompiledLane>(plan_, lane, takers_.console);
+    if (!host) host = std::make_unique<CompiledLane>(plan_, lane, takers_);
     return *host;
   }
 

@@ -10,14 +10,17 @@ namespace verilane {
 struct LaneTakers {
   Console* console = nullptr;                   ///< Only for a lane that runs alone.
   std::function<void(const LaneResult&)> take;  ///< In order. It and `look_in` stop the run by throwing.
-  std::function<void()> look_in;
+  std::function<void()> look_in = [] {};
+  /// In place of `take`, for a lane that has no verdict.
+  std::function<void(uint64_t lane, const Error&)> take_error = [](uint64_t lane, const Error& error) {
+    throw in_lane(lane, error);
+  };
 };
 
 /// `lanes` is the size of a group. Throws an input error if it is too large to compile.
 [[nodiscard]] lockstep::Plan plan_kernel(const SimPlan& plan, Isa isa, uint32_t lanes);
 void load_kernel(const SimPlan& plan, const lockstep::Plan& kernel, Processor& processor);
 
-/// A lane's error is thrown in its turn.
 void run_compiled(const SimPlan& plan, const lockstep::Plan& kernel, const Processor& processor,
                   LaneRange range, const LaneTakers& takers);
 

@@ -45,8 +45,8 @@ class InterpretedLane final : public LaneHost {
 
   std::FILE* open(const std::string& name, const std::string& mode, const std::string& where) override {
     const bool is_read = program::is_only_read(mode);
-    can_start_again_ &= name == "/dev/null" || (!name.starts_with("/dev/") &&
-                                                (is_read || (mode[0] == 'w' && !read_.contains(name))));
+    can_start_again_ &=
+        name == "/dev/null" || (!is_stream(name) && (is_read || (mode[0] == 'w' && !read_.contains(name))));
     if (is_read) read_.insert(name);
     return LaneHost::open(name, mode, where);
   }

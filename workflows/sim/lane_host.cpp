@@ -19,6 +19,11 @@ constexpr size_t kLongestMessage = 1000;
 
 }  // namespace
 
+bool is_stream(const std::string& name) {
+  std::error_code ignored;
+  return name.starts_with("/dev/std") || fs::is_other(name, ignored);
+}
+
 Error in_lane(uint64_t lane, const Error& error) {
   Diagnostic diagnostic = error.diagnostic();
   diagnostic.message = fmt::format("in lane {}, {}", lane, diagnostic.message);
@@ -123,7 +128,18 @@ LaneHost::Folder& LaneHost::folder() {
 }
 
 void LaneHost::log(std::string_view name, std::string_view text) {
-  if (!plan_.options.logs.empty()) folder().log(name, text);
+  constexpr uint64_t kMostBytes = 64 << 20;
+  if (plan_.options.logs.empty() || logged_bytes_ > kMostBytes) return;
+  folder().log(name, text);
+  if ((logged_bytes_ += text.size()) <= kMostBytes) return;
+  const Diagnostic cut{Severity::Warning,
+                       "log-cut-short",
+                       "",
+                       fmt::format("the log of lane {} ends after 64 MiB", lane_),
+                       "",
+                       "replay it alone, with --lane, for all its text"};
+  folder().log(kErrorLog, to_string(cut) + '\n');
+  warn(cut);
 }
 
 void LaneHost::print(std::string_view text) {

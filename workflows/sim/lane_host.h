@@ -37,8 +37,16 @@ struct LaneResult {
   std::unique_ptr<TempDir> log;      ///< If the lane is to have a folder in `--logs`.
 };
 
+/// Whether it says that a lane passed a bound on its memory or its calls, which concerns no other lane.
+[[nodiscard]] inline bool is_runaway(const Error& error) {
+  return error.diagnostic().name == "lane-memory" || error.diagnostic().name == "call-depth";
+}
+
 /// The same error, with the lane in its message.
 [[nodiscard]] Error in_lane(uint64_t lane, const Error& error);
+
+/// Whether it is a pipe or a device, which cannot be read twice.
+[[nodiscard]] bool is_stream(const std::string& name);
 
 inline constexpr std::string_view kOutputLog = "stdout.txt";
 inline constexpr std::string_view kErrorLog = "stderr.txt";
@@ -116,6 +124,7 @@ class LaneHost : public program::Host {
   std::set<std::string> written_;  // Outside the folder.
   std::set<std::string> warned_;
   std::vector<Diagnostic> warnings_;
+  uint64_t logged_bytes_ = 0;
   std::optional<Stopwatch> since_unshown_text_;
 };
 

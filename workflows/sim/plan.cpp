@@ -92,6 +92,11 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
         throw input_error("bad-option", patterns == &options.fail_texts ? "--fail-text" : "--pass-text",
                           "a pattern is some text within one line");
   if (!options.timeout.empty()) timeout_ = bench.ticks_in(options.timeout, "--timeout");
+  if (timeout_ == 0 && options.timeout.find_first_of("123456789") != std::string::npos)
+    throw input_error("bad-option", "--timeout",
+                      fmt::format("{} is less than this bench's precision, which is {}", options.timeout,
+                                  bench.time_text(1)),
+                      "with no `timescale, #1 is one second");
 
   if (!options.variants.empty()) tests_ = options.variants;
   if (!options.tests.empty()) tests_ = read_tests(options.tests);

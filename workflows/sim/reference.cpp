@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/ir/interpret/files.h"
 #include "runtime/random.h"
 
 namespace verilane {
@@ -18,7 +19,7 @@ class ReferenceLane final : public LaneHost {
   LaneResult run(const ReferenceProgram& program) {
     const program::SimulationOptions options = plan_.simulation_of(lane_);
     std::optional<TempDir> own;
-    if (console_ == nullptr || !plan_.mapped_name.empty()) furnish(own.emplace().path());
+    if ((console_ == nullptr && writes()) || !plan_.mapped_name.empty()) furnish(own.emplace().path());
     const ReferenceOutput output =
         program.run(options.plusargs, vl::lane_stream(options.seed, options.lane).next(), options.timeout,
                     own ? own->path() : fs::current_path());
@@ -33,31 +34,44 @@ class ReferenceLane final : public LaneHost {
   [[nodiscard]] uint64_t now() const override { return now_; }
   [[nodiscard]] const program::Outcome& outcome() const override { return outcome_; }
 
-  /// A working directory of its own, with copies of the short files, which it might write, and links to the
-  /// rest.
+  [[nodiscard]] bool writes() const {
+    for (const program::Routine& routine : program_.routines)
+      for (const program::Instruction& step : routine.code)
+        if (step.code == program::Code::Open &&
+            (step.operands.size() < 2 || routine[step.operands[1]].code != program::Code::Text ||
+             !program::is_only_read(program_.texts[routine[step.operands[1]].n])))
+          return true;
+    return false;
+  }
+
+  /// Copies the working directory, since nothing else keeps a reference from writing there.
   void furnish(const fs::path& folder) const {
-    constexpr uintmax_t kLongestCopied = 1 << 16;
-    const bool opens = std::ranges::any_of(program_.routines, [](const program::Routine& routine) {
-      return std::ranges::count(routine.code, program::Code::Open, &program::Instruction::code) != 0;
-    });
+    constexpr uintmax_t kMostBytes = 1 << 28;
+    constexpr uintmax_t kLeastBytes = 1 << 14;  // So that very many small files are too much as well.
     const fs::path& mapped = plan_.mapped_name;
     if (mapped.is_absolute() || (!mapped.empty() && *mapped.begin() == ".."))
       throw input_error("own-backends-only", "--map",
                         "a reference can be given only a file below the working directory");
-    for (fs::path level, rest = mapped;;
-         level /= *rest.begin(), rest = rest.lexically_relative(*rest.begin())) {
-      fs::create_directories(folder / level);
-      for (std::error_code missing;
-           const fs::directory_entry& entry : fs::directory_iterator(fs::current_path() / level, missing)) {
-        const fs::path name = entry.path().filename();
-        if (!rest.empty() && name == *rest.begin()) continue;
-        opens&& entry.is_regular_file() && entry.file_size() <= kLongestCopied
-            ? void(fs::copy_file(entry, folder / level / name, missing))
-            : fs::create_symlink(entry, folder / level / name);
-      }
-      if (!rest.has_parent_path()) break;
+    uintmax_t bytes = 0;
+    std::error_code ignored;
+    const auto options =
+        fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+    for (fs::recursive_directory_iterator entry(".", options); entry != fs::end(entry); ++entry) {
+      bytes += std::max(entry->is_regular_file(ignored) ? entry->file_size() : 0, kLeastBytes);
+      if (bytes > kMostBytes)
+        throw input_error("own-backends-only", "",
+                          "a reference needs a copy of the working directory for each lane of this bench, "
+                          "and it is over 256 MiB",
+                          "run in a smaller folder");
+      if (entry->path().filename() == ".git" || fs::equivalent(*entry, folder, ignored))
+        entry.disable_recursion_pending();
+      if (entry->is_directory(ignored)) fs::create_directory(folder / *entry);
+      if (entry->is_regular_file(ignored)) fs::copy_file(*entry, folder / *entry, ignored);
     }
-    if (!mapped.empty()) fs::copy_file(plan_.test_of(lane_).name, folder / mapped);
+    if (mapped.empty()) return;
+    fs::create_directories((folder / mapped).parent_path());
+    fs::remove(folder / mapped);
+    fs::copy_file(plan_.test_of(lane_).name, folder / mapped);
   }
 
   [[nodiscard]] program::Location location_of(const std::string& where) const {

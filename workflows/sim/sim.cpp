@@ -147,8 +147,14 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
     if (result.is_interrupted) throw Stop();
     console.tally(result.count(Verdict::Passed), result.failing());
   };
+  const auto take_error = [&](uint64_t lane, const Error& error) {
+    constexpr size_t kMostErrors = 3;  // Each may have taken long to reach its bound.
+    if (!is_runaway(error)) throw in_lane(lane, error);
+    result.errors.push_back(in_lane(lane, error).diagnostic());
+    if (result.errors.size() == kMostErrors) throw Stop();
+  };
   try {
-    run_bench(plan, {plan.is_alone() ? &console : nullptr, take, look_in}, console,
+    run_bench(plan, {plan.is_alone() ? &console : nullptr, take, look_in, take_error}, console,
               plan.is_alone() && waveform ? &*waveform : nullptr, result.effort);
   } catch (const Stop&) {
     console.end_run();

@@ -20,6 +20,7 @@ struct SimResult {
   int precision = 0;
   bool cut_short = false;  ///< By `--max-failures`.
   bool is_interrupted = false;
+  std::vector<Diagnostic> errors;    ///< Of the lanes that have no verdict. After a few the run is stopped.
   std::array<uint64_t, 4> counts{};  ///< By Verdict.
   std::vector<SimGroup> groups;      ///< In the order of their first lanes.
   std::vector<SimEnd> failures;      ///< The first lanes that failed or timed out.

@@ -39,7 +39,6 @@ const char* defect_of(const Plan& plan, size_t function, const Instruction& inst
 }  // namespace
 
 uint32_t Plan::warps() const {
-  if (const char* tune = std::getenv("VL_WARPS")) return std::atoi(tune);
   constexpr uint32_t kRegistersOfLane = 2048;  // Over all its warps.
   constexpr uint32_t kOtherRegisters = 60;
   return std::clamp(kRegistersOfLane / (word_slots * 3 / 2 + kOtherRegisters) / 4 * 4, 8U, 24U);

@@ -139,8 +139,7 @@ uint32_t FunctionLowering::branch(uint32_t at) {
 
 void FunctionLowering::arm(uint32_t first, uint32_t end, Value condition) {
   // A branch saves less where it is taken for any of many lanes.
-  static const char* const tune = std::getenv("VL_TUNE");
-  const uint64_t most_work = tune ? std::atoi(tune) : linker_.plan.lanes == 1 ? 12 : 60;
+  const uint64_t most_work = linker_.plan.lanes == 1 ? 12 : 60;
   const Touches touches = touches_of(first, end);
   under(condition, [&] {
     if (b_.constant(condition) || (!touches.needs_branch && touches.work <= most_work))

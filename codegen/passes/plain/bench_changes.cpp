@@ -90,7 +90,7 @@ void start_at_random(Program& program) {
 }
 
 std::string fault_plusarg(uint32_t site, uint32_t bit, uint64_t setting) {
-  return fmt::format("verilane_fault={:x}{:08x}{:08x}", setting, bit, site + 1);
+  return fmt::format("~fault={:x}{:08x}{:08x}", setting, bit, site + 1);
 }
 
 void make_faultable(Program& program, std::span<const VariableId> sites, bool upsets) {
@@ -125,7 +125,7 @@ void make_faultable(Program& program, std::span<const VariableId> sites, bool up
   };
   add_routine(tables, own, [&](Builder& b) {
     const Value fault = b.add(Code::BitsOfToken, Type::bits(128),
-                              {b.add(Code::ScanPlusarg, Type::string(), {b.text("verilane_fault=%h")})});
+                              {b.add(Code::ScanPlusarg, Type::string(), {b.text("~fault=%h")})});
     b.store(setting, b.extract(fault, 64, program[setting].type.number));
     for (uint32_t i = 0; i < sites.size(); ++i) {
       const Value is_chosen = b.binary(Code::Eq, b.extract(fault, 0, 32), b.constant(32, i + 1));

@@ -125,6 +125,7 @@ Program make_plain(Program program, std::vector<Diagnostic>& warnings) {
   else if (auto warning = find_four_state_use(program, unknowns, source_routines))
     warnings.push_back(std::move(*warning));
   lower_unknowns(tables, unknowns);
+  if (program.reading == Reading::Sim) tabulate_cases(tables);
   program.is_plain = true;
   return program;
 }

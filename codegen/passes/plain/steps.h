@@ -30,6 +30,9 @@ void lower_forces(Tables& tables);
 /// Turns the codes that see x and z into two-state ones, and x and z themselves into 0.
 void lower_unknowns(Tables& tables, const Unknowns& unknowns);
 
+/// Turns long `case`s that only store constants into lookups. Hardware has passes of its own for this.
+void tabulate_cases(Tables& tables);
+
 /// The inverse of `strengths`.
 [[nodiscard]] constexpr Strength zero_strength(int64_t both) { return static_cast<Strength>(both & 15); }
 [[nodiscard]] constexpr Strength one_strength(int64_t both) { return static_cast<Strength>(both >> 4); }

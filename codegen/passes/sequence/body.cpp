@@ -1,6 +1,7 @@
 #include "codegen/passes/sequence/body.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace verilane::program {
 namespace {
@@ -29,6 +30,7 @@ void Bodies::Body::write_whole(Writer& w) {
   writer_ = &w;
   w.block([&](Value all) {
     way_out_ = all;
+    count_arm(0);
     for (uint32_t at = 0; at < routine_.code.size(); ++at) write_plain(at);
   });
 }
@@ -70,16 +72,19 @@ void Bodies::Body::write_plain(uint32_t at) {
   if (code == Code::If || code == Code::Block || code == Code::Loop) {
     values_[at] = w().act(code, use_all(step), code == Code::Block ? -1 : 0);
     open_.push_back(at);
+    if (code == Code::If) count_arm(at + 1);
   } else if (code == Code::Else) {
     w().act(code);
+    count_arm(at + 1);
   } else if (code == Code::End) {
     const uint32_t opener = open_.back();
     const auto depth =
         std::ranges::count(open_, Code::Loop, [&](uint32_t each) { return routine_.code[each].code; });
     if (routine_.code[opener].code == Code::Loop)
-      count_pass(opener, at, depth, routine_.code[opener].location);
+      count_pass(passes_in(opener + 1), depth, routine_.code[opener].location);
     open_.pop_back();
     w().act(Code::End);
+    if (routine_.code[opener].code != Code::Block && may_skip_on(opener, at)) count_arm(at + 1);
   } else if (code == Code::Exit) {
     const uint32_t target = index_of(step.operands[0]);
     if (is_cut_[target]) leave_to(target);
@@ -110,8 +115,9 @@ Value Bodies::Body::write_instruction(const Instruction& step) {
     }
     case Code::Call: return call(step);
     default:
-      return step.code >= Code::Spawn && !is_pure(step.code) ? effect(step)
-                                      : w().add(step.code, step.type, use_all(step), step.n, step.m);
+      return step.code >= Code::Spawn && !is_pure(step.code)
+                 ? effect(step)
+                 : w().add(step.code, step.type, use_all(step), step.n, step.m);
   }
 }
 
@@ -221,21 +227,53 @@ Value Bodies::Body::ask(const Instruction& step, Type result) {
   return s_.ask(w(), std::move(question), std::move(operands));
 }
 
-/// A long pass counts as several, as in the interpreter.
-void Bodies::Body::count_pass(uint32_t first, uint32_t end, uint32_t depth, Location location) {
-  constexpr uint64_t kWorkInPass = 16;
-  constexpr uint64_t kQuestionWork = 512;
-  uint64_t work = kWorkInPass;
-  for (uint32_t at = first; at < end; ++at) {
+/// Whether those instructions may leave a Block around them.
+bool Bodies::Body::may_skip_on(uint32_t first, uint32_t end) const {
+  return std::any_of(routine_.code.begin() + first, routine_.code.begin() + end,
+                     [&](const Instruction& step) {
+                       return step.code == Code::Exit && index_of(step.operands[0]) < first &&
+                              routine_[step.operands[0]].code == Code::Block;
+                     });
+}
+
+/// The passes that the instructions from `first` are worth, up to the end of their arm and leaving out the
+/// arms and loops within. It is never more than the interpreter counts.
+uint64_t Bodies::Body::passes_in(uint32_t first) const {
+  constexpr uint64_t kWorkInPass = 24;
+  constexpr uint64_t kQuestionWork = 8 * kWorkInPass;
+  uint64_t work = 0;
+  for (uint32_t at = first, blocks = 0; at < routine_.code.size(); ++at) {
     const Instruction& step = routine_.code[at];
-    if (step.code == Code::Loop && at != first) at = closers_[at];
+    if (step.code == Code::Else || step.code == Code::Exit || step.code == Code::Wait ||
+        (step.code == Code::End && blocks-- == 0))
+      break;
+    blocks += step.code == Code::Block ? 1 : 0;
     work += step.code == Code::Print || needs_host(routine_, step) ? kQuestionWork
             : does_work(step.code)                                 ? 1
                                                                    : 0;
+    if (step.code != Code::If && step.code != Code::Loop) continue;
+    const uint32_t opener = std::exchange(at, closers_[at]);
+    if (routine_.code[at].code == Code::Else) at = closers_[at];
+    if (may_skip_on(opener, at)) break;
   }
+  return std::min<uint64_t>(work / kWorkInPass, 1 << 20);
+}
+
+/// Only where it may be repeated with no time passing.
+void Bodies::Body::count_arm(uint32_t first) {
+  constexpr uint64_t kFewestCounted = 3;
+  const bool may_repeat =
+      id_ != s_.survey.actors[actor_].body ||
+      std::ranges::count(open_, Code::Loop, [&](uint32_t each) { return routine_.code[each].code; }) != 0;
+  if (const uint64_t passes = may_repeat ? passes_in(first) : 0; passes >= kFewestCounted)
+    w().store(s_.passes, w().plus(w().load(s_.passes), passes));
+}
+
+/// A long pass counts as several, as in the interpreter.
+void Bodies::Body::count_pass(uint64_t weight, uint32_t depth, Location location) {
   const uint64_t limit = std::min<uint64_t>(s_.wishes.limits.loop_passes, INT32_MAX);
   const uint32_t nesting = depth + (id_ == s_.survey.actors[actor_].body ? 0 : 1000);
-  const Value passes = w().plus(w().load(s_.passes), std::min<uint64_t>(work / kWorkInPass, 1 << 20));
+  const Value passes = w().plus(w().load(s_.passes), std::max<uint64_t>(weight, 1));
   w().store(s_.passes, passes);
   w().when(w().less(w().constant(32, limit - limit / 4), passes), [&] {
     const Value own = w().constant(64, uint64_t{~nesting} << 32 | location);

@@ -92,7 +92,10 @@ class Bodies::Body {
   Value ask(const Instruction& step, Type result);
   void spawn(const Instruction& step);
   void quit();
-  void count_pass(uint32_t first, uint32_t end, uint32_t depth, Location location);
+  [[nodiscard]] bool may_skip_on(uint32_t first, uint32_t end) const;
+  [[nodiscard]] uint64_t passes_in(uint32_t first) const;
+  void count_arm(uint32_t first);
+  void count_pass(uint64_t weight, uint32_t depth, Location location);
   Value stream();
 
   // pieces.cpp
@@ -105,7 +108,7 @@ class Bodies::Body {
   void write_return();
   void begin_piece(uint32_t at);
   void go_to(Label label);
-  void go_back(uint32_t first, uint32_t end, Location location);
+  void go_back(uint32_t first, Location location);
   [[nodiscard]] std::optional<uint32_t> wait_after(uint32_t first, uint32_t most_work) const;
   void write_through_wait(uint32_t first, uint32_t wait_at);
   void park(uint32_t at);

@@ -296,7 +296,7 @@ void Bodies::Body::write_cut(uint32_t at) {
 void Bodies::Body::write_end(uint32_t at) {
   const uint32_t opener = open_.back();
   if (routine_.code[opener].code == Code::Loop) {
-    go_back(opener + 1, at, routine_.code[opener].location);
+    go_back(opener + 1, routine_.code[opener].location);
   } else {
     leave_block(opener);
     go_to({id_, at + 1});
@@ -306,7 +306,7 @@ void Bodies::Body::write_end(uint32_t at) {
 
 void Bodies::Body::write_return() {
   stretch_ = stretches_.empty() ? 0 : stretches_.back();
-  if (routine_.kind == Routine::Kind::Always) return go_back(0, routine_.code.size(), routine_.location);
+  if (routine_.kind == Routine::Kind::Always) return go_back(0, routine_.location);
   if (id_ == s_.survey.actors[actor_].body) {
     s_.processes.end(w(), s_.processes.running(w(), actor_));
     bodies_.end_program_block(w(), actor_);
@@ -319,7 +319,7 @@ void Bodies::Body::write_return() {
 }
 
 /// A loop that begins by waiting waits here and now, which spares a pass over the pieces.
-void Bodies::Body::go_back(uint32_t first, uint32_t end, Location location) {
+void Bodies::Body::go_back(uint32_t first, Location location) {
   constexpr uint32_t kMostRepeated = 8;
   if (const std::optional<uint32_t> wait = wait_after(first, kMostRepeated)) {
     write_through_wait(first, *wait);
@@ -327,7 +327,7 @@ void Bodies::Body::go_back(uint32_t first, uint32_t end, Location location) {
   }
   const auto depth =
       std::ranges::count(open_, Code::Loop, [&](uint32_t each) { return routine_.code[each].code; });
-  if (!has_just_waited_) count_pass(first, end, depth, location);
+  if (!has_just_waited_) count_pass(passes_in(first), depth, location);
   go_to({id_, first});
 }
 
@@ -390,7 +390,7 @@ void Bodies::Body::call_piece(uint32_t at) {
   const bool is_recursive = s_.unfolded.is_recursive[step.n];
   const std::vector<Value> arguments = use_all(step);
   if (is_recursive) {
-    count_pass(at, at, 100, step.location);
+    count_pass(1, 100, step.location);
     w().when(w().less(w().constant(32, s_.wishes.limits.call_depth - 1), w().load(pieces_->depth)),
              [&] { s_.end_lane(w(), vl::End::TooDeep, w().constant(32, step.location)); });
     w().call(pieces_->push);

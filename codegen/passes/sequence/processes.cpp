@@ -327,7 +327,8 @@ void Processes::write_creation(Writer& w, uint32_t actor, const std::function<vo
   if (process.table)
     w.call(shop_.promise(
         "add " + process.name,
-        [&process](Writer& adder) {
+        [&process, location = survey_.source_of(actor).location](Writer& adder) {
+          adder.set_location(location);
           const Value row = process.table->size(adder);
           process.table->insert(adder, row, true);
           process.frames->insert(adder, row, true);

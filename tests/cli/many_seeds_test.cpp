@@ -133,16 +133,16 @@ TEST_CASE("a fault is detected if the bench fails, and one that it misses can be
       "tb.sv",
       R"(module counter(input clk, output reg [2:0] n = 0); always @(posedge clk) n <= n + 1; endmodule
     module tb; reg clk = 0; wire [2:0] n; counter dut(clk, n); always #1 clk = !clk;
-    initial begin wait (n[0]); #4 if (n != 3) $fatal(1, "%0d", n); $finish; end endmodule)");
+    initial begin wait (n[0]); #5 if (n != 3) $fatal(1, "%0d", n); $finish; end endmodule)");
   for (const char* engine : kEngines) {
     const Outcome outcome = bench.verilane(fmt::format("faults tb.sv --summary faults.csv {}", engine));
     CHECK(bench.read("faults.csv") ==
-          "fault,outcome\ndut.n[0]=0,hung\ndut.n[0]=1,masked\ndut.n[1]=0,detected\ndut.n[1]=1,detected\n"
+          "fault,outcome\ndut.n[0]=0,hung\ndut.n[0]=1,detected\ndut.n[1]=0,detected\ndut.n[1]=1,detected\n"
           "dut.n[2]=0,masked\ndut.n[2]=1,detected\n");
-    CHECK_HAS(outcome.out, "verilane sim tb.sv --fault 'dut.n[0]=1'");
+    CHECK_HAS(outcome.out, "verilane sim tb.sv --fault 'dut.n[2]=0'");
   }
   CHECK(bench.verilane("sim tb.sv --fault 'dut.n[2]=0'").status == 0);
-  CHECK_HAS(bench.verilane("sim tb.sv --fault 'dut.n[2]@2'").err, "  6\n");
+  CHECK_HAS(bench.verilane("sim tb.sv --fault 'dut.n[2]@2'").err, "  7\n");
   CHECK(bench.verilane("faults tb.sv --observe n").refusal() == "2 conflicting-options");
   CHECK(bench.verilane("faults tb.sv --pass-text PASS").refusal() == "2 no-golden-run");
 }

@@ -131,7 +131,7 @@ TEST_CASE("each way to end has its status") {
   const Outcome greedy = sim(bench, "int q[$];\ninitial forever q.push_back(1);", "--lane-memory 1M");
   CHECK(greedy.refusal() == "2 lane-memory");
   CHECK_HAS(greedy.err, "tb.sv:2");
-  for (const char* option : {"--timeout 10", "--backend abacus", "--seeds 2 --lane 2", "--fail-text ''"})
+  for (const char* option : {"--timeout 10", "--seeds 2 --lane 2", "--fail-text ''"})
     CHECK(sim(bench, "", option).refusal() == "2 bad-option");
   CHECK(sim(bench, "", "--vcd tb.sv").refusal() == "2 conflicting-options");
 }

@@ -98,6 +98,9 @@ void Bodies::Pieces::drop_unreached() {
 
 void Bodies::Pieces::run_or_stall(Writer& w, RoutineId piece) {
   constexpr uint32_t kLeastPasses = 64;
+  constexpr uint32_t kMostPasses = 1 << 12;
+  // A waiting lane wastes only its share of each step, and lanes that have met tend to stay together.
+  constexpr uint32_t kWorkToWaitForPass = 1 << 13;
   if (!s_.may_stall(actor_) ||
       std::ranges::count(w.program()[piece].code, Code::Loop, &Instruction::code) == 0)
     return w.call(piece);
@@ -116,7 +119,8 @@ void Bodies::Pieces::run_or_stall(Writer& w, RoutineId piece) {
         w.set(next, kParked);
         w.set(process.runs, 1);
         w.set(s_.is_stalled, 1);
-        w.store(s_.patience, w.load(cost));
+        w.store(s_.patience, w.binary(Code::Mul, w.least(w.load(cost), w.constant(32, kMostPasses)),
+                                      w.constant(32, kWorkToWaitForPass)));
       });
 }
 

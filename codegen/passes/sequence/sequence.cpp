@@ -403,10 +403,8 @@ class Scheduler {
   /// A lane waits until that has cost about what running its piece alone would.
   void release_stalled(Writer& w) {
     constexpr uint64_t kWorkOfStep = 100;
-    constexpr uint64_t kWorkToWaitForPass = 512;  // Thirty-two for a lane, times the sixteen in a pass.
     const std::optional<uint32_t> heaviest = heaviest_unit();
-    const uint64_t spent =
-        ceil_div(kWorkOfStep + (heaviest ? weight_of(*heaviest) / 4 : 0), kWorkToWaitForPass);
+    const uint64_t spent = kWorkOfStep + (heaviest ? weight_of(*heaviest) / 4 : 0);
     const Value is_any_busy = vote(w, w.invert(w.load(s_.is_stalled)));
     w.when(w.load(s_.is_stalled), [&] {
       const Value is_over =

@@ -3,7 +3,6 @@
 import csv
 
 import pytest
-
 import verilane
 
 SEEDS = 300

@@ -37,15 +37,15 @@ class Bench:
 
 
 BENCHES = [
-    Bench("packets", ["benches/packets.sv"], ["--top", "tb"], 10_000, "items", 1 / 36, 3600),
+    Bench("packets", ["benches/packets.sv"], ["--top", "tb"], 10_000, "items", 1 / 35, 7000),
     Bench(
         "random_programs",
         ["benches/random_programs.sv", "pythondata_cpu_picorv32/verilog/picorv32.v"],
         ["--top", "tb"],
         10_000,
         "items",
-        1 / 400,
-        4000,
+        1 / 640,
+        6400,
     ),
     Bench(
         "serv",
@@ -60,10 +60,10 @@ BENCHES = [
         62,
         "timeout",
         62,
-        40_000,
+        20_000,
         tuple(SERV_IMAGES),
     ),
-    Bench("two_clocks", ["benches/two_clocks.sv"], ["--top", "tb"], 10_000, "items", 1 / 11, 4000),
+    Bench("two_clocks", ["benches/two_clocks.sv"], ["--top", "tb"], 10_000, "items", 1 / 9, 4000),
 ]
 
 

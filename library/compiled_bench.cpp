@@ -71,9 +71,9 @@ SimOutcome CompiledBench::run(const SimRequest& request) const {
   std::vector<uint8_t> status;
   std::vector<uint64_t> time;
   const SimResult result = sim(*bench_, sim_options(request), recorder, [&](const SimEnd& end) {
-    status.push_back(end.verdict == Verdict::Passed   ? SimOutcome::kPassed
-                     : end.verdict == Verdict::Failed ? SimOutcome::kFailed
-                                                      : SimOutcome::kTimedOut);
+    status.push_back(end.verdict == Verdict::Passed   ? SimOutcome::Passed
+                     : end.verdict == Verdict::Failed ? SimOutcome::Failed
+                                                      : SimOutcome::TimedOut);
     time.push_back(end.time);
   });
   if (!result.errors.empty()) throw Error(Fault::Input, result.errors[0]);

@@ -252,7 +252,7 @@ struct FailureGroup {
 };
 
 struct SimOutcome {
-  enum Status : uint8_t { kPassed, kFailed, kTimedOut };
+  enum Status : uint8_t { Passed, Failed, TimedOut };
   Array status;       ///< Of each lane that ran.
   Array time;         ///< Of its first failure, or else of its end.
   int precision = 0;  ///< Times are in ticks of ten to this power of seconds.

@@ -88,7 +88,8 @@ class Heap {
     if (arena().has_ended != 0) return 0;
     u32 handle = arena().free[order];
     if (handle != 0) arena().free[order] = words[handle];
-    if (handle == 0 && (handle = take(Long{1} << order)) == 0) return 0;
+    if (handle == 0) handle = take(Long{1} << order);
+    if (handle == 0) return 0;
     arena().charged += charge(order, stride);
     const u32 room = (1U << order) - Object::kWords;
     object(handle) = {1, 0, stride == 0 ? room * 4 : room / stride, 0, stride, handles, order, 0};
@@ -103,7 +104,8 @@ class Heap {
   VL_APART void release(u32 first) const {
     u32 dead = 0;
     const auto drop = [&](u32 handle) {
-      if (object(handle).count == 0 || --object(handle).count != 0) return;
+      if (object(handle).count == 0) return;
+      if (--object(handle).count != 0) return;
       object(handle).count = dead;
       dead = handle;
     };

@@ -113,7 +113,8 @@ class Asking {
  private:
   // A slot of the table holds one of these, or the address of an entry: the length of a question, its test,
   // its words, whether its answer is shared, and that answer.
-  enum : u32 { kEmpty, kBeingAsked };
+  static constexpr u32 kEmpty = 0;
+  static constexpr u32 kBeingAsked = 1;
 
   [[nodiscard]] VL_FUNCTION bool may_share() const {
     for (u32 i = 0; i < question_.strings && question_.sharing == Question::IfStringsAre; ++i)
@@ -159,7 +160,8 @@ class Asking {
       if (*static_cast<volatile u32*>(slot_) == kEmpty && exchange_if(slot_, kEmpty, kBeingAsked) == kEmpty)
         return begin_entry(test, length);
       const volatile u32* word = heap_.words + await_change(slot_, kBeingAsked);
-      if (*word++ != length || *word++ != test) continue;
+      if (word[0] != length || word[1] != test) continue;
+      word += 2;
       bool is_same = true;
       each_word([&](u32 own) { is_same &= own == *word++; });
       if (!is_same) continue;
@@ -210,7 +212,8 @@ class Asking {
     u32 handle = is_shared_ ? take_shared(Object::kWords + count) : 0;
     is_shared_ = handle != 0;
     if (is_shared_) heap_.object(handle) = {0, 0, size, 0, stride, 0, 0, 0};
-    if (!is_shared_ && (handle = heap_.make(size, stride, 0)) == 0) return 0;
+    if (!is_shared_) handle = heap_.make(size, stride, 0);
+    if (handle == 0) return 0;
     heap_.object(handle).size = size;
     for (u32 i = 0; i < count; ++i) heap_.words[handle + Object::kWords + i] = wire.take();
     return handle;

@@ -103,11 +103,13 @@ class BenchCheck {
     std::optional<Stopwatch> watch;  // From its first lane, which leaves out the compile.
     const auto take = [&](const LaneResult& lane) {
       Transcript transcript{lane.end, read_file(*lane.log / kOutputLog)};
-      if (is_first) held_bytes_ += sizeof transcript + transcript.text.size();
-      if (is_first) first_.push_back(std::move(transcript));
-      if (!is_first)
+      if (is_first) {
+        held_bytes_ += sizeof transcript + transcript.text.size();
+        first_.push_back(std::move(transcript));
+      } else {
         result_.difference =
             compare(bench_, {first_kind_, entrant.kind}, {&first_[entrant.lanes], &transcript});
+      }
       if (++entrant.lanes == plan.lanes().count) return;
       if (!watch) watch.emplace();
       const bool is_late = watch->seconds() > static_cast<double>(options_.budget_seconds) ||

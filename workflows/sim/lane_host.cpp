@@ -131,7 +131,8 @@ void LaneHost::log(std::string_view name, std::string_view text) {
   constexpr uint64_t kMostBytes = 64 << 20;
   if (plan_.options.logs.empty() || logged_bytes_ > kMostBytes) return;
   folder().log(name, text);
-  if ((logged_bytes_ += text.size()) <= kMostBytes) return;
+  logged_bytes_ += text.size();
+  if (logged_bytes_ <= kMostBytes) return;
   const Diagnostic cut{Severity::Warning,
                        "log-cut-short",
                        "",

@@ -73,9 +73,9 @@ Rope FunctionLowering::power(const Step& step) {
   const Rope one = b_.constant(Bits(base.width(), 1));
   std::vector<Value> operands = long_of(base);
   std::ranges::copy(long_of(exponent), std::back_inserter(operands));
-  const Rope result = constant_in(base) == 2U
-                          ? b_.shift_left(one, exponent)
-                          : b_.rope(call(vl::Call::Power, operands, 2), 64).part(0, base.width());
+  Rope result = constant_in(base) == 2U
+                    ? b_.shift_left(one, exponent)
+                    : b_.rope(call(vl::Call::Power, operands, 2), 64).part(0, base.width());
   if ((step.n & 2) == 0) return result;
   // Only 1 and -1 have inverses, and each is its own.
   const Value has_inverse =

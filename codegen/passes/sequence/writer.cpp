@@ -22,7 +22,7 @@ Value Writer::equal(Value a, Value b) {
   const Value result = kept(flag(true));
   const auto demand = [&](Value holds) { store(result, both(load(result), holds)); };
   const auto compare = [&](Code code, Type part, const std::vector<Value>& key, int64_t n) {
-    std::array<Value, 2> values{};
+    std::array values = {Value::None, Value::None};
     for (size_t side = 0; side < 2; ++side) {
       std::vector operands = {places.at(side)};
       operands.insert(operands.end(), key.begin(), key.end());

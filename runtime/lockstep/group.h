@@ -55,6 +55,30 @@ VL_INLINE Results<Count> call_each(Context& c, Mask lanes, const Operands&... op
   return results;
 }
 
+#ifdef __CUDACC__
+/// It is given no reference, which would keep its caller's context out of registers.
+template <Call What, unsigned Count, class... Operands>
+static VL_OUTLINE Results<Count + 1> call_apart(Context c, Operands... operands) {
+  const Results<Count> results = call_each<What, Count>(c, true, operands...);
+  Results<Count + 1> all;
+  for (unsigned i = 0; i < Count; ++i) all.at[i] = results.at[i];
+  all.at[Count] = c.live;
+  return all;
+}
+
+/// With all of them inline, NVRTC takes several times as long.
+template <Call What, unsigned Count, class... Operands>
+VL_INLINE auto call(Context& c, Mask lanes, Operands... operands) {
+  if constexpr (What <= Call::Find || What == Call::Given) {
+    return call_each<What, Count>(c, lanes, operands...);
+  } else {
+    Results<Count + 1> all = {};
+    if (lanes) all = call_apart<What, Count>(c, operands...);
+    if (lanes && What > Call::Given) c.live = all.at[Count] != 0;
+    return all;
+  }
+}
+#else
 template <Call What, unsigned Count, class... Operands>
 static VL_OUTLINE Results<Count> call_apart(Context& c, Mask lanes, Operands... operands) {
   return call_each<What, Count>(c, lanes, operands...);
@@ -68,6 +92,7 @@ VL_INLINE Results<Count> call(Context& c, Mask lanes, Operands... operands) {
     return any(lanes) ? call_apart<What, Count>(c, lanes, operands...) : Results<Count>{};
   }
 }
+#endif
 
 VL_INLINE Word row_index(Word row) { return row * kLanes + places(); }
 

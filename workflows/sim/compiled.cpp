@@ -97,9 +97,7 @@ class CompiledLane final : public LaneHost {
         return each.question->root == question.root && each.birth == exchange.bits(0).low_word();
       });
     } else if (question.purpose == Question::Purpose::Flush) {
-      for (const Violation& each : std::exchange(violations_, {}))
-        report(ReportKind::Violation, each.message, each.question->scope,
-               each.question->instruction.location);
+      report_violations();
     } else if (question.instruction.code >= Asked::Print && question.instruction.code <= Asked::Finish) {
       judge(question, exchange);
       exchange.give(has_failed() ? 1U : 0U);
@@ -117,6 +115,7 @@ class CompiledLane final : public LaneHost {
     if (ending.end == vl::End::TooLarge) throw heap_error(where, plan_.limits());
     if (ending.end == vl::End::TooDeep) throw depth_error(where, plan_.limits());
     now_ = ending.time;
+    report_violations();  // A lane that is stuck has not.
     outcome_.location = ending.location;
     outcome_.end = ending.end == vl::End::OutOfEvents ? Outcome::End::OutOfEvents
                    : ending.end == vl::End::TimedOut  ? Outcome::End::TimedOut
@@ -142,6 +141,11 @@ class CompiledLane final : public LaneHost {
 
   [[nodiscard]] uint64_t now() const override { return now_; }
   [[nodiscard]] const Outcome& outcome() const override { return outcome_; }
+
+  void report_violations() {
+    for (const Violation& each : std::exchange(violations_, {}))
+      report(ReportKind::Violation, each.message, each.question->scope, each.question->instruction.location);
+  }
 
   program::Files& files() {
     if (!files_) files_ = std::make_unique<program::Files>(*this);

@@ -2,7 +2,7 @@
 //
 //     settle the combinational logic
 //     if no process is ready, do the next of: #0, commit, deferred, observed, reactive, postponed, advance
-//     time unless that was a commit, run a round
+//     after a commit, begin again; or else run a round
 //
 // A lane that is about to run the heaviest unit may first let the others catch up.
 #include "codegen/passes/sequence/sequence.h"
@@ -355,6 +355,7 @@ class Scheduler {
               w.set(s_.storing_logic, 0);
             });
           s_.later->commit(w, is_reactive);
+          w.set(has_committed_, 1);
         });
       }
       for (const Process::Queue queue : {Process::Deferred, Process::Observed})
@@ -418,14 +419,18 @@ class Scheduler {
   void write_step(Writer& w, RoutineId settle) {
     w.set(goes_, 0);
     w.when(w.invert(w.load(s_.is_stalled)), [&] {
-      w.call(settle);
-      if (has_reactive_) w.store(is_reactive_, w.both(w.load(is_reactive_), has_reactive_work(w)));
-      const Value runs = w.invert(w.either(w.load(starts_always_), w.load(s_.has_ended)));
-      const Value ready = has_reactive_ ? w.mux(w.load(is_reactive_), is_ready(w, true), is_ready(w, false))
-                                        : is_ready(w, false);
-      w.store(goes_, w.both(runs, ready));
-      w.when(w.both(runs, w.invert(ready)),
-             [&] { w.call(shop_.define("idle", [&](Writer& inner) { write_idle(inner); })); });
+      w.loop([&](Value passes) {
+        w.call(settle);
+        if (has_reactive_) w.store(is_reactive_, w.both(w.load(is_reactive_), has_reactive_work(w)));
+        const Value runs = w.invert(w.either(w.load(starts_always_), w.load(s_.has_ended)));
+        const Value ready = has_reactive_ ? w.mux(w.load(is_reactive_), is_ready(w, true), is_ready(w, false))
+                                          : is_ready(w, false);
+        w.store(goes_, w.both(runs, ready));
+        w.set(has_committed_, 0);
+        w.when(w.both(runs, w.invert(ready)),
+               [&] { w.call(shop_.define("idle", [&](Writer& inner) { write_idle(inner); })); });
+        w.exit_if(w.invert(w.load(has_committed_)), passes);
+      });
     });
     keep_in_step(w);
     if (s_.has_stalls) release_stalled(w);
@@ -510,6 +515,7 @@ class Scheduler {
   });
 
   VariableId goes_ = shop_.scratch("goes", Type::bits(1));  ///< It runs a round in this step.
+  VariableId has_committed_ = shop_.scratch("has_committed", Type::bits(1));
   VariableId is_reactive_ = shop_.variable("is_reactive");
   VariableId starts_always_ = shop_.variable("starts_always");
   VariableId starts_initials_ = shop_.variable("starts_initials");

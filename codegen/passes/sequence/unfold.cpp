@@ -573,8 +573,9 @@ class Unfolder::Copier {
 
   int64_t spawn(const Frame& frame, uint32_t at, Instruction& made) {
     const Reach& reach = u_.reaches_[static_cast<RoutineId>(made.n)];
-    // A deferred child has run, or never will, by the time its spawner runs again.
-    const bool is_deferred_once = made.m == 2 && !reach.waits && !is_in_loop_;
+    // A deferred child has run, or never will, by the time its spawner runs again. But it may outlive that.
+    const bool is_deferred_once =
+        made.m == 2 && !reach.waits && !is_in_loop_ && u_.result_.actors[making_.actor].root == making_.actor;
     const bool is_many = u_.result_.actors[making_.actor].is_many || is_called_ || reach.reaches_itself ||
                          !(is_once_ || is_deferred_once || is_waited_out(frame, at));
     return u_.add_actor(bind(made, is_many), &making_, is_many, is_once_ && !is_many);

@@ -69,7 +69,7 @@ class BenchWriter:
             (1, lambda: f"mix({inner()}, {inner()})"),
             (1, lambda: f"memory[{self.index(12, at)}]"),
             (0.5, lambda: f"wide[{self.index(290, at)} +: {dice.pick(1, 9, 40)}]"),
-            (0.5 * racy, lambda: f"({inner()} {dice.pick(*'/%')} {inner()})"),
+            (0.5 * racy, lambda: f"({inner()} {dice.pick(*'/%')} ({inner()} ^ {self.signal()}))"),
             (0.3 * racy, lambda: f"huge[{self.index(40000, at)}]"),
         )
 
@@ -116,7 +116,7 @@ class BenchWriter:
         return f"{self.target(at)} {dice.pick('=', '=', '<=', '<= ' + delay)} {self.drawn(at)};"
 
     def container(self, at: Place) -> str:
-        dice, value = self.dice, self.drawn(at)
+        dice, value = self.dice, f"32'({self.drawn(at)})"  # Icarus would push all its bits.
         plain = [
             f"queue.push_back({value});",
             f"queue.push_front({value});",

@@ -33,7 +33,9 @@ void compare_files(const std::string& folder, std::optional<Isa> isa, uint64_t s
     if (file.extension() != ".sv" || (!only.empty() && std::ranges::count(only, file.stem().string()) == 0))
       continue;
     CAPTURE(file);
-    CHECK(first_difference(Testbench::open(std::vector{file.string()}), isa, seeds) == "");
+    SimOptions options;
+    options.limits.rounds = 2000;
+    CHECK(first_difference(Testbench::open(std::vector{file.string()}), isa, seeds, options) == "");
     ++cases;
   }
   CHECK(cases >= std::max<size_t>(only.size(), 1));

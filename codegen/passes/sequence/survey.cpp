@@ -182,6 +182,9 @@ class Surveyor {
       return true;
     if (kind_of(actor) != Routine::Kind::Assign && !common(footprint.exposed, footprint.stores).empty())
       return true;
+    // Blocks that share a loop's counter may wake each other for ever.
+    for (const uint32_t writer : s_.writers.find(common(s_.inputs[actor], footprint.stores)))
+      if (writer != actor && is_ranked_[writer]) return true;
     return std::ranges::any_of(footprint.stores, [&](const Extent& store) {
       const bool is_contested =
           has_other(s_.writers.find(store), actor) || !s_.later_writers.find(store).empty();

@@ -21,6 +21,9 @@ namespace {
 /// A gather's index is a signed 32-bit number.
 constexpr uint64_t kMostHeapWords = uint64_t{1} << 31;
 
+/// For one launch.
+uint64_t most_tickets(uint64_t places) { return std::max<uint64_t>(1 << 12, 4 * places); }
+
 /// How much room each lane has, and how many may run at once.
 struct Berth {
   uint32_t size = 0;
@@ -100,9 +103,9 @@ class Dispatcher {
   [[nodiscard]] bool is_over() const { return has_failed_ || taken_ == lanes_.count; }
   /// Ends wait for those of earlier lanes, so few lanes may run ahead.
   [[nodiscard]] bool has_fresh() const {
-    constexpr uint64_t kLeastAhead = 1 << 14;
+    constexpr uint64_t kLaunchesAhead = 4;
     return issued_ < lanes_.count &&
-           issued_ - taken_ < std::max<uint64_t>(kLeastAhead, lanes_.most_at_once * uint64_t{12});
+           issued_ - taken_ < kLaunchesAhead * machines_ * most_tickets(lanes_.most_at_once / machines_);
   }
 
   void run_again(const vl::Ending& ending, const Berth& berth, uint32_t places) {
@@ -282,8 +285,6 @@ class Crew {
   }
 
   void run(Dispatcher& dispatcher) {
-    constexpr size_t kMostTickets = 1 << 12;
-    constexpr size_t kMostInTurn = 4;
     std::vector<uint64_t> tickets;
     std::vector<vl::Ending> endings;
     const auto report = [&] { return dispatcher.report(std::exchange(endings, {}), berth_, job_.places); };
@@ -298,8 +299,7 @@ class Crew {
       if (overlaps_ && !report()) return;
       const vl::Counters counters = await(watch);
       const size_t taken = std::min<size_t>(counters.taken, tickets.size());
-      if (taken == tickets.size())
-        wanted = std::min(2 * wanted, std::max<size_t>(kMostTickets, kMostInTurn * job_.places));
+      if (taken == tickets.size()) wanted = std::min(2 * wanted, most_tickets(job_.places));
       tickets.erase(tickets.begin(), tickets.begin() + static_cast<ptrdiff_t>(taken));
       live += taken - counters.ended;
       if (counters.ended != 0)

@@ -195,14 +195,6 @@ class WordWriter {
     std::vector<std::string> operands;
     for (const Value operand : instruction.operands) operands.push_back(name(operand));
     const std::string all = fmt::format("{}", fmt::join(operands, ", "));
-    const auto infix = [&](std::string_view op) {
-      return fmt::format("{} {} {}", operands[0], op, operands[1]);
-    };
-    const auto call = [&](std::string_view function) { return fmt::format("vl::{}({})", function, all); };
-    const auto shift = [&](std::string_view op, std::string_view function) {
-      const Instruction& amount = plan_.code[instruction.operands[1]];
-      return amount.kind == Kind::Const ? fmt::format("{} {} {}", operands[0], op, amount.n) : call(function);
-    };
     const auto port = [&](std::string_view function) {
       const batch::MemoryColumn& column = plan_.columns[n];
       return fmt::format("vl::{}<{}, {}>(c, {{{}, {}, {}, {}, {}}}, {})", function, 8 * column.element_bytes,
@@ -220,36 +212,24 @@ class WordWriter {
       case Kind::LaneNumber: return fmt::format("vl::lane_number(c, {})", n);
       case Kind::SharedInput: return fmt::format("vl::word(c.shared_inputs[{}])", n);
       case Kind::LaneInput: return fmt::format("vl::row(c.lane_inputs, {})", n);
-      case Kind::Not: return instruction.is_mask ? call("invert") : '~' + all;
-      case Kind::And: return infix("&");
-      case Kind::Or: return infix("|");
-      case Kind::Xor: return infix("^");
-      case Kind::Add: return infix("+");
-      case Kind::Sub: return infix("-");
-      case Kind::Mul: return infix("*");
-      case Kind::MulHigh: return call("high_product");
-      case Kind::Left: return shift("<<", "shift_up");
-      case Kind::Right: return shift(">>", "shift_down");
       case Kind::Select:
-        if (!plan_.code[instruction.operands[0]].is_predicate) return call("choose");
+        if (!plan_.code[instruction.operands[0]].is_predicate) break;
         return fmt::format("v{} ? {} : {}", instruction.operands[0], operands[1], operands[2]);
-      case Kind::Equal: return call("same");
-      case Kind::Less: return call("below");
-      case Kind::Overlap: return call("overlap");
       case Kind::Lookup:
         return fmt::format("vl::look_up<{}>(kTable{}, {})", plan_.tables[n].elements.size(), n, all);
       case Kind::Read: return port("read");
       case Kind::Multiply: return arithmetic("Multiply");
       case Kind::Divide: return arithmetic("Divide");
       case Kind::Remainder: return arithmetic("Remainder");
-      case Kind::Part: return fmt::format("{}.at[{}]", all, n);
       case Kind::Write: return port(operands.size() == 3 ? "write" : "write_bits");
       case Kind::Record: return fmt::format("if (c.trace != nullptr) vl::row(c.trace, {}) = {}", n, all);
       case Kind::Count: return fmt::format("vl::count(c, {}, {}, {})", n, instruction.bits, all);
       case Kind::Finish: return fmt::format("vl::finish(c, {})", all);
       case Kind::Keep: return fmt::format("vl::keep(c, {}, {}, {})", n, instruction.bits, all);
-      default: return fmt::format("{} = {}", slot(instruction.is_mask, plan_.fields[n].slot), all);
+      case Kind::Commit: return fmt::format("{} = {}", slot(instruction.is_mask, plan_.fields[n].slot), all);
+      default: break;
     }
+    return spell_word_operation(instruction, plan_.code, [&](Value value) { return name(value); });
   }
 
   const Plan& plan_;

@@ -18,14 +18,6 @@ Routine own_routine(Program& program, Routine::Kind kind) {
   return {.kind = kind, .scope = static_cast<ScopeId>(program.scopes.size() - 1)};
 }
 
-/// The same steps, from another variable.
-Value rebased(Builder& b, Value place, VariableId variable) {
-  Instruction step = b.routine()[place];
-  if (step.code == Code::Variable) return b.variable(variable);
-  step.operands[0] = rebased(b, step.operands[0], variable);
-  return b.add(step.code, step.type, std::move(step.operands), step.n, step.m);
-}
-
 }  // namespace
 
 std::vector<Role> find_roles(const Program& program) {
@@ -105,19 +97,14 @@ void make_faultable(Program& program, std::span<const VariableId> sites, bool up
     return b.blend(mask, b.replicate(b.load(setting), b.width(value)), value);
   };
 
-  for (size_t i = 0; i < program.routines.size() && !upsets; ++i) {
-    Routine& routine = program.routines[i];
-    Builder b(tables, routine);
-    std::vector<Value> moved;
-    for (Instruction step : std::exchange(routine.code, {})) {
-      for (Value& operand : step.operands) operand = moved[index_of(operand)];
-      b.set_location(step.location);
+  for (size_t i = 0; i < program.routines.size() && !upsets; ++i)
+    Rewriter::rewrite(tables, i, [&](Rewriter& b, const Instruction& step, Value /*value*/) {
+      std::vector<Value> operands = b.operands_now(step);
       if (step.code == Code::Store || step.code == Code::StoreLater)
-        if (const auto mask = masks.find(extent_of(routine, step.operands[0]).variable); mask != masks.end())
-          step.operands[1] = stuck(b, b.load(rebased(b, step.operands[0], mask->second)), step.operands[1]);
-      moved.push_back(b.add(step.code, step.type, std::move(step.operands), step.n, step.m));
-    }
-  }
+        if (const auto mask = masks.find(extent_of(b.old(), step.operands[0]).variable); mask != masks.end())
+          operands[1] = stuck(b, b.load(b.place_in(mask->second, step.operands[0])), operands[1]);
+      return b.like(step, std::move(operands));
+    });
   const auto each_struck = [&](Builder& b, const auto& strike) {
     for (const auto& entry : masks)
       b.when(b.any(b.load(entry.second)),

@@ -22,7 +22,6 @@ struct FreshElaboration {
 };
 
 FreshElaboration elaborate_program(SourceProgram source, FileContents stored, const NetlistOptions& options) {
-  const std::string program_text = program::to_text(source.program);
   std::vector<std::string> inouts;
   for (const program::Port& port : source.program.ports)
     if (port.direction == program::Port::Direction::Inout) inouts.push_back(port.name);
@@ -31,7 +30,7 @@ FreshElaboration elaborate_program(SourceProgram source, FileContents stored, co
   source.files_read.insert(source.files_read.end(), files.files_read().begin(), files.files_read().end());
   source.watched.insert(files.watched().begin(), files.watched().end());
   return {{std::move(netlist), std::move(source.warnings), std::move(source.files_read), std::move(inouts),
-           vlane_text(program_text, files.contents(), options.plusargs)},
+           vlane_text(source.text, files.contents(), options.plusargs)},
           std::move(source.watched)};
 }
 
@@ -193,7 +192,9 @@ Elaboration elaborate_vlane(const std::string& text, const std::string& file_nam
     if (auto* stored = std::get_if<StoredProgram>(&design)) {
       NetlistOptions all = options;
       all.plusargs.insert(all.plusargs.end(), stored->plusargs.begin(), stored->plusargs.end());
-      return elaborate_program({std::move(stored->program)}, std::move(stored->files), all);
+      SourceProgram source = {std::move(stored->program)};
+      source.text = program::to_text(source.program);
+      return elaborate_program(std::move(source), std::move(stored->files), all);
     }
     return {{std::get<Graph>(std::move(design))}};
   };
@@ -216,7 +217,7 @@ std::string compile_for_sim(const DesignSources& sources, std::vector<Diagnostic
         if (instruction.code == program::Code::ReadImage)
           if (const std::optional<std::string> name = literal_text(design, routine, instruction.operands[0]))
             files.read(*name, design.locations[instruction.location]);
-    text = vlane_text(program::to_text(design), files.contents(), sources.plusargs);
+    text = vlane_text(source.text, files.contents(), sources.plusargs);
     warnings = std::move(source.warnings);
     (void)program::make_plain(std::move(source.program), warnings);  // For what it refuses.
   });

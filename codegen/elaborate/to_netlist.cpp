@@ -308,6 +308,23 @@ void complete_locations(Graph& graph, Location top) {
   }
 }
 
+/// Every pass copies the table, of which half is the declarations of wires in a gate-level netlist.
+void drop_unused_locations(Graph& graph) {
+  std::vector<Location> numbers(graph.locations.size());
+  const auto for_each_location = [&](const auto& visit) {
+    const auto each = [&](auto&... tables) {
+      (std::ranges::for_each(tables, [&](auto& item) { visit(item.location); }), ...);
+    };
+    each(graph.nodes, graph.registers, graph.memories, graph.hazards, graph.statements);
+  };
+  for_each_location([&](Location location) { numbers[location] = location; });
+  std::vector<std::string> used(1);
+  for (Location& number : numbers)
+    if (number != 0) used.push_back(std::move(graph.locations[std::exchange(number, used.size())]));
+  for_each_location([&](Location& location) { location = numbers[location]; });
+  graph.locations = std::move(used);
+}
+
 }  // namespace
 }  // namespace verilane::program
 
@@ -333,6 +350,7 @@ Graph to_netlist(program::Program source, const NetlistOptions& options, DesignF
   if (top == design.scopes.end()) throw input_error("bad-program", "", "the program has no top module");
   graph.name = top->module;
   complete_locations(graph, top->location);
+  drop_unused_locations(graph);
   if (const auto defect = find_defect(graph))
     throw internal_error("the design's graph is unsound: " + *defect);
   return graph;

@@ -55,7 +55,7 @@ SourceProgram read_program(const DesignSources& sources, program::Reading readin
   std::vector<Diagnostic> diagnostics = distinct(std::move(reply.diagnostics));
   throw_errors(diagnostics);
   return {program::parse_program(reply.program, "the front end's program"), std::move(diagnostics),
-          std::move(reply.files_read), std::move(reply.watched)};
+          std::move(reply.files_read), std::move(reply.watched), std::move(reply.program)};
 }
 
 }  // namespace verilane

@@ -14,6 +14,7 @@ struct SourceProgram {
   /// The program holds for as long as these stay as they are: those files, and every place where a new file
   /// would be found ahead of one of them.
   std::set<std::filesystem::path> watched;
+  std::string text;  ///< The program's text form.
 };
 
 /// Runs the front end, which is a program of its own. A fault in the sources is an input error that is named

@@ -18,8 +18,9 @@ namespace {
 constexpr uint64_t kNetlistVersion = 1;
 constexpr uint64_t kProgramVersion = 2;
 
-std::string with_header(uint64_t version, const std::string& body) {
-  return fmt::format("vlane {} {}{}", version, checksum_of(body), body);
+std::string with_header(uint64_t version, std::string body) {
+  body.insert(0, fmt::format("vlane {} {}", version, checksum_of(body)));
+  return body;
 }
 
 Error bad_vlane(const std::string& file_name, const std::string& reason) {
@@ -107,9 +108,11 @@ std::string vlane_text(std::string_view program_text, const FileContents& files,
   for (const auto& [name, contents] : files)
     body += fmt::format("file {} {}\n", percent_encoded(name), percent_encoded(contents));
   for (const std::string& plusarg : plusargs) body += fmt::format("plusarg {}\n", percent_encoded(plusarg));
+  constexpr size_t kRoomForHeader = 64;
+  body.reserve(body.size() + program_text.size() + kRoomForHeader);
   body += program_text;
   body.erase(body.find_last_not_of(" \n") + 1) += '\n';
-  return with_header(kProgramVersion, body);
+  return with_header(kProgramVersion, std::move(body));
 }
 
 void require_reading(const StoredDesign& design, program::Reading reading, const std::string& file_name) {

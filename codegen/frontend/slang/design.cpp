@@ -129,13 +129,15 @@ int power_of_ten(slang::TimeScaleValue value) {
 
 Location Design::location(slang::SourceLocation where) {
   if (!where.valid() || where == slang::SourceLocation::NoLocation) return 0;
-  const auto [found, is_new] = locations_.try_emplace(where);
-  if (is_new) {
-    const slang::SourceManager& sources = *compilation_.getSourceManager();
-    where = sources.getFullyExpandedLoc(where);
-    found->second =
-        tables_.location(fmt::format("{}:{}", file_of(sources, where), sources.getLineNumber(where)));
-  }
+  if (where == last_located_.first) return last_located_.second;
+  const slang::SourceManager& sources = *compilation_.getSourceManager();
+  const slang::SourceLocation written = sources.getFullyExpandedLoc(where);
+  const std::string*& file = files_[{written.buffer().getId(), sources.getFileName(written).data()}];
+  if (file == nullptr) file = &*file_names_.insert(file_of(sources, written)).first;
+  const size_t line = sources.getLineNumber(written);
+  const auto [found, is_new] = locations_.try_emplace({file, line}, program().locations.size());
+  if (is_new) program().locations.push_back(fmt::format("{}:{}", *file, line));
+  last_located_ = {where, found->second};
   return found->second;
 }
 

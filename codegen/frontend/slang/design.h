@@ -174,11 +174,15 @@ class Design {
   uint64_t net_bits_ = 0;
   std::set<std::string> warnings_;
 
-  std::unordered_map<slang::SourceLocation, Location> locations_;
+  std::set<std::string> file_names_;
+  /// By buffer, and by the name that any `line directive gives it.
+  std::map<std::pair<uint32_t, const char*>, const std::string*> files_;
+  slang::flat_hash_map<std::pair<const std::string*, size_t>, Location> locations_;  ///< By file and line.
+  std::pair<slang::SourceLocation, Location> last_located_;
   std::unordered_map<const ast::Type*, Type> types_;
   std::unordered_map<const ast::Type*, ShapeId> shapes_;
   std::unordered_map<const ast::Scope*, ScopeId> scopes_;
-  std::unordered_map<const ast::Symbol*, VariableId> variables_;
+  slang::flat_hash_map<const ast::Symbol*, VariableId> variables_;
   std::unordered_map<const ast::Symbol*, VariableId> clock_drivers_;
   std::unordered_map<const ast::Symbol*, Clocking> clockings_;
   std::unordered_map<const ast::Symbol*, RoutineId> routines_;
@@ -192,7 +196,7 @@ class Design {
 
 /// Lowers the tops of the compilation, and all that they use. In hierarchy.cpp.
 void lower_hierarchy(Design& design);
-/// In primitives.cpp.
-void lower_primitive(Design& design, const ast::PrimitiveInstanceSymbol& instance);
+/// In gates.cpp.
+void lower_gate(Design& design, const ast::PrimitiveInstanceSymbol& instance);
 
 }  // namespace verilane::lowering

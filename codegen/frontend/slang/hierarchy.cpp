@@ -1,5 +1,6 @@
 // Walks the instances, and lowers their members and ports.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/user_primitives.h"
 
 namespace verilane::lowering {
 namespace {
@@ -39,6 +40,7 @@ class HierarchyLowering {
     }
     design_.finish_assertion_switches();
     forget_undisabled_blocks();
+    drop_quiet_notifiers(design_.program());
   }
 
  private:
@@ -64,8 +66,12 @@ class HierarchyLowering {
       case SymbolKind::ProceduralBlock:
         return Body::process(design_, member.as<ast::ProceduralBlockSymbol>());
       case SymbolKind::Instance: return lower_instance(member.as<ast::InstanceSymbol>());
-      case SymbolKind::PrimitiveInstance:
-        return lower_primitive(design_, member.as<ast::PrimitiveInstanceSymbol>());
+      case SymbolKind::PrimitiveInstance: {
+        const auto& instance = member.as<ast::PrimitiveInstanceSymbol>();
+        if (instance.primitiveType.primitiveKind == ast::PrimitiveSymbol::UserDefined)
+          return user_primitives_.lower(instance);
+        return lower_gate(design_, instance);
+      }
       case SymbolKind::InstanceArray:
       case SymbolKind::GenerateBlock:
       case SymbolKind::GenerateBlockArray:
@@ -343,6 +349,7 @@ class HierarchyLowering {
   }
 
   Design& design_;
+  UserPrimitives user_primitives_{design_};
   std::set<Extent> delayed_signals_;
 };
 

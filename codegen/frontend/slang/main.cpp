@@ -19,12 +19,12 @@ bool has_errors(const frontend::Reply& reply) {
   frontend::Reply reply;
   std::optional<Sources> sources;
   Program lowered = {.reading = request.reading};
+  std::optional<Design> design;
   try {
     sources.emplace(request, reply);
     if (!has_errors(reply)) {
-      Design design(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
-                    sources->ignores_assertions());
-      lower_hierarchy(design);
+      lower_hierarchy(design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
+                                     sources->ignores_assertions()));
     }
   } catch (const Error& error) {
     if (error.fault() != Fault::Input) throw;

@@ -356,13 +356,16 @@ void Sources::report_diagnostics() {
 
 /// Counts the assertions that the preprocessor lets through, read each way.
 void Sources::report_hidden_assertions() {
-  const auto may_hide = [&](slang::BufferID buffer) {
-    const std::string_view text = manager_.getSourceText(buffer);
-    return text.find("SYNTHESIS") != std::string_view::npos || text.find("_off") != std::string_view::npos;
-  };
   std::vector<slang::BufferID> files = manager_.getAllBuffers();
   std::erase_if(files, [&](slang::BufferID buffer) { return !manager_.isFileLoc({buffer, 0}); });
-  if (!is_for_synthesis() || ignores_assertions_ || std::ranges::none_of(files, may_hide)) return;
+  const auto holds = [&](std::string_view word) {
+    return std::ranges::any_of(files, [&](slang::BufferID buffer) {
+      return manager_.getSourceText(buffer).find(word) != std::string_view::npos;
+    });
+  };
+  if (!is_for_synthesis() || ignores_assertions_ || !(holds("SYNTHESIS") || holds("_off")) ||
+      !(holds("assert") || holds("assume") || holds("cover")))
+    return;
 
   const auto count = [&](bool for_synthesis) {
     slang::SourceManager manager;

@@ -25,10 +25,11 @@ Builder::Builder(Graph& graph) : graph_(graph) {
   for (uint32_t i = 0; i < graph.constants.size(); ++i)
     constants_by_hash_.emplace(graph.constants[i].hash(), i);
   for (uint32_t i = 0; i < graph.copy_maps.size(); ++i) copy_maps_.emplace(graph.copy_maps[i], i);
-  for (uint32_t i = 0; i < graph.locations.size(); ++i) locations_.emplace(graph.locations[i], i);
 }
 
 Location Builder::intern_location(const std::string& text) {
+  if (locations_.empty())  // Few builders come here, and a netlist has a location for each gate.
+    for (uint32_t i = 0; i < graph_.locations.size(); ++i) locations_.emplace(graph_.locations[i], i);
   const auto [entry, is_new] = locations_.emplace(text, graph_.locations.size());
   if (is_new) graph_.locations.push_back(text);
   return entry->second;

@@ -22,7 +22,11 @@ std::string quote(std::string_view text) {
   std::string out = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    out += byte < ' ' || c == '"' || c == '%' ? fmt::format("%{:02x}", byte) : std::string(1, c);
+    if (byte < ' ' || c == '"' || c == '%') {
+      out += fmt::format("%{:02x}", byte);
+    } else {
+      out += c;
+    }
   }
   return out + '"';
 }

@@ -34,7 +34,6 @@ Tables::Tables(Program& program) : program_(program) {
   for (uint32_t i = 0; i < program.constants.size(); ++i)
     constants_.emplace(hash_of(program.constants[i]), ConstantId{i});
   learn(texts_, program.texts);
-  learn(locations_, program.locations);
   learn(shapes_, program.shapes);
   learn(aggregates_, program.aggregates);
 }
@@ -51,7 +50,11 @@ ConstantId Tables::constant(Constant value) {
 
 uint32_t Tables::text(std::string_view text) { return intern(texts_, program_.texts, std::string(text)); }
 
-Location Tables::location(const std::string& where) { return intern(locations_, program_.locations, where); }
+Location Tables::location(const std::string& where) {
+  if (locations_.empty())
+    learn(locations_, program_.locations);  // Few come here, and a netlist has millions.
+  return intern(locations_, program_.locations, where);
+}
 
 ShapeId Tables::shape(const Shape& shape) { return intern(shapes_, program_.shapes, shape); }
 
@@ -65,6 +68,7 @@ VariableId Tables::add(Variable variable) {
 }
 
 RoutineId Tables::add(Routine routine) {
+  routine.code.shrink_to_fit();
   program_.routines.push_back(std::move(routine));
   return static_cast<RoutineId>(program_.routines.size() - 1);
 }

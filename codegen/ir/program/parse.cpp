@@ -170,6 +170,30 @@ std::optional<Constant> constant_spelled(std::string_view spelling) {
 
 using Labels = std::unordered_map<std::string_view, uint32_t>;
 
+/// The labels of a table's entries. The printer ends each with its entry's number, and those need no hashing.
+class TableLabels {
+ public:
+  [[nodiscard]] std::optional<uint32_t> find(std::string_view label) const {
+    if (const size_t number = number_in(label); number < all_.size() && all_[number] == label) return number;
+    const auto found = others_.find(label);
+    return found != others_.end() ? std::optional(found->second) : std::nullopt;
+  }
+  void add_next(std::string_view label) {
+    if (number_in(label) != all_.size()) others_.emplace(label, all_.size());
+    all_.push_back(label);
+  }
+
+ private:
+  static size_t number_in(std::string_view label) {
+    size_t number = SIZE_MAX;
+    std::from_chars(label.data() + (label.rfind('.') + 1), label.data() + label.size(), number);
+    return number;
+  }
+
+  std::vector<std::string_view> all_;
+  Labels others_;
+};
+
 const Labels& codes_by_name() {
   static const Labels codes = [] {
     Labels labels;
@@ -221,7 +245,7 @@ class Parser {
     } else if (word == "string") {
       add(texts_, program_.texts, in_.string());
     } else if (word == "location") {
-      add(locations_, program_.locations, in_.string());
+      program_.locations.push_back(in_.string());
     } else if (word == "aggregate") {
       aggregate();
     } else if (word == "shape") {
@@ -235,10 +259,15 @@ class Parser {
 
   Location end_statement() {
     if (in_.accept('@'))
-      location_ =
-          in_.peek() == '"' ? intern(locations_, program_.locations, in_.string()) : in_.number<Location>();
+      location_ = in_.peek() == '"' ? location_named(in_.string()) : in_.number<Location>();
     if (!in_.is_at_statement_end()) in_.fail("expected the end of the statement");
     return location_;
+  }
+
+  Location location_named(std::string name) {
+    for (; indexed_locations_ < program_.locations.size(); ++indexed_locations_)
+      locations_.emplace(program_.locations[indexed_locations_], indexed_locations_);
+    return intern(locations_, program_.locations, std::move(name));
   }
 
   void end_instructions() {
@@ -263,6 +292,15 @@ class Parser {
     const auto found = labels.find(label);
     if (found == labels.end()) in_.fail(fmt::format("there is no {} '{}'", what, label));
     return found->second;
+  }
+  void define(TableLabels& labels, std::string_view label) const {
+    if (labels.find(label)) in_.fail(fmt::format("'{}' is defined twice", label));
+    labels.add_next(label);
+  }
+  uint32_t look_up(const TableLabels& labels, std::string_view label, std::string_view what) const {
+    const std::optional<uint32_t> found = labels.find(label);
+    if (!found) in_.fail(fmt::format("there is no {} '{}'", what, label));
+    return *found;
   }
   VariableId variable_id() { return VariableId{look_up(variables_, in_.word(), "variable")}; }
   ScopeId scope_id() { return ScopeId{look_up(scopes_, in_.word(), "scope")}; }
@@ -368,7 +406,7 @@ class Parser {
       // clang-format on
       return true;
     });
-    define(scopes_, label, program_.scopes.size());
+    define(scopes_, label);
     program_.scopes.push_back(std::move(read));
   }
 
@@ -390,13 +428,13 @@ class Parser {
       return true;
     });
     read.scope = scope_;
-    define(variables_, label, program_.variables.size());
+    define(variables_, label);
     program_.variables.push_back(std::move(read));
   }
 
   void routine() {
     end_routine();
-    define(routines_, in_.word(), program_.routines.size());
+    define(routines_, in_.word());
     Routine read{in_.choice<Routine::Kind>()};
     read.location = attributes([&](std::string_view word) {
       // clang-format off
@@ -494,9 +532,11 @@ class Parser {
   Routine draft_;
   size_t located_ = 0;  ///< How many of the draft's instructions have their location.
   std::vector<Value> operands_;
-  Labels scopes_, variables_, routines_, values_, constants_;
+  TableLabels scopes_, variables_, routines_;
+  Labels values_, constants_;
   std::vector<std::string_view> callees_;  ///< Until the end, a routine's number is an index into these.
   std::unordered_map<std::string, uint32_t> texts_, locations_;
+  size_t indexed_locations_ = 1;
   std::map<Aggregate, uint32_t> aggregates_;
   ScopeId scope_ = ScopeId{0};
   Location location_ = 0;

@@ -281,6 +281,7 @@ Graph to_graph(const Program& program, Surroundings& surroundings,
   // their processes run again.
   const std::vector<Process>& processes = setting.survey.processes;
   std::vector<Activation> activations;
+  activations.reserve(processes.size());
   for (const Process& each : processes) {
     for (const Edge& edge : each.edges) setting.draft[wire_of(edge.variable)].is_read = true;
     activations.push_back(execute(setting, each));
@@ -300,6 +301,8 @@ Graph to_graph(const Program& program, Surroundings& surroundings,
   }
 
   const std::vector<Conflict> conflicts = add_drivers(setting, activations, add_memories(setting));
+  activations = std::vector<Activation>();  // In a netlist, these take more room than the graph will.
+  setting.survey.processes = std::vector<Process>();
   add_signals(setting, unlisted, masks);
   setting.draft.resolve();
   Graph graph = untangle(setting);

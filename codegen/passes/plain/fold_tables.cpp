@@ -1,0 +1,154 @@
+// The front end writes a primitive's table for two states and four alike. Once x is settled, much of that
+// code is constant, and without it a flip-flop is one that the later passes know.
+#include <algorithm>
+
+#include "codegen/passes/plain/steps.h"
+
+namespace verilane::program {
+namespace {
+
+class Folder {
+ public:
+  /// `zeros` are the variables that are always 0.
+  Folder(Tables& tables, const std::vector<bool>& zeros) : tables_(tables), zeros_(zeros) {}
+
+  void fold(size_t routine) {
+    Rewriter::rewrite(tables_, routine, [&](Rewriter& b, const Instruction& instruction, Value) {
+      return step(b, instruction);
+    });
+    drop_unused(tables_.program().routines[routine].code);
+  }
+
+ private:
+  /// An If, Block or Loop around the instruction in hand.
+  struct Construct {
+    bool is_kept = true;
+    bool is_dead = false;  ///< Nothing in this part of it runs.
+    bool is_reached = true;
+  };
+
+  static std::optional<bool> level_of(const Builder& b, Value value) {
+    const Constant* constant = b.constant_of(value);
+    if (constant == nullptr || (!constant->value.is_zero() && !constant->value.is_ones()))
+      return std::nullopt;
+    return !constant->value.is_zero();
+  }
+
+  [[nodiscard]] bool is_dead() const { return !open_.empty() && open_.back().is_dead; }
+  [[nodiscard]] bool is_zero(const Routine& routine, Value place) const {
+    return routine[place].code == Code::Variable && zeros_[routine[place].n];
+  }
+
+  Value step(Rewriter& b, const Instruction& instruction) {
+    if (instruction.code >= Code::If && instruction.code <= Code::End)
+      return follow_structure(b, instruction);
+    if (is_dead()) return Value::None;
+    std::vector<Value> operands = b.operands_now(instruction);
+    if (instruction.code == Code::Load && is_zero(b.routine(), operands[0]))
+      return b.constant(instruction.type.number, 0);
+    if (instruction.code == Code::Wait)
+      std::erase_if(operands, [&](Value trigger) {
+        return b.routine()[trigger].code == Code::Rises &&
+               is_zero(b.routine(), b.routine()[trigger].operands[0]);
+      });
+    const Value simpler = simplify(b, instruction, operands);
+    return simpler != Value::None ? simpler : b.like(instruction, std::move(operands));
+  }
+
+  Value follow_structure(Rewriter& b, const Instruction& instruction) {
+    if (instruction.code == Code::Else || instruction.code == Code::End) {
+      Construct& construct = open_.back();
+      const bool is_kept = construct.is_kept;
+      if (!is_kept && construct.is_reached) construct.is_dead = !construct.is_dead;
+      if (instruction.code == Code::End) open_.pop_back();
+      return is_kept ? b.keep(instruction) : Value::None;
+    }
+    if (is_dead()) {
+      open_.push_back({.is_kept = false, .is_dead = true, .is_reached = false});
+      return Value::None;
+    }
+    const std::optional<bool> taken =
+        instruction.code == Code::If ? level_of(b, b.now(instruction.operands[0])) : std::nullopt;
+    open_.push_back({.is_kept = !taken, .is_dead = taken == false});
+    return taken ? Value::None : b.keep(instruction);
+  }
+
+  static Value simplify(Builder& b, const Instruction& instruction, const std::vector<Value>& operands) {
+    const Code code = instruction.code;
+    if (code != Code::Not && code != Code::And && code != Code::Or && code != Code::Mux) return Value::None;
+    const std::optional<bool> first = level_of(b, operands[0]);
+    if (code == Code::Mux) return first ? operands[*first ? 1 : 2] : Value::None;
+    if (code == Code::Not) {
+      if (first) return b.constant(~b.constant_of(operands[0])->value);
+      return b.routine()[operands[0]].code == Code::Not ? b.routine()[operands[0]].operands[0] : Value::None;
+    }
+    if (first) return operands[*first == (code == Code::Or) ? 0 : 1];
+    const std::optional<bool> second = level_of(b, operands[1]);
+    return second ? operands[*second == (code == Code::Or) ? 1 : 0] : Value::None;
+  }
+
+  static void drop_unused(std::vector<Instruction>& code) {
+    std::vector<bool> is_used(code.size());
+    for (size_t i = code.size(); i-- > 0;) {
+      const Code own = code[i].code;
+      if (!is_used[i] && (is_pure(own) || is_place(own) || is_trigger(own) || own == Code::Load)) continue;
+      is_used[i] = true;
+      for (const Value operand : code[i].operands) is_used[index_of(operand)] = true;
+    }
+    std::vector<Instruction> kept;
+    kept.reserve(std::ranges::count(is_used, true));
+    std::vector<Value> became(code.size());
+    for (size_t i = 0; i < code.size(); ++i) {
+      if (!is_used[i]) continue;
+      became[i] = static_cast<Value>(kept.size());
+      for (Value& operand : code[i].operands) operand = became[index_of(operand)];
+      kept.push_back(std::move(code[i]));
+    }
+    code = std::move(kept);
+  }
+
+  Tables& tables_;
+  const std::vector<bool>& zeros_;
+  std::vector<Construct> open_;
+};
+
+/// The variable, if all that the routine does is to keep a level that is hidden in a primitive at 0.
+std::optional<size_t> level_held_low(const Program& program, const Routine& routine) {
+  if (routine.kind != Routine::Kind::Assign || routine.code.size() != 3 ||
+      routine.code[2].code != Code::Store)
+    return std::nullopt;
+  const Instruction& place = routine[routine.code[2].operands[0]];
+  const Instruction& value = routine[routine.code[2].operands[1]];
+  if (place.code != Code::Variable || program.variables[place.n].name != "$level" ||
+      value.code != Code::Const || !program.constants[value.n].value.is_zero())
+    return std::nullopt;
+  return place.n;
+}
+
+}  // namespace
+
+std::vector<RoutineId> find_tables(const Program& program) {
+  std::vector<RoutineId> routines;
+  for (uint32_t i = 0; i < program.routines.size(); ++i) {
+    const Routine& routine = program.routines[i];
+    if (routine.location != 0 && std::ranges::count(routine.code, 0, &Instruction::location) != 0)
+      routines.push_back(RoutineId{i});
+  }
+  return routines;
+}
+
+void fold_tables(Tables& tables, std::span<const RoutineId> routines) {
+  Program& program = tables.program();
+  std::vector<bool> zeros(program.variables.size());
+  for (const RoutineId id : routines) {  // A level's routine comes before those that read it.
+    Folder(tables, zeros).fold(index_of(id));
+    Routine& routine = program.routines[index_of(id)];
+    if (const std::optional<size_t> level = level_held_low(program, routine)) {
+      zeros[*level] = true;
+      routine.code = std::vector<Instruction>();
+    }
+    if (routine.code.empty()) routine.kind = Routine::Kind::Subroutine;
+  }
+}
+
+}  // namespace verilane::program

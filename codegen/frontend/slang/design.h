@@ -9,6 +9,7 @@
 #include <functional>
 #include <set>
 
+#include "codegen/frontend/slang/cell_instances.h"
 #include "codegen/frontend/slang/repairs.h"
 #include "codegen/ir/program/builder.h"
 #include "support/design_sources.h"
@@ -195,7 +196,7 @@ class Design {
 };
 
 /// Lowers the tops of the compilation, and all that they use. In hierarchy.cpp.
-void lower_hierarchy(Design& design);
+void lower_hierarchy(Design& design, const CellCopies& cell_copies);
 /// In gates.cpp.
 void lower_gate(Design& design, const ast::PrimitiveInstanceSymbol& instance);
 

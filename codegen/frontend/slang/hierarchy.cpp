@@ -1,5 +1,6 @@
 // Walks the instances, and lowers their members and ports.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/cell_copies.h"
 #include "codegen/frontend/slang/user_primitives.h"
 
 namespace verilane::lowering {
@@ -14,7 +15,8 @@ int finest_precision(const ast::Scope& scope) {
 
 class HierarchyLowering {
  public:
-  explicit HierarchyLowering(Design& design) : design_(design) {}
+  HierarchyLowering(Design& design, const CellCopies& cell_copies)
+      : design_(design), cell_copies_(cell_copies) {}
 
   void lower() {
     ast::Compilation& compilation = design_.compilation();
@@ -206,16 +208,29 @@ class HierarchyLowering {
 
   void lower_instance(const ast::InstanceSymbol& instance) {
     refuse_black_box(instance);
+    const CellPattern::Mark start = CellPattern::mark(design_.program());
     lower_members(instance.body, false);
-    for (const ast::PortConnection* connection : instance.getPortConnections()) {
-      const ast::Expression* outside =
-          connection->port.kind == SymbolKind::InterfacePort ? nullptr : connection->getExpression();
-      design_.look_at(outside != nullptr ? outside->sourceRange.start() : instance.location);
-      design_.attempt([&] {
-        if (outside != nullptr) return lower_port(instance, connection->port, *outside);
-        pull_open_input(instance, connection->port);
-      });
-    }
+    const auto copies = cell_copies_.find(instance.getSyntax());
+    const auto varying = copies != cell_copies_.end() ? varying_ports(instance) : std::vector<VaryingPort>();
+    const auto varies = [&](const ast::PortConnection* connection) {
+      return std::ranges::any_of(varying,
+                                 [&](const VaryingPort& each) { return each.port == &connection->port; });
+    };
+    for (const ast::PortConnection* connection : instance.getPortConnections())
+      if (!varies(connection)) lower_connection(instance, *connection);
+    if (copies != cell_copies_.end()) lower_cell_copies(design_, instance, varying, start, copies->second);
+    for (const ast::PortConnection* connection : instance.getPortConnections())
+      if (varies(connection)) lower_connection(instance, *connection);
+  }
+
+  void lower_connection(const ast::InstanceSymbol& instance, const ast::PortConnection& connection) {
+    const ast::Expression* outside =
+        connection.port.kind == SymbolKind::InterfacePort ? nullptr : connection.getExpression();
+    design_.look_at(outside != nullptr ? outside->sourceRange.start() : instance.location);
+    design_.attempt([&] {
+      if (outside != nullptr) return lower_port(instance, connection.port, *outside);
+      pull_open_input(instance, connection.port);
+    });
   }
 
   static const ast::Type& type_of(const ast::Symbol& port) {
@@ -349,12 +364,15 @@ class HierarchyLowering {
   }
 
   Design& design_;
+  const CellCopies& cell_copies_;
   UserPrimitives user_primitives_{design_};
   std::set<Extent> delayed_signals_;
 };
 
 }  // namespace
 
-void lower_hierarchy(Design& design) { HierarchyLowering(design).lower(); }
+void lower_hierarchy(Design& design, const CellCopies& cell_copies) {
+  HierarchyLowering(design, cell_copies).lower();
+}
 
 }  // namespace verilane::lowering

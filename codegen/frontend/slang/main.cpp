@@ -24,7 +24,8 @@ bool has_errors(const frontend::Reply& reply) {
     sources.emplace(request, reply);
     if (!has_errors(reply)) {
       lower_hierarchy(design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
-                                     sources->ignores_assertions()));
+                                     sources->ignores_assertions()),
+                      sources->cell_copies());
     }
   } catch (const Error& error) {
     if (error.fault() != Fault::Input) throw;

@@ -56,9 +56,10 @@ constexpr std::array kUnremarkable = {diag::StaticInitializerMustBeExplicit,
                                       diag::BadProceduralAssign,
                                       diag::BadProceduralForce};
 
-/// One of kToolTasks. Its arguments mean nothing to us, and are not looked at.
+/// One of kToolTasks, or $sdf_annotate. Its arguments mean nothing to us, and are not looked at.
 struct ToolTask : ast::SystemSubroutine {
   explicit ToolTask(std::string_view task) : SystemSubroutine(std::string(task), ast::SubroutineKind::Task) {}
+  explicit ToolTask(parsing::KnownSystemName task) : SystemSubroutine(task, ast::SubroutineKind::Task) {}
 
   [[nodiscard]] bool allowEmptyArgument(size_t /*index*/) const override { return true; }
   [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
@@ -288,9 +289,11 @@ void Sources::parse() {
     failing = failing_files(again);
     if (failing.empty()) trees = std::move(again);
   }
+  if (failing_files(trees).empty()) cell_copies_ = take_cell_copies(trees);
   compilation_ = std::make_unique<ast::Compilation>(options(is_for_synthesis()));
   for (const std::string_view task : kToolTasks)
     compilation_->addSystemSubroutine(std::make_shared<ToolTask>(task));
+  compilation_->addSystemSubroutine(std::make_shared<ToolTask>(parsing::KnownSystemName::SdfAnnotate));
   for (const auto& [task, mode] : kOpeners)
     compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
         std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));

@@ -4,6 +4,7 @@
 #include <slang/text/SourceManager.h>
 
 #include "codegen/frontend/exchange.h"
+#include "codegen/frontend/slang/cell_instances.h"
 #include "codegen/frontend/slang/repairs.h"
 
 namespace verilane::lowering {
@@ -15,6 +16,7 @@ class Sources {
 
   [[nodiscard]] slang::ast::Compilation& compilation() const { return *compilation_; }
   [[nodiscard]] Repairs& repairs() { return repairs_; }
+  [[nodiscard]] const CellCopies& cell_copies() const { return cell_copies_; }
   [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
 
  private:
@@ -41,6 +43,7 @@ class Sources {
   std::vector<std::string> library_extensions_ = {".v", ".sv"};
   std::vector<std::filesystem::path> library_paths_;  ///< Those files, and the ones found in library folders.
   Repairs repairs_;
+  CellCopies cell_copies_;
   slang::SourceManager manager_;
   std::unique_ptr<slang::ast::Compilation> compilation_;
 };

@@ -331,31 +331,32 @@ CommandSyntax equiv_syntax(Arguments& arguments) {
 CommandSyntax faults_syntax(Arguments& arguments) {
   Setup& setup = arguments.setup;
   FaultOptions& faults = arguments.faults;
-  return {
-      "faults",
-      "DESIGN [STIMULUS] [OPTIONS]",
-      "Inject one fault a lane, and classify each",
-      "verilane faults timer.v --reset rst --cycles 20\n"
-      "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv\n"
-      "verilane faults adder.v adder_tb.sv",
-      {{"Faults",
-        {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
-         list("--sites", "PATTERN", faults.sites, "The registers to strike or, if it matches none, the nets"),
-         flag("--nets", faults.nets, "Strike the nets that match as well as the registers"),
-         cycle_range("--at", faults.at, "The cycles, or a bench's ticks, in which upsets strike"),
-         number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
-       {"Outcomes",
-        {list("--observe", "PATTERN", faults.observe,
-              "The signals that must be right (default: the outputs)"),
-         list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
-         until_option(setup),
-         incidental(text("--summary", "FILE.csv", faults.summary, "Write a row for each fault")),
-         report_option(arguments)}},
-       stimulus_options(setup.stimulus),
-       bench_options(kBenchGroup, arguments.sim, {}),
-       clock_options(setup.model),
-       shard_options(arguments),
-       engine_options(backend_option(setup), setup.engine)}};
+  return {"faults",
+          "DESIGN [STIMULUS] [OPTIONS]",
+          "Inject one fault a lane, and classify each",
+          "verilane faults timer.v --reset rst --cycles 20\n"
+          "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv\n"
+          "verilane faults adder.v adder_tb.sv",
+          {{"Faults",
+            {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
+             list("--sites", "PATTERN", faults.sites,
+                  "The registers to strike, or else the nets, or else the memories"),
+             flag("--nets", faults.further.nets, "Strike the nets that match as well as the registers"),
+             flag("--memories", faults.further.memories, "Strike the memories that match as well"),
+             cycle_range("--at", faults.at, "The cycles, or a bench's ticks, in which upsets strike"),
+             number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
+           {"Outcomes",
+            {list("--observe", "PATTERN", faults.observe,
+                  "The signals that must be right (default: the outputs)"),
+             list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
+             until_option(setup),
+             incidental(text("--summary", "FILE.csv", faults.summary, "Write a row for each fault")),
+             report_option(arguments)}},
+           stimulus_options(setup.stimulus),
+           bench_options(kBenchGroup, arguments.sim, {}),
+           clock_options(setup.model),
+           shard_options(arguments),
+           engine_options(backend_option(setup), setup.engine)}};
 }
 
 CommandSyntax merge_syntax(Arguments& arguments) {

@@ -176,6 +176,7 @@ std::string to_json(const EquivResult& result, const ProgramTimes& times) {
 
 std::string to_json(const FaultResult& result, const ProgramTimes& times) {
   Json outcome = {{"population", result.population}, {"outcomes", describe(result.totals)}};
+  outcome["covered"] = result.covered();
   for (const auto& [name, counts] : result.by_module) outcome["modules"][name] = describe(counts);
   for (const auto& [name, counts] : result.by_site) outcome["sites"][name] = describe(counts);
   return finish("faults", result.effort, times, outcome);

@@ -123,6 +123,10 @@ double seconds_to_compile_ports(const Graph& graph) {
   return kSecondsForShape * static_cast<double>(shapes.size());
 }
 
+bool is_gate(const Node& node) {
+  return node.width == 1 && node.copies == 1 && node.op >= Op::Not && node.op <= Op::Xor;
+}
+
 bool fits(const Graph& graph, KernelForm form, const Target& target, const Work& work) {
   // Past this size a batch kernel might have more gates or instructions than are allowed.
   constexpr double kLargestBatch = 2e6;
@@ -130,7 +134,10 @@ bool fits(const Graph& graph, KernelForm form, const Target& target, const Work&
   constexpr uint64_t kLargestFrame = uint64_t{8} << 30;
   if (form == KernelForm::Array) return true;
   const auto is_too_deep = [](const Memory& memory) { return memory.depth > kDeepestWordMemory; };
-  if (work.code >= kLargestBatch || (has_words(form) && std::ranges::any_of(graph.memories, is_too_deep)))
+  // The cost of a gate is no guess, so that needs less of a margin.
+  const auto gates = form == KernelForm::Planes ? std::ranges::count_if(graph.nodes, is_gate) : 0;
+  if (work.code - static_cast<double>(gates) / 2 >= kLargestBatch ||
+      (has_words(form) && std::ranges::any_of(graph.memories, is_too_deep)))
     return false;
   return target.isa == Isa::Cuda ||
          writable_bytes(graph) * frame_lanes(form, target) <= std::min(kLargestFrame, memory_allowed() / 2);

@@ -57,6 +57,8 @@ void remove_abandoned_folders(const fs::path& parent) {
 std::string read_file(const fs::path& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   std::string text;
+  std::error_code failed;
+  if (const uintmax_t size = fs::file_size(path, failed); !failed) text.reserve(size);
   std::array<char, 1 << 16> block{};
   while (const size_t count = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0)
     text.append(block.data(), count);

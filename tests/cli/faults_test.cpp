@@ -85,8 +85,8 @@ TEST_CASE("making every net forcible changes nothing until one is forced") {
     INFO(folder);
     const std::string file = fs::exists(folder / "design.v") ? folder / "design.v" : folder / "design.sv";
     const Design design = Design::open({&file, 1});
-    const std::vector<FaultSite> sites =
-        find_sites(all_sites(design.netlist()), std::vector<std::string>{"*"}, FaultModel::Stuck, true);
+    const std::vector<FaultSite> sites = find_sites(
+        all_sites(design.netlist()), std::vector<std::string>{"*"}, FaultModel::Stuck, {.nets = true});
     const FaultLogic none = {
         [](Builder& builder, const std::string&, uint32_t width) { return builder.constant(width, 0); },
         [](Builder& builder) { return builder.constant(1, 1); }};

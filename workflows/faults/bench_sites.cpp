@@ -1,6 +1,7 @@
 #include "workflows/faults/bench_sites.h"
 
 #include <algorithm>
+#include <set>
 
 #include "codegen/passes/plain/bench_changes.h"
 
@@ -11,6 +12,7 @@ std::vector<FaultSite> all_sites(const Testbench& bench) {
   const program::Program& code = bench.program;
   const std::vector<Role> roles = program::find_roles(code);
   std::vector<FaultSite> sites;
+  std::set<std::string> taken;
   for (const Role role : {Role::Register, Role::Net})
     for (uint32_t i = 0; i < roles.size(); ++i) {
       if (roles[i] != role) continue;
@@ -20,6 +22,7 @@ std::vector<FaultSite> all_sites(const Testbench& bench) {
         scope = code[scope].parent;
       if (code[scope].parent == program::ScopeId::None) continue;
       const std::string path = path_of(code, program::VariableId{i});
+      if (!taken.insert(path).second) continue;  // A primitive's state has the name of its net.
       sites.push_back({path.substr(path.find('.') + 1), code.variables[i].type.number, role == Role::Net,
                        static_cast<uint32_t>(scope), i});
     }

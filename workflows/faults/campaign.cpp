@@ -88,6 +88,7 @@ constexpr uint64_t kDetected = 1;
 constexpr uint64_t kFinished = 2;
 constexpr uint64_t kCorrupted = 4;
 constexpr uint64_t kLatent = 8;
+constexpr uint64_t kGaveUp = 16;
 
 /// One lane's values, given to every lane.
 class SharedLane final : public Column {
@@ -173,21 +174,19 @@ class CampaignBuilder {
     for (Segment& segment : stimulus_.segments) segment.recorded = false;
   }
 
-  void choose_faults(std::span<const BitFault> faults) {
+  void choose_faults(std::span<const std::optional<BitFault>> faults) {
     stimulus_.lanes = faults.size();
     for (size_t part = 0; part < FaultRig::kChoiceInputs; ++part) {
       const uint32_t width = graph_.inputs[graph_.inputs.size() - FaultRig::kChoiceInputs + part].width;
       const ColumnPtr column = tabulate(width, faults.size(), 1, [&](size_t lane) {
-        return Bits(width, part == 0   ? faults[lane].site
-                           : part == 1 ? faults[lane].bit
-                                       : faults[lane].setting);
+        return faults[lane] ? Bits(width, rig_.choice_of(*faults[lane]).at(part)) : Bits::ones(width);
       });
       for (Segment& segment : stimulus_.segments) segment.drives.emplace_back(Held{Bits(width)});
       stimulus_.segments[0].drives.back() = Rows{column};
     }
   }
 
-  void classify(bool has_alarms) {
+  void classify(bool has_alarms, std::optional<uint64_t> patience) {
     const uint64_t end = golden_.cycles;
     const NodeId active = during(0, active_end_, Bits(1, 1));
     const NodeId comparing = during(0, end, Bits(1, 1));
@@ -212,8 +211,11 @@ class CampaignBuilder {
     const NodeId scanned = during(scan_end_, UINT64_MAX, Bits(1, 1));
     const NodeId stop = either(detected, either(both(corrupted, settled), both(finished, scanned)));
     const NodeId ends = golden_.met_until ? finished : builder_.constant(1, 1);
-    graph_.outputs = {{"$outcome", 4, false, builder_.concat({detected, ends, corrupted, latent})},
-                      {"$stop", 1, false, stop, Effect::Stop}};
+    const auto is_last = [&](uint64_t cycle) { return Bits(1, cycle + 1 == patience && cycle + 1 < end); };
+    const NodeId tires = patience ? during(0, end, tabulate(1, 1, end, is_last)) : builder_.constant(1, 0);
+    const NodeId gives_up = both(tires, builder_.invert(stop));
+    graph_.outputs = {{"$outcome", 5, false, builder_.concat({detected, ends, corrupted, latent, gives_up})},
+                      {"$stop", 1, false, either(stop, tires), Effect::Stop}};
     freeze(design_registers, active, live);
   }
 
@@ -286,17 +288,19 @@ class CampaignBuilder {
 }  // namespace
 
 Campaign::Campaign(const FaultRig& rig, const GoldenRun& golden, const Stimulus& golden_stimulus,
-                   std::span<const BitFault> faults, bool has_alarms)
+                   std::span<const std::optional<BitFault>> faults, bool has_alarms,
+                   std::optional<uint64_t> patience)
     : graph(keeping_choice(rig.graph)), stimulus(golden_stimulus) {
   share_lane(stimulus, graph);
   CampaignBuilder builder(*this, rig, golden);
   builder.choose_faults(faults);
-  builder.classify(has_alarms);
+  builder.classify(has_alarms, patience);
   stimulus.last_rows = LastRows::All;
   graph = PassLog().run("classify-faults", [&] { return sweep(graph); });
 }
 
-FaultOutcome Campaign::outcome_of(uint64_t row) {
+std::optional<FaultOutcome> Campaign::outcome_of(uint64_t row) {
+  if ((row & kGaveUp) != 0) return std::nullopt;
   if ((row & kDetected) != 0) return FaultOutcome::Detected;
   if ((row & kFinished) == 0) return FaultOutcome::Hung;
   if ((row & kCorrupted) != 0) return FaultOutcome::Corrupted;

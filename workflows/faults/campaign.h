@@ -31,10 +31,14 @@ enum class FaultOutcome : uint8_t { Masked, Latent, Detected, Corrupted, Hung };
 /// A job with one fault a lane, in which each lane classifies itself. The golden run comes in as stimulus
 /// that all lanes share, so only the faulty design is simulated. Each lane gives one row.
 struct Campaign {
+  /// With `patience`, lanes give up after that many cycles, if the golden run had more. Its value has no
+  /// bearing on the kernels.
   Campaign(const FaultRig& rig, const GoldenRun& golden, const Stimulus& golden_stimulus,
-           std::span<const BitFault> faults, bool has_alarms);
+           std::span<const std::optional<BitFault>> faults, bool has_alarms,
+           std::optional<uint64_t> patience);
 
-  [[nodiscard]] static FaultOutcome outcome_of(uint64_t row);
+  /// Nothing if the lane gave up.
+  [[nodiscard]] static std::optional<FaultOutcome> outcome_of(uint64_t row);
 
   Graph graph;
   Stimulus stimulus;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "sim/formats/csv_text.h"
 #include "sim/results/row_visitor.h"
@@ -11,6 +12,7 @@
 #include "sim/stimulus/random.h"
 #include "support/interrupt.h"
 #include "workflows/faults/bench_sites.h"
+#include "workflows/faults/equivalence.h"
 #include "workflows/model/signals.h"
 #include "workflows/sim/backends.h"
 
@@ -36,7 +38,7 @@ FaultResult begin_result(std::vector<FaultSite> sites, const FaultOptions& optio
   return {.model = options.model,
           .sites = find_sites(std::move(sites),
                               options.sites.empty() ? std::vector<std::string>{"*"} : options.sites,
-                              options.model, options.nets)};
+                              options.model, options.further)};
 }
 
 Observation observation_for(const Model& model, const FaultOptions& options) {
@@ -109,23 +111,99 @@ void add_up(FaultResult& result, std::initializer_list<FaultOutcome> harms,
   }
 }
 
+/// What is run for each fault: one that is equivalent, or none if it can change nothing.
+using Leaders = std::vector<std::optional<BitFault>>;
+
+Leaders leaders_of(const FaultResult& result, const Graph& netlist) {
+  const FaultClasses classes(netlist, result.sites);
+  Leaders leaders;
+  for (const BitFault& fault : result.faults) leaders.push_back(classes.leader_of(fault));
+  return leaders;
+}
+
 struct FaultLanes {
-  std::vector<BitFault> faults;  ///< One for each lane.
+  Leaders faults;  ///< One for each lane.
   std::vector<uint32_t> of_fault;
 };
 
-/// Faults that are never activated all run alike, so they share a lane.
-FaultLanes give_lanes(const FaultResult& result, const FaultRig& rig, const GoldenRun& golden) {
-  FaultLanes lanes;
-  std::optional<uint32_t> shared;
-  for (const BitFault& fault : result.faults) {
-    const bool is_idle = result.model == FaultModel::Stuck && golden.never_activates(fault, rig);
-    if (is_idle && !shared) shared = lanes.faults.size();
-    lanes.of_fault.push_back(is_idle ? *shared : lanes.faults.size());
-    if (lanes.of_fault.back() == lanes.faults.size()) lanes.faults.push_back(fault);
-  }
+FaultLanes give_lanes(const Leaders& leaders) {
+  FaultLanes lanes = {leaders};
+  std::ranges::sort(lanes.faults);
+  lanes.faults.erase(std::unique(lanes.faults.begin(), lanes.faults.end()), lanes.faults.end());
+  for (const std::optional<BitFault>& leader : leaders)
+    lanes.of_fault.push_back(std::ranges::lower_bound(lanes.faults, leader) - lanes.faults.begin());
   return lanes;
 }
+
+/// Runs one fault a lane. A vector of lanes runs until its last one ends, so a fault that shows early saves
+/// nothing beside one that never does. Hence short rounds come first, and only the faults that they leave
+/// open start again, side by side.
+class FaultRunner {
+ public:
+  struct End {
+    FaultOutcome outcome = FaultOutcome::Masked;
+    uint64_t cycles = 0;
+  };
+
+  FaultRunner(const Model& model, const FaultRig& rig, const GoldenRun& golden, const Stimulus& stimulus,
+              bool has_alarms)
+      : model_(model), rig_(rig), golden_(golden), stimulus_(stimulus), has_alarms_(has_alarms) {}
+
+  std::vector<End> run(const Leaders& faults, const Setup& setup, Monitor& monitor, Effort& effort) const {
+    // Below these, a round's passes take longer than it saves.
+    constexpr uint64_t kFewestLanes = 1024;
+    constexpr uint64_t kFewestLaneCycles = uint64_t{1} << 22;
+    constexpr uint64_t kGrowth = 4;
+    const auto repays_round = [&](uint64_t lanes) {
+      return lanes > kFewestLanes && golden_.cycles > kFewestLaneCycles / lanes;
+    };
+    std::optional<uint64_t> patience;
+    if (repays_round(faults.size()) && (has_alarms_ || !golden_.met_until))
+      patience = ceil_div(golden_.cycles, kGrowth * kGrowth);
+
+    std::vector<End> ends(faults.size());
+    std::vector<uint32_t> open(faults.size());
+    std::iota(open.begin(), open.end(), 0);
+    RunStats stats;
+    do {
+      const size_t before = open.size();
+      effort = run_round(faults, patience, setup, monitor, open, ends);
+      stats.append(effort.stats);
+      const bool has_paid = open.size() < before - before / 8;
+      if (patience) patience = has_paid && repays_round(open.size()) ? *patience * kGrowth : golden_.cycles;
+    } while (!open.empty());
+    effort.stats = std::move(stats);
+    return ends;
+  }
+
+ private:
+  /// Leaves in `open` those that gave up.
+  Effort run_round(const Leaders& faults, std::optional<uint64_t> patience, const Setup& setup,
+                   Monitor& monitor, std::vector<uint32_t>& open, std::vector<End>& ends) const {
+    const std::vector<uint32_t> running = std::exchange(open, {});
+    Leaders chosen;
+    for (const uint32_t number : running) chosen.push_back(faults[number]);
+    Campaign campaign(rig_, golden_, stimulus_, chosen, has_alarms_, patience);
+    const Model faulty = model_.with_graph(std::move(campaign.graph));
+    size_t rows = 0;
+    RowVisitor sink(faulty.results(), [&](const Row& row) {
+      const uint32_t number = running.at(rows++);
+      const std::optional<FaultOutcome> outcome = Campaign::outcome_of(row.word(0));
+      if (!outcome) return open.push_back(number);
+      ends[number] = {*outcome, row.cycle + 1};
+    });
+    Effort effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
+                             campaign.stimulus, setup.engine, sink, monitor);
+    if (rows != running.size()) throw internal_error("a fault has no outcome");
+    return effort;
+  }
+
+  const Model& model_;
+  const FaultRig& rig_;
+  const GoldenRun& golden_;
+  const Stimulus& stimulus_;
+  bool has_alarms_;
+};
 
 void write_summary(const FaultResult& result, OutputFile& file) {
   file.write("fault,outcome\n");
@@ -146,30 +224,40 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   if (!options.summary.empty()) summary.emplace(options.summary);
   FaultResult result = begin_result(all_sites(design.netlist()), options);
   const Observation observation = observation_for(model, options);
-  const FaultRig rig(model, observation, result.sites, options.model, stimulus.cycles(), setup.engine.cache);
+  const Graph netlist = observed_netlist(model, observation, result.sites, setup.engine.cache);
+  const Shard shard = setup.shard.value_or(Shard{});
+  const bool is_stuck = options.model == FaultModel::Stuck;
+  Leaders leaders;
+  if (is_stuck) {  // Upsets can be listed only once the golden run has shown how long it is.
+    list_faults(result, options, stimulus.cycles(), setup.stimulus.seed, shard);
+    leaders = leaders_of(result, netlist);
+  }
+  std::vector<bool> struck(result.sites.size(), !is_stuck);
+  for (const std::optional<BitFault>& leader : leaders)
+    if (leader) struck[leader->site] = true;
+  const FaultRig rig(netlist, model.clocking(), result.sites, struck, options.model, stimulus.cycles());
 
   const GoldenRun golden = run_golden(model, rig, stimulus, setup, monitor);
   if (!observation.until.empty() && !golden.met_until)
     throw input_error("no-golden-run", "--until", "the design does not meet it even with no fault",
                       "raise --cycles");
-  const Shard shard = setup.shard.value_or(Shard{});
-  list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
+  for (std::optional<BitFault>& leader : leaders)
+    if (leader && golden.never_activates(*leader, rig)) leader.reset();
+  if (!is_stuck) {
+    list_faults(result, options, golden.cycles, setup.stimulus.seed, shard);
+    leaders.assign(result.faults.begin(), result.faults.end());
+  }
 
-  const FaultLanes lanes = give_lanes(result, rig, golden);
-  Campaign campaign(rig, golden, stimulus, lanes.faults, !observation.alarms.empty());
-  const Model faulty = model.with_graph(std::move(campaign.graph));
-  std::vector<std::pair<FaultOutcome, uint64_t>> ends;  // With the cycles that each lane ran.
-  RowVisitor sink(faulty.results(), [&](const Row& row) {
-    ends.emplace_back(Campaign::outcome_of(row.word(0)), row.cycle + 1);
-  });
-  result.effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
-                           campaign.stimulus, setup.engine, sink, monitor);
-  if (ends.size() != lanes.faults.size()) throw internal_error("a fault has no outcome");
+  const FaultLanes lanes = give_lanes(leaders);
+  result.simulated = lanes.faults.size();
+  const std::vector<FaultRunner::End> ends =
+      FaultRunner(model, rig, golden, stimulus, !observation.alarms.empty())
+          .run(lanes.faults, setup, monitor, result.effort);
   result.effort.stats.lane_cycles =
       0;  // A lane counts once for each of its faults, however they are sharded.
   for (const uint32_t lane : lanes.of_fault) {
-    result.outcomes.push_back(ends[lane].first);
-    result.effort.stats.lane_cycles += ends[lane].second;
+    result.outcomes.push_back(ends[lane].outcome);
+    result.effort.stats.lane_cycles += ends[lane].cycles;
   }
   result.effort.stats.append(golden.stats);
   if (shard.index > 0) result.effort.stats.lane_cycles -= golden.stats.lane_cycles;  // It counts once.

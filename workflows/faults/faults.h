@@ -1,5 +1,6 @@
 #pragma once
 #include <map>
+#include <numeric>
 
 #include "workflows/faults/campaign.h"
 #include "workflows/sim/plan.h"
@@ -12,7 +13,7 @@ using OutcomeCounts = std::array<uint64_t, kFaultOutcomeNames.size()>;
 struct FaultOptions {
   FaultModel model = FaultModel::Stuck;
   std::vector<std::string> sites;  ///< Patterns; empty for `*`.
-  bool nets = false;
+  FurtherSites further;
   std::optional<CycleRange> at;      ///< When upsets strike; by default, in any cycle of the golden run.
   std::optional<uint64_t> samples;   ///< How many faults to draw; empty for all.
   std::vector<std::string> observe;  ///< Patterns; empty for all outputs that are no alarm.
@@ -31,7 +32,13 @@ struct FaultResult {
   std::map<std::string, OutcomeCounts> by_site;
   std::map<std::string, OutcomeCounts> by_module;  ///< By instance path, from the top module's name.
   std::string first_harmful;  ///< The first fault that corrupted or hung, or that a bench missed, if any.
+  uint64_t simulated = 0;     ///< The lanes that the faults took: equivalent ones share one.
 
+  /// The faults that show: those that are detected, corrupt what is observed, or hang.
+  [[nodiscard]] uint64_t covered() const {
+    return std::accumulate(totals.begin() + static_cast<size_t>(FaultOutcome::Detected), totals.end(),
+                           uint64_t{0});
+  }
   [[nodiscard]] std::string name_of(size_t fault) const {
     return fault_name(sites[faults[fault].site], faults[fault], model);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <unordered_map>
 
 #include "codegen/passes/instrument/inject_faults.h"
 #include "codegen/passes/word/lower_clocks.h"
@@ -58,50 +59,110 @@ bool changes_once_a_cycle(const Graph& netlist, const Clocking& clocking, const 
           std::ranges::count(clocking.clocks, reset->name, &DrivenClock::name) == 0);
 }
 
+uint32_t bits_for(uint64_t most) { return std::bit_width(most | 1); }
+
+/// In a memory, the number of the word lies above that of the bit.
+uint64_t bit_code(const FaultSite& site, uint32_t bit) {
+  return site.is_memory() ? uint64_t{bit / site.word} << bits_for(site.word - 1) | bit % site.word : bit;
+}
+
+/// Builds the logic by which a rig's last inputs place a fault.
+class Decoder {
+ public:
+  Decoder(const FaultRig& rig, const std::vector<bool>& struck) : rig_(rig) {
+    for (uint32_t i = 0; i < rig.sites.size(); ++i)
+      if (struck[i]) sites_.emplace(rig.sites[i].name, i);
+  }
+
+  static NodeId chosen(Builder& builder, size_t part) {
+    return builder.input(builder.graph().inputs.size() - FaultRig::kChoiceInputs + part);
+  }
+
+  [[nodiscard]] FaultLogic logic(std::function<NodeId(Builder&)> control) const {
+    const auto word = [this](Builder& builder, const Memory& memory) -> std::optional<FaultyWord> {
+      const NodeId bits = mask(builder, memory.name, memory.width, true);
+      if (bits == NodeId::None) return std::nullopt;
+      const uint32_t low = bits_for(memory.width - 1);
+      const uint32_t high = bits_for(memory.depth - 1);
+      return FaultyWord{builder.extract(builder.resize(chosen(builder, 1), low + high), low, high), bits};
+    };
+    return {[this](Builder& builder, const std::string& name, uint32_t width) {
+              return mask(builder, name, width, false);
+            },
+            std::move(control), word};
+  }
+
+ private:
+  NodeId mask(Builder& builder, const std::string& name, uint32_t width, bool is_memory) const {
+    const auto site = sites_.find(name);
+    if (site == sites_.end() || rig_.sites[site->second].is_memory() != is_memory) return NodeId::None;
+    const NodeId here = is_chosen(builder, rig_.numbers[site->second]);
+    if (width == 1) return here;
+    const NodeId index = builder.resize(chosen(builder, 1), bits_for(width - 1));
+    const NodeId bit = builder.binary(Op::Shl, builder.constant(width, 1), index);
+    return builder.binary(Op::And, builder.repeat(here, width), bit);
+  }
+
+  /// Sites share the tests of the number's two halves, which leaves one gate to each.
+  static NodeId is_chosen(Builder& builder, uint32_t number) {
+    const NodeId site = chosen(builder, 0);
+    const uint32_t low = builder.width(site) / 2;
+    if (low == 0) return builder.equals(site, number);
+    const NodeId below = builder.equals(builder.extract(site, 0, low), number & low_mask(low));
+    const NodeId above = builder.equals(builder.extract(site, low, builder.width(site) - low), number >> low);
+    return builder.binary(Op::And, below, above);
+  }
+
+  const FaultRig& rig_;
+  std::unordered_map<std::string_view, uint32_t> sites_;
+};
+
 }  // namespace
 
-FaultRig::FaultRig(const Model& model, const Observation& observation, std::span<const FaultSite> sites,
-                   FaultModel faults, uint64_t cycles, const Cache& cache) {
-  const bool stuck = faults == FaultModel::Stuck;
-  std::map<std::string, size_t> numbers;
-  for (const FaultSite& site : sites) numbers.emplace(site.name, numbers.size());
-  const auto bits_for = [](uint64_t most) -> uint32_t { return std::bit_width(most | 1); };
-  const std::vector<Signal> choice = {
-      {"$site", bits_for(sites.size())},
-      {"$bit", bits_for(std::ranges::max(sites, {}, &FaultSite::width).width - 1)},
-      {"$setting", stuck ? 1 : bits_for(cycles)}};
-  const auto chosen = [&](Builder& builder, size_t part) {
-    return builder.input(builder.graph().inputs.size() - kChoiceInputs + part);
-  };
-  const auto mask = [&](Builder& builder, const std::string& name, uint32_t width) {
-    const auto site = numbers.find(name);
-    if (site == numbers.end()) return NodeId::None;
-    const NodeId here = builder.equals(chosen(builder, 0), site->second);
-    if (width == 1) return here;
-    const NodeId bit = builder.binary(Op::Shl, builder.constant(width, 1), chosen(builder, 1));
-    return builder.binary(Op::And, builder.repeat(here, width), bit);
-  };
+Graph observed_netlist(const Model& model, const Observation& observation, std::span<const FaultSite> sites,
+                       const Cache& cache) {
+  return with_observed_outputs(with_forcible_sites(model.design(), sites, cache).netlist(), observation);
+}
 
-  Graph netlist =
-      with_observed_outputs(with_forcible_sites(model.design(), sites, cache).netlist(), observation);
-  PassLog log;
-  graph = log.run("inject-faults", [&] {
-    if (stuck)
-      return lower_clocks(
-          stick_bits(netlist, choice, {mask, [&](Builder& builder) { return chosen(builder, 2); }}),
-          model.clocking());
-    Graph lowered = lower_clocks(netlist, model.clocking());
+std::array<uint64_t, FaultRig::kChoiceInputs> FaultRig::choice_of(const BitFault& fault) const {
+  return {numbers[fault.site], bit_code(sites[fault.site], fault.bit), fault.setting};
+}
+
+FaultRig::FaultRig(const Graph& netlist, const Clocking& clocking, std::span<const FaultSite> all_sites,
+                   const std::vector<bool>& struck, FaultModel faults, uint64_t cycles)
+    : sites(all_sites) {
+  const bool stuck = faults == FaultModel::Stuck;
+  uint32_t count = 0;
+  uint64_t last_bit = 0;
+  for (size_t i = 0; i < sites.size(); ++i) {
+    numbers.push_back(struck[i] ? count++ : UINT32_MAX);
+    last_bit = std::max(last_bit, bit_code(sites[i], sites[i].width - 1));
+  }
+  const std::vector<Signal> choice = {
+      {"$site", bits_for(count)}, {"$bit", bits_for(last_bit)}, {"$setting", stuck ? 1 : bits_for(cycles)}};
+  const Decoder decoder(*this, struck);
+  const FaultLogic sticking = decoder.logic([](Builder& builder) { return Decoder::chosen(builder, 2); });
+
+  graph = PassLog().run("inject-faults", [&] {
+    if (stuck) {
+      Graph lowered = lower_clocks(stick_bits(netlist, choice, sticking), clocking);
+      store_stuck_bits(lowered, sticking);
+      return lowered;
+    }
+    Graph lowered = lower_clocks(netlist, clocking);
     lowered.inputs.insert(lowered.inputs.end(), choice.begin(), choice.end());
     const size_t counter = add_cycle_counter(lowered, cycles);
-    return flip_bits(lowered, {mask, [&](Builder& builder) {
-                                 return builder.binary(Op::Eq, builder.state(counter), chosen(builder, 2));
-                               }});
+    return flip_bits(lowered, decoder.logic([&](Builder& builder) {
+      return builder.binary(Op::Eq, builder.state(counter), Decoder::chosen(builder, 2));
+    }));
   });
 
+  std::unordered_map<std::string_view, size_t> by_name;
+  for (size_t i = 0; i < sites.size(); ++i) by_name.emplace(sites[i].name, i);
   state_bits.resize(sites.size());
   for (uint32_t bit = 0; const Register& reg : netlist.registers) {
-    if (const auto site = numbers.find(reg.name);
-        site != numbers.end() && changes_once_a_cycle(netlist, model.clocking(), reg))
+    if (const auto site = by_name.find(reg.name);
+        site != by_name.end() && changes_once_a_cycle(netlist, clocking, reg))
       state_bits[site->second] = bit;
     bit += reg.width;
   }
@@ -109,10 +170,11 @@ FaultRig::FaultRig(const Model& model, const Observation& observation, std::span
   Builder builder(graph);
   std::vector<NodeId> state;
   for (const Register& reg : std::span(graph.registers).first(netlist.registers.size())) {
-    const NodeId held = stuck ? mask(builder, reg.name, reg.width) : NodeId::None;
-    state.push_back(held == NodeId::None
-                        ? reg.next
-                        : builder.blend(held, builder.repeat(chosen(builder, 2), reg.width), reg.next));
+    const NodeId held = stuck ? sticking.mask(builder, reg.name, reg.width) : NodeId::None;
+    state.push_back(
+        held == NodeId::None
+            ? reg.next
+            : builder.blend(held, builder.repeat(sticking.control(builder), reg.width), reg.next));
   }
   graph.outputs.push_back(bundle(builder, "$state", state));
   for (size_t i = 0; i < graph.memories.size(); ++i)

@@ -126,6 +126,7 @@ std::unique_ptr<Backend> make_backend(BackendKind kind, const Model& model, cons
 namespace {
 
 constexpr double kShortestCompileSeconds = 0.2;
+constexpr double kPassSecondsForNode = 4e-6;  // Whatever the form of kernel is.
 constexpr double kGpuStartSeconds = 0.4;
 
 double soonest_batch(const Graph& graph, Isa isa, KernelForm form, const JobSize& size) {
@@ -140,7 +141,8 @@ double soonest_batch(const Graph& graph, Isa isa, KernelForm form, const JobSize
 BackendChoice choose_backend(const Model& model, const Stimulus& stimulus, const EngineOptions& options) {
   const Graph& graph = model.cycle_graph();
   JobSize size = size_of(graph, stimulus, options);
-  if (interpreter_seconds(graph, size) < kShortestCompileSeconds)
+  if (interpreter_seconds(graph, size) <
+      kShortestCompileSeconds + kPassSecondsForNode * static_cast<double>(graph.nodes.size()))
     return {BackendKind::Interp, "the job is shorter than a compile"};
   const Isa cpu = native::best_isa();
   BackendChoice on_cpu{backend_of(cpu), "the job is too small to repay a GPU's start"};

@@ -59,9 +59,10 @@ class FactList {
   }
 
   FactList& add(const FaultOptions& options) {
+    if (options.further.memories) add("--memories", true);  // Stored shards lack it.
     return add("--model", options.model == FaultModel::Stuck ? "stuck" : "seu")
         .add("--sites", options.sites)
-        .add("--nets", options.nets)
+        .add("--nets", options.further.nets)
         .add("--at", options.at ? fmt::format("{}:{}", options.at->first, options.at->last) : "")
         .add("--samples", options.samples)
         .add("--observe", options.observe)

@@ -6,6 +6,7 @@
 #include <slang/diagnostics/DiagnosticEngine.h>
 #include <slang/parsing/Parser.h>
 #include <slang/parsing/Preprocessor.h>
+#include <slang/syntax/AllSyntax.h>
 #include <slang/syntax/SyntaxTree.h>
 
 #include "codegen/frontend/slang/design.h"
@@ -56,10 +57,9 @@ constexpr std::array kUnremarkable = {diag::StaticInitializerMustBeExplicit,
                                       diag::BadProceduralAssign,
                                       diag::BadProceduralForce};
 
-/// One of kToolTasks, or $sdf_annotate. Its arguments mean nothing to us, and are not looked at.
+/// One of kToolTasks. Its arguments mean nothing to us, and are not looked at.
 struct ToolTask : ast::SystemSubroutine {
   explicit ToolTask(std::string_view task) : SystemSubroutine(std::string(task), ast::SubroutineKind::Task) {}
-  explicit ToolTask(parsing::KnownSystemName task) : SystemSubroutine(task, ast::SubroutineKind::Task) {}
 
   [[nodiscard]] bool allowEmptyArgument(size_t /*index*/) const override { return true; }
   [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
@@ -113,6 +113,18 @@ slang::SourceBuffer read_source(slang::SourceManager& manager, const fs::path& p
     throw input_error("unreadable-file", "",
                       fmt::format("cannot read '{}': {}", path.string(), buffer.error().message()));
   return *buffer;
+}
+
+/// slang takes no empty argument in a call of $sdf_annotate, which as a rule has some. None is needed.
+void shorten_sdf_calls(const slang::syntax::SyntaxNode& node, slang::BumpAllocator& allocator) {
+  const auto* call = node.as_if<slang::syntax::InvocationExpressionSyntax>();
+  if (call != nullptr && call->arguments != nullptr && !call->arguments->parameters.empty() &&
+      call->left->getFirstToken().rawText() == "$sdf_annotate") {
+    const std::array<slang::syntax::TokenOrSyntax, 1> file = {call->arguments->parameters[0]};
+    call->arguments->parameters = {allocator, std::span<const slang::syntax::TokenOrSyntax>(file)};
+  }
+  for (size_t i = 0, count = node.getChildCount(); i < count; ++i)
+    if (const slang::syntax::SyntaxNode* child = node.childNode(i)) shorten_sdf_calls(*child, allocator);
 }
 
 /// The names in a source's `include directives, live or not.
@@ -290,10 +302,11 @@ void Sources::parse() {
     if (failing.empty()) trees = std::move(again);
   }
   if (failing_files(trees).empty()) cell_copies_ = take_cell_copies(trees);
+  if (any_file_holds("$sdf_annotate"))
+    for (const auto& tree : trees) shorten_sdf_calls(tree->root(), tree->allocator());
   compilation_ = std::make_unique<ast::Compilation>(options(is_for_synthesis()));
   for (const std::string_view task : kToolTasks)
     compilation_->addSystemSubroutine(std::make_shared<ToolTask>(task));
-  compilation_->addSystemSubroutine(std::make_shared<ToolTask>(parsing::KnownSystemName::SdfAnnotate));
   for (const auto& [task, mode] : kOpeners)
     compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
         std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
@@ -357,17 +370,18 @@ void Sources::report_diagnostics() {
   }
 }
 
+bool Sources::any_file_holds(std::string_view word) const {
+  return std::ranges::any_of(manager_.getAllBuffers(), [&](slang::BufferID buffer) {
+    return manager_.isFileLoc({buffer, 0}) &&
+           manager_.getSourceText(buffer).find(word) != std::string_view::npos;
+  });
+}
+
 /// Counts the assertions that the preprocessor lets through, read each way.
 void Sources::report_hidden_assertions() {
-  std::vector<slang::BufferID> files = manager_.getAllBuffers();
-  std::erase_if(files, [&](slang::BufferID buffer) { return !manager_.isFileLoc({buffer, 0}); });
-  const auto holds = [&](std::string_view word) {
-    return std::ranges::any_of(files, [&](slang::BufferID buffer) {
-      return manager_.getSourceText(buffer).find(word) != std::string_view::npos;
-    });
-  };
-  if (!is_for_synthesis() || ignores_assertions_ || !(holds("SYNTHESIS") || holds("_off")) ||
-      !(holds("assert") || holds("assume") || holds("cover")))
+  if (!is_for_synthesis() || ignores_assertions_ ||
+      !(any_file_holds("SYNTHESIS") || any_file_holds("_off")) ||
+      !(any_file_holds("assert") || any_file_holds("assume") || any_file_holds("cover")))
     return;
 
   const auto count = [&](bool for_synthesis) {

@@ -29,6 +29,7 @@ class Sources {
   Trees parse_trees(std::span<const slang::SourceBuffer> buffers,
                     const std::set<std::filesystem::path>& verilog_files);
   void parse();
+  [[nodiscard]] bool any_file_holds(std::string_view word) const;
   void check_top();
   void check_parameters();
   void report_diagnostics();

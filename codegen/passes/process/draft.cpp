@@ -67,13 +67,17 @@ WireId Draft::add_wire(VariableId variable, uint32_t width) {
 }
 
 NodeId Draft::read(const Tap& tap) {
-  const auto [entry, is_new] = placeholders_.try_emplace(tap, static_cast<NodeId>(draft_.nodes.size()));
-  if (is_new) {
+  Wire& wire = (*this)[tap.wire];
+  NodeId& placeholder = tap.first == 0 && tap.width == wire.width
+                            ? wire.placeholder
+                            : placeholders_.try_emplace(tap, NodeId::None).first->second;
+  if (placeholder == NodeId::None) {
+    placeholder = static_cast<NodeId>(draft_.nodes.size());
     draft_.nodes.push_back(
         {Op::Input, tap.width, 1, static_cast<uint32_t>(draft_.inputs.size() + taps_.size())});
     taps_.push_back(tap);
   }
-  return entry->second;
+  return placeholder;
 }
 
 std::optional<Tap> Draft::tap_of(NodeId id) const {

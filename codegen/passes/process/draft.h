@@ -17,6 +17,7 @@ struct Wire {
   VariableId variable = VariableId::None;  ///< None for a stand-in that never leaves its process.
   uint32_t width = 1;
   bool is_read = false;  ///< Some process, or a port, needs a value that it has not just stored itself.
+  NodeId placeholder = NodeId::None;   ///< For all of its bits, once they are read together.
   std::map<uint32_t, NodeId> drivers;  ///< By their first bits. They do not overlap.
 };
 
@@ -78,7 +79,7 @@ class Draft : public Wiring {
   std::vector<Wire> wires_;
   std::vector<Tap> taps_;
   std::vector<NodeId> meanings_;
-  std::unordered_map<Tap, NodeId, TapHash> placeholders_;
+  std::unordered_map<Tap, NodeId, TapHash> placeholders_;  ///< For parts of wires.
 };
 
 }  // namespace verilane::process

@@ -95,6 +95,7 @@ bool is_in_subroutine(const Program& program, ScopeId scope) {
 
 Survey survey_of(const Program& program) {
   Survey survey;
+  survey.processes.reserve(program.routines.size());
   for (const Variable& variable : program.variables) {
     const bool is_static = variable.lifetime == Lifetime::Static;
     const bool is_local = is_static && is_in_subroutine(program, variable.scope);

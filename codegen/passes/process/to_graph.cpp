@@ -163,7 +163,7 @@ void add_signals(Setting& setting, const std::set<VariableId>& unlisted,
   const auto whole = [&](VariableId variable) {
     return draft.read({wire_of(variable), 0, program[variable].type.number});
   };
-  std::unordered_set<std::string> names;
+  std::unordered_set<std::string> names(draft.wire_count());
   for (size_t inputs = 0; const Port& port : program.ports) {
     names.insert(port.name);
     if (port.direction == Port::Direction::Input) {

@@ -24,16 +24,25 @@ VERILATOR_OPTIONS = "--binary -O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lin
 @dataclass(frozen=True)
 class Bench:
     name: str
-    sources: list[str]  # Patterns, under the designs or the cores.
+    sources: list[str]  # Patterns, under the designs, the cores or the repository.
     options: list[str]
     period: int  # Of its clock, in ticks.
     length: str  # The plusarg that sets it,
     per_cycle: float  # and about how much of it makes a cycle.
     lane_cycles: int  # Of each of many lanes.
     images: tuple[str, ...] = ()
+    alone_cycles: int = 3_000_000
+    share: int = 1  # It takes this fraction of the lanes.
 
     def lasting(self, cycles: int) -> str:
         return f"+{self.length}={round(cycles * self.per_cycle)}"
+
+
+def array_bench(name: str) -> Bench:
+    is_flagship = name == "syllables"
+    sources = ["rtl/syllables_tb.sv" if is_flagship else "benches/arrays.sv", f"rtl/{name}.v"]
+    length = "symbols" if is_flagship else "cycles"
+    return Bench(name, sources, ["--top", f"{name}_tb"], 10_000, length, 1, 5000, (), 200_000, 32)
 
 
 BENCHES = [
@@ -64,13 +73,14 @@ BENCHES = [
         tuple(SERV_IMAGES),
     ),
     Bench("two_clocks", ["benches/two_clocks.sv"], ["--top", "tb"], 10_000, "items", 1 / 9, 4000),
+    *map(array_bench, ["syllables", "life", "matrix_unit", "correlator", "edit_distance"]),
 ]
 
 
 def prepare(bench: Bench, arguments: argparse.Namespace) -> None:
     folder = arguments.folder / bench.name
     folder.mkdir(parents=True, exist_ok=True)
-    roots = DESIGNS, arguments.cores
+    roots = DESIGNS, arguments.cores, ROOT
     files = [file for pattern in bench.sources for root in roots for file in sorted(root.glob(pattern))]
     run([arguments.verilane, "compile", "--for", "sim", *files, *bench.options, "-o", folder / "bench.vlane"])
     for image in bench.images:
@@ -111,7 +121,8 @@ class Measurement:
         return [*tests, "--seeds", seeds, self.bench.lasting(self.bench.lane_cycles)]
 
     def alone(self) -> list[str]:
-        return [self.bench.lasting(3_000_000), *(f"+firmware={name}.hex" for name in self.bench.images[-1:])]
+        images = [f"+firmware={name}.hex" for name in self.bench.images[-1:]]
+        return [self.bench.lasting(self.bench.alone_cycles), *images]
 
     def rate(self, options: list[object]) -> float:
         runs = [self.sim(options) for _ in range(self.arguments.repeats)]
@@ -120,7 +131,7 @@ class Measurement:
     def verilator_rate(self) -> float:
         runs = [run(["./verilated", *self.alone()], self.folder) for _ in range(self.arguments.repeats)]
         told = runs[0].output.partition("cycles=")[2].split()
-        return (int(told[0]) if told else 3_000_000) / min(each.cpu_seconds for each in runs)
+        return (int(told[0]) if told else self.bench.alone_cycles) / min(each.cpu_seconds for each in runs)
 
     def row(self) -> list[str]:
         cpu, *others = self.arguments.backends
@@ -129,16 +140,27 @@ class Measurement:
             _, seconds, whole = self.sim([*self.many(40), "--backend", backend])
             cold.append(f"{whole - seconds:.1f} s")
         backends = ",".join(["interp", *self.arguments.backends])
-        self.verilane("check", [*self.many(40), "--backends", backends, "--full"])
+        short = [self.bench.lasting(300)] if self.bench.share > 1 else []
+        self.verilane("check", [*short, *self.many(40), "--backends", backends, "--full"])
         baseline = self.verilator_rate()
-        cells = [self.bench.name, f"{baseline / 1e6:.2f} M"]
+        cells = [self.bench.name, f"{baseline / 1e6:.3g} M"]
         cells.append(f"{self.rate([*self.alone(), '--backend', cpu]) / baseline:.1f}x")
         for backend in [cpu, *others]:
             if backend == "cuda":
-                rate = self.rate([*self.many(self.arguments.gpu_lanes), "--backend", backend])
-                cells.append(f"{rate / 1e9:.1f} G")
+                rate = self.rate(
+                    [*self.many(self.arguments.gpu_lanes // self.bench.share), "--backend", backend]
+                )
+                cells.append(f"{rate / 1e9:.2g} G")
             else:
-                rate = self.rate([*self.many(self.arguments.cpu_lanes), "--backend", backend, "--threads", 1])
+                rate = self.rate(
+                    [
+                        *self.many(self.arguments.cpu_lanes // self.bench.share),
+                        "--backend",
+                        backend,
+                        "--threads",
+                        1,
+                    ]
+                )
                 cells.append(f"{rate / baseline:.1f}x")
         return [*cells, ", ".join(cold)]
 

@@ -129,6 +129,7 @@ constexpr Entry kEntries[] = {
     {"cannot-load", "A compiled kernel or a system library cannot be loaded."},
     {"compiler-failed", "The C++ compiler or NVRTC failed on a kernel."},
     {"interpreter-instead", "A note: `auto` would have compiled the bench, but cannot."},
+    {"not-folded", "A note: the kernel of a bench spells out each copy of an array, and so compiles slowly."},
     {"cpu-instead", "A note: `auto` would have used the GPU, but it is absent or failed."},
     {"file-system", "The system refused an operation on a file or folder."},
     {"gpu-failed", "The CUDA driver reported an error."},

@@ -23,6 +23,7 @@ class LockstepWriter {
     if (!is_gpu_) head.line("#define VL_VECTOR_BITS {}", std::max(plan_.lanes * 32, 128U));
     // Packing masks into vectors makes each load wait for the stores before it.
     if (!is_gpu_) head.add("#pragma GCC optimize(\"no-tree-slp-vectorize\")");
+    head.line("#define VL_INDEPENDENT {}", is_gpu_ ? "_Pragma(\"unroll 1\")" : "_Pragma(\"GCC ivdep\")");
     head.line("#define VL_UNROLL_SLOTS {}", is_gpu_ && is_all_inline_ ? "_Pragma(\"unroll\")" : "");
     for (const auto& [name, value] : {std::pair("kLanes", plan_.lanes),
                                       {"kWordSlots", plan_.word_slots},
@@ -101,12 +102,23 @@ class LockstepWriter {
     return fmt::format("vl::word(k[{}])", entry->second);
   }
 
+  /// A uniform word as one number.
+  [[nodiscard]] std::string scalar(Value value) const {
+    const Instruction& made = function_->code[value];
+    if (made.kind == Kind::Const) return fmt::format("{}U", made.n);
+    if (made.kind == Kind::Loop) return fmt::format("i{}", value);
+    if (made.kind == Kind::Read) return fmt::format("c.heap[{}]", scalar(made.operands[0]));
+    return fmt::format("({} {} {})", scalar(made.operands[0]),
+                       made.kind == Kind::Add ? "+" : made.kind == Kind::Mul ? "*" : "<<", scalar(made.operands[1]));
+  }
+
   std::string statement(Value at, const Instruction& instruction) {
     const auto operand = [&](size_t i) { return name(instruction.operands[i]); };
     const auto constant = [&](size_t i) {
       const Instruction& source = function_->code[instruction.operands[i]];
       return source.kind == Kind::Const ? std::optional(source.n) : std::nullopt;
     };
+    const auto is_uniform_at = [&](size_t i) { return is_uniform(function_->code, instruction.operands[i]); };
     const auto slot = [&] { return fmt::format("s.{}[{}]", instruction.is_mask ? 'm' : 'w', instruction.n); };
     const auto define = [&](const std::string& text) {
       return fmt::format("const vl::{} v{} = {};", instruction.is_mask ? "Mask" : "Word", at, text);
@@ -125,12 +137,14 @@ class LockstepWriter {
       case Kind::Active: return define(instruction.n == 0 ? "lanes" : "c.live");
       case Kind::Any: return define(fmt::format("vl::vote({})", operand(0)));
       case Kind::Read:
-        if (is_rows && constant(0)) return define(fmt::format("vl::read_row(c.rows, {})", *constant(0)));
+        if (constant(1) == 1U && is_uniform_at(0))
+          return define(is_rows ? fmt::format("vl::read_row(c.rows, {})", scalar(instruction.operands[0]))
+                                : fmt::format("vl::word({})", scalar(at)));
         return define(
             fmt::format("vl::read({}, {}, {})", is_rows ? "c.rows" : "c.heap", address(0), operand(1)));
       case Kind::Write:
-        if (is_rows && constant(1))
-          return fmt::format("vl::write_row(c.rows, {}, {}, {});", operand(0), *constant(1), operand(2));
+        if (is_rows && instruction.m == 1)
+          return fmt::format("vl::write_row(c.rows, {}, {}, {});", operand(0), scalar(instruction.operands[1]), operand(2));
         return fmt::format("vl::write({}, {}, {}, {});", is_rows ? "c.rows" : "c.heap", operand(0),
                            address(1), operand(2));
       case Kind::Call: {
@@ -143,7 +157,10 @@ class LockstepWriter {
       }
       case Kind::Invoke: return fmt::format("f{}(c, s, {});", instruction.n, operand(0));
       case Kind::If: return fmt::format("if (vl::any({})) {{", operand(0));
-      case Kind::Loop: return "for (;;) {";
+      case Kind::Loop:
+        if (instruction.n == 0) return "for (;;) {";
+        code_.line("{}for (u32 i{} = 0; i{} != {}; ++i{}) {{", instruction.m == 1 ? "VL_INDEPENDENT " : "", at, at, instruction.n, at);
+        return define(fmt::format("vl::word(i{})", at));
       case Kind::Until: code_.line("if (!vl::any({})) break;", operand(0)); return "}";
       case Kind::End: return "}";
       default:

@@ -1,6 +1,6 @@
 verilane_library(passes
   SOURCES array/array_kernel.cpp array/carry_save.cpp array/families.cpp array/fold.cpp array/gathers.cpp
-          array/join_counters.cpp array/loop_order.cpp array/pack_picks.cpp array/place_values.cpp
+          array/join_counters.cpp array/loop_order.cpp array/moves.cpp array/pack_picks.cpp array/place_values.cpp
           array/schedule.cpp array/share_among_threads.cpp
           array/spread_vectors.cpp array/time_facts.cpp batch/allocate_registers.cpp
           batch/circuit.cpp batch/live_state.cpp batch/order_tasks.cpp batch/pack_slots.cpp batch/plan.cpp

@@ -11,7 +11,7 @@ target_link_libraries(compare_lanes PRIVATE verilane_bench_comparison)
 set_target_properties(compare_lanes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 verilane_test(backends
-  SOURCES benches_test.cpp costs_test.cpp designs_test.cpp effects_test.cpp emit_test.cpp folding_test.cpp
+  SOURCES bench_arrays_test.cpp benches_test.cpp costs_test.cpp designs_test.cpp effects_test.cpp emit_test.cpp folding_test.cpp
           random_graphs_test.cpp simulator_test.cpp snapshot_test.cpp stimulus_test.cpp waves_test.cpp workbench.cpp
   USES verilane_bench_comparison verilane_test_designs verilane_random_graphs verilane_interface
   SUITES interp portable avx2 avx512 cuda nvrtc icarus)

@@ -107,6 +107,8 @@ class Group {
       for (size_t i = 0; i < std::min<size_t>(instruction.operands.size(), 3); ++i)
         std::copy_n(values[instruction.operands[i]].begin(), plan_.lanes, in.at(i).begin());
       if (instruction.kind == Kind::Invoke) invoke(instruction.n, in[0]);
+      if (instruction.kind == Kind::Loop) values[at].fill(0);
+      if (instruction.kind == Kind::End) at = after_pass(code, at, values);
       if (instruction.kind == Kind::If ? !any(in[0]) : instruction.kind == Kind::Until && any(in[0]))
         at = partner(code, at);
       for (uint32_t lane = 0; lane < plan_.lanes && instruction.kind < Kind::Invoke; ++lane) {
@@ -128,7 +130,15 @@ class Group {
     }
   }
 
-  /// The End of an If, or the Loop of an Until.
+  /// Goes back if the End is that of a counted loop with passes left.
+  static size_t after_pass(const std::vector<Instruction>& code, size_t end, std::vector<Lanes>& values) {
+    const size_t opener = partner(code, end);
+    if (code[opener].kind != Kind::Loop) return end;
+    values[opener].fill(values[opener][0] + 1);
+    return values[opener][0] < code[opener].n ? opener : end;
+  }
+
+  /// The End of an If, or what an End or Until closes.
   static size_t partner(const std::vector<Instruction>& code, size_t at) {
     const size_t step = code[at].kind == Kind::If ? 1 : SIZE_MAX;
     for (int depth = 0;; at += step) {

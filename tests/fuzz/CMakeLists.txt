@@ -26,16 +26,17 @@ verilane_fuzz_test(arrays --families arrays,streams --seeds 2:2 --on icarus,port
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.icarus fuzz.arrays)
 verilane_fuzz_needs("${VERILANE_VERILATOR}" 5.052 fuzz.verilator)
 
-function(verilane_fuzz_benches on seeds)
-  add_test(NAME fuzz.benches.${on} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+function(verilane_fuzz_benches name on seeds)
+  add_test(NAME fuzz.benches.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.benches --verilane $<TARGET_FILE:verilane>
-            --compare-lanes $<TARGET_FILE:compare_lanes> --on ${on} --seeds ${seeds})
+            --compare-lanes $<TARGET_FILE:compare_lanes> --on ${on} --seeds ${seeds} ${ARGN})
   if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
-    set_tests_properties(fuzz.benches.${on} PROPERTIES DISABLED ON)
+    set_tests_properties(fuzz.benches.${name} PROPERTIES DISABLED ON)
   endif()
 endfunction()
 
-verilane_fuzz_benches(plan 0:100)
-verilane_fuzz_benches(portable 100:2)
-verilane_fuzz_benches(icarus 0:40)
+verilane_fuzz_benches(plan plan 0:100)
+verilane_fuzz_benches(arrays plan 1:6 --arrays)
+verilane_fuzz_benches(portable portable 100:2)
+verilane_fuzz_benches(icarus icarus 0:40)
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus)

@@ -227,6 +227,7 @@ class BenchRun {
                                               : is_scalar      ? 1
                                                                : Target::of(isa).vector_bits / 32);
     effort_.stats.generate_seconds += watch.seconds();
+    for (const Diagnostic& remark : kernel.remarks) monitor_.note(remark);
     const std::unique_ptr<Processor> processor = make_processor(isa, engine);
     load_kernel(plan_, kernel, *processor);
     is_compiling_ = false;

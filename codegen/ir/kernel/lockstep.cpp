@@ -51,6 +51,20 @@ uint64_t Plan::instructions() const {
   return count;
 }
 
+bool is_uniform(std::span<const Instruction> code, Value word) {
+  constexpr int kDeepest = 7;  // Enough for an address, and it keeps the search short.
+  const auto test = [&](const auto& self, Value value, int depth) -> bool {
+    const Instruction& made = code[value];
+    if (made.kind == Kind::Const || made.kind == Kind::Loop) return true;
+    const bool is_shared_read = made.kind == Kind::Read && static_cast<Space>(made.n) == Space::Heap;
+    return depth < kDeepest &&
+           (is_shared_read || made.kind == Kind::Add || made.kind == Kind::Mul ||
+            (made.kind == Kind::Left && code[made.operands[1]].kind == Kind::Const && code[made.operands[1]].n < 32)) &&
+           std::ranges::all_of(made.operands, [&](Value operand) { return self(self, operand, depth + 1); });
+  };
+  return test(test, word, 0);
+}
+
 std::string_view call_name(vl::Call call) {
   // clang-format off
   constexpr auto kNames = std::to_array<std::string_view>({
@@ -77,7 +91,7 @@ std::optional<std::string> find_defect(const Plan& plan) {
         return fmt::format("%{} of {} {}", at, name, defect);
       if (kind == Kind::If || kind == Kind::Loop) open.push_back(at);
       if (kind != Kind::End && kind != Kind::Until) continue;
-      if (open.empty() || (code[open.back()].kind == Kind::If) != (kind == Kind::End))
+      if (open.empty() || (code[open.back()].kind == Kind::If || code[open.back()].n != 0) != (kind == Kind::End))
         return fmt::format("%{} of {} ends nothing", at, name);
       std::fill(is_gone.begin() + static_cast<ptrdiff_t>(open.back()),
                 is_gone.begin() + static_cast<ptrdiff_t>(at), true);

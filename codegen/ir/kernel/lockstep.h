@@ -6,19 +6,21 @@
 //     Commit         slot n takes a, in all lanes
 //     LaneNumber     the address of the lane's arena
 //     Read           word a of Space n, in the lanes of mask b; 0 in the others
-//     Write          where mask a is set, word b of Space n takes c
+//     Write          where mask a is set, word b of Space n takes c. If m is 1, b is uniform and a row
 //     Active         the mask that the function was given or, if n is 1, the lanes that have not ended
 //     Any            whether mask a is set in any lane that runs with this one
 //     Call           the vl::Call n for each lane of mask a, on the other operands; it gives `bits` Parts
 //     Invoke         runs functions[n] for the lanes of mask a
 //     If ... End     runs if any lane has mask a
 //     Loop ... Until runs again while any lane has Until's mask a
+//     Loop ... End   runs n times, and gives the number of the pass. If m is 1, no pass reads what another writes
 //
 // A value can be used as far as the End or Until around it.
 #pragma once
 #include "codegen/ir/kernel/words.h"
 #include "codegen/ir/program/program.h"
 #include "runtime/lockstep/job.h"
+#include "support/diagnostic.h"
 
 namespace verilane::lockstep {
 
@@ -69,12 +71,17 @@ struct Plan {
   uint32_t most_pages = 0;          ///< That a lane's large memories can take from its arena.
   std::vector<uint32_t> constants;  ///< In the heap, from vl::kFirstConstant on.
   std::vector<Question> questions;
+  std::vector<Diagnostic> remarks;
 
   [[nodiscard]] bool has_vectors() const { return isa != Isa::Cuda && lanes > 1; }
   [[nodiscard]] uint64_t instructions() const;
   /// How many run on a multiprocessor of a GPU: as many as leave each registers for its slots.
   [[nodiscard]] uint32_t warps() const;
 };
+
+/// Whether a word is plainly the same in all lanes, as the pass of a counted loop is. A Read at such an address
+/// whose mask is the constant 1 needs no gather.
+[[nodiscard]] bool is_uniform(std::span<const Instruction> code, Value word);
 
 [[nodiscard]] std::string_view call_name(vl::Call call);
 

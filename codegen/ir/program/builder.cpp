@@ -140,6 +140,13 @@ Value Builder::place_of(const Extent& extent) {
   return type(whole).is_bits() ? part(whole, extent.first, extent.end - extent.first) : whole;
 }
 
+Value Builder::rebased(Value place, VariableId root) {
+  Instruction step = routine_[place];
+  if (step.code == Code::Variable) return variable(root);
+  step.operands[0] = rebased(step.operands[0], root);
+  return add(step.code, step.type, std::move(step.operands), step.n, step.m);
+}
+
 VariableId Builder::temporary(Type type) {
   return routine_.locals.emplace_back(tables_.add(Variable{.name = "$t",
                                                            .scope = routine_.scope,

@@ -85,6 +85,8 @@ class Builder {
   Value variable(VariableId id);
   Value part(Value place, int64_t offset, uint32_t width);
   Value place_of(const Extent& extent);
+  /// The same steps, from another variable.
+  Value rebased(Value place, VariableId root);
   Value load(Value place) { return add(Code::Load, type(place), {place}); }
   Value load(VariableId id) { return load(variable(id)); }
   void store(Value place, Value value) { act(Code::Store, {place, value}); }

@@ -1,8 +1,7 @@
-#include <bit>
 #include <set>
-#include <tuple>
 
 #include "codegen/passes/array/array_kernel.h"
+#include "codegen/passes/array/moves.h"
 
 namespace verilane {
 namespace {
@@ -35,32 +34,6 @@ std::vector<ShiftRun> find_runs(const CopyMap& map) {
     }
   }
   return runs;
-}
-
-/// The tables of `vl::gather`.
-struct Moves {
-  std::vector<uint64_t> starts = {0};
-  std::vector<uint64_t> words;
-};
-
-/// Copies of one source word move together if they travel alike: the same way, and fanning out the same.
-Moves find_moves(const CopyMap& map) {
-  Moves moves;
-  for (size_t first = 0; first < map.size(); first += 64) {
-    std::map<uint32_t, uint64_t> targets;
-    for (size_t k = first; k < std::min(first + 64, map.size()); ++k)
-      if (map[k] != kNoCopy) targets[map[k]] |= uint64_t{1} << k % 64;
-    std::map<std::tuple<uint32_t, int64_t, uint64_t>, size_t> alike;
-    for (const auto& [source, copies] : targets) {
-      const int lowest = std::countr_zero(copies);
-      const auto [entry, is_new] = alike.emplace(
-          std::tuple(source / 64, int64_t{source} - lowest, copies >> lowest), moves.words.size());
-      if (is_new) moves.words.insert(moves.words.end(), {source, 0, copies});
-      moves.words[entry->second + 1] |= uint64_t{1} << (source - moves.words[entry->second]);
-    }
-    moves.starts.push_back(moves.words.size());
-  }
-  return moves;
 }
 
 /// A shift of one vector and a move take about the same five instructions, but only shifts make code.
@@ -117,7 +90,7 @@ uint32_t pad(Moves& moves) {
 Step choose_gather(const Graph& graph, NodeId id, const Target& target, const AddTable& add_table) {
   const CopyMap& map = graph.copy_maps[graph[id].param];
   const std::vector<ShiftRun> runs = find_runs(map);
-  Moves moves = find_moves(map);
+  Moves moves = find_moves(map, 64);
   const bool gpu = target.isa == Isa::Cuda;
   if (!shifts_pay(runs, moves, target.vector_bits)) {
     const uint32_t moves_each = gpu ? pad(moves) : 0;

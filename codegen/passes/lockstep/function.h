@@ -61,6 +61,7 @@ class FunctionLowering {
   struct Choice {
     Rope number;
     Value is_valid = 0;
+    Value word = 0;  ///< The number, where it is valid.
   };
 
   // lower.cpp
@@ -68,6 +69,7 @@ class FunctionLowering {
   uint32_t branch(uint32_t at);
   void arm(uint32_t first, uint32_t end, Value condition);
   void loop(uint32_t at);
+  void counted_loop(uint32_t at);
   void in_branch(const Touches& touches, const std::function<void()>& write);
   void in_region(Value lanes, const std::function<void()>& write);
   void under(Value condition, const std::function<void()>& write);
@@ -96,6 +98,7 @@ class FunctionLowering {
   void write(const Spot& spot, const Rope& value);
   void each_word(const Spot& spot, uint32_t width,
                  const std::function<void(Value, uint32_t, uint32_t, uint32_t, bool)>& visit);
+  [[nodiscard]] bool is_same_in_all(const Spot& spot, Value address) const;
   Value read_word(const Spot& spot, Value address);
   void write_word(const Spot& spot, Value address, Value data, Value bits);
   Rope access_flat(const Step& step, const Rope* stored);

@@ -1,6 +1,7 @@
 #include "codegen/passes/lockstep/lower.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "codegen/ir/interpret/network.h"
@@ -98,7 +99,7 @@ void FunctionLowering::walk(uint32_t first, uint32_t end) {
       without_leavers(touches_of(at, closers_[at]));
       at = closers_[at];
     } else if (step.code == Op::Loop) {
-      loop(at);
+      is_counted(step) ? counted_loop(at) : loop(at);
       at = closers_[at];
     } else if (step.code == Op::Exit) {
       cache_.store(exit_slots_[index_of(step.operands[0])], b_.mask(true), condition_);
@@ -190,6 +191,24 @@ void FunctionLowering::loop(uint32_t at) {
   without_leavers(touches);
 }
 
+void FunctionLowering::counted_loop(uint32_t at) {
+  const Step& step = routine_.code[at];
+  const Touches touches = touches_of(at, closers_[at]);
+  const auto write = [&] {
+    cache_.flush([&](uint32_t owner) { return touches.needs_in_slot(owner); });
+    cache_.drop([&](uint32_t owner) { return touches.writes(owner); });
+    ++writes_;
+    const Value pass = b_.add({Kind::Loop, false, {}, static_cast<uint32_t>(step.n), static_cast<uint32_t>(step.m)},
+                              low_mask(std::bit_width(static_cast<uint64_t>(step.n))));
+    values_[at] = as_rope(pass);
+    in_region(lanes_, [&] { walk(at + 1, closers_[at]); });
+    b_.add({Kind::End});
+    b_.forget_from(pass);
+    cache_.drop([&](uint32_t owner) { return touches.writes(owner); });
+  };
+  b_.constant(condition_) ? write() : in_branch(touches, write);
+}
+
 void FunctionLowering::invoke(const Step& step) {
   const Touches touches{.callees = {&linker_.callee(static_cast<program::RoutineId>(step.n))}};
   const auto write = [&] {
@@ -217,7 +236,7 @@ std::vector<Value> FunctionLowering::act(vl::Call what, std::vector<Value> opera
 }
 
 Plan lower(const program::Sequence& sequence, Isa isa, uint32_t lanes) {
-  Plan plan{.isa = isa, .lanes = lanes, .questions = sequence.questions};
+  Plan plan{.isa = isa, .lanes = lanes, .questions = sequence.questions, .remarks = sequence.remarks};
   Linker linker(sequence, plan);
   const uint32_t start = linker.callee(sequence.start).function;
   const uint32_t step = linker.callee(sequence.step).function;

@@ -110,6 +110,7 @@ Rope FunctionLowering::compute(const Step& step) {
   const auto operand = [&](size_t i) -> const Rope& { return (*this)[step.operands[i]]; };
   const uint32_t width = step.type.number;
   if (step.code == program::kGiven) return b_.rope(act(vl::Call::Given, {b_.word(0)}, words32(width)), width);
+  if (step.code == program::kInside) return operand(0);
   if (step.code == program::kVote)
     return bit(b_.add({Kind::Any, true, {b_.both(active(), b_.mask_of(operand(0)))}}));
   if (step.code == program::kEnd) {

@@ -48,12 +48,14 @@ FunctionLowering::Choice FunctionLowering::choose(const Step& step, const Positi
   const Value number = step.m >= 0 ? b_.binary(Kind::Sub, word, b_.word(positions.lowest_index))
                                    : b_.binary(Kind::Sub, b_.word(positions.highest_index), word);
   const auto last = static_cast<uint32_t>(positions.count() - 1);
-  Value is_valid = positions.is_every_index || b_.ones(number) <= last
+  const bool is_sure = stays_inside(routine_[step.operands[1]]);
+  Value is_valid = positions.is_every_index || b_.ones(number) <= last || is_sure
                        ? b_.mask(true)
                        : b_.invert(b_.binary(Kind::Less, b_.word(last), number));
   if (index.width() > 32)
     is_valid = b_.both(is_valid, b_.equal(index, extended(index.part(0, 32), index.width())));
-  return {as_rope(number, std::bit_width(step.m == 0 ? 0 : last)), step.m == 0 ? b_.mask(true) : is_valid};
+  const Rope cut = as_rope(number, std::bit_width(step.m == 0 ? 0 : last));
+  return {cut, step.m == 0 ? b_.mask(true) : is_valid, is_sure ? number : b_.word_of(cut)};
 }
 
 FunctionLowering::Spot FunctionLowering::spot_of(Old place, bool is_stored) {
@@ -69,10 +71,10 @@ FunctionLowering::Spot FunctionLowering::spot_of(Old place, bool is_stored) {
     return spot;
   }
   const Positions positions(routine_, step);
-  const auto [number, is_valid] = choose(step, positions);
+  const auto [number, is_valid, word] = choose(step, positions);
   const uint32_t pitch = spot.home == nullptr ? 32 : spot.home->pitch;
   const Value move =
-      b_.binary(Kind::Mul, b_.word_of(number), b_.word(positions.stride / pitch * words32(pitch)));
+      b_.binary(Kind::Mul, word, b_.word(positions.stride / pitch * words32(pitch)));
   return {spot.home, b_.binary(Kind::Add, spot.word, move), b_.both(spot.is_valid, is_valid),
           spot.first_bit + positions.first_bit};
 }
@@ -100,7 +102,7 @@ Rope FunctionLowering::load(Old place) {
   const Positions positions(routine_, step);
   if (positions.count() == 0) return zeros(width);
   if (is_flat(place)) return access_flat(step, nullptr);
-  const auto [number, is_valid] = choose(step, positions);
+  const auto [number, is_valid, word] = choose(step, positions);
   const Rope all =
       load_part(step.operands[0], positions.first_bit, positions.stride * (positions.count() - 1) + width);
   return b_.mux(is_valid, number.width() == 0 ? all : b_.window(all, number, positions.stride, width),
@@ -253,10 +255,16 @@ void FunctionLowering::write(const Spot& spot, const Rope& value) {
   }
 }
 
+/// Whether all lanes may go to that address, even those that do not run.
+bool FunctionLowering::is_same_in_all(const Spot& spot, Value address) const {
+  return spot.home != nullptr && is_uniform(b_.code(), address) &&
+         (b_.constant(spot.is_valid) == 1U || (spot.home->kind == Home::Kind::Rows && b_.constant(address)));
+}
+
 Value FunctionLowering::read_word(const Spot& spot, Value address) {
   const uint32_t ones = low_mask(std::min(spot.home == nullptr ? 32 : spot.home->pitch, 32U));
   const auto read_in = [&](Space space, Value at, uint32_t possible) {
-    const bool is_row = space == Space::Rows && b_.constant(at);
+    const bool is_row = is_same_in_all(spot, at);
     const Value value = b_.add({Kind::Read,
                                 false,
                                 {at, is_row ? b_.mask(true) : b_.both(active(), spot.is_valid)},
@@ -284,7 +292,8 @@ void FunctionLowering::write_word(const Spot& spot, Value address, Value data, V
   }
   const auto write_in = [&](Space space, Value at, Value word) {
     if (b_.constant(active()) != 0U)
-      b_.add({Kind::Write, false, {active(), at, word}, static_cast<uint32_t>(space)});
+      b_.add({Kind::Write, false, {active(), at, word}, static_cast<uint32_t>(space),
+              space == Space::Rows && is_same_in_all(spot, at) ? 1U : 0U});
     ++writes_;
   };
   const auto is_set = [&](Value word) { return b_.binary(Kind::Overlap, word, word); };

@@ -28,6 +28,7 @@ Bodies::Body::Body(Bodies& bodies, uint32_t actor, RoutineId id, Pieces* pieces)
 
 void Bodies::Body::write_whole(Writer& w) {
   writer_ = &w;
+  if (const auto part = s_.unfolded.folded_parts.find(id_); part != s_.unfolded.folded_parts.end()) w.call(part->second.code);
   w.block([&](Value all) {
     way_out_ = all;
     count_arm(0);

@@ -1,6 +1,7 @@
 #include "codegen/passes/sequence/footprints.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace verilane::program {
@@ -75,6 +76,10 @@ class FootprintFinder {
     footprint.routines = {id};
     Footprint found{.routines = {id}};
     follow(program_[id], found);
+    if (const auto part = unfolded_.folded_parts.find(id); part != unfolded_.folded_parts.end()) {
+      found.size += part->second.work;
+      found.is_straight = false;
+    }
     for (Extents* extents : {&found.exposed, &found.stores, &found.later, &found.sampled})
       *extents = joined(std::move(*extents));
     std::ranges::sort(found.routines);
@@ -216,12 +221,30 @@ Extents common(const Extents& a, const Extents& b) {
   return result;
 }
 
+Extents without(const Extents& all, const Extents& some) {
+  Extents result;
+  const Extents gaps = common(all, some);
+  auto gap = gaps.begin();
+  for (Extent rest : all) {
+    for (; gap != gaps.end() && overlap(*gap, rest); rest.first = gap++->end)
+      if (rest.first < gap->first) result.push_back({rest.variable, rest.first, gap->first});
+    if (rest.first < rest.end) result.push_back(rest);
+  }
+  return result;
+}
+
+void ExtentIndex::add(const Extent& extent, uint32_t number) {
+  entries_[extent.variable][std::bit_ceil(uint64_t{extent.end} - extent.first)].insert({extent.first, {extent.end, number}});
+}
+
 std::vector<uint32_t> ExtentIndex::find(std::span<const Extent> extents) const {
   std::vector<uint32_t> numbers;
   for (const Extent& extent : extents)
     if (const auto entries = entries_.find(extent.variable); entries != entries_.end())
-      for (const auto& [other, number] : entries->second)
-        if (overlap(extent, other)) numbers.push_back(number);
+      for (const auto& [longest, shelf] : entries->second)
+        for (auto entry = shelf.lower_bound(extent.first - std::min<uint64_t>(extent.first, longest));
+             entry != shelf.end() && entry->first < extent.end; ++entry)
+          if (entry->second.first > extent.first) numbers.push_back(entry->second.second);
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   return numbers;

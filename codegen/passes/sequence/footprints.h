@@ -10,6 +10,7 @@ using Extents = std::vector<Extent>;
 
 [[nodiscard]] Extents joined(std::vector<Extent> extents);
 [[nodiscard]] Extents common(const Extents& a, const Extents& b);
+[[nodiscard]] Extents without(const Extents& all, const Extents& some);
 [[nodiscard]] inline bool covers(const Extents& all, const Extents& some) {
   return common(all, some) == some;
 }
@@ -20,7 +21,7 @@ using Extents = std::vector<Extent>;
 /// Extents with a number each, such as that of the actor that stores them.
 class ExtentIndex {
  public:
-  void add(const Extent& extent, uint32_t number) { entries_[extent.variable].emplace_back(extent, number); }
+  void add(const Extent& extent, uint32_t number);
   void add(std::span<const Extent> extents, uint32_t number) {
     for (const Extent& extent : extents) add(extent, number);
   }
@@ -30,7 +31,9 @@ class ExtentIndex {
   [[nodiscard]] bool has(VariableId variable) const { return entries_.contains(variable); }
 
  private:
-  std::unordered_map<VariableId, std::vector<std::pair<Extent, uint32_t>>> entries_;
+  /// Extents of about one length, by their first bits. So a search of a bus with many writers wastes few steps.
+  using Shelf = std::multimap<uint32_t, std::pair<uint32_t, uint32_t>>;
+  std::unordered_map<VariableId, std::map<uint64_t, Shelf>> entries_;  ///< By a bound on that length.
 };
 
 struct Footprint {

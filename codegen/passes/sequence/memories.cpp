@@ -8,7 +8,7 @@
 namespace verilane::program {
 namespace {
 
-constexpr uint32_t kWidestValue = 4096;
+constexpr uint32_t kWidestValue = 512;
 constexpr uint32_t kChunk = 32;
 
 bool is_large(Type type) { return type.is_bits() && type.number > kWidestValue; }
@@ -44,7 +44,8 @@ class LargeValues {
 
   Value part(Value place, Value index, uint32_t width, uint32_t offset = 0) {
     if (index == Value::None) return w_.add(Code::Part, Type::bits(width), {place}, offset);
-    return w_.add(Code::Index, Type::bits(width), {place, index}, offset, width);
+    const uint32_t whole_chunks = (w_.width(place) - offset) / width * width;
+    return w_.add(Code::Index, Type::bits(width), {w_.part(place, offset, whole_chunks), index}, 0, width);
   }
 
   Value place_of(Value old) {
@@ -69,9 +70,7 @@ class LargeValues {
 
   /// Calls `act` with the index, the width and the offset of each chunk.
   void each_chunk(uint32_t width, const std::function<void(Value, uint32_t, uint32_t)>& act) {
-    w_.count(
-        w_.integer(0), [&] { return w_.constant(32, width / kChunk); },
-        [&](Value index) { act(index, kChunk, 0); });
+    repeat(w_, width / kChunk, Passes::Ordered, [&](Value index) { act(index, kChunk, 0); });
     if (width % kChunk != 0) act(Value::None, width % kChunk, width - width % kChunk);
   }
 
@@ -128,9 +127,8 @@ class LargeValues {
       }
     } else if (step.code == Code::Replicate) {
       const uint32_t width = old_[in[0]].type.number;
-      w_.count(
-          w_.integer(0), [&] { return w_.constant(32, ceil_div(step.type.number, width)); },
-          [&](Value index) { store(part(result, index, width), in[0]); });
+      repeat(w_, step.type.number / width, Passes::Ordered,
+             [&](Value index) { store(part(result, index, width), in[0]); });
     } else {
       w_.store(result, copy(step));
     }
@@ -167,15 +165,17 @@ class LargeValues {
 std::vector<bool> find_memories(const Program& program) {
   constexpr uint32_t kMostChoices = 8;  // A multiplexer among more costs more than a gather.
   constexpr uint32_t kWidestShifted = 256;
+  constexpr uint32_t kWidestCopied = 4096;
   std::vector<bool> is_memory;
-  for (const Variable& variable : program.variables) is_memory.push_back(is_large(variable.type));
+  for (const Variable& variable : program.variables)
+    is_memory.push_back(variable.type.is_bits() && variable.type.number > kWidestCopied);
   for (const Routine& routine : program.routines)
     for (const Instruction& step : routine.code) {
       if (step.code != Code::Index && step.code != Code::SignedIndex) continue;
       const uint32_t width = routine[step.operands[0]].type.number;
       const VariableId root = interpret::root_of(routine, step.operands[0]);
       if (program[root].type.is_bits() &&
-          (width > kWidestShifted ||
+          (width > kWidestShifted || stays_inside(routine[step.operands[1]]) ||
            (width > 64 && std::abs(step.m) >= 4 && width > kMostChoices * std::abs(step.m))))
         is_memory[index_of(root)] = true;
     }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "codegen/passes/sequence/arrays/fold_arrays.h"
 #include "codegen/passes/sequence/settle.h"
 
 namespace verilane::program {
@@ -523,15 +524,38 @@ class Scheduler {
   VariableId timeout_ = shop_.variable("timeout", 64);
 };
 
+/// Returns the routine that commits them.
+RoutineId add_code(FoldedArrays& arrays, Workshop& shop, Unfolded& unfolded) {
+  const uint32_t first = shop.sequence.program.routines.size();
+  for (Routine& routine : arrays.code) {
+    for (Instruction& step : routine.code) step.n += step.code == Code::Call ? first : 0;
+    const RoutineId id = shop.reserve("arrays");
+    shop.sequence.program.routines[index_of(id)] = std::move(routine);
+  }
+  for (const FoldedArrays::Part& part : arrays.parts)
+    unfolded.folded_parts[std::ranges::find(unfolded.actors, part.stand_in, &Actor::source)->body] = {
+        RoutineId{first + part.code}, part.work};
+  return RoutineId{first + arrays.commit};
+}
+
 }  // namespace
 
-Sequence make_sequence(const Program& program, const Wishes& wishes) {
-  Sequence sequence{program};
+Sequence make_sequence(const Program& bench, const Wishes& wishes) {
+  std::vector<Diagnostic> remarks;
+  std::optional<FoldedArrays> arrays = fold_arrays(bench, wishes, remarks);
+  const Program& program = arrays ? arrays->program : bench;
+  Sequence sequence{.program = program, .remarks = std::move(remarks)};
   sequence.program.routines.clear();
   Workshop shop(sequence);
-  const Unfolded unfolded = unfold(program, shop.tables);
-  const Survey survey(program, sequence.program, unfolded, wishes);
+  Unfolded unfolded = unfold(program, shop.tables);
+  // The survey may rename the variables that the arrays read, so their code comes before it.
+  const RoutineId commit = arrays ? add_code(*arrays, shop, unfolded) : RoutineId::None;
+  const Survey survey(program, sequence.program, unfolded, wishes, Survey::Copies::Drop);
   Stage stage(sequence, shop, survey, unfolded, wishes);
+  if (arrays)
+    stage.changes.listen({arrays->tick, 0, 1}, {Code::Changes, [commit](Writer& w, Value event) {
+                                                  w.when(event, [&] { w.call(commit); });
+                                                }});
   Scheduler(stage).run();
   inline_short_routines(sequence);
   loop_over_large_values(sequence);

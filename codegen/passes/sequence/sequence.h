@@ -5,6 +5,7 @@
 #pragma once
 #include "codegen/ir/interpret/simulation.h"
 #include "codegen/ir/kernel/lockstep.h"
+#include "support/diagnostic.h"
 
 namespace verilane::program {
 
@@ -17,6 +18,13 @@ inline constexpr Code kEnd{201};
 inline constexpr Code kGiven{202};
 /// Whether bit a is set in this lane, or perhaps in one that runs with it. No result may depend on which.
 inline constexpr Code kVote{203};
+/// The int a, which as an index is sure to leave its place inside the one around it.
+inline constexpr Code kInside{204};
+
+/// A Loop whose n is not 0 has no Exit, and runs n times. It gives the number of the pass, which is an index like
+/// those of kInside. Its m is 1 if no pass reads what another stores.
+[[nodiscard]] inline bool is_counted(const Instruction& step) { return step.code == Code::Loop && step.n != 0; }
+[[nodiscard]] inline bool stays_inside(const Instruction& index) { return index.code == kInside || is_counted(index); }
 
 /// Whether copies of a List or Record stand for the same one, so that a store shows through all. Its
 /// Aggregate says so with the flag that otherwise only a Map has.
@@ -34,6 +42,7 @@ struct Sequence {
   std::vector<lockstep::Question> questions;
   RoutineId start = RoutineId::None;
   RoutineId step = RoutineId::None;
+  std::vector<Diagnostic> remarks;  ///< On the arrays that could not be folded.
 };
 
 /// What a run will look at. The rest is left out.
@@ -47,6 +56,7 @@ struct Wishes {
 };
 
 /// Needs a plain program that was read for `sim`. The sequence does just what the interpreter does.
+/// It recurses as deep as the logic is, so it needs a large stack.
 [[nodiscard]] Sequence make_sequence(const Program& program, const Wishes& wishes);
 
 /// Whether it costs so much that a kernel should branch around it.

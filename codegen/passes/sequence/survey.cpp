@@ -15,7 +15,7 @@ class Surveyor {
   Surveyor(Survey& survey, const Unfolded& unfolded, const Wishes& wishes)
       : s_(survey), unfolded_(unfolded), wishes_(wishes) {}
 
-  void run() {
+  void run(Survey::Copies copies) {
     std::map<RoutineId, uint32_t> roots;
     for (uint32_t actor = 0; actor < count_; ++actor) {
       const RoutineId id = s_.actors[actor].source;
@@ -26,15 +26,17 @@ class Surveyor {
       s_.x_inputs.emplace_back(s_.network.x_inputs_of(id).begin(), s_.network.x_inputs_of(id).end());
     }
     for (const auto& [routine, cycle_end] : s_.network.ranked()) {
-      is_ranked_[roots[routine]] = true;
+      s_.is_ranked[roots[routine]] = true;
       if (groups_.empty() || ranked_ == last_end_) groups_.emplace_back();
       groups_.back().push_back(roots[routine]);
       last_end_ = cycle_end;
       ++ranked_;
     }
     index_accesses();
-    drop_copies();
-    index_accesses();
+    if (copies == Survey::Copies::Drop) {
+      drop_copies();
+      index_accesses();
+    }
     find_triggers();
     while (find_exact() || follow_x()) continue;
     for (const auto& [source, actor] : roots) place_in_round(actor);
@@ -73,25 +75,19 @@ class Surveyor {
 
   /// The variable that an Assign copies whole, and the one that it copies it to.
   [[nodiscard]] std::optional<std::pair<VariableId, VariableId>> copy_in(uint32_t actor) const {
-    const Routine& routine = s_.program[s_.actors[actor].body];
-    if (kind_of(actor) != Routine::Kind::Assign || s_.of(actor).size != 1 ||
-        routine.code.back().code != Code::Store || !s_.network.is_traced(s_.actors[actor].source))
-      return std::nullopt;
-    const Instruction& to = routine[routine.code.back().operands[0]];
-    const Instruction& load = routine[routine.code.back().operands[1]];
-    if (to.code != Code::Variable || load.code != Code::Load ||
-        routine[load.operands[0]].code != Code::Variable)
-      return std::nullopt;
-    return std::pair(static_cast<VariableId>(routine[load.operands[0]].n), static_cast<VariableId>(to.n));
+    const auto copy = s_.copy_in(actor);
+    const auto is_whole = [&](const Extent& extent) { return extent.end - extent.first == s_.program[extent.variable].type.number; };
+    if (!copy || !is_whole(copy->first) || !is_whole(copy->second)) return std::nullopt;
+    return std::pair(copy->first.variable, copy->second.variable);
   }
 
   /// A copy of what logic computes is that same variable, and two copies of anything else are each other.
   void drop_copies() {
     std::set<VariableId> unfit;
     for (uint32_t actor = 0; actor < count_; ++actor) {
-      if (is_ranked_[actor])
+      if (s_.is_ranked[actor])
         for (const Extent& load : hidden_loads(actor)) unfit.insert(load.variable);
-      for (const Extent& store : is_ranked_[actor] ? s_.of(actor).later : s_.of(actor).stores)
+      for (const Extent& store : s_.is_ranked[actor] ? s_.of(actor).later : s_.of(actor).stores)
         unfit.insert(store.variable);
       for (const Extent& store : s_.of(actor).later) unfit.insert(store.variable);
     }
@@ -184,7 +180,7 @@ class Surveyor {
       return true;
     // Blocks that share a loop's counter may wake each other for ever.
     for (const uint32_t writer : s_.writers.find(common(s_.inputs[actor], footprint.stores)))
-      if (writer != actor && is_ranked_[writer]) return true;
+      if (writer != actor && s_.is_ranked[writer]) return true;
     return std::ranges::any_of(footprint.stores, [&](const Extent& store) {
       const bool is_contested =
           has_other(s_.writers.find(store), actor) || !s_.later_writers.find(store).empty();
@@ -231,7 +227,7 @@ class Surveyor {
       const VariableId variable = newly_followed_.back();
       newly_followed_.pop_back();
       for (const uint32_t writer : s_.writers.find(Extent{variable, 0, UINT32_MAX}))
-        if (is_ranked_[writer])
+        if (s_.is_ranked[writer])
           for (const Extent& input :
                s_.network.is_traced(s_.actors[writer].source) ? s_.inputs[writer] : s_.x_inputs[writer])
             follow(input.variable);
@@ -251,16 +247,6 @@ class Surveyor {
            !s_.first_events(actor).empty();
   }
 
-  /// The processes that may store these bits during a round, once the bench has started.
-  [[nodiscard]] std::vector<uint32_t> writers_in_rounds(std::span<const Extent> extents) const {
-    std::vector<uint32_t> actors = s_.writers.find(extents);
-    std::erase_if(actors, [&](uint32_t actor) {
-      return is_ranked_[actor] || (kind_of(actor) == Routine::Kind::Initial && s_.of(actor).waits == 0 &&
-                                   !s_.source_of(actor).is_reactive);
-    });
-    return actors;
-  }
-
   /// Whether its place in a round makes no difference.
   [[nodiscard]] bool is_quiet(uint32_t actor) const {
     const Footprint& footprint = s_.of(actor);
@@ -268,15 +254,15 @@ class Surveyor {
       return !is_heard(store) && !has_other(s_.readers.find(store), actor);
     };
     return !footprint.has_effects && std::ranges::all_of(footprint.stores, is_own) &&
-           !has_other(writers_in_rounds(footprint.exposed), actor) &&
+           !has_other(s_.writers_in_rounds(footprint.exposed), actor) &&
            !has_other(s_.later_writers.find(footprint.later), actor) &&
            std::ranges::all_of(s_.first_events(actor), [&](const Event& event) {
-             return writers_in_rounds({&event.extent, 1}).empty();
+             return s_.writers_in_rounds({&event.extent, 1}).empty();
            });
   }
 
   void place_in_round(uint32_t actor) {
-    if (is_ranked_[actor]) return;
+    if (s_.is_ranked[actor]) return;
     if (clock_uses_.empty())
       for (uint32_t each = 0; each < count_; ++each)
         for (const Event& event : is_clocked(each) ? s_.first_events(each) : Events()) {
@@ -323,7 +309,7 @@ class Surveyor {
         if (unit == kNobody || !s_.units[unit].is_clocked || footprint.waits != 0 ||
             !std::ranges::all_of(footprint.stores, is_fresh) ||
             std::ranges::any_of(readers, [&](uint32_t reader) { return s_.unit_of[reader] != unit; }) ||
-            std::ranges::any_of(writers_in_rounds(footprint.exposed),
+            std::ranges::any_of(s_.writers_in_rounds(footprint.exposed),
                                 [&](uint32_t writer) { return s_.unit_of[writer] < unit; }))
           continue;
         is_gone_[actor] = true;
@@ -349,7 +335,7 @@ class Surveyor {
     Extents loads = s_.of(actor).exposed;
     if (follows_x(actor)) std::ranges::copy(s_.x_inputs[actor], std::back_inserter(loads));
     for (const uint32_t writer : s_.writers.find(loads)) {
-      if (!is_ranked_[writer]) sources.writers.insert(3 * s_.unit_of[writer]);
+      if (!s_.is_ranked[writer]) sources.writers.insert(3 * s_.unit_of[writer]);
       if (known[writer] == nullptr) continue;
       sources.barriers = std::max(sources.barriers, known[writer]->barriers);
       sources.are_many |= known[writer]->are_many;
@@ -399,10 +385,9 @@ class Surveyor {
   std::vector<std::vector<uint32_t>> groups_;  ///< The ranked routines, with those of a cycle together.
   uint32_t ranked_ = 0;
   uint32_t last_end_ = 0;
-  std::vector<bool> is_ranked_ = std::vector<bool>(count_);
-  std::vector<bool> is_exact_ = is_ranked_;
-  std::vector<bool> is_read_unawares_ = is_ranked_;  ///< By a routine that it does not wake.
-  std::vector<bool> is_gone_ = is_ranked_;           ///< It is in a unit, or nothing reads it.
+  std::vector<bool> is_exact_ = s_.is_ranked;
+  std::vector<bool> is_read_unawares_ = s_.is_ranked;  ///< By a routine that it does not wake.
+  std::vector<bool> is_gone_ = s_.is_ranked;           ///< It is in a unit, or nothing reads it.
   std::vector<VariableId> newly_followed_;
 
   std::map<Event, uint32_t> clock_uses_;
@@ -414,13 +399,14 @@ class Surveyor {
 }  // namespace
 
 Survey::Survey(const Program& source_program, Program& unfolded_program, const Unfolded& unfolded,
-               const Wishes& wishes)
+               const Wishes& wishes, Copies copies)
     : source(source_program),
       program(unfolded_program),
       actors(unfolded.actors),
       unit_of(actors.size(), kNobody),
+      is_ranked(actors.size()),
       is_x_followed(program.variables.size()) {
-  Surveyor(*this, unfolded, wishes).run();
+  Surveyor(*this, unfolded, wishes).run(copies);
   x_awaited = joined(std::move(x_awaited));
 }
 
@@ -433,6 +419,24 @@ Events Survey::events_of(const Routine& routine, const Instruction& wait) {
     if (extent.first < extent.end) events.insert({extent, trigger.code});
   }
   return {events.begin(), events.end()};
+}
+
+std::optional<std::pair<Extent, Extent>> Survey::copy_in(uint32_t actor) const {
+  const Routine& routine = program[actors[actor].body];
+  if (source_of(actor).kind != Routine::Kind::Assign || of(actor).size != 1 || routine.code.back().code != Code::Store ||
+      !network.is_traced(actors[actor].source))
+    return std::nullopt;
+  const std::vector<Value>& operands = routine.code.back().operands;
+  if (routine[operands[1]].code != Code::Load) return std::nullopt;
+  return std::pair(extent_of(routine, routine[operands[1]].operands[0]), extent_of(routine, operands[0]));
+}
+
+std::vector<uint32_t> Survey::writers_in_rounds(std::span<const Extent> extents) const {
+  std::vector<uint32_t> found = writers.find(extents);
+  std::erase_if(found, [&](uint32_t actor) {
+    return is_ranked[actor] || (source_of(actor).kind == Routine::Kind::Initial && of(actor).waits == 0 && !source_of(actor).is_reactive);
+  });
+  return found;
 }
 
 bool Survey::hears_first_values(uint32_t actor, const Event& event) const {

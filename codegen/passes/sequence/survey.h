@@ -40,9 +40,10 @@ struct Cluster {
 };
 
 struct Survey {
-  /// Leaves out the ports and other copies that nothing can tell from their sources.
+  /// Whether to leave out the ports and other copies that nothing can tell from their sources.
+  enum class Copies : uint8_t { Drop, Keep };
   Survey(const Program& source_program, Program& unfolded_program, const Unfolded& unfolded,
-         const Wishes& wishes);
+         const Wishes& wishes, Copies copies);
 
   [[nodiscard]] const Footprint& of(uint32_t actor) const { return footprints[index_of(actors[actor].body)]; }
   [[nodiscard]] const Routine& source_of(uint32_t actor) const { return source[actors[actor].source]; }
@@ -50,6 +51,11 @@ struct Survey {
   [[nodiscard]] static Events events_of(const Routine& routine, const Instruction& wait);
   /// What a clocked process waits for.
   [[nodiscard]] Events first_events(uint32_t actor) const;
+
+  /// The bits that an Assign only copies, and those that it copies them to.
+  [[nodiscard]] std::optional<std::pair<Extent, Extent>> copy_in(uint32_t actor) const;
+  /// The processes that may store these bits during a round, once the bench has started.
+  [[nodiscard]] std::vector<uint32_t> writers_in_rounds(std::span<const Extent> extents) const;
 
   /// Whether a process that is already waiting takes the first settle for this event.
   [[nodiscard]] bool hears_first_values(uint32_t actor, const Event& event) const;
@@ -64,6 +70,7 @@ struct Survey {
   std::vector<Extents> inputs;    ///< What wakes a combinational one.
   std::vector<Extents> x_inputs;  ///< As the network has them.
   std::vector<uint32_t> unit_of;
+  std::vector<bool> is_ranked;  ///< It is logic that runs as all settles.
 
   std::vector<Unit> units;        ///< In the order of a round.
   std::vector<Cluster> clusters;  ///< In the order of a settle.

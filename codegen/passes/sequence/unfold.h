@@ -16,6 +16,13 @@ struct Actor {
 struct Unfolded {
   std::vector<Actor> actors;
   std::vector<bool> is_recursive;  ///< For each routine.
+
+  /// Finished code that runs as an actor's body begins. That body stands in for it.
+  struct FoldedPart {
+    RoutineId code = RoutineId::None;
+    uint64_t work = 0;
+  };
+  std::map<RoutineId, FoldedPart> folded_parts;
 };
 
 /// Adds the actors' routines to `tables`, which must have the source's other tables and no routines. Calls

@@ -2,6 +2,12 @@
 
 namespace verilane::program {
 
+void repeat(Builder& b, uint32_t count, Passes passes, const std::function<void(Value)>& body) {
+  if (count == 0) return;
+  body(b.add(Code::Loop, Type::bits(32), {}, count, passes == Passes::Independent ? 1 : 0));
+  b.act(Code::End);
+}
+
 Writer::Writer(Workshop& shop, RoutineId routine_id) : Builder(shop.tables, made), id(routine_id) {
   made.scope = ScopeId{0};
 }
@@ -63,13 +69,6 @@ void Writer::set(VariableId variable, uint64_t number) {
 
 void Writer::raise(VariableId variable, Value condition) {
   if (variable != VariableId::None) store(variable, either(load(variable), condition));
-}
-
-Value Writer::rebased(Value place, VariableId variable) {
-  Instruction step = made[place];
-  if (step.code == Code::Variable) return this->variable(variable);
-  step.operands[0] = rebased(step.operands[0], variable);
-  return add(step.code, step.type, std::move(step.operands), step.n, step.m);
 }
 
 void Writer::count(Value first, const std::function<Value()>& end, const std::function<void(Value)>& body) {

@@ -12,6 +12,10 @@ inline constexpr uint64_t kNever = UINT64_MAX;  ///< As a time, or a birth.
 
 class Workshop;
 
+enum class Passes : uint8_t { Ordered, Independent };
+/// Writes a counted Loop. `body` is given the number of the pass.
+void repeat(Builder& b, uint32_t count, Passes passes, const std::function<void(Value)>& body);
+
 struct OwnRoutine {
   Routine made;
 };
@@ -41,8 +45,6 @@ class Writer : private OwnRoutine, public Builder {
   void set(VariableId variable, uint64_t number);
   void raise(VariableId variable, Value condition);
   void call(RoutineId routine) { act(Code::Call, {}, static_cast<int64_t>(routine)); }
-  /// The same steps, from another variable.
-  Value rebased(Value place, VariableId variable);
   /// Runs `body` with each int from `first` up to what `end` then gives.
   void count(Value first, const std::function<Value()>& end, const std::function<void(Value)>& body);
 

@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .array_writer import ArrayBenchWriter
 from .writer import BenchWriter
 
 AGREED = "agreed"
@@ -40,6 +41,7 @@ def main() -> int:
     parser.add_argument("--compare-lanes", type=Path, default="build/tests/compare_lanes")
     parser.add_argument("--seeds", default="0:50", metavar="FIRST:COUNT")
     parser.add_argument("--on", default="plan", help="plan, a back end that compiles, or icarus")
+    parser.add_argument("--arrays", action="store_true", help="write arrays that fold; not for icarus")
     parser.add_argument("--lanes", type=int, default=6)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the benches")
@@ -53,7 +55,9 @@ def main() -> int:
 
         def attempt(seed: int) -> bool:
             source = folder / f"bench{seed}.sv"
-            source.write_text(BenchWriter(seed, has_races=compare is against_kernel).source())
+            has_races = compare is against_kernel
+            writer = ArrayBenchWriter(seed) if arguments.arrays else BenchWriter(seed, has_races)
+            source.write_text(writer.source())
             outcome = compare(arguments, source)
             if outcome != AGREED:
                 print(f"{source.name}: {outcome[:400]}", flush=True)

@@ -8,6 +8,9 @@
 namespace verilane::lockstep {
 namespace {
 
+/// g++ takes quadratic time over a block of stores with one mask: two minutes for 3,400.
+constexpr uint32_t kMostWritesInBlock = 100;
+
 class LockstepWriter {
  public:
   LockstepWriter(const Plan& plan, std::span<const std::string> locations)
@@ -82,8 +85,13 @@ class LockstepWriter {
                is_entry || is_inline_[number] ? "VL_INLINE" : "VL_OUTLINE",
                is_entry ? function_->name : fmt::format("f{}", number));
     if (plan_.has_vectors()) code_.add("const u32* VL_RESTRICT const k = vl::hidden(kPool);");
-    for (Value at = 0; at < function_->code.size(); ++at) {
+    for (Value at = 0, writes = 0; at < function_->code.size(); ++at) {
       const Instruction& instruction = function_->code[at];
+      writes = instruction.kind >= Kind::If ? 0 : writes + (instruction.kind == Kind::Write ? 1 : 0);
+      if (writes == kMostWritesInBlock && !is_gpu_) {
+        code_.line("asm goto(\"\" :::: cut{}); cut{}:;", at, at);
+        writes = 0;
+      }
       if (instruction.kind != Kind::Const)
         code_.add(statement(at, instruction), locations_[instruction.location]);
     }
@@ -109,7 +117,10 @@ class LockstepWriter {
     if (made.kind == Kind::Loop) return fmt::format("i{}", value);
     if (made.kind == Kind::Read) return fmt::format("c.heap[{}]", scalar(made.operands[0]));
     return fmt::format("({} {} {})", scalar(made.operands[0]),
-                       made.kind == Kind::Add ? "+" : made.kind == Kind::Mul ? "*" : "<<", scalar(made.operands[1]));
+                       made.kind == Kind::Add   ? "+"
+                       : made.kind == Kind::Mul ? "*"
+                                                : "<<",
+                       scalar(made.operands[1]));
   }
 
   std::string statement(Value at, const Instruction& instruction) {
@@ -144,7 +155,8 @@ class LockstepWriter {
             fmt::format("vl::read({}, {}, {})", is_rows ? "c.rows" : "c.heap", address(0), operand(1)));
       case Kind::Write:
         if (is_rows && instruction.m == 1)
-          return fmt::format("vl::write_row(c.rows, {}, {}, {});", operand(0), scalar(instruction.operands[1]), operand(2));
+          return fmt::format("vl::write_row(c.rows, {}, {}, {});", operand(0),
+                             scalar(instruction.operands[1]), operand(2));
         return fmt::format("vl::write({}, {}, {}, {});", is_rows ? "c.rows" : "c.heap", operand(0),
                            address(1), operand(2));
       case Kind::Call: {
@@ -159,7 +171,8 @@ class LockstepWriter {
       case Kind::If: return fmt::format("if (vl::any({})) {{", operand(0));
       case Kind::Loop:
         if (instruction.n == 0) return "for (;;) {";
-        code_.line("{}for (u32 i{} = 0; i{} != {}; ++i{}) {{", instruction.m == 1 ? "VL_INDEPENDENT " : "", at, at, instruction.n, at);
+        code_.line("{}for (u32 i{} = 0; i{} != {}; ++i{}) {{", instruction.m == 1 ? "VL_INDEPENDENT " : "",
+                   at, at, instruction.n, at);
         return define(fmt::format("vl::word(i{})", at));
       case Kind::Until: code_.line("if (!vl::any({})) break;", operand(0)); return "}";
       case Kind::End: return "}";

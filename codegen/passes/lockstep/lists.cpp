@@ -61,10 +61,14 @@ Value FunctionLowering::element_of(Old list, Value index, bool is_stored) {
 }
 
 void FunctionLowering::insert(uint32_t at) {
+  constexpr uint32_t kLongestCleared = 512;
   const Step& step = routine_.code[at];
   const Old list = step.operands[0];
   const Value size = header(list, Header::Size);
   const Value is_last = b_.binary(Kind::Equal, word_of(step.operands[1]), size);
+  // The heap clears a new element with a loop.
+  if ((*this)[step.operands[2]].width() > kLongestCleared && constant_in((*this)[step.operands[2]]) == 0U)
+    return with_heap_header(list, [&] { access_heap(at); });
   rarely(b_.invert(is_last), list, [&] { access_heap(at); });
   under(is_last, [&] {
     const Value grown = b_.binary(Kind::Add, size, b_.word(1));

@@ -135,6 +135,16 @@ class LargeValues {
     return result;
   }
 
+  /// An element that the Insert could not make is missing for the store too.
+  Value insert(const Instruction& step) {
+    const Value list = value_of(step.operands[0]);
+    const Value index = value_of(step.operands[1]);
+    const Type element = old_[step.operands[2]].type;
+    w_.act(Code::Insert, {list, index, w_.nothing(element)});
+    store(w_.add(Code::Element, element, {list, index}), step.operands[2]);
+    return Value::None;
+  }
+
   Value consume(const Instruction& step) {
     const std::vector<Value>& in = step.operands;
     if (in.empty() || !is_large(old_[in.back()].type) || is_place(old_[in.back()].code)) return copy(step);
@@ -143,6 +153,7 @@ class LargeValues {
       store(values_[index_of(in[0])], in[1]);
       return Value::None;
     }
+    if (step.code == Code::Insert && old_[in[2]].code != Code::Const) return insert(step);
     if (step.code != Code::Eq && step.code != Code::ReduceOr) return copy(step);
     const VariableId differs = w_.temporary(Type::bits(1));
     w_.set(differs, 0);

@@ -140,9 +140,12 @@ void Bodies::Pieces::dispatch(Writer& w, uint32_t first, uint32_t end) {
   for (uint32_t at = first; at < end; at += size) {
     const uint32_t count = std::min(size, end - at);
     if (count == 1) w.when(w.is(w.load(next), at), [&] { run_or_stall(w, order_[at].second); });
-    if (count > 1)
-      w.when(w.less(w.plus(w.load(next), 0U - at), w.constant(32, count)),
-             [&] { dispatch(w, at, at + count); });
+    if (count == 1) continue;
+    const Script some = [&](Writer& inner) { dispatch(inner, at, at + count); };
+    // A compiler slows down on a long function.
+    w.when(w.less(w.plus(w.load(next), 0U - at), w.constant(32, count)), [&] {
+      count > kMostTests ? w.call(s_.shop.define("run " + s_.processes[actor_].name, some)) : some(w);
+    });
   }
 }
 

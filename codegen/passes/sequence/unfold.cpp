@@ -283,6 +283,7 @@ class Unfolder::Copier {
                    : type);
       u_.tables_.program().variables.back().name = source_[local].name;
       if (!passed.contains(local)) private_.insert(own);
+      if (source_[local].is_hidden() && type.is_bits() && !outliving.contains(local)) carriers_.insert(own);
       frame.places[local] = is_boxed ? b_.add(Code::Field, type, {b_.variable(own)}) : b_.variable(own);
       if (i >= routine.parameters || is_boxed) declare(frame.places[local]);
       if (i < routine.parameters) store(frame.places[local], arguments[i]);
@@ -536,10 +537,31 @@ class Unfolder::Copier {
       Frame frame(source_[id]);
       return enter(frame, made.operands);
     }
+    const std::vector<std::pair<Value, Value>> outputs = share_carriers(made);
     const RoutineId copy = u_.copy_of(bind(made, reach.calls_itself), making_);
     ++waits_;
     forget_shared();
-    return b_.add(Code::Call, made.type, made.operands, index_of(copy));
+    const Value result = b_.add(Code::Call, made.type, made.operands, index_of(copy));
+    for (const auto& [own, shared] : outputs) store(own, b_.load(shared));
+    return result;
+  }
+
+  /// Each call has temporaries of its own for its `output` arguments, and each such place would get its own
+  /// copy of the callee. So all pass the same ones. Returns the places that were passed, and those that stand
+  /// for them.
+  std::vector<std::pair<Value, Value>> share_carriers(Instruction& call) {
+    std::vector<std::pair<Value, Value>> outputs;
+    for (size_t i = 0; i < call.operands.size(); ++i) {
+      const Value own = call.operands[i];
+      const Instruction place = b_.routine()[own];
+      if (place.code != Code::Variable || !carriers_.contains(static_cast<VariableId>(place.n))) continue;
+      VariableId& shared = shared_carriers_.try_emplace({call.n, i}, VariableId::None).first->second;
+      // A loop that could not be unrolled has given back its locals.
+      if (std::ranges::count(b_.routine().locals, shared) == 0) shared = b_.temporary(place.type);
+      call.operands[i] = outputs.emplace_back(own, b_.variable(shared)).second;
+      b_.store(shared, load(own));
+    }
+    return outputs;
   }
 
   /// Whether the child has surely ended before its spawner can come to the Spawn again.
@@ -586,7 +608,9 @@ class Unfolder::Copier {
   Making& making_;
   Builder b_;
   Known known_ = std::map<VariableId, Bits>();
-  std::set<VariableId> private_;  ///< The locals that no call or process can change.
+  std::set<VariableId> private_;   ///< The locals that no call or process can change.
+  std::set<VariableId> carriers_;  ///< Those that the front end made, and that no other process can reach.
+  std::map<std::pair<int64_t, size_t>, VariableId> shared_carriers_;  ///< By callee and parameter.
   uint64_t waits_ = 0;
   bool is_once_;  ///< This code runs at most once in the whole simulation.
   bool is_called_;

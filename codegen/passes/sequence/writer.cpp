@@ -158,16 +158,28 @@ Value Table::place(Writer& w, VariableId variable, Value row) {
   add(variable);
   const Type type = w.program()[variable].type;
   if (!type.is_bits()) return w.add(Code::Element, type, {w.variable(lists_[variable]), row});
-  return w.add(Code::Part, type, {w.add(Code::Element, Type::bits(width_), {w.variable(bits_), row})},
-               offsets_[variable]);
+  return w.add(Code::Part, type, {bits_in(w, row)}, offsets_[variable]);
+}
+
+Value Table::bits_in(Writer& w, Value row) const {
+  return w.add(Code::Element, Type::bits(width_), {w.variable(bits_), row});
+}
+
+Value Table::joined_bits(Writer& w) const {
+  std::map<uint32_t, Value> parts;
+  for (const auto& [variable, offset] : offsets_)
+    parts[offset] = w.resize(w.load(variable), round_up(w.program()[variable].type.number, 32));
+  std::vector<Value> in_order;
+  for (const auto& [offset, part] : parts) in_order.push_back(part);
+  return w.concat(std::move(in_order));
 }
 
 void Table::insert(Writer& w, Value row, bool is_blank) {
-  w.act(Code::Insert, {w.variable(bits_), row, w.constant(std::max(width_, 32U), 0)});
+  w.act(Code::Insert, {w.variable(bits_), row,
+                       is_blank || width_ == 0 ? w.constant(std::max(width_, 32U), 0) : joined_bits(w)});
   for (const auto& [variable, list] : lists_)
     w.act(Code::Insert, {w.variable(list), row, w.nothing(w.program()[variable].type)});
   if (is_blank) return;
-  for (const auto& [variable, offset] : offsets_) w.store(place(w, variable, row), w.load(variable));
   for (const auto& [variable, list] : lists_) w.store(place(w, variable, row), w.load(variable));
 }
 
@@ -177,7 +189,9 @@ void Table::erase(Writer& w, Value row) const {
 }
 
 void Table::load(Writer& w, Value row) {
-  for (const auto& [variable, offset] : offsets_) w.store(variable, w.load(place(w, variable, row)));
+  const Value all = width_ == 0 ? Value::None : w.load(bits_in(w, row));
+  for (const auto& [variable, offset] : offsets_)
+    w.store(variable, w.extract(all, offset, w.program()[variable].type.number));
   for (const auto& [variable, list] : lists_) {
     w.store(variable, w.load(place(w, variable, row)));
     w.store(place(w, variable, row), w.nothing(w.program()[variable].type));
@@ -185,7 +199,7 @@ void Table::load(Writer& w, Value row) {
 }
 
 void Table::save(Writer& w, Value row) {
-  for (const auto& [variable, offset] : offsets_) w.store(place(w, variable, row), w.load(variable));
+  if (width_ != 0) w.store(bits_in(w, row), joined_bits(w));
   for (const auto& [variable, list] : lists_) {
     w.store(place(w, variable, row), w.load(variable));
     w.store(variable, w.nothing(w.program()[variable].type));

@@ -105,6 +105,8 @@ class Table {
 
  private:
   VariableId new_list(Type element);
+  Value bits_in(Writer& w, Value row) const;
+  Value joined_bits(Writer& w) const;
 
   Workshop& shop_;
   std::string name_;

@@ -398,6 +398,7 @@ lockstep::Plan plan_kernel(const SimPlan& plan, Isa isa, uint32_t lanes) {
       .is_alone = plan.is_alone(),
       .stop_passes = options.stop_passes,
       .has_company = lanes > 1 && !plan.is_alone(),
+      .has_vectors = lanes > 1 && isa != Isa::Cuda,
       .limits = plan.limits()};
   lockstep::Plan kernel;
   on_large_stack([&] { kernel = lockstep::lower(make_sequence(plan.bench.program, wishes), isa, lanes); });

@@ -6,6 +6,7 @@
 
 #include "codegen/ir/interpret/network.h"
 #include "codegen/passes/lockstep/function.h"
+#include "codegen/passes/lockstep/shorten_lives.h"
 #include "codegen/passes/lockstep/sweep.h"
 #include "codegen/passes/sequence/unfold.h"
 
@@ -198,8 +199,9 @@ void FunctionLowering::counted_loop(uint32_t at) {
     cache_.flush([&](uint32_t owner) { return touches.needs_in_slot(owner); });
     cache_.drop([&](uint32_t owner) { return touches.writes(owner); });
     ++writes_;
-    const Value pass = b_.add({Kind::Loop, false, {}, static_cast<uint32_t>(step.n), static_cast<uint32_t>(step.m)},
-                              low_mask(std::bit_width(static_cast<uint64_t>(step.n))));
+    const Value pass =
+        b_.add({Kind::Loop, false, {}, static_cast<uint32_t>(step.n), static_cast<uint32_t>(step.m)},
+               low_mask(std::bit_width(static_cast<uint64_t>(step.n))));
     values_[at] = as_rope(pass);
     in_region(lanes_, [&] { walk(at + 1, closers_[at]); });
     b_.add({Kind::End});
@@ -243,6 +245,7 @@ Plan lower(const program::Sequence& sequence, Isa isa, uint32_t lanes) {
   for (const auto& [name, function] : {std::pair("start", start), {"step", step}})
     plan.functions.push_back({name, {{Kind::Active, true}, {Kind::Invoke, false, {0}, function}}});
   sweep(plan, linker.homes.slots);
+  for (Function& function : plan.functions) shorten_lives(function);
   return plan;
 }
 

@@ -111,6 +111,11 @@ Rope FunctionLowering::compute(const Step& step) {
   const uint32_t width = step.type.number;
   if (step.code == program::kGiven) return b_.rope(act(vl::Call::Given, {b_.word(0)}, words32(width)), width);
   if (step.code == program::kInside) return operand(0);
+  if (step.code == program::kInOthers) {
+    const Value others = b_.both(b_.add({Kind::Active, true, {}, 1}), b_.invert(active()));
+    const Value is_set = cache_.fetch(homes_[static_cast<VariableId>(step.n)].fields.at(0).slot);
+    return bit(b_.add({Kind::Any, true, {b_.both(others, is_set)}}));
+  }
   if (step.code == program::kVote)
     return bit(b_.add({Kind::Any, true, {b_.both(active(), b_.mask_of(operand(0)))}}));
   if (step.code == program::kEnd) {

@@ -264,23 +264,46 @@ Value LaterStores::is_pending(Writer& w, bool is_reactive) {
   return w.any_of(flags);
 }
 
-void LaterStores::commit(Writer& w, bool is_reactive) {
+/// In a lane with no store pending, a mirror equals its variable. So unless some other lane has one, all can
+/// be copied.
+void LaterStores::commit_mirrors(Writer& w, const std::vector<std::pair<VariableId, VariableId>>& mirrors,
+                                 Value may_others_wait) {
+  const Script copy = [&](Writer& c) {
+    for (const auto& [variable, next] : mirrors) c.store(variable, c.load(next));
+  };
+  if (may_others_wait == Value::None) return copy(w);
+  const RoutineId in_some = shop_.define("commit", copy);
+  const RoutineId in_all = shop_.define("commit all", copy);
+  shop_.sequence.functions[index_of(in_all)].is_harmless = true;
+  w.when(
+      may_others_wait, [&] { w.call(in_some); }, [&] { w.call(in_all); });
+}
+
+void LaterStores::commit(Writer& w, bool is_reactive, bool has_vectors) {
+  constexpr size_t kFewestInBulk = 16;
   std::map<VariableId, std::vector<std::pair<VariableId, Target*>>> members;
   for (auto& [key, target] : targets_)
     if (key.second == is_reactive) members[target.group].emplace_back(key.first, &target);
   for (const auto& group : members) {
     const RoutineId routine = shop_.define("commit", [&](Writer& c) {
+      std::vector<std::pair<VariableId, VariableId>> mirrors;
+      for (const auto& [variable, target] : group.second)
+        if (target->batch == nullptr && target->mask == VariableId::None)
+          mirrors.emplace_back(variable, target->next);
+      const bool is_bulk = has_vectors && mirrors.size() >= kFewestInBulk;
+      commit_mirrors(c, mirrors,
+                     is_bulk ? c.add(kInOthers, Type::bits(1), {}, index_of(group.first)) : Value::None);
       c.set(group.first, 0);
       Extents stored;
       for (const auto& [variable, target] : group.second) {
         if (target->batch != nullptr) continue;
-        Value next = c.load(target->next);
-        if (target->mask != VariableId::None)
-          next = (c.*(target->is_whole ? &Builder::mux : &Builder::blend))(c.load(target->mask), next,
-                                                                           c.load(variable));
-        c.store(variable, next);
+        stored.push_back({variable, 0, c.program()[variable].type.number});
+        if (target->mask == VariableId::None) continue;
+        const Value mask = c.load(target->mask);
+        const Value next = c.load(target->next);
+        c.store(variable,
+                (c.*(target->is_whole ? &Builder::mux : &Builder::blend))(mask, next, c.load(variable)));
         c.set(target->mask, 0);
-        stored.push_back({variable, 0, c.width(next)});
       }
       changes_.flag(c, stored);
       for (const auto& [variable, target] : group.second)

@@ -24,7 +24,7 @@ class LaterStores {
   /// Makes those that are due now wait for the commit.
   void release(Writer& w);
   Value is_pending(Writer& w, bool is_reactive);
-  void commit(Writer& w, bool is_reactive);
+  void commit(Writer& w, bool is_reactive, bool has_vectors);
 
  private:
   /// Stores that keep their order. Each statement has a *record* for its last store. If it, or an earlier
@@ -71,6 +71,8 @@ class LaterStores {
   void find_targets();
   void plan(const Key& key, Target& target, bool is_memory);
   Batch& new_batch(bool is_delayed, bool is_reactive, uint32_t unit);
+  void commit_mirrors(Writer& w, const std::vector<std::pair<VariableId, VariableId>>& mirrors,
+                      Value may_others_wait);
   void store_now(Writer& w, Target& target, Value place, Value value);
   void record(Writer& w, Batch& batch, Value place, Value value, Value due = Value::None);
   void drain(Writer& w, Batch& batch, const std::function<void(Value, Value)>& store);

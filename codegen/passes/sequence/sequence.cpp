@@ -355,7 +355,7 @@ class Scheduler {
                              [&] { return w.plus(w.load(s_.storing_logic), UINT32_MAX); });
               w.set(s_.storing_logic, 0);
             });
-          s_.later->commit(w, is_reactive);
+          s_.later->commit(w, is_reactive, s_.wishes.has_vectors);
           w.set(has_committed_, 1);
         });
       }

@@ -20,11 +20,18 @@ inline constexpr Code kGiven{202};
 inline constexpr Code kVote{203};
 /// The int a, which as an index is sure to leave its place inside the one around it.
 inline constexpr Code kInside{204};
+/// As a routine's first instruction: whether bit variables[n] is set in a lane of the vector that does not
+/// run it.
+inline constexpr Code kInOthers{205};
 
-/// A Loop whose n is not 0 has no Exit, and runs n times. It gives the number of the pass, which is an index like
-/// those of kInside. Its m is 1 if no pass reads what another stores.
-[[nodiscard]] inline bool is_counted(const Instruction& step) { return step.code == Code::Loop && step.n != 0; }
-[[nodiscard]] inline bool stays_inside(const Instruction& index) { return index.code == kInside || is_counted(index); }
+/// A Loop whose n is not 0 has no Exit, and runs n times. It gives the number of the pass, which is an index
+/// like those of kInside. Its m is 1 if no pass reads what another stores.
+[[nodiscard]] inline bool is_counted(const Instruction& step) {
+  return step.code == Code::Loop && step.n != 0;
+}
+[[nodiscard]] inline bool stays_inside(const Instruction& index) {
+  return index.code == kInside || is_counted(index);
+}
 
 /// Whether copies of a List or Record stand for the same one, so that a store shows through all. Its
 /// Aggregate says so with the flag that otherwise only a Map has.
@@ -52,6 +59,7 @@ struct Wishes {
   bool is_alone = true;  ///< The lane goes on after a failure, and may dump waveforms.
   bool stop_passes = false;
   bool has_company = false;  ///< Other lanes run with each, so that it can pay to wait for them.
+  bool has_vectors = false;  ///< So a store costs more if it must leave some lanes alone.
   SimulationLimits limits;
 };
 
@@ -61,8 +69,8 @@ struct Wishes {
 
 /// Whether it costs so much that a kernel should branch around it.
 [[nodiscard]] constexpr bool needs_branch(Code code) {
-  return code == Code::Loop || code == Code::Call || code == kAsk || code == kEnd || code == Code::Element ||
-         code == Code::Field || (code >= Code::Insert && code <= Code::Resize) ||
+  return code == Code::Loop || code == Code::Call || code == kAsk || code == kEnd || code == kInOthers ||
+         code == Code::Element || code == Code::Field || (code >= Code::Insert && code <= Code::Resize) ||
          (code >= Code::StringOfBits && code <= Code::Sort);
 }
 

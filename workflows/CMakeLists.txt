@@ -6,7 +6,8 @@ verilane_library(workflows
           model/simulator.cpp run/dump.cpp run/judge.cpp run/lane_files.cpp run/messages.cpp run/replay.cpp
           run/run.cpp session/build.cpp session/lane_states.cpp session/rearrange.cpp session/session.cpp
           session/state_map.cpp shards/claim.cpp shards/gather.cpp shards/job_facts.cpp shards/join_files.cpp
-          shards/merge.cpp shards/placement.cpp shards/record.cpp sim/backends.cpp sim/compiled.cpp sim/lane.cpp
+          shards/merge.cpp shards/placement.cpp shards/record.cpp sim/backends.cpp sim/compiled.cpp
+          sim/kernel_host.cpp sim/lane.cpp
           sim/lane_host.cpp sim/plan.cpp sim/reference.cpp sim/sim.cpp
           sim/testbench.cpp sim/waves.cpp tune/tune.cpp faults/equivalence.cpp
   USES verilane_elaborate verilane_native verilane_cuda verilane_verilator_model)

@@ -61,25 +61,40 @@ VL_INLINE void gather(Plane& values, const char* base, Plane index, Plane chosen
       : "memory");
 }
 
+/// Reads each word, of that many bits, from the frame's own page if it has one, and otherwise from the shared
+/// image.
+template <unsigned Size>
+struct PageReader {
+  VL_INLINE PageReader(const Frame& frame, const Column& read)
+      : column(read), pages(read.own_pages(frame)), image(read.image(frame)), rows(read.rows(frame)) {}
+
+  /// Where the lanes of one bit of a plane have that address in the frame's rows.
+  VL_INLINE Plane row_index(Plane address, unsigned bit) const {
+    return address * kFrameLanes + first_positions + position(bit, Size, kFrameLanes);
+  }
+  VL_INLINE Plane read(Plane address, Plane index, Plane chosen, unsigned bit) const {
+    const Plane own = fill<Plane>(pages) >> (address >> column.page_shift & 31) << bit;
+    Plane values{};
+    if (pages != column.all_pages()) gather<Size / 8>(values, image, address, chosen & ~own, bit);
+    if (pages != 0) gather<Size / 8>(values, rows, index, chosen & own, bit);
+    return values & ~0U >> (32 - Size);
+  }
+
+  const Column& column;
+  const u32 pages;
+  const char* const image;
+  const char* const rows;
+  const Plane first_positions =
+      by_group([](unsigned group) { return position(32 * group, Size, kFrameLanes); });
+};
+
 template <unsigned AddressBits, unsigned Bits>
 VL_INLINE void gather_lanes(const Frame& frame, const Column& column, Plane enable,
                             const Words<AddressBits>& addresses, Words<Bits>& data) {
-  constexpr unsigned kSize = Words<Bits>::kSize;
-  const u32 pages = column.own_pages(frame);
-  const char* const image = column.image(frame);
-  const char* const rows = column.rows(frame);
-  const Plane first_positions =
-      by_group([](unsigned group) { return position(32 * group, kSize, kFrameLanes); });
+  const PageReader<Words<Bits>::kSize> reader(frame, column);
   for (unsigned bit = 0; bit < 32; ++bit) {
     const Plane address = addresses.get(bit);
-    const Plane own = fill<Plane>(pages) >> (address >> column.page_shift & 31) << bit;
-    Plane values{};
-    if (pages != column.all_pages()) gather<kSize / 8>(values, image, address, enable & ~own, bit);
-    if (pages != 0)
-      gather<kSize / 8>(values, rows,
-                        address * kFrameLanes + first_positions + position(bit, kSize, kFrameLanes),
-                        enable & own, bit);
-    data.put(bit, values & ~0U >> (32 - kSize));
+    data.put(bit, reader.read(address, reader.row_index(address, bit), enable, bit));
   }
 }
 
@@ -121,22 +136,12 @@ struct LaneList {
 template <unsigned AddressBits, unsigned Bits>
 VL_INLINE void gather_listed(const Frame& frame, const Column& column, Plane enable,
                              const Words<AddressBits>& addresses, Words<Bits>& data) {
-  constexpr unsigned kSize = Words<Bits>::kSize;
-  const u32 pages = column.own_pages(frame);
-  const char* const image = column.image(frame);
-  const char* const rows = column.rows(frame);
-  const Plane first_positions =
-      by_group([](unsigned group) { return position(32 * group, kSize, kFrameLanes); });
-  LaneList list(enable, [&](unsigned bit) VL_INLINE_LAMBDA {
-    return addresses.get(bit) * kFrameLanes + first_positions + position(bit, kSize, kFrameLanes);
-  });
+  const PageReader<Words<Bits>::kSize> reader(frame, column);
+  LaneList list(enable,
+                [&](unsigned bit) VL_INLINE_LAMBDA { return reader.row_index(addresses.get(bit), bit); });
   for (u32 first = 0; first < list.starts[32]; first += 16) {
-    const Plane index = list.vector(first), address = index / kFrameLanes;
-    const Plane own = fill<Plane>(pages) >> (address >> column.page_shift & 31);
-    Plane values{};
-    if (pages != column.all_pages()) gather<kSize / 8>(values, image, address, list.listed(first) & ~own, 0);
-    if (pages != 0) gather<kSize / 8>(values, rows, index, list.listed(first) & own, 0);
-    list.vector(first) = values & ~0U >> (32 - kSize);
+    const Plane index = list.vector(first);
+    list.vector(first) = reader.read(index / kFrameLanes, index, list.listed(first), 0);
   }
   VL_EACH_VECTOR for (unsigned bit = 0; bit < 32; ++bit) data.put(bit, list.of_bit(bit));
 }

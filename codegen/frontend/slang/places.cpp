@@ -1,5 +1,6 @@
 // Names, selects and assignments.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/ir/program/fixed_place.h"
 
 namespace verilane::lowering {
 namespace {
@@ -28,11 +29,6 @@ Value outside_bits(const Routine& routine, Value place) {
   while (routine[place].code >= Code::Part && routine[place].code <= Code::SignedIndex)
     place = routine[place].operands[0];
   return place;
-}
-
-bool is_fixed(const Routine& routine, Value place) {
-  while (routine[place].code == Code::Part) place = routine[place].operands[0];
-  return routine[place].code == Code::Variable;
 }
 
 bool selects_character(const ast::Expression& expression) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "codegen/ir/program/fixed_place.h"
 #include "codegen/passes/plain/steps.h"
 
 namespace verilane::program {
@@ -21,11 +22,6 @@ struct Arm {
   uint32_t end = 0;  ///< Just past it.
 };
 
-bool is_plain_part(const Routine& routine, Value place) {
-  const Instruction& step = routine[place];
-  return step.code == Code::Part ? is_plain_part(routine, step.operands[0]) : step.code == Code::Variable;
-}
-
 std::optional<Arm> arm_at(const Program& program, const Routine& routine, uint32_t first) {
   constexpr uint64_t kLabels = 1 << 16;
   const std::vector<Instruction>& code = routine.code;
@@ -42,7 +38,7 @@ std::optional<Arm> arm_at(const Program& program, const Routine& routine, uint32
     const Instruction& step = code[at];
     if (step.code == Code::Const || step.code == Code::Variable || step.code == Code::Part) continue;
     if ((step.code != Code::Store && step.code != Code::StoreLater) || step.operands.size() != 2 ||
-        routine[step.operands[1]].code != Code::Const || !is_plain_part(routine, step.operands[0]))
+        routine[step.operands[1]].code != Code::Const || !is_fixed(routine, step.operands[0]))
       return std::nullopt;
     const Extent extent = extent_of(routine, step.operands[0]);
     if (extent.end - extent.first != routine[step.operands[1]].type.number) return std::nullopt;

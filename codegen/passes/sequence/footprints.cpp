@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "codegen/ir/program/fixed_place.h"
+
 namespace verilane::program {
 namespace {
 
@@ -169,11 +171,6 @@ class FootprintFinder {
       found.exposed.push_back(extent);
   }
 
-  static bool is_fixed(const Routine& routine, Value place) {
-    while (routine[place].code == Code::Part) place = routine[place].operands[0];
-    return routine[place].code == Code::Variable;
-  }
-
   static void add_callee(const Footprint& callee, Definitions& definitions, Footprint& found) {
     for (const Extent& load : callee.exposed)
       if (callee.waits != 0 || !definitions.has(load)) found.exposed.push_back(load);
@@ -234,7 +231,8 @@ Extents without(const Extents& all, const Extents& some) {
 }
 
 void ExtentIndex::add(const Extent& extent, uint32_t number) {
-  entries_[extent.variable][std::bit_ceil(uint64_t{extent.end} - extent.first)].insert({extent.first, {extent.end, number}});
+  entries_[extent.variable][std::bit_ceil(uint64_t{extent.end} - extent.first)].insert(
+      {extent.first, {extent.end, number}});
 }
 
 std::vector<uint32_t> ExtentIndex::find(std::span<const Extent> extents) const {

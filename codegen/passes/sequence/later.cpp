@@ -306,9 +306,15 @@ void LaterStores::commit(Writer& w, bool is_reactive, bool has_vectors) {
         c.set(target->mask, 0);
       }
       changes_.flag(c, stored);
-      for (const auto& [variable, target] : group.second)
-        if (target->batch != nullptr)
-          drain(c, *target->batch, [&](Value place, Value value) { changes_.store(c, place, value); });
+      for (const auto& member : group.second) {
+        Batch* const batch = member.second->batch;
+        if (batch == nullptr) continue;
+        std::vector flags = {batch->has_queue};
+        for (const Batch::Record& record : batch->records) flags.push_back(record.is_full);
+        c.when(c.any_of(flags),
+               [&] { drain(c, *batch, [&](Value place, Value value) { changes_.store(c, place, value); }); });
+        c.set(batch->last, 0);
+      }
     });
     w.when(w.load(group.first), [&] { w.call(routine); });
   }

@@ -1,5 +1,5 @@
-"""Random arrays of cells, under benches that race with them, give them several edges in one time step, and now
-and then reach inside. The last message holds a checksum of all that the bench saw.
+"""Random arrays of cells, under benches that race with them, give them several edges in one time step, and
+now and then reach inside. The last message holds a checksum of all that the bench saw.
 """
 
 from ..dice import Dice
@@ -34,8 +34,9 @@ class ArrayBenchWriter:
         dice = self.dice
         names = ["a", "b", "own", "common", "K[6:0]", *self.registers]
         lines = [
-            f"module unit #(parameter K = 0) (input clk, slow, rst_n, enable, input [{self.width - 1}:0] a, b, own,",
-            f"    input [7:0] common, input [39:0] wide, output reg [{self.width - 1}:0] q, output reg flag);",
+            "module unit #(parameter K = 0) (input clk, slow, rst_n, enable, input [7:0] common,",
+            f"    input [{self.width - 1}:0] a, b, own, input [39:0] wide,",
+            f"    output reg [{self.width - 1}:0] q, output reg flag);",
             "  function [7:0] twist(input [7:0] x); twist = {x[2:0], x[7:3]} ^ 8'h5a; endfunction",
             "  reg [9:0] mixed, kept = 0;",
         ]
@@ -112,7 +113,8 @@ endmodule"""
             "@(negedge clk);",
             "#3 slow = !slow;",
             "slow <= !slow;",
-            "if ($urandom % 2) begin extra = 1; #0 #0 extra = 0; enable = !enable; #0 #0 extra = 1; #0 extra = 0; end",
+            "if ($urandom % 2) begin extra = 1; #0 #0 extra = 0; enable = !enable;"
+            " #0 #0 extra = 1; #0 extra = 0; end",
             "look;",
             "#0 look;",
             "#1 look;",
@@ -147,7 +149,8 @@ module tb;
   wire [N*W-1:0] all;
   grid dut (.*, .enable(enable{dice.pick("", "", " ^ last[0]", " ^ chosen[0]")}));
   task look;
-    for (logic [N*W+N+99:0] rest = {{latched, {", ".join(seen)}}}; rest != 0; rest >>= 32) sum = sum * 33 ^ rest[31:0];
+    for (logic [N*W+N+99:0] rest = {{latched, {", ".join(seen)}}}; rest != 0; rest >>= 32)
+      sum = sum * 33 ^ rest[31:0];
   endtask
   {" ".join(meddler for meddler in meddlers if dice.chance(0.1))}
   initial forever begin {" ".join(self.action() for _ in range(5))} #{dice.pick(4, 5, 10)}; end

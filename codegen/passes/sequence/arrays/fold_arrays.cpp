@@ -1,6 +1,8 @@
 #include "codegen/passes/sequence/arrays/fold_arrays.h"
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <numeric>
 #include <set>
 

@@ -3,6 +3,7 @@
 #include "codegen/passes/sequence/arrays/graph_code.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 

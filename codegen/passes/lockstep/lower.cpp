@@ -245,7 +245,8 @@ Plan lower(const program::Sequence& sequence, Isa isa, uint32_t lanes) {
   for (const auto& [name, function] : {std::pair("start", start), {"step", step}})
     plan.functions.push_back({name, {{Kind::Active, true}, {Kind::Invoke, false, {0}, function}}});
   sweep(plan, linker.homes.slots);
-  for (Function& function : plan.functions) shorten_lives(function);
+  if (isa != Isa::Cuda)  // There the slots are registers themselves.
+    for (Function& function : plan.functions) shorten_lives(function);
   return plan;
 }
 

@@ -149,10 +149,10 @@ class FaultRunner {
               bool has_alarms)
       : model_(model), rig_(rig), golden_(golden), stimulus_(stimulus), has_alarms_(has_alarms) {}
 
-  std::vector<End> run(const Leaders& faults, const Setup& setup, Monitor& monitor, Effort& effort) const {
+  std::vector<End> run(const Leaders& faults, const Setup& setup, Monitor& monitor, Effort& effort) {
     // Below these, a round's passes take longer than it saves.
     constexpr uint64_t kFewestLanes = 1024;
-    constexpr uint64_t kFewestLaneCycles = uint64_t{1} << 22;
+    constexpr uint64_t kFewestLaneCycles = uint64_t{1} << 25;
     constexpr uint64_t kGrowth = 4;
     const auto repays_round = [&](uint64_t lanes) {
       return lanes > kFewestLanes && golden_.cycles > kFewestLaneCycles / lanes;
@@ -179,7 +179,7 @@ class FaultRunner {
  private:
   /// Leaves in `open` those that gave up.
   Effort run_round(const Leaders& faults, std::optional<uint64_t> patience, const Setup& setup,
-                   Monitor& monitor, std::vector<uint32_t>& open, std::vector<End>& ends) const {
+                   Monitor& monitor, std::vector<uint32_t>& open, std::vector<End>& ends) {
     const std::vector<uint32_t> running = std::exchange(open, {});
     Leaders chosen;
     for (const uint32_t number : running) chosen.push_back(faults[number]);
@@ -192,8 +192,8 @@ class FaultRunner {
       if (!outcome) return open.push_back(number);
       ends[number] = {*outcome, row.cycle + 1};
     });
-    Effort effort = simulate(settle_backend(setup, faulty, campaign.stimulus, monitor), faulty,
-                             campaign.stimulus, setup.engine, sink, monitor);
+    if (!backend_) backend_ = settle_backend(setup, faulty, campaign.stimulus, monitor);
+    Effort effort = simulate(*backend_, faulty, campaign.stimulus, setup.engine, sink, monitor);
     if (rows != running.size()) throw internal_error("a fault has no outcome");
     return effort;
   }
@@ -203,7 +203,17 @@ class FaultRunner {
   const GoldenRun& golden_;
   const Stimulus& stimulus_;
   bool has_alarms_;
+  std::optional<SettledBackend> backend_;  ///< The first round's, whose kernels the others find in the cache.
 };
+
+/// With faults on this many nets nothing folds, and a further kernel takes longer to make than it saves.
+Setup for_campaign(Setup setup, const std::vector<FaultSite>& sites) {
+  constexpr int64_t kManyNets = 2000;
+  if (std::ranges::count_if(sites, &FaultSite::is_net) < kManyNets) return setup;
+  if (setup.engine.form == KernelForm::Auto) setup.engine.form = KernelForm::Batch;
+  setup.engine.specialise_from = UINT64_MAX;
+  return setup;
+}
 
 void write_summary(const FaultResult& result, OutputFile& file) {
   file.write("fault,outcome\n");
@@ -252,7 +262,7 @@ FaultResult inject_faults(const Design& design, const Setup& setup, const FaultO
   result.simulated = lanes.faults.size();
   const std::vector<FaultRunner::End> ends =
       FaultRunner(model, rig, golden, stimulus, !observation.alarms.empty())
-          .run(lanes.faults, setup, monitor, result.effort);
+          .run(lanes.faults, for_campaign(setup, result.sites), monitor, result.effort);
   result.effort.stats.lane_cycles =
       0;  // A lane counts once for each of its faults, however they are sharded.
   for (const uint32_t lane : lanes.of_fault) {

@@ -42,24 +42,76 @@ NodeId flip(Builder& builder, NodeId state, NodeId mask, NodeId now) {
   return builder.binary(Op::Xor, state, builder.binary(Op::And, mask, now));
 }
 
+bool is_forcing(const Graph& netlist, NodeId id) {
+  return netlist[id].op == Op::Input && netlist.inputs[netlist[id].param].name.starts_with(kForcePrefix);
+}
+
+/// A clock that is stuck has no edge, so its fault is an enable. As logic on the clock, it would give each
+/// flip-flop of a netlist a clock of its own that may rise in any step of a cycle.
+class ClockFaults {
+ public:
+  explicit ClockFaults(Graph& netlist) : netlist_(netlist), builder_(netlist) {}
+
+  void make_enables() {
+    for (size_t i = 0; i < netlist_.registers.size(); ++i) {
+      Register& reg = netlist_.registers[i];
+      const auto [clock, is_stuck] = take_apart(reg.clock);
+      if (is_stuck == NodeId::None) continue;
+      builder_.set_location(reg.location);
+      reg.clock = clock;
+      reg.next = builder_.mux(is_stuck, builder_.state(i), reg.next);
+    }
+    for (Memory& memory : netlist_.memories)
+      for (WritePort& port : memory.writes) {
+        const auto [clock, is_stuck] = take_apart(port.clock);
+        if (is_stuck == NodeId::None) continue;
+        port.clock = clock;
+        port.mask = builder_.mux(is_stuck, builder_.constant(memory.width, 0), port.mask);
+      }
+  }
+
+ private:
+  struct Clock {
+    NodeId sound = NodeId::None;
+    NodeId is_stuck = NodeId::None;  ///< None if it cannot be.
+  };
+
+  Clock take_apart(NodeId id) {
+    if (id == NodeId::None) return {};
+    const Node node = netlist_[id];
+    const bool is_site = node.op == Op::Mux && is_forcing(netlist_, node.operands[0]);
+    if (!is_site && node.op != Op::Not) return {id};
+    const Clock before = take_apart(node.operands.back());
+    if (!is_site) {
+      const bool is_inverse = netlist_[before.sound].op == Op::Not;
+      return {is_inverse ? netlist_[before.sound].operands[0] : builder_.invert(before.sound),
+              before.is_stuck};
+    }
+    if (before.is_stuck == NodeId::None) return {before.sound, node.operands[0]};
+    return {before.sound, builder_.binary(Op::Or, before.is_stuck, node.operands[0])};
+  }
+
+  Graph& netlist_;
+  Builder builder_;
+};
+
 }  // namespace
 
 Graph stick_bits(const Graph& netlist, const std::vector<Signal>& added, const FaultLogic& logic) {
   Graph source = netlist;
+  ClockFaults(source).make_enables();
   std::erase_if(source.inputs, [](const Signal& input) { return input.name.starts_with(kForcePrefix); });
   source.inputs.insert(source.inputs.end(), added.begin(), added.end());
-  const auto forces = [&](const Node& node) {
-    return node.op == Op::Input && netlist.inputs[node.param].name.starts_with(kForcePrefix);
-  };
+  const auto forces = [&](NodeId id) { return source[id].op == Op::Input && is_forcing(netlist, id); };
   return rewrite(
       source, Simplify::No, [&](Simplifier& builder, NodeId old, const std::vector<NodeId>& operands) {
         const Node& node = source[old];
         if (node.op == Op::State) return read_register(builder, node.param, logic, stick);
         if (node.op == Op::MemRead) return read_memory(builder, node.param, operands[0], logic, stick);
-        if (node.op == Op::Mux && forces(source[node.operands[0]]))
+        if (node.op == Op::Mux && forces(node.operands[0]))
           if (const Bits* mask = builder.graph().constant(operands[0]); mask != nullptr && mask->is_zero())
             return operands[2];
-        if (!forces(node)) return NodeId::None;
+        if (!forces(old)) return NodeId::None;
         const std::string net = netlist.inputs[node.param].name.substr(kForcePrefix.size());
         const NodeId value = net.empty() ? logic.control(builder) : logic.mask(builder, net, node.width);
         return value != NodeId::None ? value : builder.constant(node.width, 0);

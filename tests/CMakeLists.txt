@@ -26,6 +26,6 @@ function(verilane_test name)
 endfunction()
 
 foreach(folder random support ir text frontend passes sim verilator_model backends cli syllables examples package fuzz
-               parsers released real)
+               parsers released real netlists)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,35 @@
+"""SERV, synthesized by Yosys to two libraries whose models come with it, against its RTL and against Icarus."""
+
+import sys
+import unittest
+
+from cell_libraries import LIBRARIES, SERV, STIMULUS, synthesize
+from commands import BenchError
+from designs import BENCH
+from netlist_case import NetlistCase
+from prepare import find_tool, install_cores
+
+SKIPPED = 77
+CORES = BENCH.parent / ".tools/cores"
+YOSYS = find_tool("yosys")
+
+
+class CellLibraries(NetlistCase):
+    def test_each_netlist_matches_its_rtl_and_icarus(self) -> None:
+        rtl = [*SERV.source_arguments(CORES), "--top", SERV.top]
+        for library in LIBRARIES:
+            with self.subTest(library.name):
+                design = synthesize(YOSYS, library, CORES, self.folder)
+                job = [*STIMULUS, "--cycles", 3000]
+                done = self.verilane("equiv", *rtl, *job, "--against", *design, "--against-top", SERV.top)
+                self.assertIn("no difference in 3000 vectors", done.stdout)
+
+
+if __name__ == "__main__":
+    try:
+        install_cores([SERV], CORES)
+    except BenchError:
+        sys.exit(SKIPPED)
+    if YOSYS is None or find_tool("iverilog") is None:
+        sys.exit(SKIPPED)
+    unittest.main()

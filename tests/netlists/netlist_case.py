@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[1] / "data/netlists"
-STATES: list[list[str]] = [[], ["--four-state"]]
 
 
 class NetlistCase(unittest.TestCase):

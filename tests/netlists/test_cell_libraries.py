@@ -1,4 +1,4 @@
-"""SERV, synthesized by Yosys to two libraries whose models come with it, against its RTL and against Icarus."""
+"""SERV, synthesized by Yosys to two of its cell libraries, against its RTL and against Icarus."""
 
 import sys
 import unittest

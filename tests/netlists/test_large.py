@@ -9,11 +9,12 @@ BALLAST = "module few;\n" + "".join(f"KEEP k{i}();\n" for i in range(250)) + "en
 BALLAST += "module many;\n" + "".join(f"few f{i}();\n" for i in range(250)) + "endmodule\n"
 CELLS = DATA / "odd_cells.v"
 RUN = ["run", CELLS, "--top", "netlist", "--random", "--cycles", 200, "--record-from", 0]
+SIM = ["sim", CELLS, "--top", "tb"]
 
 
 class LargeNetlists(NetlistCase):
     def test_copies_give_what_instances_give(self) -> None:
-        for command in (RUN, ["sim", CELLS, "--top", "tb"]):
+        for command in (RUN, SIM):
             whole = self.verilane(*command)
             merged = self.verilane(*command, "-v", self.write("ballast.v", BALLAST))
             self.assertEqual(

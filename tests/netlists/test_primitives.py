@@ -62,14 +62,14 @@ TABLES = [
     Table("gaps", "0 b : 1; 1 1 : 0; x 1 : 1;", "01"),
     Table(
         "set_clear",  # Data, clock, set and clear.
-        "? ? 1 ? : ? : 1; ? ? 0 1 : ? : 0; ? ? 0 * : 0 : 0; ? ? * 0 : 1 : 1; 0 r 0 ? : ? : 0; 1 r ? 0 : ? : 1;"
-        "0 p 0 ? : 0 : 0; 1 p ? 0 : 1 : 1; ? n 0 0 : ? : -; * ? 0 0 : ? : -;",
+        "? ? 1 ? : ? : 1; ? ? 0 1 : ? : 0; ? ? 0 * : 0 : 0; ? ? * 0 : 1 : 1; 0 r 0 ? : ? : 0;"
+        "1 r ? 0 : ? : 1; 0 p 0 ? : 0 : 0; 1 p ? 0 : 1 : 1; ? n 0 0 : ? : -; * ? 0 0 : ? : -;",
         "0",
     ),
     Table(
         "falling",  # With an enable, and a clear that is written as edges.
-        "0 1 f 1 : ? : 0; 1 1 f 1 : ? : 1; ? 0 * ? : ? : -; ? ? p ? : ? : -; ? ? * 0 : ? : -; * ? ? ? : ? : -;"
-        "? * ? ? : ? : -; ? ? ? (?0) : ? : 0; ? ? ? (?1) : ? : -;",
+        "0 1 f 1 : ? : 0; 1 1 f 1 : ? : 1; ? 0 * ? : ? : -; ? ? p ? : ? : -; ? ? * 0 : ? : -;"
+        "* ? ? ? : ? : -; ? * ? ? : ? : -; ? ? ? (?0) : ? : 0; ? ? ? (?1) : ? : -;",
         "01",
     ),
     Table("toggle", "r 0 : 0 : 1; r 0 : 1 : 0; (?0) ? : ? : -; ? 1 : ? : 0; ? (?0) : ? : -;"),
@@ -90,7 +90,11 @@ def stimulus(table: Table, may_be_unknown: str) -> list[str]:
     steps = []
     for step in range(STEPS):
         i = step if step < len(now) else dice.randrange(len(now))
-        now[i] = "0" if step < len(now) else dice.choice("0001111xz" if str(i) in may_be_unknown else "01")
+        now[i] = (
+            "0"
+            if step < len(now)
+            else dice.choice("0" * 8 + "1" * 12 + "xz" if str(i) in may_be_unknown else "01")
+        )
         steps.append("".join(now))
     return steps
 
@@ -126,7 +130,9 @@ class Primitives(NetlistCase):
         wanted = table.outputs(steps)
         self.assertGreater(min(wanted.count("0"), wanted.count("1")), 5, table.name)
         for step, (ours, right) in enumerate(zip(got, wanted, strict=True)):
-            is_excused = "x" in {"table's": right + steps[step], "ours": ours, "none": ""}[ignored]
+            is_excused = (
+                step < table.width() - 1 or "x" in {"table's": right, "ours": ours, "none": ""}[ignored]
+            )
             self.assertTrue(
                 ours == right or is_excused, f"{table.name}: {steps[: step + 1][-4:]} gave {ours}"
             )
@@ -145,9 +151,11 @@ class Primitives(NetlistCase):
         steps = [
             stimulus(table, table.data if may_be_unknown is None else may_be_unknown) for table in tables
         ]
+        # Hardware starts with known inputs, where a bench's leave x one by one.
+        given = [["0" * len(each[0])] * len(each[0]) + each[len(each[0]) :] for each in steps]
         header = ",".join(f"{table.name}_in" for table in tables)
-        rows = "".join(",".join(f"0b{step}" for step in row) + "\n" for row in zip(*steps, strict=True))
-        inputs = self.write("in.csv", f"{header}\n{rows if options else rows.replace('x', '0')}")
+        rows = "".join(",".join(f"0b{step}" for step in row) + "\n" for row in zip(*given, strict=True))
+        inputs = self.write("in.csv", f"{header}\n{rows}")
         design = self.write("top.v", top(tables))
         done = self.verilane("run", design, "--clock", "clk", "--stimulus", inputs, *options)
         for i, table in enumerate(tables):

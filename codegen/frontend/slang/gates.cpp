@@ -61,13 +61,13 @@ class GateLowering {
     Value conducts = name.ends_with('0') || name.ends_with("pmos") ? b_.invert(input(2)) : input(2);
     if (name.ends_with("cmos")) conducts = b_.binary(Code::Or, conducts, b_.invert(input(3)));
     if (name.starts_with('r')) driver_.strengths = {ast::DriveStrength::Pull, ast::DriveStrength::Pull};
-    const Value off = b_.constant(floating(1));
-    if (!name.ends_with("mos")) return b_.mux(conducts, data, off);
     const Location location = b_.location();
-    b_.set_location(0);  // This is not the source testing for z.
-    conducts = b_.binary(Code::And, conducts, b_.invert(b_.unary(Code::ZBits, data)));
+    b_.set_location(0);  // By this make_plain knows that it is a gate, and not the source, that deals in z.
+    if (name.ends_with("mos"))  // It passes z on even if its control is x.
+      conducts = b_.binary(Code::And, conducts, b_.invert(b_.unary(Code::ZBits, data)));
+    const Value output = b_.mux(conducts, data, b_.constant(floating(1)));
     b_.set_location(location);
-    return b_.mux(conducts, data, off);
+    return output;
   }
 
   Design& design_;

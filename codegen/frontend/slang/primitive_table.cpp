@@ -13,7 +13,6 @@
 namespace verilane::lowering {
 namespace {
 
-constexpr size_t kMostInputs = 10;  // The standard asks for 9.
 constexpr Levels kBinary = kLow | kHigh;
 constexpr std::array kEachLevel = {kLow, kHigh, kUnknown};
 
@@ -77,6 +76,18 @@ Function function_of(const std::vector<Levels>& values, size_t inputs) {
   return {cover_of(values, inputs, kHigh), cover_of(values, inputs, kLow)};
 }
 
+/// The state after `input` has gone from `before` to its level at `point`. Levels win over edges.
+Levels next_state(const std::vector<TableRow>& rows, Point point, size_t input, Levels before, Levels state) {
+  Levels next = kUnknown;
+  for (const TableRow& row : rows) {
+    if (row.edge && (row.edge != input || (row.before & before) == 0)) continue;
+    if ((row.state & state) == 0 || !contains(row.inputs, point)) continue;
+    next = row.output != 0 ? row.output : state;
+    if (!row.edge) break;
+  }
+  return next;
+}
+
 class Explorer {
  public:
   Explorer(const std::vector<TableRow>& rows, size_t inputs, Levels initial)
@@ -123,16 +134,8 @@ class Explorer {
   }
 
  private:
-  /// The state after `input` has gone from `before` to its level at `point`. Levels win over edges.
   [[nodiscard]] Levels step(Point point, size_t input, Levels before, Levels state) const {
-    Levels next = kUnknown;
-    for (const TableRow& row : rows_) {
-      if (row.edge && (row.edge != input || (row.before & before) == 0)) continue;
-      if ((row.state & state) == 0 || !contains(row.inputs, point)) continue;
-      next = row.output != 0 ? row.output : state;
-      if (!row.edge) break;
-    }
-    return next;
+    return next_state(rows_, point, input, before, state);
   }
 
   /// Calls `visit(input, point after)` for each change that stays inside `space`.
@@ -292,8 +295,22 @@ TableRow::TableRow(std::string_view symbols, char state_symbol, char output_symb
   }
 }
 
+std::vector<uint8_t> transitions_of(const std::vector<TableRow>& rows, size_t inputs, size_t changed) {
+  constexpr std::array kByDigit = {kUnknown, kLow, kHigh};
+  std::vector<uint8_t> entries;
+  for (Point digits = 0; digits < weight_of(inputs); ++digits) {
+    Point point = 0;
+    for (size_t i = 0; i < inputs; ++i) point = with_level(point, i, kByDigit.at(digits / weight_of(i) % 3));
+    for (const Levels before : kByDigit)
+      for (const Levels state : kByDigit) {
+        const bool changes = before != level_at(point, changed);
+        entries.push_back((changes ? next_state(rows, point, changed, before, state) : state) & kBinary);
+      }
+  }
+  return entries;
+}
+
 std::optional<Storage> storage_of(const std::vector<TableRow>& rows, size_t inputs, Levels initial) {
-  if (inputs > kMostInputs) return std::nullopt;
   Explorer explorer(rows, inputs, initial);
   std::optional<Storage> storage = explorer.reduce(false);
   return storage ? storage : explorer.reduce(true);

@@ -15,6 +15,8 @@ inline constexpr Levels kHigh = 2;
 inline constexpr Levels kUnknown = 4;
 inline constexpr Levels kAnyLevel = kLow | kHigh | kUnknown;
 
+inline constexpr size_t kMostSequentialInputs = 10;  ///< The standard asks for 9.
+
 /// Holds if each input has one of its levels.
 using Cube = std::vector<Levels>;
 /// Holds if any of its cubes does.
@@ -53,7 +55,13 @@ struct Storage {
   Cover spoils;
 };
 
-/// Nothing if the table acts on more than one edge, or has too many inputs to tell.
+/// The state after each change of one input. The place of an entry has these digits in base 3, from the
+/// lowest up: the state, that input before the change, and each input after it. There x is 0, and kLow and
+/// kHigh stand for themselves, as they do in the entries.
+[[nodiscard]] std::vector<uint8_t> transitions_of(const std::vector<TableRow>& rows, size_t inputs,
+                                                  size_t changed);
+
+/// Nothing if the table acts on more than one edge.
 [[nodiscard]] std::optional<Storage> storage_of(const std::vector<TableRow>& rows, size_t inputs,
                                                 Levels initial);
 

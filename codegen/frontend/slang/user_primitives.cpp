@@ -1,5 +1,5 @@
 // A combinational table becomes a sum of products. A sequential one becomes a flip-flop or a latch, in
-// hardware and in a bench with two states. In any other case, a process takes it through each change.
+// hardware and in a bench with two states. In any other case, a process looks up each change.
 #include "codegen/frontend/slang/user_primitives.h"
 
 #include <numeric>
@@ -18,11 +18,6 @@ class TableLogic {
   ~TableLogic() { b_.set_location(location_); }
 
   void add_input(Value value) { inputs_.push_back({.value = value}); }
-  void add_input(Value is_low, Value is_high) {
-    Input& input = inputs_.emplace_back();
-    input.tests[kLow] = is_low;
-    input.tests[kHigh] = is_high;
-  }
 
   Value has(size_t index, Levels levels) {
     Input& input = inputs_[index];
@@ -69,8 +64,7 @@ class TableLogic {
     if (levels == kHigh) return b_.unary(Code::Known, value);
     if (levels == kLow) return b_.unary(Code::Known, b_.invert(value));
     if (levels != kUnknown) return b_.invert(has(index, kAnyLevel & ~levels));
-    if (value != Value::None) return b_.unary(Code::XBits, b_.invert(value));  // Inverting makes z an x.
-    return b_.invert(b_.binary(Code::Or, has(index, kLow), has(index, kHigh)));
+    return b_.unary(Code::XBits, b_.invert(value));  // Inverting makes z an x.
   }
 
   Builder& b_;
@@ -78,92 +72,59 @@ class TableLogic {
   std::vector<Input> inputs_;
 };
 
+VariableId add_transitions(Builder& b, const std::vector<uint8_t>& entries) {
+  Bits bytes(8 * entries.size());
+  for (size_t i = 0; i < entries.size(); ++i) bytes.insert(8 * i, Bits(8, entries[i]));
+  const Type type = Type::bits(bytes.width());
+  return b.tables().add(Variable{.name = "$table",
+                                 .scope = b.routine().scope,
+                                 .type = type,
+                                 .initial = b.tables().constant({std::move(bytes)}),
+                                 .location = b.location()});
+}
+
 /// Builds the subroutine that gives the next state from the inputs as they were, the inputs now and the
-/// state. In each of those, a mask of the bits that are 0 lies below a mask of those that are 1.
-class StepBuilder {
- public:
-  StepBuilder(Builder& builder, const UserPrimitives::Table& table, uint32_t inputs)
-      : b_(builder),
-        table_(table),
-        inputs_(inputs),
-        seen_(b_.temporary(Type::bits(2 * inputs))),
-        present_(b_.temporary(Type::bits(2 * inputs))),
-        state_(b_.temporary(Type::bits(2))) {}
-
-  void build() {
-    b_.routine().parameters = 3;
-    b_.routine().result = b_.temporary(Type::bits(2));
-    // A clock that changes with its data comes last, so that it takes the new data as an `always` would.
-    std::vector<size_t> order(inputs_);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_partition(order,
-                                  [&](size_t i) { return !table_.storage || table_.storage->clock != i; });
-    for (const size_t input : order) {
-      const Value mask = b_.constant(mask_of(input));
-      const Value before = b_.load(seen_);
-      const Value after = b_.blend(mask, b_.load(present_), before);
-      b_.when(b_.invert(b_.binary(Code::Eq, before, after)), [&] {
-        b_.store(seen_, after);
-        b_.store(state_, next_state(input, before, after));
-      });
-    }
-    b_.store(b_.routine().result, b_.load(state_));
+/// state. Each of those has two bits, which are a digit as `transitions_of` has them.
+void build_step(Builder& b, const UserPrimitives::Table& table, uint32_t inputs) {
+  const VariableId seen = b.temporary(Type::bits(2 * inputs));
+  const VariableId present = b.temporary(Type::bits(2 * inputs));
+  const VariableId state = b.temporary(Type::bits(2));
+  b.routine().parameters = 3;
+  b.routine().result = b.temporary(Type::bits(2));
+  const auto digit = [&](VariableId digits, uint32_t index) {
+    return b.resize(b.extract(b.load(digits), 2 * index, 2), 32);
+  };
+  const auto times = [&](Value value, int32_t weight) {
+    return b.binary(Code::Mul, value, b.integer(weight));
+  };
+  std::vector<int32_t> weights = {9};
+  Value point = b.integer(0);
+  for (uint32_t i = 0; i < inputs; ++i) {
+    point = b.binary(Code::Add, point, times(digit(seen, i), weights.back()));
+    weights.push_back(3 * weights.back());
   }
 
- private:
-  [[nodiscard]] Bits mask_of(size_t input) const {
-    Bits mask(size_t{2} * inputs_);
-    mask.set_bit(input, true);
-    mask.set_bit(inputs_ + input, true);
-    return mask;
+  // A clock that changes with its data comes last, so that it takes the new data as an `always` would.
+  std::vector<uint32_t> order(inputs);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](size_t i) { return !table.storage || table.storage->clock != i; });
+  const Value has_two_states = b.invert(TableLogic(b).has_four_states());
+  for (const uint32_t input : order) {
+    const Value before = digit(seen, input);
+    const Value change = b.binary(Code::Sub, digit(present, input), before);
+    point = b.binary(Code::Add, point, times(change, weights[input]));
+    b.when(b.any(change), [&] {
+      const Value column = b.binary(Code::Add, times(before, 3), digit(state, 0));
+      const Value index = b.binary(Code::Add, point, column);
+      const Value entries = b.variable(add_transitions(b, transitions_of(table.rows, inputs, input)));
+      const Value next = b.extract(b.load(b.add(Code::Index, Type::bits(8), {entries, index}, 0, 8)), 0, 2);
+      // With two states an input is x only before time 0, and leaving that must not lose the initial value.
+      const Value starts = b.binary(Code::And, has_two_states, b.invert(b.any(before)));
+      b.store(state, b.mux(b.binary(Code::And, starts, b.invert(b.any(next))), b.load(state), next));
+    });
   }
-
-  void add_input(TableLogic& logic, Value masks, size_t index) {
-    const Value is_low = b_.extract(masks, index, 1);
-    logic.add_input(is_low, b_.extract(masks, b_.width(masks) / 2 + index, 1));
-  }
-
-  /// The rows for this edge, or for none, that give one of `outputs`. The state and the level before the
-  /// change follow the inputs.
-  [[nodiscard]] Cover rows_giving(Levels outputs, std::optional<size_t> edge) const {
-    Cover cover;
-    for (const TableRow& row : table_.rows) {
-      const Levels states = row.output == 0               ? row.state & outputs
-                            : (row.output & outputs) != 0 ? row.state
-                                                          : 0;
-      if (row.edge != edge || states == 0) continue;
-      Cube& cube = cover.emplace_back(row.inputs);
-      cube.insert(cube.end(), {states, edge ? row.before : kAnyLevel});
-    }
-    return cover;
-  }
-
-  Value next_state(size_t input, Value before, Value after) {
-    TableLogic logic(b_);
-    const Value state = b_.load(state_);
-    for (size_t i = 0; i < inputs_; ++i) add_input(logic, after, i);
-    add_input(logic, state, 0);
-    add_input(logic, before, input);
-    // With two states an input is x only before time 0, and leaving that must not lose the initial value.
-    const Value has_two_states = b_.invert(logic.has_four_states());
-    const Value starts = b_.binary(Code::And, has_two_states, logic.has(inputs_ + 1, kUnknown));
-    Value next = b_.mux(starts, state, b_.constant(2, 0));
-    for (const std::optional<size_t> edge : {std::optional(input), std::optional<size_t>()}) {
-      const Value given =
-          b_.concat({logic.holds(rows_giving(kLow, edge)), logic.holds(rows_giving(kHigh, edge))});
-      const Value spoiled = b_.binary(Code::And, logic.holds(rows_giving(kUnknown, edge)), b_.invert(starts));
-      next = b_.mux(b_.binary(Code::Or, b_.any(given), spoiled), given, next);
-    }
-    return next;
-  }
-
-  Builder& b_;
-  const UserPrimitives::Table& table_;
-  uint32_t inputs_;
-  VariableId seen_;
-  VariableId present_;
-  VariableId state_;
-};
+  b.store(b.routine().result, b.load(state));
+}
 
 /// What is left of a cover if no input is x.
 Cover for_two_states(Cover cover) {
@@ -295,55 +256,73 @@ class InstanceLowering {
                                  "with one clock edge,",
                                  instance_.primitiveType.name),
                      "use verilane sim, or describe it with an always block");
-    const bool is_latch = table_.storage && !table_.storage->clock;
-    Body body(design_, is_latch && !design_.is_sim() ? Routine::Kind::Latch : Routine::Kind::Always, scope_);
-    Builder& b = body.builder();
-    // With two states a clock's first value is an edge, which must not overwrite an initial value.
-    if (design_.is_sim() && (!table_.storage || (!is_latch && table_.initial != kUnknown))) {
-      follow_changes(body);
-      body.finish();
-      return;
-    }
+    if (design_.is_sim()) return add_processes();
     const Storage& storage = *table_.storage;
-    const auto as_storage = [&] { is_latch ? add_latch(body, storage) : add_flip_flop(body, storage); };
-    if (design_.is_sim()) {
-      const Value has_four_states = TableLogic(b).has_four_states();
-      b.when(
-          has_four_states, [&] { follow_changes(body); }, as_storage);
-    } else {
-      as_storage();
-    }
+    Body body(design_, storage.clock ? Routine::Kind::Always : Routine::Kind::Latch, scope_);
+    storage.clock ? add_flip_flop(body, storage) : follow_gate(body, storage);
     body.finish();
     for (const size_t notifier : storage.notifiers) add_notifier(storage, notifier);
   }
 
-  void follow_changes(Body& body) const {
-    Builder& b = body.builder();
-    const size_t start = b.routine().code.size();
-    std::vector<Value> values;
-    for (size_t i = 0; i + 1 < ports_.size(); ++i) values.push_back(input(body, i));
-    const std::set<Extent> reads = body.reads_since(start);
-    const VariableId seen = design_.add_hidden("$seen", scope_, Type::bits(2 * values.size()));
-    {
-      TableLogic logic(b);
-      const auto masks_of = [&](Value value) {
-        return b.concat({b.unary(Code::Known, b.invert(value)), b.unary(Code::Known, value)});
+  /// The process begins by waiting, so that those of one clock can run together. Time 0 has another.
+  void add_processes() {
+    seen_ = design_.add_hidden("$seen", scope_, Type::bits(2 * (ports_.size() - 1)));
+    // With two states a clock's first value is an edge, which must not overwrite an initial value.
+    const bool is_storage = table_.storage && (!table_.storage->clock || table_.initial == kUnknown);
+    for (const Routine::Kind kind : {Routine::Kind::Always, Routine::Kind::Initial}) {
+      Body body(design_, kind, scope_);
+      const bool waits = kind == Routine::Kind::Always;
+      const auto by_table = [&] {
+        if (waits) await_inputs(body);
+        look_up_changes(body);
       };
-      const Value present = masks_of(b.concat(values));
-      const Value next = b.add(Code::Call, Type::bits(2), {b.load(seen), present, masks_of(b.load(state_))},
-                               static_cast<int64_t>(table_.step));
-      b.store(seen, present);
-      const Value is_low = b.extract(next, 0, 1);
-      b.store(state_, logic.value_of(is_low, b.extract(next, 1, 1)));
+      const auto as_storage = [&] {
+        if (table_.storage->clock)
+          return waits ? add_flip_flop(body, *table_.storage) : load_or(body, loads_, [] {});
+        if (waits) await_inputs(body);
+        follow_gate(body, *table_.storage);
+      };
+      if (is_storage) {
+        const Value has_four_states = TableLogic(body.builder()).has_four_states();
+        body.builder().when(has_four_states, by_table, as_storage);
+      } else {
+        by_table();
+      }
+      body.finish();
     }
+    if (is_storage)
+      for (const size_t notifier : table_.storage->notifiers) add_notifier(*table_.storage, notifier);
+  }
+
+  void await_inputs(Body& body) const {
+    std::vector<Instruction>& code = body.builder().routine().code;
+    const size_t start = code.size();
+    for (size_t i = 0; i + 1 < ports_.size(); ++i) (void)input(body, i);
+    const std::set<Extent> reads = body.reads_since(start);
+    code.resize(start);
     body.await_change(reads);
   }
 
-  void add_latch(Body& body, const Storage& storage) const {
+  void look_up_changes(Body& body) const {
     Builder& b = body.builder();
-    const size_t start = b.routine().code.size();
+    std::vector<Value> values;
+    for (size_t i = 0; i + 1 < ports_.size(); ++i) values.push_back(input(body, i));
+    TableLogic logic(b);
+    const auto digit_of = [&](Value value) {
+      return b.concat({b.unary(Code::Known, b.invert(value)), b.unary(Code::Known, value)});
+    };
+    std::ranges::transform(values, values.begin(), digit_of);
+    const Value present = b.concat(values);
+    const Value next = b.add(Code::Call, Type::bits(2), {b.load(seen_), present, digit_of(b.load(state_))},
+                             static_cast<int64_t>(table_.step));
+    b.store(seen_, present);
+    const Value is_low = b.extract(next, 0, 1);
+    b.store(state_, logic.value_of(is_low, b.extract(next, 1, 1)));
+  }
+
+  void follow_gate(Body& body, const Storage& storage) const {
+    Builder& b = body.builder();
     b.when(holds(body, storage.loads), [&] { b.store(state_, value_of(body, storage.next)); });
-    if (design_.is_sim()) body.await_change(body.reads_since(start));
   }
 
   /// A hidden variable that is 1 while the cover holds.
@@ -378,26 +357,20 @@ class InstanceLowering {
     return b.act(Code::Rises, {b.variable(signal)});
   }
 
-  void add_flip_flop(Body& body, const Storage& storage) const {
-    std::vector<Load> loads = {
-        {storage.spoils, unknown(1)}, {storage.clears, {Bits(1)}}, {storage.sets, {Bits(1, 1)}}};
-    for (Load& load : loads)
+  void add_flip_flop(Body& body, const Storage& storage) {
+    loads_ = {{storage.spoils, unknown(1)}, {storage.clears, {Bits(1)}}, {storage.sets, {Bits(1, 1)}}};
+    for (Load& load : loads_)
       if (design_.is_sim()) load.cover = for_two_states(std::move(load.cover));
-    std::erase_if(loads, [](const Load& load) { return load.cover.empty(); });
+    std::erase_if(loads_, [](const Load& load) { return load.cover.empty(); });
 
     // The edge is the clock leaving its rest. One to x spoils the state, and so the way on from x is none.
     Cover active = {Cube(ports_.size() - 1, kAnyLevel)};
     active[0][storage.clock.value_or(0)] = kUnknown | (storage.rises ? kHigh : kLow);
     VariableId clock = VariableId::None;
     std::vector<Value> triggers = {trigger_of(body, active, clock)};
-    for (Load& load : loads) triggers.push_back(trigger_of(body, load.cover, load.signal));
+    for (Load& load : loads_) triggers.push_back(trigger_of(body, load.cover, load.signal));
     body.builder().wait(std::move(triggers));
-    load_or(body, loads, [&] { body.builder().store(state_, value_of(body, storage.next)); });
-
-    if (!design_.is_sim() || loads.empty()) return;
-    Body start(design_, Routine::Kind::Initial, scope_);  // A level that is there from the start is no edge.
-    in_two_states(start, [&] { load_or(start, loads, [] {}); });
-    start.finish();
+    load_or(body, loads_, [&] { body.builder().store(state_, value_of(body, storage.next)); });
   }
 
   void load_or(Body& body, std::span<const Load> loads, const std::function<void()>& otherwise) const {
@@ -408,12 +381,6 @@ class InstanceLowering {
         load.signal != VariableId::None ? b.load(load.signal) : holds(body, load.cover),
         [&] { b.store(state_, b.constant(load.value)); },
         [&] { load_or(body, loads.subspan(1), otherwise); });
-  }
-
-  static void in_two_states(Body& body, const std::function<void()>& build) {
-    Builder& b = body.builder();
-    const Value has_four_states = TableLogic(b).has_four_states();
-    b.when(b.invert(has_four_states), build);
   }
 
   void add_notifier(const Storage& storage, size_t index) const {
@@ -434,7 +401,12 @@ class InstanceLowering {
     const auto spoil = [&] {
       b.when(b.invert(holds(body, storage.loads)), [&] { b.store(state_, b.constant(unknown(1))); });
     };
-    design_.is_sim() ? in_two_states(body, spoil) : spoil();
+    if (design_.is_sim()) {
+      const Value has_four_states = TableLogic(b).has_four_states();
+      b.when(b.invert(has_four_states), spoil);
+    } else {
+      spoil();
+    }
     body.finish();
   }
 
@@ -444,11 +416,16 @@ class InstanceLowering {
   const UserPrimitives::Table& table_;
   Arguments ports_;
   VariableId state_ = VariableId::None;
+  VariableId seen_ = VariableId::None;  ///< The inputs as the table last saw them.
+  std::vector<Load> loads_;
 };
 
 }  // namespace
 
 const UserPrimitives::Table& UserPrimitives::table_of(const ast::PrimitiveSymbol& primitive) {
+  if (primitive.isSequential && primitive.ports.size() - 1 > kMostSequentialInputs)
+    design_.fail("too-large",
+                 fmt::format("a sequential primitive may have at most {} inputs", kMostSequentialInputs));
   const auto [found, is_new] = tables_.try_emplace(&primitive);
   Table& table = found->second;
   if (!is_new) return table;
@@ -460,7 +437,7 @@ const UserPrimitives::Table& UserPrimitives::table_of(const ast::PrimitiveSymbol
   table.storage = storage_of(table.rows, inputs, table.initial);
   if (design_.is_sim()) {
     Body body(design_, Routine::Kind::Subroutine, *primitive.getParentScope());
-    StepBuilder(body.builder(), table, inputs).build();
+    build_step(body.builder(), table, inputs);
     table.step = body.finish();
   }
   return table;

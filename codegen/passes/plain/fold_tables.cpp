@@ -1,6 +1,7 @@
 // The front end writes a primitive's table for two states and four alike. Once x is settled, much of that
 // code is constant, and without it a flip-flop is one that the later passes know.
 #include <algorithm>
+#include <utility>
 
 #include "codegen/passes/plain/steps.h"
 
@@ -125,13 +126,26 @@ std::optional<size_t> level_held_low(const Program& program, const Routine& rout
   return place.n;
 }
 
+void append_routine(Routine& to, Routine& from) {
+  const size_t first = to.code.size();
+  for (Instruction& instruction : std::exchange(from.code, {})) {
+    for (Value& operand : instruction.operands) operand = static_cast<Value>(first + index_of(operand));
+    to.code.push_back(std::move(instruction));
+  }
+  std::ranges::copy(std::exchange(from.locals, {}), std::back_inserter(to.locals));
+}
+
 }  // namespace
 
 std::vector<RoutineId> find_tables(const Program& program) {
   std::vector<RoutineId> routines;
   for (uint32_t i = 0; i < program.routines.size(); ++i) {
     const Routine& routine = program.routines[i];
-    if (routine.location != 0 && std::ranges::count(routine.code, 0, &Instruction::location) != 0)
+    const auto is_of_table = [](const Instruction& step) {
+      return step.location == 0 &&
+             (step.code == Code::Known || step.code == Code::XBits || step.code == Code::Const);
+    };
+    if (routine.location != 0 && std::ranges::any_of(routine.code, is_of_table))
       routines.push_back(RoutineId{i});
   }
   return routines;
@@ -140,6 +154,7 @@ std::vector<RoutineId> find_tables(const Program& program) {
 void fold_tables(Tables& tables, std::span<const RoutineId> routines) {
   Program& program = tables.program();
   std::vector<bool> zeros(program.variables.size());
+  Routine* start = nullptr;  // One process starts all primitives, since a kernel pays for each in every step.
   for (const RoutineId id : routines) {  // A level's routine comes before those that read it.
     Folder(tables, zeros).fold(index_of(id));
     Routine& routine = program.routines[index_of(id)];
@@ -147,6 +162,8 @@ void fold_tables(Tables& tables, std::span<const RoutineId> routines) {
       zeros[*level] = true;
       routine.code = std::vector<Instruction>();
     }
+    if (routine.kind == Routine::Kind::Initial && start != nullptr) append_routine(*start, routine);
+    if (routine.kind == Routine::Kind::Initial && !routine.code.empty()) start = &routine;
     if (routine.code.empty()) routine.kind = Routine::Kind::Subroutine;
   }
 }

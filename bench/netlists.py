@@ -102,7 +102,8 @@ def write_sources(folder: Path, gates: int, style: str) -> list[str]:
 
 
 def measure(verilane: Path, folder: Path, gates: int, styles: list[str]) -> Iterator[list[str]]:
-    commands = {"run": ["--random", "--reset", "rst_n=0", "--cycles", "20"], "sim": ["tb.v"]}
+    stimulus = ["--random", "--reset", "rst_n=0", "--cycles", "20", "--record-from", "0"]
+    commands = {"run": stimulus, "sim": ["tb.v"]}
     results: dict[str, str] = {}
     for style in styles:
         sources = write_sources(folder, gates, style)
@@ -111,7 +112,8 @@ def measure(verilane: Path, folder: Path, gates: int, styles: list[str]) -> Iter
                 done = run([verilane, command, *sources, *options], folder, {"VERILANE_CACHE": cache})
             if results.setdefault(command, done.output) != done.output:
                 raise BenchError(f"the styles differ under {command}, with {gates} gates")
-            yield [f"{gates:,}", style, command, f"{done.wall_seconds:.1f}", f"{done.peak_bytes / 1e9:.2f}"]
+            costs = [f"{done.wall_seconds:.1f}", f"{done.cpu_seconds:.1f}", f"{done.peak_bytes / 1e9:.2f}"]
+            yield [f"{gates:,}", style, command, *costs]
 
 
 def main() -> int:
@@ -136,7 +138,7 @@ def main() -> int:
         except BenchError as error:
             print(error, file=sys.stderr)
             return 1
-    print(table(["Gates", "Style", "Command", "Seconds", "GB"], rows))
+    print(table(["Gates", "Style", "Command", "Seconds", "Processor seconds", "Peak GB"], rows))
     return 0
 
 

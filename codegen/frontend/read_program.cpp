@@ -43,8 +43,10 @@ void throw_errors(std::vector<Diagnostic> errors) {
 SourceProgram read_program(const DesignSources& sources, program::Reading reading) {
   const TempDir folder;
   frontend::write_request(folder.path(), {sources, reading});
-  const ProcessResult result = run_process(
-      {.arguments = {require_tool(Tool::Frontend), folder.path()}, .memory_limit = memory_allowed()});
+  // Huge pages save a large netlist most of its page faults.
+  const ProcessResult result = run_process({.arguments = {require_tool(Tool::Frontend), folder.path()},
+                                            .environment = {"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"},
+                                            .memory_limit = memory_allowed()});
   check_resources("the front end", result);
   if (result.status != 0 || !fs::exists(folder / "reply"))
     throw environment_error("tool-failed",

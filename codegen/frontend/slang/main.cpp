@@ -1,5 +1,4 @@
 // verilane-frontend FOLDER: answers the request in that folder. Only read_program() runs it.
-#include <malloc.h>
 #include <slang/util/VersionInfo.h>
 
 #include "codegen/frontend/slang/design.h"
@@ -50,7 +49,6 @@ int main(int argc, char** argv) {
       fmt::print("slang {}.{}\n", slang::VersionInfo::getMajor(), slang::VersionInfo::getMinor());
       return 0;
     }
-    mallopt(M_TOP_PAD, 4 << 20);  // A thread's heap grows a page at a time otherwise.
     verilane::on_large_stack([&] { verilane::lowering::answer(argv[1]); });
   } catch (const verilane::Error& error) {
     fmt::print(stderr, "{}\n", to_string(error.diagnostic()));

@@ -82,6 +82,10 @@ Register merged_register(const Graph& graph, const Family& family) {
   return merged;
 }
 
+/// The registers only have the names of an array. Their rows come apart, and each part is as long as the
+/// whole.
+struct NoArray {};
+
 class Folder {
  public:
   explicit Folder(const Graph& graph)
@@ -228,6 +232,7 @@ class Folder {
     // Copies at an array's edge differ from the rest: build each kind apart, and select by copy.
     NodeId result = NodeId::None;
     for (const auto& [way, part] : sort_by_kind(row)) {
+      if ((work_ += row.size()) > kLeastWork + kWorkForNode * graph_.nodes.size()) throw NoArray();
       const NodeId value = build(way, part);
       Bits copies(row.size());
       for (size_t k = 0; k < row.size(); ++k) copies.set_bit(k, part[k] != NodeId::None);
@@ -377,6 +382,8 @@ class Folder {
   }
 
   static constexpr size_t kFewestInKind = 4;
+  static constexpr uint64_t kLeastWork = uint64_t{1} << 24;
+  static constexpr uint64_t kWorkForNode = 32;
 
   const Graph& graph_;
   Graph result_;
@@ -384,10 +391,13 @@ class Folder {
   std::vector<Note> notes_;
   std::vector<uint32_t> new_register_;
   std::map<Row, NodeId> arrays_;
+  uint64_t work_ = 0;  ///< The places in all the rows that were built.
 };
 
 }  // namespace
 
-Graph fold(const Graph& graph) { return Folder(graph).run(); }
+Graph fold(const Graph& graph) try { return Folder(graph).run(); } catch (const NoArray&) {
+  return graph;
+}
 
 }  // namespace verilane

@@ -23,6 +23,10 @@ Option init_option(StimulusOptions& options) {
   return choice("--init", "zero|random", options.init_random, "How state with no initial value starts");
 }
 
+Option four_state_option(Arguments& arguments) {
+  return flag("--four-state", arguments.four_state, "Simulate x and z as IEEE 1800 defines them");
+}
+
 OptionGroup stimulus_options(StimulusOptions& options) {
   return {
       "Stimulus",
@@ -125,7 +129,8 @@ CommandSyntax run_syntax(Arguments& arguments) {
           {stimulus_options(setup.stimulus),
            clock_options(setup.model),
            {"Results",
-            {incidental(text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file")),
+            {four_state_option(arguments),
+             incidental(text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file")),
              watch_option(setup), record_option(setup),
              incidental(flag("--no-rows", arguments.no_rows, "Print only the summary")),
              incidental(list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends")),
@@ -190,7 +195,7 @@ CommandSyntax sim_syntax(Arguments& arguments) {
         {std::move(seeds),
          number("--seed", "S", sim.seed, "The seed of all streams, and of {seed} in a plusarg (default 0)"),
          number("--lane", "I", sim.lane, "Only that lane, as it is in the full run"), tests_option(sim),
-         map_option(sim), init_option(arguments.setup.stimulus),
+         map_option(sim), four_state_option(arguments), init_option(arguments.setup.stimulus),
          text("--fault", "FAULT", arguments.run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@TICKS")}},
        bench_options("Verdicts", sim,
                      {incidental(number("--max-failures", "N", sim.max_failures,
@@ -221,7 +226,8 @@ CommandSyntax check_syntax(Arguments& arguments) {
        clock_options(setup.model),
        {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
        {"Comparison",
-        {number("--budget", "SECONDS", arguments.check.budget_seconds,
+        {four_state_option(arguments),
+         number("--budget", "SECONDS", arguments.check.budget_seconds,
                 "About how long each slow back end may simulate (default 5)"),
          flag("--full", arguments.check.full, "Run the whole job on the slow back ends too"),
          report_option(arguments)}},
@@ -238,7 +244,8 @@ CommandSyntax explain_syntax(Arguments& arguments) {
       "verilane explain adder.v --graph netlist",
       {stimulus_options(setup.stimulus),
        clock_options(setup.model),
-       {"Rows", {watch_option(setup), record_option(setup), until_option(setup)}},
+       {"Rows",
+        {four_state_option(arguments), watch_option(setup), record_option(setup), until_option(setup)}},
        {"Instead of the account",
         {flag("--profile", arguments.profile, "Run the job, and print its hot spots and its times"),
          text("--graph", "PASS", arguments.graph, "Print the graph after that pass, or the 'netlist'"),
@@ -289,7 +296,7 @@ CommandSyntax bench_syntax(Arguments& arguments) {
       {stimulus_options(setup.stimulus),
        clock_options(setup.model),
        {"Rows",
-        {watch_option(setup), record_option(setup), until_option(setup),
+        {four_state_option(arguments), watch_option(setup), record_option(setup), until_option(setup),
          incidental(flag("--no-rows", arguments.no_rows, "Record none"))}},
        {"Timing",
         {number("--repeat", "N", bench.repeats, "Runs after the first (default 5)", 1, kMostRepeats),
@@ -320,7 +327,8 @@ CommandSyntax equiv_syntax(Arguments& arguments) {
        stimulus_options(setup.stimulus),
        clock_options(setup.model),
        {"Comparison",
-        {list("--ignore", "PATTERN", arguments.equiv.ignored, "Leave out these outputs"),
+        {four_state_option(arguments),
+         list("--ignore", "PATTERN", arguments.equiv.ignored, "Leave out these outputs"),
          number("--latency", "N", arguments.equiv.latency, "The second's outputs come N cycles later", 0,
                 kLongestLatency),
          watch_option(setup), record_option(setup), report_option(arguments)}},

@@ -38,6 +38,7 @@ struct Arguments {
   std::string shard;
   RunOptions run;
   SimOptions sim;
+  bool four_state = false;
   bool no_rows = false;
   fs::path report;
   fs::path compiled;

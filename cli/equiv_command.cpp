@@ -33,11 +33,11 @@ Design open_second(const Arguments& arguments, const Design& first) {
 std::string describe_counterexample(const Counterexample& found, uint32_t latency) {
   std::string text = fmt::format("not equivalent: lane {}, cycle {}\ninputs{}\n", found.lane, found.cycle,
                                  latency == 0 ? "" : fmt::format(" in cycle {}", found.cycle - latency));
-  for (const auto& [name, value] : found.inputs) text += fmt::format("  {} = 0x{}\n", name, value.hex());
+  for (const auto& [name, value] : found.inputs) text += fmt::format("  {} = {}\n", name, value);
   text += "outputs\n";
   for (size_t i = 0; i < found.first.size(); ++i)
-    text += fmt::format("  {} = 0x{} against 0x{}{}\n", found.first[i].name, found.first[i].value.hex(),
-                        found.second[i].value.hex(),
+    text += fmt::format("  {} = {} against {}{}\n", found.first[i].name, found.first[i].value,
+                        found.second[i].value,
                         found.first[i].value == found.second[i].value ? "" : "  <- differs");
   return text;
 }
@@ -60,7 +60,13 @@ Status show_equiv(Invocation& call, const EquivResult& result) {
 Status equiv_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
   const Design first = call.open_design();
-  const Design second = open_second(arguments, first);
+  Design second = open_second(arguments, first);
+  if (first.has_four_states()) {
+    std::vector<std::string> unknown;
+    for (const Signal& input : first.netlist().inputs)
+      if (input.is_marked) unknown.push_back(input.name);
+    second = second.in_four_states(std::move(unknown), arguments.setup.engine.cache);
+  }
   call.protect(second);
   call.claim_results([&] { return job_facts(first, second, arguments.setup, arguments.equiv); });
   for (const Diagnostic& warning : second.warnings()) call.terminal.note(warning);

@@ -3,6 +3,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cuda/gpu.h"
+#include "sim/stimulus/build_stimulus.h"
 #include "sim/stimulus/stimulus_files.h"
 #include "workflows/faults/bench_sites.h"
 
@@ -46,6 +47,8 @@ std::optional<fs::path> redirected_output() {
 void Invocation::begin_opening() {
   if (arguments.design.empty())
     throw input_error("bad-usage", "", "no design was given", "name its Verilog files, or a .vlane file");
+  if (arguments.four_state && (arguments.setup.stimulus.init_random || !arguments.run.fault.empty()))
+    throw input_error("conflicting-options", "", "--four-state excludes --init random and --fault");
   if (!arguments.shard.empty()) become_shard();
   if (!arguments.report.empty()) report_.emplace(arguments.report);
 }
@@ -53,7 +56,7 @@ void Invocation::begin_opening() {
 Testbench Invocation::open_testbench() {
   begin_opening();
   const Stopwatch watch;
-  Testbench bench = Testbench::open(arguments.design);
+  Testbench bench = Testbench::open(arguments.design, arguments.four_state);
   elaborate_seconds_ = watch.seconds();
   adopt(bench);
   return bench;
@@ -64,7 +67,7 @@ std::optional<Testbench> Invocation::open_any_testbench() {
   std::optional<Testbench> bench;
   try {
     if (!has_stimulus(arguments.words) && !arguments.design.empty())
-      bench = Testbench::open(arguments.design);
+      bench = Testbench::open(arguments.design, arguments.four_state);
   } catch (const Error& error) {
     if (error.diagnostic().name != "wrong-reading") throw;
   }
@@ -98,6 +101,11 @@ Design Invocation::open_design() {
   begin_opening();
   const Stopwatch watch;
   Design design = Design::open(arguments.design, arguments.setup.engine.cache);
+  if (arguments.four_state) {
+    const StimulusTarget target = stimulus_target(design, arguments.setup.model);
+    design =
+        design.in_four_states(unknown_inputs(arguments.setup.stimulus, target), arguments.setup.engine.cache);
+  }
   elaborate_seconds_ = watch.seconds();
   protect(design);
   for (const Diagnostic& warning : design.warnings()) terminal.note(warning);

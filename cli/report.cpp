@@ -42,7 +42,7 @@ Json describe(const SimEnd& end) {
 
 Json describe(const std::vector<NamedValue>& values) {
   Json object = Json::object();
-  for (const auto& [name, value] : values) object[name] = "0x" + value.hex();
+  for (const auto& [name, value] : values) object[name] = value;
   return object;
 }
 

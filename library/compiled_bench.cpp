@@ -55,8 +55,9 @@ SimOptions sim_options(const SimRequest& request) {
 
 }  // namespace
 
-CompiledBench CompiledBench::open(const std::vector<std::string>& arguments, const std::string& init) {
-  Testbench bench = Testbench::open(arguments);
+CompiledBench CompiledBench::open(const std::vector<std::string>& arguments, const std::string& init,
+                                  bool four_state) {
+  Testbench bench = Testbench::open(arguments, four_state);
   if (choice_of("init", init, "zero|random") == 1) bench.start_at_random();
   CompiledBench compiled;
   compiled.bench_ = std::make_shared<Testbench>(std::move(bench));

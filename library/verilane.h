@@ -268,7 +268,7 @@ class CompiledBench {
  public:
   /// Takes DESIGN and plusargs as `verilane sim` does.
   [[nodiscard]] static CompiledBench open(const std::vector<std::string>& arguments,
-                                          const std::string& init = "zero");
+                                          const std::string& init = "zero", bool four_state = false);
 
   [[nodiscard]] std::vector<Diagnostic> warnings() const;
   [[nodiscard]] SimOutcome run(const SimRequest& request) const;

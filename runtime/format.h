@@ -24,9 +24,11 @@ struct FormatContext {
 
 /// A number or a string, seen where it lies.
 struct FormatValue {
-  char kind = 'u';              ///< `u`nsigned, `s`igned, `r`eal, or `t` for a string.
+  /// `u`nsigned, `s`igned, `r`eal, or `t` for a string. With `U` and `S` the value is the lowest third of the
+  /// bits. The next third marks its x and z, and the last its z.
+  char kind = 'u';
   unsigned width = 0;           ///< In bits or, of a string, in characters.
-  const Long* words = nullptr;  ///< Low word first, with zeros above the width.
+  const Long* words = nullptr;  ///< Low word first.
   const char* characters = nullptr;
 
   [[nodiscard]] VL_FUNCTION Long bits() const { return kind == 't' ? Long{width} * 8 : width; }
@@ -34,7 +36,7 @@ struct FormatValue {
   [[nodiscard]] VL_FUNCTION unsigned byte(Long index) const {
     if (index * 8 >= bits()) return 0;
     if (kind == 't') return static_cast<unsigned char>(characters[width - 1 - index]);
-    return words[index / 8] >> (index % 8 * 8) & 0xff;
+    return words[index / 8] >> (index % 8 * 8) & (index * 8 + 8 > width ? (1U << width % 8) - 1 : 0xff);
   }
   /// Up to 8 bits.
   [[nodiscard]] VL_FUNCTION unsigned field(Long first, unsigned count) const {
@@ -214,7 +216,12 @@ class Formatter {
     if (is_upper_) letter_ = static_cast<char>(letter_ - 'A' + 'a');
   }
 
-  VL_FUNCTION bool put_value(const FormatValue& value) {
+  VL_FUNCTION bool put_value(FormatValue value) {
+    marked_ = {};
+    if (value.kind == 'U' || value.kind == 'S') {
+      marked_ = value;
+      value = {value.kind == 'S' ? 's' : 'u', value.width / 3, value.words};
+    }
     if (letter_ == 'p') letter_ = value.kind == 't' ? 'p' : value.kind == 'r' ? 'g' : 'd';
     if (letter_ == 's' && value.kind == 'r') letter_ = 'g';
     switch (letter_) {
@@ -233,6 +240,35 @@ class Formatter {
     return put_bits({'s', 64, &whole});
   }
 
+  /// The letter for some bits of the value at hand, or 0 if all are known. A capital says that not all are
+  /// alike.
+  [[nodiscard]] VL_FUNCTION char unknown_letter(Long first, Long count) const {
+    const Long width = marked_.width / 3;
+    Long bits = 0;
+    Long unknown = 0;
+    Long floating = 0;
+    for (; bits < count && first + bits < width; ++bits) {
+      unknown += marked_.field(width + first + bits, 1);
+      floating += marked_.field(2 * width + first + bits, 1);
+    }
+    if (unknown == 0) return 0;
+    if (floating == unknown) return floating == bits ? 'z' : 'Z';
+    return unknown == bits && floating == 0 ? 'x' : 'X';
+  }
+
+  VL_FUNCTION void put_unformatted(const FormatValue& value) {
+    for (Long first = 0; first < value.bits(); first += 32) {
+      unsigned halves[2] = {0, 0};  // As in the C interface, x is 1 in both.
+      for (unsigned bit = 0; bit < 32; ++bit) {
+        const char letter = letter_ == 'z' ? unknown_letter(first + bit, 1) : '\0';
+        halves[0] |= (letter == 'x' ? 1 : value.field(first + bit, 1)) << bit;
+        halves[1] |= (letter != 0 ? 1U : 0) << bit;
+      }
+      for (unsigned i = 0; i < (letter_ == 'u' ? 4 : 8); ++i)
+        out_.push_back(static_cast<char>(halves[i / 4] >> i % 4 * 8));
+    }
+  }
+
   VL_FUNCTION bool put_bits(const FormatValue& value) {
     switch (letter_) {
       case 'b': put_radix(value, 1); break;
@@ -247,15 +283,14 @@ class Formatter {
         out_.push_back('"');
         break;
       case 'v':
-        for (Long i = value.bits(); i-- > 0;)
-          put({value.field(i, 1) != 0 ? "St1_" : "St0_", i > 0 ? 4U : 3U});
+        for (Long i = value.bits(); i-- > 0;) {
+          const char letter = unknown_letter(i, 1);
+          const char* known = value.field(i, 1) != 0 ? "St1_" : "St0_";
+          put({letter == 0 ? known : letter == 'x' ? "StX_" : "HiZ_", i > 0 ? 4U : 3U});
+        }
         break;
       case 'u':
-      case 'z':  // 32 bits at a time. For `z`, each has its unknown bits after it.
-        for (Long first = 0; first * 8 < value.bits(); first += 4)
-          for (unsigned i = 0; i < (letter_ == 'u' ? 4 : 8); ++i)
-            out_.push_back(static_cast<char>(i < 4 ? value.byte(first + i) : 0));
-        return true;
+      case 'z': put_unformatted(value); return true;
       default: return false;
     }
     pad(width_, false);
@@ -287,8 +322,12 @@ class Formatter {
 
   VL_FUNCTION void put_radix(const FormatValue& value, unsigned bits) {
     Long digits = (value.bits() + bits - 1) / bits;
-    while (width_ != kUnstated && digits > 1 && value.field((digits - 1) * bits, bits) == 0) --digits;
-    while (digits-- > 0) out_.push_back("0123456789abcdef"[value.field(digits * bits, bits)]);
+    const auto digit = [&](Long at) {
+      const char letter = unknown_letter(at * bits, bits);
+      return letter != 0 ? letter : "0123456789abcdef"[value.field(at * bits, bits)];
+    };
+    while (width_ != kUnstated && digits > 1 && digit(digits - 1) == '0') --digits;
+    while (digits-- > 0) out_.push_back(digit(digits));
     pad(width_, true);
   }
 
@@ -330,8 +369,12 @@ class Formatter {
       put_fixed(digits, 0);
       return pad(width_, has_zeros_);
     }
-    put_sign(value.is_negative());
-    put_decimal(value);
+    if (const char letter = unknown_letter(0, value.bits())) {
+      out_.push_back(letter);
+    } else {
+      put_sign(value.is_negative());
+      put_decimal(value);
+    }
     const int sign = value.kind == 's' ? 1 : 0;
     constexpr double kDigitsInBit = 0.30102999566398120;
     const auto widest = static_cast<long long>(static_cast<double>(value.bits() - sign) * kDigitsInBit) + 1;
@@ -411,7 +454,9 @@ class Formatter {
     const int shift = context_.scope_unit - context_.time_unit;
     int decimals = precision_ != kUnstated ? precision_ : context_.time_decimals;
     decimals = decimals < 0 ? 0 : decimals > kWidest ? kWidest : decimals;
-    if (value.kind != 'r') {
+    if (const char letter = unknown_letter(0, value.bits())) {
+      out_.push_back(letter);
+    } else if (value.kind != 'r') {
       put_whole_time(value, shift, decimals);
     } else if (const double real = real_in(value); !put_unless_finite(real)) {
       double scale = 1;
@@ -431,6 +476,7 @@ class Formatter {
   const FormatContext& context_;
 
   // The field that is being written.
+  FormatValue marked_;  // Its value, if that has marks for x and z.
   Long start_ = 0;
   int width_ = kUnstated;
   int precision_ = kUnstated;

@@ -4,6 +4,7 @@
 
 #include "sim/results/trace.h"
 #include "sim/stimulus/stimulus.h"
+#include "support/marked_bits.h"
 
 namespace verilane {
 
@@ -56,6 +57,9 @@ struct StopTerm {
   Signal signal;  ///< A port or an internal net.
   Bits value;
   bool equal = true;
+
+  /// A term holds of an x or z only if it names one.
+  [[nodiscard]] bool needs_known_bits() const { return signal.is_marked && !has_marks(value); }
 };
 
 }  // namespace verilane

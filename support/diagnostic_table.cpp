@@ -171,11 +171,12 @@ constexpr Entry kEntries[] = {
     {"statements-dropped", "`emit` left out assertions, assumptions, cover points or `$display`."},
     {"tuned", "What `--tune` kept, or why it tried nothing."},
     {"tuning-rejected", "`--tune` dropped a candidate that failed or gave other results."},
-    {"two-state", "A bench tests for x or z, or keeps z in a variable. The simulation has two states."},
+    {"two-state", "A bench tests for x or z, or keeps z in a variable, and runs without `--four-state`."},
     {"undefined-read", "Before a mismatch, the lane read out of range or divided by zero."},
     {"uninitialised-read", "A mismatch depends on state that has no initial value."},
     {"verilog-warning", "The front end warns of the source. The message is its own."},
     {"waves-incomplete", "A waveform lacks a large memory, or the variables of a late `$dumpvars`."},
+    {"x-origin", "A lane failed after it had tested an x or z. This names where that began."},
     {"zero-delay", "A delay is too short for its module's time precision, and rounds to 0."},
 };
 // clang-format on

@@ -66,16 +66,43 @@ bool has_inout_behind(const ReferenceDesign& design, const std::string& name, st
   return name.ends_with(ending) && design.inouts.contains(name.substr(0, name.size() - ending.size()));
 }
 
+/// The wire that has a signal's own bits: the wrapper's port, unless that is marked.
+std::string own_wire(std::string_view prefix, size_t number, const Signal& signal) {
+  return fmt::format("{}{}_{}", signal.is_marked ? "own_" : "", prefix, number);
+}
+
+/// Joins those wires with the marked ports.
+std::string marks(const ReferenceDesign& design) {
+  constexpr std::string_view kLoop = "  wire [{1}-1:0] own_{0};\n  for (genvar b = 0; b < {1}; b++) assign ";
+  std::string text;
+  for (size_t i = 0; i < design.inputs.size(); ++i)
+    if (design.inputs[i].is_marked)
+      text += fmt::format(fmt::runtime(std::string(kLoop) +
+                                       "own_{0}[b] = {0}[2*{1}+b] ? 1'bz : {0}[{1}+b] ? 1'bx : {0}[b];\n"),
+                          fmt::format("in_{}", i), design.inputs[i].own_width());
+  const std::vector<Signal> observed = observed_signals(design);
+  for (size_t i = 0; i < observed.size(); ++i)
+    if (observed[i].is_marked && !is_inout_enable(design, observed[i].name))
+      text += fmt::format(
+          fmt::runtime(std::string(kLoop) +
+                       "{{{0}[2*{1}+b], {0}[{1}+b], {0}[b]}} =\n"
+                       "    {{own_{0}[b] === 1'bz, ^own_{0}[b] === 1'bx, own_{0}[b] === 1'b1}};\n"),
+          fmt::format("out_{}", i), observed[i].own_width());
+  return text;
+}
+
 /// Each port of the design, with the wrapper's port that it is wired to.
 std::vector<Setting> connections(const ReferenceDesign& design) {
   std::vector<Setting> wires;
-  const auto connect = [&](const auto& ports, std::string_view prefix) {
-    for (size_t i = 0; i < ports.size(); ++i)
-      wires.push_back({ports[i].name, fmt::format("{}_{}", prefix, i)});
-  };
-  connect(design.clocking.clocks, "clock");
-  connect(design.inputs, "in");
-  connect(design.outputs, "out");
+  for (size_t i = 0; i < design.clocking.clocks.size(); ++i)
+    wires.push_back({design.clocking.clocks[i].name, fmt::format("clock_{}", i)});
+  for (size_t i = 0; i < design.inputs.size(); ++i)
+    wires.push_back({design.inputs[i].name, own_wire("in", i, design.inputs[i])});
+  for (size_t i = 0; i < design.outputs.size(); ++i) {
+    const Signal& output = design.outputs[i];
+    wires.push_back(
+        {output.name, own_wire("out", i, is_inout_enable(design, output.name) ? Signal() : output)});
+  }
   return wires;
 }
 
@@ -85,8 +112,8 @@ std::string pins(const ReferenceDesign& design, std::vector<Setting>& wires) {
   for (size_t i = 0; i < design.inputs.size(); ++i) {
     const Signal& input = design.inputs[i];
     if (!design.inouts.contains(input.name)) continue;
-    text += fmt::format("  wire [{1}:0] pin_{0};\n  assign (weak0, weak1) pin_{0} = in_{0};\n", i,
-                        input.width - 1);
+    text += fmt::format("  wire [{1}:0] pin_{0};\n  assign (weak0, weak1) pin_{0} = {2};\n", i,
+                        input.own_width() - 1, own_wire("in", i, input));
     std::ranges::find(wires, input.name, &Setting::name)->value = fmt::format("pin_{}", i);
     for (const Setting& wire : wires) {
       if (wire.name == input.name + "__out") text += fmt::format("  assign {} = pin_{};\n", wire.value, i);
@@ -118,17 +145,22 @@ std::string instance(const DesignSources& sources, const std::vector<Setting>& w
                      parameters.empty() ? "" : "#" + named_list(parameters), named_list(wires));
 }
 
-/// Not an initial block, whose order among the design's own would be undefined.
+/// A rail comes after its memory.
 std::string memory_loader(size_t number, const Memory& memory, const std::string& reference) {
-  return fmt::format(R"(  always @(posedge load) begin : load_{0}
-    integer file, index;
-    reg [{1}:0] word;
-    file = $fopen($sformatf("verilane-%0d.image{0}", job), "r");
-    while ($fscanf(file, "%d %h", index, word) == 2) {2}[index] = word;
-    $fclose(file);
-  end
+  std::string store = fmt::format("{}[index] = word;", reference);
+  if (const bool is_known = memory.name.ends_with(kKnownSuffix);
+      is_known || memory.name.ends_with(kFloatingSuffix))
+    store = fmt::format("for (int b = 0; b < {}; b++) if ({}word[b]) {}[index][b] = 1'b{};", memory.width,
+                        is_known ? "!" : "", reference, is_known ? 'x' : 'z');
+  return fmt::format(R"(    begin : load_{0}
+      integer file, index;
+      reg [{1}:0] word;
+      file = $fopen($sformatf("verilane-%0d.image{0}", job), "r");
+      while ($fscanf(file, "%d %h", index, word) == 2) {2}
+      $fclose(file);
+    end
 )",
-                     number, memory.width - 1, reference);
+                     number, memory.width - 1, store);
 }
 
 }  // namespace
@@ -150,23 +182,36 @@ std::string wrapper_source(const ReferenceDesign& design, std::string_view sourc
     return port != wires.end() ? port->value : hierarchical_reference(name, source_text);
   };
 
-  std::string text = fmt::format("module verilane_wrapper (\n{});\n", port_declarations(design));
+  std::string text =
+      fmt::format("module verilane_wrapper (\n{});\n", port_declarations(design)) + marks(design);
   std::vector<Setting> ports = wires;
   text += pins(design, ports);
   text += instance(design.sources, ports);
   for (size_t i = 0; i < design.watched.size(); ++i)
-    text += fmt::format("  assign out_{} = {};\n", design.outputs.size() + i,
+    text += fmt::format("  assign {} = {};\n", own_wire("out", design.outputs.size() + i, design.watched[i]),
                         reference_to(design.watched[i].name));
 
   text += fmt::format("  assign stop = 1'b{:d}", !design.stop.empty());
-  for (const StopTerm& term : design.stop)
-    text += fmt::format(" && {} {} {}'h{}", reference_to(term.signal.name),
-                        term.equal ? "==" : "!=", term.signal.width, term.value.hex());
+  for (const StopTerm& term : design.stop) {
+    const std::string signal = reference_to(term.signal.name);
+    const uint32_t width = term.signal.own_width();
+    if (!term.signal.is_marked || term.needs_known_bits()) {
+      text += fmt::format(" && {} {} {}'h{}", signal, term.equal ? "==" : "!=", width, term.value.hex());
+      if (term.signal.is_marked) text += fmt::format(" && ^{} !== 1'bx", signal);
+      continue;
+    }
+    text += fmt::format(" && {} {} {}'b", signal, term.equal ? "===" : "!==", width);
+    for (uint32_t bit = width; bit-- > 0;) text += marked_digit(term.value, bit);
+  }
   text += ";\n";
 
+  if (design.loaded.empty()) return text + "endmodule\n";
+  text += "  always @(posedge load) begin\n";  // An initial block's order among the design's own would be
+                                               // undefined.
   for (size_t i = 0; i < design.loaded.size(); ++i)
-    text += memory_loader(i, design.loaded[i], hierarchical_reference(design.loaded[i].name, source_text));
-  return text + "endmodule\n";
+    text += memory_loader(i, design.loaded[i],
+                          hierarchical_reference(owner_of_rail(design.loaded[i].name), source_text));
+  return text + "  end\nendmodule\n";
 }
 
 }  // namespace verilane

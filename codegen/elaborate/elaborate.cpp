@@ -2,6 +2,8 @@
 // If they have changed, their new fingerprints give the key of the next entry to try.
 #include "codegen/elaborate/elaborate.h"
 
+#include <fmt/format.h>
+
 #include "codegen/frontend/read_program.h"
 #include "codegen/ir/compiler_version.h"
 #include "codegen/ir/graph/text.h"
@@ -61,6 +63,7 @@ Digest key_of(const NetlistOptions& options) {
   key.add(compiler_version()).add(fs::current_path().string());
   for (const std::string& plusarg : options.plusargs) key.add("+").add(plusarg);
   for (const std::string& net : options.forcible_nets) key.add("force").add(net);
+  if (options.unknown_inputs) key.add(fmt::format("four states {}", fmt::join(*options.unknown_inputs, " ")));
   return key;
 }
 

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "codegen/elaborate/marked_signals.h"
 #include "codegen/elaborate/start_program.h"
 #include "codegen/ir/graph/builder.h"
 #include "codegen/ir/graph/message.h"
@@ -333,8 +334,16 @@ namespace verilane {
 Graph to_netlist(program::Program source, const NetlistOptions& options, DesignFiles& files,
                  std::vector<Diagnostic>& warnings) {
   using namespace program;
-  const UnknownBits unknown = unknown_in_initials(source);
-  const Program design = make_plain(std::move(source), warnings);
+  UnknownBits unknown;
+  Program design = std::move(source);
+  if (const auto& inputs = options.unknown_inputs) {
+    const FourStates states =
+        make_plain_in_four_states(design, {.unknown_inputs = *inputs, .shows_all = true});
+    expose_rails(design, states, *inputs);
+  } else {
+    unknown = unknown_in_initials(design);
+    design = make_plain(std::move(design), warnings);
+  }
   Omissions omissions(warnings);
   for (const Routine& routine : design.routines)
     if (routine.kind == Routine::Kind::Final)
@@ -344,6 +353,7 @@ Graph to_netlist(program::Program source, const NetlistOptions& options, DesignF
   AfterStart surroundings(design, start, unknown, options.plusargs, omissions);
   Graph graph = to_graph(design, surroundings, options.forcible_nets, warnings);
   start.add_statements(graph);
+  if (options.unknown_inputs) mark_signals(graph, *options.unknown_inputs);
   const auto top = std::ranges::find_if(design.scopes, [](const Scope& scope) {
     return scope.kind == Scope::Kind::Instance && scope.parent == ScopeId::None;
   });

@@ -7,6 +7,8 @@ namespace verilane {
 struct NetlistOptions {
   std::vector<std::string> plusargs;
   std::vector<std::string> forcible_nets;
+  /// If set, the design has four states, and these inputs may be given x or z.
+  std::optional<std::vector<std::string>> unknown_inputs;
 };
 
 /// Runs a design's time 0 on the interpreter, and turns the rest into a graph that starts where that ended.

@@ -80,6 +80,7 @@ def sim(
     logs: StrPath = "",
     keep_logs: bool = False,
     init: str = "zero",
+    four_state: bool = False,
     backend: str = "auto",
     kernels: str = "auto",
     threads: int = 0,
@@ -87,7 +88,7 @@ def sim(
 ) -> SimResult:
     """Runs a bench. The sources are named as for `compile`, and the rest as for the command `sim`."""
     words = design_words(files, top, parameters, defines, include_dirs, library_dirs, undefines, plusargs)
-    bench = _native.Bench.open([*words, *arguments], init)
+    bench = _native.Bench.open([*words, *arguments], init, four_state)
     for warning in bench.warnings():
         warnings.warn(str(warning), DesignWarning, stacklevel=2)
     request = {

@@ -227,10 +227,11 @@ class CsvReader {
 
   void read_value(std::string_view cell, size_t input, uint64_t lane, uint64_t cycle) {
     const Signal& port = target_.inputs[input];
-    if (const std::optional<uint64_t> plain = parse_plain_value(cell, port.width))
+    if (const std::optional<uint64_t> plain =
+            port.is_marked ? std::nullopt : parse_plain_value(cell, port.width))
       logs_[input].set(lane, cycle, {&*plain, 1});
     else
-      logs_[input].set(lane, cycle, parse_value(cell, port.width, where(), port.name).words());
+      logs_[input].set(lane, cycle, parse_value(cell, port, where()).words());
   }
 
   void read_clock(size_t column) {

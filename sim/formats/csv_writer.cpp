@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <bit>
 #include <charconv>
 
 #include "sim/formats/csv_text.h"
 #include "sim/results/result_writers.h"
+#include "sim/results/row_visitor.h"
 
 namespace verilane {
 namespace {
@@ -25,13 +27,14 @@ char* put_hex(char* out, const uint64_t* words, const uint64_t* unknown, size_t 
 class CsvWriter final : public TraceSink {
  public:
   CsvWriter(const fs::path& path, const ResultLayout& layout)
-      : file_(path.empty() ? OutputFile() : OutputFile(path)), by_lane_(layout.by_lane) {
+      : file_(path.empty() ? OutputFile() : OutputFile(path)),
+        by_lane_(layout.by_lane),
+        signals_(layout.signals) {
     buffer_ = by_lane_ ? "lane,cycle" : "cycle";
     size_t longest_row = 2 * (kDecimalDigits + 1);
     for (const Signal& signal : layout.signals) {
       buffer_ += ',' + name_cell(signal.name);
-      words_.push_back(words_for(signal.width));
-      longest_row += std::string_view(",0x").size() + 16 * words_.back();
+      longest_row += std::string_view(",0x").size() + (signal.is_marked ? 64 : 16) * words_for(signal.width);
     }
     buffer_ += '\n';
     used_ = buffer_.size();
@@ -47,9 +50,15 @@ class CsvWriter final : public TraceSink {
         *out++ = ',';
       }
       out = std::to_chars(out, out + kDecimalDigits, block.first_cycle + row).ptr;
-      for (const size_t count : words_) {
-        for (const char c : {',', '0', 'x'}) *out++ = c;
-        out = put_hex(out, &block.words[at], block.unknown.empty() ? nullptr : &block.unknown[at], count);
+      for (const Signal& signal : signals_) {
+        const size_t count = words_for(signal.width);
+        *out++ = ',';
+        if (signal.is_marked) {
+          out = std::ranges::copy(value_text(block, at, signal), out).out;
+        } else {
+          for (const char c : {'0', 'x'}) *out++ = c;
+          out = put_hex(out, &block.words[at], block.unknown.empty() ? nullptr : &block.unknown[at], count);
+        }
         at += count;
       }
       *out++ = '\n';
@@ -71,7 +80,7 @@ class CsvWriter final : public TraceSink {
 
   OutputFile file_;
   bool by_lane_;
-  std::vector<size_t> words_;  ///< Of each signal.
+  std::vector<Signal> signals_;
   std::string buffer_;
   size_t used_ = 0;
 };

@@ -16,6 +16,7 @@
 #include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/file_blocks.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -109,8 +110,8 @@ class Canvas {
 
 class ImageReader {
  public:
-  ImageReader(const std::string& file, const Memory& memory, Canvas& canvas)
-      : file_(file), memory_(memory), canvas_(canvas), word_bytes_(memory.width / 8) {}
+  ImageReader(const std::string& file, const Memory& memory, ImageMarks marks, Canvas& canvas)
+      : file_(file), memory_(memory), marks_(marks), canvas_(canvas), word_bytes_(memory.width / 8) {}
 
   void read() {
     const MappedFile file(file_);
@@ -176,7 +177,10 @@ class ImageReader {
     if (value->significant_bits() > memory_.width) throw does_not_fit(where(), "the word " + excerpt(token));
     if (word >= memory_.depth)
       throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
-    canvas_.put(word * memory_.width, value->resized(memory_.width));
+    canvas_.put(word * memory_.width,
+                marks_ == ImageMarks::None
+                    ? value->resized(memory_.width)
+                    : unknown_digits(token, 4, memory_.width, marks_ == ImageMarks::Floating));
     return word + 1;
   }
 
@@ -191,6 +195,7 @@ class ImageReader {
   }
 
   void put_bytes(uint64_t offset, std::string_view bytes, bool big_endian) {
+    if (marks_ != ImageMarks::None) return canvas_.put(8 * offset, Bits(8 * bytes.size()));
     if (big_endian) {
       for (const char byte : bytes) {
         const uint64_t mirrored = offset / word_bytes_ * word_bytes_ + word_bytes_ - 1 - offset % word_bytes_;
@@ -243,18 +248,20 @@ class ImageReader {
 
   const std::string& file_;
   const Memory& memory_;
+  ImageMarks marks_;
   Canvas& canvas_;
   uint64_t word_bytes_;
 };
 
 }  // namespace
 
-std::vector<Image> read_images(std::span<const std::string> files, const Memory& memory) {
+std::vector<Image> read_images(std::span<const std::string> files, const Memory& memory, ImageMarks marks) {
   Canvas canvas(memory);
   std::vector<Image> images;
   for (const std::string& file : files) {
-    ImageReader(file, memory, canvas).read();
-    images.push_back(canvas.take());
+    ImageReader(file, memory, marks, canvas).read();
+    for (ImagePiece& piece : images.emplace_back(canvas.take()))
+      if (marks == ImageMarks::Known) piece.words = ~piece.words;
   }
   return images;
 }

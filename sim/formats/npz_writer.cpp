@@ -181,9 +181,54 @@ class NpzWriter final : public TraceSink {
   uint64_t cycles_ = 0;  ///< The rows of the longest lane.
 };
 
+/// Gives a marked signal three arrays.
+class MarkedNpzWriter final : public TraceSink {
+ public:
+  MarkedNpzWriter(const fs::path& path, const ResultLayout& layout)
+      : signals_(layout.signals), writer_(path, split(layout)) {}
+
+  void write(const RowBlock& block) override {
+    std::vector<uint64_t> words;
+    for (size_t at = 0; at < block.words.size();) {
+      for (const Signal& signal : signals_) {
+        const Bits value = Bits::from_words(signal.width, block.words.subspan(at));
+        at += words_for(signal.width);
+        const auto third = [&](uint64_t i) {
+          return value.extract(i * signal.own_width(), signal.own_width());
+        };
+        const auto add = [&](const Bits& part) {
+          words.insert(words.end(), part.words().begin(), part.words().end());
+        };
+        add(third(0));
+        if (!signal.is_marked) continue;
+        add(third(1) & ~third(2));
+        add(third(2));
+      }
+    }
+    writer_.write({block.lane, block.first_cycle, block.cycles, words});
+  }
+  void finish() override { writer_.finish(); }
+
+ private:
+  static ResultLayout split(ResultLayout layout) {
+    for (const Signal& signal : std::exchange(layout.signals, {})) {
+      layout.signals.push_back({signal.name, signal.own_width(), signal.is_signed});
+      if (!signal.is_marked) continue;
+      for (const char* ending : {"__x", "__z"})
+        layout.signals.push_back({signal.name + ending, signal.own_width()});
+    }
+    return layout;
+  }
+
+  std::vector<Signal> signals_;
+  NpzWriter writer_;
+};
+
 }  // namespace
 
 std::unique_ptr<TraceSink> make_npz_writer(const fs::path& path, const ResultLayout& layout) {
+  if (std::ranges::any_of(layout.signals, &Signal::is_marked))
+    return std::make_unique<MarkedNpzWriter>(path, layout);
   return std::make_unique<NpzWriter>(path, layout);
 }
 

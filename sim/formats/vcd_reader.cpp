@@ -15,6 +15,7 @@
 #include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/file_blocks.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -153,7 +154,7 @@ Scopes choose_scopes(const Scopes& all, std::string_view named, const StimulusTa
 
 /// A variable that we follow.
 struct Wire {
-  Bits now;
+  Bits now;     ///< Marked.
   Bits before;  ///< As the previous time step ended.
 };
 
@@ -173,10 +174,10 @@ class VcdReader {
     }
     for (size_t i = 0; i < target.inputs.size(); ++i) {
       const Signal& input = target.inputs[i];
-      inputs_.push_back(follow(scopes, input.name, input.width));
+      inputs_.push_back(follow(scopes, input.name, input.own_width()));
       logs_.emplace_back(input.width);
       if (inputs_.back().empty() && !start.pinned[i])
-        throw missing(scopes, input.name, input.width, ", or give it a value with --hold");
+        throw missing(scopes, input.name, input.own_width(), ", or give it a value with --hold");
     }
   }
 
@@ -212,8 +213,9 @@ class VcdReader {
     for (const auto& [path, scope] : scopes) {
       const VcdVariable* variable = find_variable(scope, name, width);
       if (variable == nullptr) continue;
-      const Wire& wire = wires_.try_emplace(variable->code, Wire{Bits(width), Bits(width)}).first->second;
-      if (wire.now.width() != width)
+      const Bits zeros(size_t{3} * width);
+      const Wire& wire = wires_.try_emplace(variable->code, Wire{zeros, zeros}).first->second;
+      if (wire.now.width() != zeros.width())
         throw scanner_.error(fmt::format("the code {} is declared with two widths", excerpt(variable->code)));
       if (std::ranges::count(sources, &wire, &Sources::value_type::first) == 0)
         sources.emplace_back(&wire, path);
@@ -261,11 +263,15 @@ class VcdReader {
     if (found == wires_.end()) return;
 
     Bits& value = found->second.now;
-    if (digits.empty() || digits.size() > value.width() ||
+    const size_t width = value.width() / 3;
+    if (digits.empty() || digits.size() > width ||
         digits.find_first_not_of(kLevels) != std::string_view::npos)
-      throw scanner_.error(fmt::format("{} is not a {}-bit value", excerpt(word), value.width()));
+      throw scanner_.error(fmt::format("{} is not a {}-bit value", excerpt(word), width));
     value = Bits(value.width());
     for (size_t i = 0; i < digits.size(); ++i) value.set_bit(i, digits[digits.size() - 1 - i] == '1');
+    if (has_marked_input_ && std::ranges::any_of(digits, is_unknown_digit))
+      value = marked(value.resized(width), unknown_digits(digits, 1, width, false),
+                     unknown_digits(digits, 1, width, true));
     changed_.push_back(&found->second);
   }
 
@@ -285,7 +291,9 @@ class VcdReader {
   void add_row(Bits Wire::*moment) {
     for (size_t i = 0; i < inputs_.size(); ++i)
       if (!inputs_[i].empty())
-        logs_[i].set(0, rows_, agreed(inputs_[i], moment, target_.inputs[i].name).words());
+        logs_[i].set(
+            0, rows_,
+            agreed(inputs_[i], moment, target_.inputs[i].name).resized(target_.inputs[i].width).words());
     ++rows_;
   }
 
@@ -303,6 +311,7 @@ class VcdReader {
 
   const StimulusTarget& target_;
   const PhaseStart& start_;
+  const bool has_marked_input_ = std::ranges::any_of(target_.inputs, &Signal::is_marked);
   VcdScanner scanner_;
   std::unordered_map<std::string_view, Wire> wires_;  ///< By code.
   std::string clock_name_;

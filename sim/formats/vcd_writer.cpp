@@ -2,11 +2,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
+#include <map>
+#include <set>
 
 #include "sim/formats/vcd_names.h"
 #include "sim/results/result_writers.h"
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -66,31 +70,37 @@ class VcdWriter final : public WaveWriter {
     sampled_early_ = clocks_.empty() || clocking.sample == SamplePoint::BeforeEdge;
     for (const WaveSignal& wave : layout.signals) {
       declarations.push_back(declaration_of(layout.scopes, wave.signal, vcd_code(declarations.size())));
+      declarations.back().width = wave.signal.own_width();
       (wave.is_input || sampled_early_ ? early_ : at_edge_)
-          .push_back({declarations.back().code, wave.signal.width, row_words_});
+          .push_back({declarations.back().code, wave.signal.width, row_words_, wave.signal.is_marked});
       row_words_ += words_for(wave.signal.width);
     }
     shown_.assign(row_words_, 0);
     shown_unknown_.assign(row_words_, ~uint64_t{0});
+    std::map<std::string, size_t> starts;  // Of each memory in `shown_`.
     for (const Memory& memory : layout.memories) {
-      first_words_.push_back(memory_words_.size());
-      Declaration word = declaration_of(layout.scopes, memory, "");
-      const std::string name = word.name;
+      starts[memory.name] = shown_.size();
       for (uint64_t address = 0; address < memory.depth; ++address) {
-        word.name = fmt::format("{}[{}]", name, memory.first_index + static_cast<int64_t>(address));
-        word.code = vcd_code(declarations.size());
-        declarations.push_back(word);
-        memory_words_.push_back({word.code, memory.width, shown_.size()});
         const Bits value = memory.initial.extract(address * memory.width, memory.width);
         shown_.insert(shown_.end(), value.words().begin(), value.words().end());
       }
+    }
+    std::map<std::string, size_t> first_words;
+    for (const Memory& memory : layout.memories) {
+      const bool is_rail = owner_of_rail(memory.name) != memory.name;
+      const size_t first =
+          first_words.try_emplace(owner_of_rail(memory.name), memory_words_.size()).first->second;
+      memories_.push_back({first, starts[memory.name]});
+      if (!is_rail) declare_words(layout, memory, starts, declarations);
     }
     shown_unknown_.resize(shown_.size());
     text_ = definitions(layout.top, std::move(declarations));
   }
 
   void store(uint64_t cycle, size_t memory, uint64_t address, const Bits& value) override {
-    stores_.push_back({cycle, &memory_words_[first_words_[memory] + address], value});
+    const auto& [first_word, start] = memories_[memory];
+    stores_.push_back(
+        {cycle, &memory_words_[first_word + address], start + address * value.words().size(), value});
     show_stores(first_cycle_, false);
   }
 
@@ -128,23 +138,48 @@ class VcdWriter final : public WaveWriter {
     std::string code;
     uint32_t width = 1;
     size_t offset = 0;  ///< Of its first word in a row.
+    bool is_marked = false;
+    std::optional<size_t> known;  ///< Likewise for the rails of a memory's word.
+    std::optional<size_t> floating;
   };
 
   struct Store {
     uint64_t cycle = 0;
     const Variable* word = nullptr;
+    size_t offset = 0;  ///< That of the word, or of one of its rails.
     Bits value;
   };
 
+  void declare_words(const WaveLayout& layout, const Memory& memory,
+                     const std::map<std::string, size_t>& starts, std::vector<Declaration>& declarations) {
+    Declaration word = declaration_of(layout.scopes, memory, "");
+    const std::string name = word.name;
+    const std::array found = {starts.find(memory.name), starts.find(memory.name + std::string(kKnownSuffix)),
+                              starts.find(memory.name + std::string(kFloatingSuffix))};
+    for (uint64_t address = 0; address < memory.depth; ++address) {
+      word.name = fmt::format("{}[{}]", name, memory.first_index + static_cast<int64_t>(address));
+      word.code = vcd_code(declarations.size());
+      declarations.push_back(word);
+      const auto offset = [&](size_t i) -> std::optional<size_t> {
+        if (found.at(i) == starts.end()) return std::nullopt;
+        return found.at(i)->second + address * words_for(memory.width);
+      };
+      memory_words_.push_back({word.code, memory.width, *offset(0), false, offset(1), offset(2)});
+    }
+  }
+
   /// Makes the stores of the cycles before `end`.
   void show_stores(uint64_t end, bool writes_changes) {
+    std::set<const Variable*> changed;
     for (; !stores_.empty() && stores_.front().cycle < end; stores_.pop_front()) {
-      const auto& [cycle, word, value] = stores_.front();
-      const std::span<uint64_t> shown = std::span(shown_).subspan(word->offset, value.words().size());
+      const auto& [cycle, word, offset, value] = stores_.front();
+      const std::span<uint64_t> shown = std::span(shown_).subspan(offset, value.words().size());
       if (std::ranges::equal(shown, value.words())) continue;
       std::ranges::copy(value.words(), shown.begin());
-      if (writes_changes) put_value(*word);
+      changed.insert(word);
     }
+    for (const Variable* word : changed)
+      if (writes_changes) put_value(*word);
   }
 
   void put_line(char before, const std::string& code) {
@@ -184,18 +219,25 @@ class VcdWriter final : public WaveWriter {
   }
 
   void put_value(const Variable& variable) {
+    const uint32_t width = variable.is_marked ? variable.width / 3 : variable.width;
     const auto level = [&](uint32_t bit) {
-      const size_t word = variable.offset + bit / 64;
-      if ((shown_unknown_[word] >> bit % 64 & 1) != 0) return 'x';
-      return (shown_[word] >> bit % 64 & 1) != 0 ? '1' : '0';
+      const auto is_set = [&](size_t offset, size_t at) {
+        return (shown_[offset + at / 64] >> at % 64 & 1) != 0;
+      };
+      if ((shown_unknown_[variable.offset + bit / 64] >> bit % 64 & 1) != 0) return 'x';
+      if (variable.is_marked && is_set(variable.offset, width + bit))
+        return is_set(variable.offset, 2 * width + bit) ? 'z' : 'x';
+      if (variable.known && !is_set(*variable.known, bit))
+        return variable.floating && is_set(*variable.floating, bit) ? 'z' : 'x';
+      return is_set(variable.offset, bit) ? '1' : '0';
     };
-    if (variable.width == 1) {
+    if (width == 1) {
       put_line(level(0), variable.code);
       return;
     }
-    // Readers extend a leading x as x, so the zero before one has to stay.
-    uint32_t bits = variable.width;
-    while (bits > 1 && level(bits - 1) == '0' && level(bits - 2) != 'x') --bits;
+    // Readers extend a leading x or z, so the zero before one has to stay.
+    uint32_t bits = width;
+    while (bits > 1 && level(bits - 1) == '0' && !is_unknown_digit(level(bits - 2))) --bits;
     text_ += 'b';
     while (bits-- > 0) text_ += level(bits);
     put_line(' ', variable.code);
@@ -214,7 +256,7 @@ class VcdWriter final : public WaveWriter {
   std::vector<Variable> early_;
   std::vector<Variable> at_edge_;
   std::vector<Variable> memory_words_;
-  std::vector<size_t> first_words_;  ///< Of each memory among those.
+  std::vector<std::pair<size_t, size_t>> memories_;  ///< Where each begins among those, and in `shown_`.
   std::deque<Store> stores_;
   size_t row_words_ = 0;
   std::vector<uint64_t> shown_;  ///< The values that the file shows so far: a row, then the memories.

@@ -19,7 +19,8 @@ struct ResultLayout {
 /// An empty path means standard output.
 [[nodiscard]] std::unique_ptr<TraceSink> make_csv_writer(const fs::path& path, const ResultLayout& layout);
 
-/// One array a signal, and `cycle`; by lane, also `lane` and `rows`. An x bit is stored as 0.
+/// One array a signal, and `cycle`; by lane, also `lane` and `rows`. An x or z is stored as 0, and
+/// a marked signal has them in `NAME__x` and `NAME__z`.
 [[nodiscard]] std::unique_ptr<TraceSink> make_npz_writer(const fs::path& path, const ResultLayout& layout);
 
 struct WaveSignal {

@@ -2,13 +2,20 @@
 #include <functional>
 
 #include "sim/results/trace.h"
+#include "support/marked_bits.h"
 
 namespace verilane {
 
-/// The value that begins at that word of a block, as a CSV file shows it.
-[[nodiscard]] inline std::string value_text(const RowBlock& block, size_t word, uint32_t width) {
+/// As a CSV file shows it.
+[[nodiscard]] inline std::string value_text(const Bits& value, const Signal& signal) {
+  return signal.is_marked ? marked_text(value) : "0x" + value.hex();
+}
+
+/// Likewise, the value that begins at that word of a block.
+[[nodiscard]] inline std::string value_text(const RowBlock& block, size_t word, const Signal& signal) {
+  const uint32_t width = signal.width;
   const Bits value = Bits::from_words(width, block.words.subspan(word));
-  if (block.unknown.empty()) return "0x" + value.hex();
+  if (block.unknown.empty() || signal.is_marked) return value_text(value, signal);
   const Bits unknown = Bits::from_words(width, block.unknown.subspan(word));
   std::string text = "0x";
   for (size_t digit = (value | unknown).hex().size(); digit-- > 0;)

@@ -11,6 +11,7 @@
 #include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/stimulus_files.h"
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 
 namespace verilane {
 namespace {
@@ -85,6 +86,17 @@ std::vector<uint64_t> cuts_around_rests(std::span<const ColumnPtr> columns, uint
   return {cuts.begin(), cuts.end()};
 }
 
+bool gives_marks(const Drive& drive, uint64_t cycles) {
+  if (const auto* held = std::get_if<Held>(&drive)) return has_marks(held->value);
+  const auto& rows = std::get<Rows>(drive);
+  const auto& column = dynamic_cast<const PhaseColumn&>(*rows.column);
+  const uint64_t end = rows.first_row + (rows.frozen ? 1 : cycles);
+  for (uint64_t lane = 0; lane < column.lanes(); ++lane)
+    for (uint64_t row = rows.first_row; row < end; row = column.next_change(lane, row, end))
+      if (has_marks(column.value(lane, row))) return true;
+  return false;
+}
+
 /// The lanes of the full run. All that state a count must agree.
 class LaneCount {
  public:
@@ -146,6 +158,9 @@ class StimulusBuilder {
       if (rules_[i].pinned()) continue;
       const Signal& input = target_.inputs[i];
       if (options_.random) drives[i] = random_drive(input, rules_[i].shape);
+      if (options_.exhaustive && input.is_marked)
+        throw input_error("conflicting-options", "--exhaustive",
+                          fmt::format("'{}' is also given x or z", input.name));
       if (options_.exhaustive) drives[i] = LaneBits{static_cast<uint32_t>(lane_bits)};
       lane_bits += input.width;
     }
@@ -161,7 +176,8 @@ class StimulusBuilder {
 
   [[nodiscard]] Drive random_drive(const Signal& input, const std::optional<RandomShape>& shape) const {
     if (shape && shape->span.is_zero()) return Held{shape->low};
-    return Random{random_key(options_.seed, input.name), shape.value_or(RandomShape::uniform(input.width))};
+    const RandomShape uniform = {Bits(input.width), Bits::ones(input.own_width()).resized(input.width)};
+    return Random{random_key(options_.seed, input.name), shape.value_or(uniform)};
   }
 
   void add_phase(const std::string& option) {
@@ -180,10 +196,11 @@ class StimulusBuilder {
   void add_load(const std::string& option) {
     LoadedFiles files = read_load(option, target_);
     const std::string where = "--load " + option;
-    if (files.per_lane) lanes_.state(files.load.images.size(), where);
-    if (std::ranges::count(stimulus_.loads, files.load.memory, &MemoryLoad::memory) > 0)
-      throw input_error("conflicting-options", where, fmt::format("'{}' is loaded twice", files.load.memory));
-    stimulus_.loads.push_back(std::move(files.load));
+    const MemoryLoad& load = files.loads[0];
+    if (files.per_lane) lanes_.state(load.images.size(), where);
+    if (std::ranges::count(stimulus_.loads, load.memory, &MemoryLoad::memory) > 0)
+      throw input_error("conflicting-options", where, fmt::format("'{}' is loaded twice", load.memory));
+    std::ranges::move(files.loads, std::back_inserter(stimulus_.loads));
   }
 
   void choose_lanes() {
@@ -252,7 +269,7 @@ class StimulusBuilder {
         if (rules_[i].hold)
           segment.drives[i] = Held{*rules_[i].hold};
         else if (in_reset(i, cycle))
-          segment.drives[i] = Held{Bits(1, rules_[i].reset->level ? 1 : 0)};
+          segment.drives[i] = Held{Bits(target_.inputs[i].width, rules_[i].reset->level ? 1 : 0)};
         else if (columns[i])
           segment.drives[i] = simplest_drive(columns[i], cycle - first, segment.cycles);
       }
@@ -271,6 +288,20 @@ class StimulusBuilder {
 };
 
 }  // namespace
+
+std::vector<std::string> unknown_inputs(const StimulusOptions& options, StimulusTarget target) {
+  for (Signal& input : target.inputs) {
+    input.width *= 3;
+    input.is_marked = true;
+  }
+  const StimulusOptions given = {
+      .phases = options.phases, .holds = options.holds, .resets = options.resets, .cycles = kMaxCycles};
+  std::set<std::string> names;
+  for (const Segment& segment : build_stimulus(given, target).segments)
+    for (size_t i = 0; i < target.inputs.size(); ++i)
+      if (gives_marks(segment.drives[i], segment.cycles)) names.insert(target.inputs[i].name);
+  return {names.begin(), names.end()};
+}
 
 Stimulus build_stimulus(const StimulusOptions& options, const StimulusTarget& target) {
   return StimulusBuilder(options, target).build();

@@ -11,4 +11,7 @@ namespace verilane {
 /// input error.
 [[nodiscard]] Stimulus build_stimulus(const StimulusOptions& options, const StimulusTarget& target);
 
+/// The inputs to which the options give an x or a z.
+[[nodiscard]] std::vector<std::string> unknown_inputs(const StimulusOptions& options, StimulusTarget target);
+
 }  // namespace verilane

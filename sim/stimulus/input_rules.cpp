@@ -29,12 +29,12 @@ struct Use {
 };
 
 InputRule read_hold(const Use& use) {
-  return {.hold = parse_value(use.required_value(), use.port.width, use.where, use.port.name)};
+  return {.hold = parse_value(use.required_value(), use.port, use.where)};
 }
 
 InputRule read_reset(const Use& use) {
-  if (use.port.width != 1)
-    throw use.error(fmt::format("a reset is one bit, but '{}' has {}", use.port.name, use.port.width));
+  if (use.port.own_width() != 1)
+    throw use.error(fmt::format("a reset is one bit, but '{}' has {}", use.port.name, use.port.own_width()));
   const std::vector<std::string_view> fields = split(use.value.value_or("1"), ':');
   Reset reset{.level = parse_value(fields[0], 1, use.where, use.port.name).bit(0)};
   if (fields.size() > 1) {
@@ -98,6 +98,9 @@ std::vector<InputRule> read_input_rules(const StimulusOptions& options, const St
       if (!ruled_by[input].empty())
         throw input_error("conflicting-options", where,
                           fmt::format("'{}' is already set by {}", use.port.name, ruled_by[input]));
+      if (rules[input].shape && use.port.is_marked)
+        throw input_error("conflicting-options", where,
+                          fmt::format("'{}' is also given x or z", use.port.name));
       if (rules[input].shape && !options.random)
         throw input_error("conflicting-options", where, "this shapes random values, but there are none",
                           "add --random");

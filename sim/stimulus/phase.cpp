@@ -39,7 +39,34 @@ class ArrayColumn final : public PhaseColumn {
   std::shared_ptr<const std::byte> elements_;
 };
 
+class WiderColumn final : public PhaseColumn {
+ public:
+  WiderColumn(ColumnPtr column, uint32_t width)
+      : PhaseColumn(width, column->lanes()), column_(std::move(column)) {}
+
+  const std::byte* read(uint64_t lane, uint64_t first_row, size_t count, ByteBuffer& buffer) const override {
+    ByteBuffer own;
+    const std::byte* elements = column_->read(lane, first_row, count, own);
+    const size_t size = element_bytes(column_->width());
+    buffer.assign(count * element_bytes(width()), {});
+    for (size_t i = 0; i < count; ++i)
+      std::memcpy(&buffer[i * element_bytes(width())], elements + i * size, size);
+    return buffer.data();
+  }
+
+  [[nodiscard]] uint64_t next_change(uint64_t lane, uint64_t row, uint64_t end) const override {
+    return column_->next_change(lane, row, end);
+  }
+
+ private:
+  ColumnPtr column_;
+};
+
 }  // namespace
+
+ColumnPtr make_wider_column(ColumnPtr column, uint32_t width) {
+  return std::make_shared<WiderColumn>(std::move(column), width);
+}
 
 Bits PhaseColumn::value(uint64_t lane, uint64_t row) const {
   ByteBuffer buffer;

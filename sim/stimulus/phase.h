@@ -30,6 +30,9 @@ using ColumnPtr = std::shared_ptr<const PhaseColumn>;
                                           std::shared_ptr<const std::byte> elements);
 [[nodiscard]] ColumnPtr make_array_column(uint32_t width, uint64_t lanes, uint64_t rows, ByteBuffer elements);
 
+/// The same values with zeros above.
+[[nodiscard]] ColumnPtr make_wider_column(ColumnPtr column, uint32_t width);
+
 /// What an input keeps, in each lane, until something sets it.
 struct KeptValue {
   ColumnPtr column;

@@ -8,6 +8,7 @@
 #include "sim/formats/memory_image.h"
 #include "sim/formats/phase_readers.h"
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -93,13 +94,19 @@ std::vector<NamedFile> load_files(std::string_view option) {
 Phase read_phase(std::string_view option, const StimulusTarget& target, const PhaseStart& start) {
   const std::vector<NamedFile> files = phase_files(option);
   const std::string lower = to_lower(files[0].path);
-  if (lower.ends_with(".npz")) return read_npz_phase(option, target);
   if (lower.ends_with(".vcd")) return read_vcd_phase(files[0].path, files[0].part, target, start);
-  if (!lower.ends_with(".npy")) return read_csv_phase(option, target, start);
+  if (!lower.ends_with(".npy") && !lower.ends_with(".npz")) return read_csv_phase(option, target, start);
+
+  StimulusTarget numbers = target;  // An array has no x or z.
+  for (Signal& input : numbers.inputs) input = {input.name, input.own_width(), input.is_signed};
   std::vector<PortFile> arrays;
-  for (const auto& [path, port] : files)
+  for (const auto& [path, port] : lower.ends_with(".npy") ? files : std::vector<NamedFile>())
     arrays.push_back({require_input(target, port, fmt::format("--stimulus {}", option)), path});
-  return read_npy_phase(arrays, target);
+  Phase phase = arrays.empty() ? read_npz_phase(option, numbers) : read_npy_phase(arrays, numbers);
+  for (size_t i = 0; i < phase.columns.size(); ++i)
+    if (phase.columns[i] && target.inputs[i].is_marked)
+      phase.columns[i] = make_wider_column(phase.columns[i], target.inputs[i].width);
+  return phase;
 }
 
 LoadedFiles read_load(std::string_view option, const StimulusTarget& target) {
@@ -107,8 +114,27 @@ LoadedFiles read_load(std::string_view option, const StimulusTarget& target) {
   for (const NamedFile& file : load_files(option)) names.push_back(file.path);
   const size_t equals = option.find('=');
   const Memory& memory = require_memory(target, option.substr(0, equals), fmt::format("--load {}", option));
-  return {{memory.name, read_images(names, memory), std::move(names)},
-          is_file_pattern(option.substr(equals + 1))};
+  LoadedFiles files = {{{memory.name, read_images(names, memory), names}},
+                       is_file_pattern(option.substr(equals + 1))};
+  for (const auto& [suffix, marks] :
+       {std::pair(kKnownSuffix, ImageMarks::Known), {kFloatingSuffix, ImageMarks::Floating}}) {
+    if (!target.has_four_states) break;
+    std::vector<Image> images = read_images(names, memory, marks);
+    const std::string rail = memory.name + std::string(suffix);
+    if (std::ranges::count(target.memories, rail, &Memory::name) != 0) {
+      files.loads.push_back({rail, std::move(images), names});
+      continue;
+    }
+    for (size_t i = 0; i < images.size(); ++i)
+      for (const ImagePiece& piece : images[i])
+        if (marks == ImageMarks::Known ? !piece.words.is_ones() : !piece.words.is_zero())
+          throw input_error(
+              "bad-image", names[i],
+              fmt::format("--load cannot put {0} in '{1}', to which the design itself gives no {0}",
+                          marks == ImageMarks::Known ? "x or z" : "z", memory.name),
+              "load it with $readmemh");
+  }
+  return files;
 }
 
 std::vector<fs::path> stimulus_files(const StimulusOptions& options) {

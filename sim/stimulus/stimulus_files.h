@@ -15,8 +15,8 @@ namespace verilane {
                                            std::string_view where);
 
 struct LoadedFiles {
-  MemoryLoad load;
-  bool per_lane = false;  ///< A pattern gave each lane one file, even if there is only one.
+  std::vector<MemoryLoad> loads;  ///< The memory, and then any rails that it has.
+  bool per_lane = false;          ///< A pattern gave each lane one file, even if there is only one.
 };
 
 [[nodiscard]] LoadedFiles read_load(std::string_view option, const StimulusTarget& target);

@@ -13,6 +13,7 @@ struct StimulusTarget {
   std::vector<Signal> outputs;
   std::vector<DrivenClock> clocks;
   std::span<const Memory> memories;
+  bool has_four_states = false;
 };
 
 struct Port {

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -38,7 +40,7 @@ bool take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-std::optional<Literal> read_literal(std::string_view spelling) {
+std::optional<Literal> read_literal(std::string_view spelling, bool takes_unknowns = false) {
   const std::string lower = to_lower(trim(spelling));
   if (lower == "true" || lower == "false") return Literal{.digits = lower == "true" ? "1" : "0"};
   std::string_view text = lower;
@@ -57,7 +59,10 @@ std::optional<Literal> read_literal(std::string_view spelling) {
   }
   literal.digits = text;
   std::erase(literal.digits, '_');
-  const auto in_base = [&](char c) { return digit_value(c) < literal.base; };
+  const bool may_be_unknown = takes_unknowns && !literal.negative && (literal.base != 10 || text.size() == 1);
+  const auto in_base = [&](char c) {
+    return digit_value(c) < literal.base || (may_be_unknown && is_unknown_digit(c));
+  };
   if (literal.digits.empty() || !std::ranges::all_of(literal.digits, in_base)) return std::nullopt;
   return literal;
 }
@@ -101,7 +106,7 @@ Error bad_value(std::string_view text, const std::string& where, std::string_vie
     return error("has a decimal point or a thousands separator", "write a whole number in digits alone");
   const size_t digits = lower.starts_with("0x") ? 2 : 0;
   if (only("0123456789abcdefhosxz?_'") && lower.find_first_of("xz?", digits) != std::string::npos)
-    return error("has x or z bits", "simulation is two-state: write 0 or 1 in their place");
+    return error("has x or z bits", "write 0 or 1 in their place, or add --four-state");
   return error("is not a value", "write it as 12, -3, 0x1f, 0b101 or 8'h1f");
 }
 
@@ -137,7 +142,24 @@ Bits parse_value(std::string_view text, uint32_t width, const std::string& where
   return value;
 }
 
-bool is_value(std::string_view text) { return read_literal(text).has_value(); }
+Bits parse_value(std::string_view text, const Signal& signal, const std::string& where) {
+  const uint32_t width = signal.own_width();
+  const std::optional<Literal> literal = signal.is_marked ? read_literal(text, true) : std::nullopt;
+  if (!literal || std::ranges::none_of(literal->digits, is_unknown_digit))
+    return parse_value(text, width, where, signal.name).resized(signal.width);
+  std::string ones = literal->digits;
+  std::ranges::replace_if(ones, is_unknown_digit, '0');
+  const auto marks = [&](bool only_z) {
+    return unknown_digits(literal->digits, std::countr_zero(literal->base),
+                          std::min<uint64_t>(literal->size.value_or(width), width), only_z)
+        .resized(width);
+  };
+  const std::string_view prefix = literal->base == 16 ? "0x" : literal->base == 8 ? "0o" : "0b";
+  return marked(parse_value(std::string(prefix) + ones, width, where, signal.name), marks(false),
+                marks(true));
+}
+
+bool is_value(std::string_view text) { return read_literal(text, true).has_value(); }
 
 std::optional<uint64_t> parse_plain_value(std::string_view text, uint32_t width) {
   const char* end = text.data() + text.size();

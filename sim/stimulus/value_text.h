@@ -1,6 +1,6 @@
 // Values as people write them in files and options.
 #pragma once
-#include "support/bits.h"
+#include "codegen/ir/graph/graph.h"
 
 namespace verilane {
 
@@ -8,6 +8,9 @@ namespace verilane {
 /// Throws the input error `bad-value` or `value-too-wide` at `where`, naming `signal` as the value's owner.
 [[nodiscard]] Bits parse_value(std::string_view text, uint32_t width, const std::string& where,
                                std::string_view signal);
+
+/// The same at the signal's width. If that is marked, it also reads x and z digits, and a bare `x` or `z`.
+[[nodiscard]] Bits parse_value(std::string_view text, const Signal& signal, const std::string& where);
 
 /// Whether the text is a value at some width.
 [[nodiscard]] bool is_value(std::string_view text);

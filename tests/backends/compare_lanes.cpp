@@ -5,9 +5,10 @@
 
 int main(int argc, char** argv) {
   using namespace verilane;
-  const std::vector<std::string> words(argv, argv + argc);
+  std::vector<std::string> words(argv, argv + argc);
+  const bool has_four_states = std::erase(words, "--four-state") != 0;
   if (argc < 4) {
-    fmt::print(stderr, "usage: compare_lanes plan|BACKEND SEEDS DESIGN...\n");
+    fmt::print(stderr, "usage: compare_lanes plan|BACKEND SEEDS DESIGN... [--four-state]\n");
     return 2;
   }
   try {
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
     options.engine.threads = 2;
     const std::optional<Isa> isa =
         words[1] == "plan" ? std::nullopt : isa_of(parse_backend(words[1]).value());
-    const std::string difference = testing::first_difference(Testbench::open(std::span(words).subspan(3)),
+    const std::string difference = testing::first_difference(Testbench::open(std::span(words).subspan(3), has_four_states),
                                                              isa, std::stoull(words[2]), options);
     fmt::print("{}", difference);
     return difference.empty() ? 0 : 1;

@@ -13,6 +13,7 @@ from .design import Design
 from .families import FAMILIES
 from .reducer import reduce
 from .simulators import Bench, backend_options, write_sources
+from .stimulus import add_unknowns
 
 USUAL_SIMULATORS = (
     "icarus,verilator,sim,portable:array,portable:planes,portable:scalar,avx2:array,avx2:planes,avx2:words"
@@ -39,7 +40,7 @@ def shrink(bench: Bench, arguments: argparse.Namespace) -> int:
 
     def symptoms(designs: Sequence[Design]) -> list[str]:
         ours, theirs = bench.run("interp", designs, stimulus), bench.run(simulator, designs, stimulus)
-        return [symptom(design, ours[design.name], theirs[design.name]) for design in designs]
+        return [symptom(design, ours[design.name], theirs[design.name], bench.has_four_states) for design in designs]
 
     if not (wanted := symptoms([design])[0]):
         print(f"{design.name} does not fail on {simulator}")
@@ -47,6 +48,7 @@ def shrink(bench: Bench, arguments: argparse.Namespace) -> int:
     design = reduce(design, lambda designs: [found == wanted for found in symptoms(designs)])
     arguments.out.mkdir(parents=True, exist_ok=True)
     options = write_sources(arguments.out, [design]) + stimulus(arguments.out) + backend_options(simulator)
+    options += add_unknowns(arguments.out, options) if bench.has_four_states else []
     print(f"{design.source}// {wanted}. In {arguments.out}: verilane run {' '.join(options)}")
     return 0
 
@@ -54,6 +56,7 @@ def shrink(bench: Bench, arguments: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tests.fuzz")
     parser.add_argument("--verilane", type=Path, default="build/bin/verilane")
+    parser.add_argument("--four-state", action="store_true", help="for icarus and the kernels")
     commands = parser.add_subparsers(required=True)
     campaign = commands.add_parser("run", help="compare simulators with the interpreter")
     campaign.add_argument("--families", default=",".join(FAMILIES))
@@ -68,7 +71,7 @@ def main() -> int:
     reducer.set_defaults(command=shrink)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return int(arguments.command(Bench(arguments.verilane.resolve(), Path(scratch)), arguments))
+        return int(arguments.command(Bench(arguments.verilane.resolve(), Path(scratch), arguments.four_state), arguments))
 
 
 if __name__ == "__main__":

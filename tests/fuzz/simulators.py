@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .design import CONNECTIONS, PORTS, Design
 from .playback import write_bench
+from .stimulus import add_unknowns
 from .syntax import macro_definitions
 
 REFERENCES = ("icarus", "verilator")
@@ -17,7 +18,7 @@ EVENTS = "sim"  # The program interpreter, under a bench. It runs the rows of th
 TIME_PASSES = ("loop-order", "banks", "counters", "time-chunks")
 
 Stimulus = Callable[[Path], list[str]]  # Writes its files into a folder, and gives its options.
-Trace = dict[tuple[int, int], str]  # One design's output in hex, by lane and cycle.
+Trace = dict[tuple[int, int], str]  # One design's output as a CSV file has it, by lane and cycle.
 
 
 class RunError(Exception):
@@ -62,7 +63,7 @@ def traces_in(rows: str) -> dict[str, Trace]:
     if header[0] != "lane":
         header, lines = ["lane", *header], [["0", *line] for line in lines]
     return {
-        name.removesuffix("_y"): {(int(line[0]), int(line[1])): line[column][2:] for line in lines}
+        name.removesuffix("_y"): {(int(line[0]), int(line[1])): line[column] for line in lines}
         for column, name in enumerate(header[2:], 2)
     }
 
@@ -71,6 +72,7 @@ def traces_in(rows: str) -> dict[str, Trace]:
 class Bench:
     verilane: Path
     scratch: Path  # Also holds the cache, unless VERILANE_CACHE names one.
+    has_four_states: bool = False
     folders: dict[tuple[Design, ...], Path] = field(default_factory=dict)
 
     def command(self, folder: Path, *arguments: str) -> str:
@@ -94,7 +96,8 @@ class Bench:
         if tuple(designs) not in self.folders:
             self.folders[tuple(designs)] = Path(tempfile.mkdtemp(dir=self.scratch))
         folder = self.folders[tuple(designs)]
-        return folder, write_sources(folder, designs) + stimulus(folder)
+        options = write_sources(folder, designs) + stimulus(folder)
+        return folder, options + (add_unknowns(folder, options) if self.has_four_states else [])
 
     def run(self, simulator: str, designs: Sequence[Design], stimulus: Stimulus) -> dict[str, Trace | str]:
         """Each design's trace, or the error that it causes. One design's error does not hide the others."""

@@ -48,3 +48,17 @@ def write_stream(folder: Path, seed: int, cycles: int = HELD_CYCLES) -> list[str
     options = [*loading, "--random", "--seed", str(seed), "--range", "load=0:0"]
     options += ["--hold", "valid=1"] if dice.chance(0.7) else ["--weight", "valid=0.8"]
     return [*options, "--lanes", "1", "--record-from", str(cycles), "--cycles", str(cycles + 12)]
+
+
+def add_unknowns(folder: Path, options: list[str]) -> list[str]:
+    """Puts x and z into the data of some rows of the stimulus file."""
+    file, dice = folder / options[options.index("--stimulus") + 1], Dice(0)
+    header, *rows = file.read_text().splitlines()
+    for i, row in enumerate(rows):
+        cells, share = row.split(","), dice.pick(0, 0, 0.01, 0.05, 0.5)
+        for column in range(2):
+            bits = f"{int(cells[column], 16):0{DATA_BITS}b}"
+            cells[column] = "0b" + "".join(dice.pick(*"xxz") if dice.chance(share) else bit for bit in bits)
+        rows[i] = ",".join(cells)
+    file.write_text("\n".join((header, *rows, "")))
+    return ["--four-state"]

@@ -217,7 +217,8 @@ CheckResult check(const Design& design, const Setup& setup, const CheckOptions& 
     if (std::ranges::none_of(result.contenders, &Contender::known_bits))
       throw nothing_compared("no recorded bit was known on two back ends",
                              "reset the design, or record earlier cycles");
-  } else if (std::ranges::any_of(result.mismatch->values, is_reference, &Mismatch::Value::backend)) {
+  } else if (!design.has_four_states() &&
+             std::ranges::any_of(result.mismatch->values, is_reference, &Mismatch::Value::backend)) {
     result.explanations = undefined_reads(model, setup, stimulus, *result.mismatch);
   }
   return result;

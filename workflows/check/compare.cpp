@@ -122,7 +122,7 @@ Mismatch differing_value(std::span<Runner* const> runners, std::span<const Signa
     start += words_for(signals[0].width);
   Mismatch mismatch{runners[0]->head->lane, runners[0]->head->first_cycle + row, signals[0].name};
   for (const Runner* runner : runners)
-    mismatch.values.push_back({runner->contender.kind, value_text(*runner->head, start, signals[0].width)});
+    mismatch.values.push_back({runner->contender.kind, value_text(*runner->head, start, signals[0])});
   return mismatch;
 }
 
@@ -141,12 +141,13 @@ void count_rows(std::span<Runner* const> runners, size_t rows, size_t words, uin
       unknown += std::popcount(runner->unknown(i));
     runner->contender.rows += rows;
     runner->contender.unknown_bits += unknown;
-    runner->contender.known_bits += bits - unknown;
+    runner->contender.known_bits += bits - std::min(bits, unknown);
     all_unknown += unknown;
   }
   // With only an x to set against it, a back end's bit was not checked either.
   for (Runner* runner : runners)
-    if (runners.size() == 2 && runner->head->unknown.empty()) runner->contender.known_bits -= all_unknown;
+    if (runners.size() == 2 && runner->head->unknown.empty())
+      runner->contender.known_bits -= std::min(bits, all_unknown);
 }
 
 }  // namespace
@@ -155,7 +156,7 @@ std::optional<Mismatch> compare(std::span<Contender* const> contenders, std::spa
                                 const Stimulus& stimulus, const Progress& progress) {
   const size_t words = row_words(signals);
   uint64_t bits = 0;
-  for (const Signal& signal : signals) bits += signal.width;
+  for (const Signal& signal : signals) bits += signal.own_width();
   std::deque<Runner> runners;
   for (Contender* contender : contenders) runners.emplace_back(*contender, stimulus, progress);
 

@@ -26,7 +26,7 @@ std::vector<Signal> pair_ports(const std::vector<Signal>& first, const std::vect
     if (twin->width != port.width)
       throw input_error("port-mismatch", "",
                         fmt::format("the {} '{}' has {} bits in the {} design and {} in the other", kind,
-                                    port.name, port.width, owner, twin->width),
+                                    port.name, port.own_width(), owner, twin->own_width()),
                         help);
     return *twin;
   };
@@ -104,7 +104,8 @@ void fill_in(Counterexample& found, const Model& miter, const Stimulus& stimulus
   const std::vector<Signal> outputs = miter.results();
   RowVisitor sink(outputs, [&](const Row& row) {
     for (size_t i = 0; i < outputs.size(); ++i)
-      (i % 2 == 0 ? found.first : found.second).push_back({outputs[i / 2 * 2].name, row.value(i)});
+      (i % 2 == 0 ? found.first : found.second)
+          .push_back({outputs[i / 2 * 2].name, value_text(row.value(i), outputs[i])});
   });
   Monitor silent;
   simulate(choose_backend(miter, lane, options).kind, miter, lane, options, sink, silent);
@@ -118,7 +119,8 @@ void fill_in(Counterexample& found, const Model& miter, const Stimulus& stimulus
   for (size_t i = 0; i + 1 < inputs.size(); ++i) {
     const std::byte* element =
         read_drive(segment, i, inputs[i].width, found.lane, segment.cycles - 1, 1, buffer);
-    found.inputs.push_back({inputs[i].name, element_value(element, 0, inputs[i].width)});
+    found.inputs.push_back(
+        {inputs[i].name, value_text(element_value(element, 0, inputs[i].width), inputs[i])});
   }
 }
 

@@ -10,7 +10,7 @@ struct EquivOptions {
 
 struct NamedValue {
   std::string name;
-  Bits value;
+  std::string value;  ///< As in a CSV file.
 };
 
 struct Counterexample {

@@ -52,6 +52,19 @@ Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) 
           std::nullopt};
 }
 
+Design Design::in_four_states(std::vector<std::string> unknown_inputs, const Cache& cache) const {
+  if (elaboration_->vlane.empty())
+    throw input_error("no-source", "--four-state", "a design in format 1 has lost its x and z",
+                      "make the file again with verilane compile");
+  Elaboration made = elaborate_vlane(elaboration_->vlane, netlist().name,
+                                     {.unknown_inputs = std::move(unknown_inputs)}, cache);
+  made.warnings = warnings();
+  made.files_read = files_read();
+  Design design(std::move(made), sources_);
+  design.has_four_states_ = true;
+  return design;
+}
+
 void Design::save(const fs::path& path) const {
   write_file(path, elaboration_->vlane.empty() ? vlane_text(netlist()) : elaboration_->vlane);
 }

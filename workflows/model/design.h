@@ -25,6 +25,10 @@ class Design {
   /// The same design, elaborated again with inputs that force these nets; see codegen/ir/graph/forcing.h.
   [[nodiscard]] Design with_forcible(std::vector<std::string> nets, const Cache& cache) const;
 
+  /// The same design with x and z, which those inputs may be given. See support/marked_bits.h.
+  [[nodiscard]] Design in_four_states(std::vector<std::string> unknown_inputs, const Cache& cache) const;
+  [[nodiscard]] bool has_four_states() const { return has_four_states_; }
+
   void save(const fs::path& path) const;
 
   [[nodiscard]] const Graph& netlist() const { return elaboration_->netlist; }
@@ -40,6 +44,7 @@ class Design {
 
   std::shared_ptr<const Elaboration> elaboration_;
   std::optional<DesignSources> sources_;
+  bool has_four_states_ = false;
 };
 
 }  // namespace verilane

@@ -14,12 +14,13 @@ Graph observe(Graph netlist, std::span<const Signal> watched, bool hazards, std:
               std::span<const Ending> endings) {
   Builder builder(netlist);
   for (const Signal& signal : watched)
-    netlist.outputs.push_back({signal.name, signal.width, signal.is_signed, signal_node(builder, signal),
-                               Effect::None, signal.scope});
+    netlist.outputs.emplace_back(signal).value = signal_node(builder, signal);
   for (size_t i = 0; i < netlist.hazards.size() && hazards; ++i)
     netlist.outputs.push_back({"$hazard" + std::to_string(i), 1, false, netlist.hazards[i].happens});
   for (Signal signal : counted) {
-    signal.value = signal_node(builder, signal);
+    signal.value = builder.extract(signal_node(builder, signal), 0, signal.own_width());
+    signal.width = signal.own_width();
+    signal.is_marked = false;
     netlist.outputs.emplace_back(signal).effect = Effect::Count;
   }
   for (const Ending& ending : endings) {
@@ -107,7 +108,7 @@ Model Model::with_graph(Graph cycle_graph) const {
 StimulusTarget stimulus_target(const Design& design, const ModelOptions& options) {
   const Graph& netlist = design.netlist();
   StimulusTarget target{netlist.inputs, netlist.outputs, parse_clocks(netlist, options.clocks),
-                        netlist.memories};
+                        netlist.memories, design.has_four_states()};
   std::erase_if(target.inputs, [&](const Signal& input) {
     return std::ranges::count(target.clocks, input.name, &DrivenClock::name) != 0;
   });
@@ -115,7 +116,8 @@ StimulusTarget stimulus_target(const Design& design, const ModelOptions& options
 }
 
 StimulusTarget Model::stimulus_target() const {
-  return {cycle_graph_->inputs, design_.netlist().outputs, clocking_.clocks, design_.netlist().memories};
+  return {cycle_graph_->inputs, design_.netlist().outputs, clocking_.clocks, design_.netlist().memories,
+          design_.has_four_states()};
 }
 
 }  // namespace verilane

@@ -87,6 +87,7 @@ class EndingSink final : public TraceSink {
         return Bits::from_words(term.signal.width, words.subspan(offsets_.at(term.signal.name)));
       };
       return (row.unknown.empty() || field(row.unknown).is_zero()) &&
+             !(term.needs_known_bits() && has_marks(field(row.words))) &&
              (field(row.words) == term.value) == term.equal;
     });
   }
@@ -184,6 +185,8 @@ class ReferenceBackend final : public Backend {
 
 std::unique_ptr<Backend> make_reference_backend(BackendKind kind, Model model, DesignSources sources,
                                                 Cache cache) {
+  if (kind == BackendKind::Verilator && model.design().has_four_states())
+    throw input_error("conflicting-options", "--four-state", "Verilator has two states", "use Icarus");
   return std::make_unique<ReferenceBackend>(kind, std::move(model), std::move(sources), std::move(cache));
 }
 

@@ -60,8 +60,7 @@ StopTerm parse_term(const Graph& netlist, std::string_view text, const std::stri
   const auto signal = std::ranges::find(signals, name, &Signal::name);
   if (signal == signals.end()) throw unknown_signal(netlist, name, option);
   if (!compares) return {*signal, Bits(signal->width), negated};
-  return {*signal, parse_value(trim(text.substr(relation + 2)), signal->width, option, name),
-          text[relation] == '='};
+  return {*signal, parse_value(trim(text.substr(relation + 2)), *signal, option), text[relation] == '='};
 }
 
 }  // namespace
@@ -135,6 +134,8 @@ NodeId condition_node(Builder& builder, std::span<const StopTerm> terms) {
     const NodeId value = signal_node(builder, term.signal);
     const NodeId equal = builder.binary(Op::Eq, value, builder.constant(term.value));
     all = builder.binary(Op::And, all, term.equal ? equal : builder.invert(equal));
+    if (const uint32_t width = term.signal.own_width(); term.needs_known_bits())
+      all = builder.binary(Op::And, all, builder.equals(builder.extract(value, width, width), 0));
   }
   return all;
 }

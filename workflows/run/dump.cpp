@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/stimulus/stimulus.h"
 #include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane {
@@ -46,11 +48,24 @@ std::string image_text(const Memory& memory, std::span<const std::byte> elements
   return text;
 }
 
+std::string marked_image_text(const Memory& memory, const Bits& ones, const Bits& known,
+                              const Bits& floating) {
+  std::string text;
+  for (uint64_t word = 0; word < memory.depth; ++word) {
+    const auto of = [&](const Bits& words) { return words.extract(word * memory.width, memory.width); };
+    const Bits value = marked(of(ones), ~of(known), of(floating));
+    for (size_t digit = ceil_div(memory.width, 4); digit-- > 0;) text += marked_digit(value, 4 * digit, 4);
+    text += '\n';
+  }
+  return text;
+}
+
 }  // namespace
 
 Dumps::Dumps(const Graph& netlist, std::span<const std::string> options, bool is_provisional) {
   std::vector<std::string> names;
-  for (const Memory& memory : netlist.memories) names.push_back(memory.name);
+  for (const Memory& memory : netlist.memories)
+    if (++parts_[owner_of_rail(memory.name)] == 1) names.push_back(memory.name);
   for (const std::string& option : options) {
     const size_t equals = option.find('=');
     if (equals == std::string::npos || equals + 1 == option.size())
@@ -74,13 +89,28 @@ Dumps::~Dumps() {
 
 void Dumps::attach(Graph& graph) const {
   for (Memory& memory : graph.memories)
-    memory.is_dumped = std::ranges::count(dumps_, memory.name, &Dump::memory) != 0;
+    memory.is_dumped = std::ranges::count(dumps_, owner_of_rail(memory.name), &Dump::memory) != 0;
 }
 
 void Dumps::write(uint64_t lane, const Memory& memory, std::span<const std::byte> elements) const {
-  const std::string text = image_text(memory, elements);
+  const std::string owner = owner_of_rail(memory.name);
+  std::string text;
+  if (parts_.at(owner) == 1) {
+    text = image_text(memory, elements);
+  } else {
+    Bits words(8 * elements.size());
+    for (size_t i = 0; i < memory.depth; ++i)
+      words.insert(i * memory.width, element_value(elements.data(), i, memory.width));
+    std::unique_lock lock(mutex_);
+    arrived_[{lane, owner}][memory.name.substr(owner.size())] = std::move(words);
+    if (arrived_[{lane, owner}].size() < parts_.at(owner)) return;
+    auto parts = std::move(arrived_.extract({lane, owner}).mapped());
+    lock.unlock();
+    text = marked_image_text(memory, parts[""], parts[std::string(kKnownSuffix)],
+                             parts[std::string(kFloatingSuffix)]);
+  }
   for (const auto& [name, folder, waiting] : dumps_)
-    if (name == memory.name) write_file((waiting.empty() ? folder : waiting) / dump_name(name, lane), text);
+    if (name == owner) write_file((waiting.empty() ? folder : waiting) / dump_name(name, lane), text);
 }
 
 void Dumps::keep(uint64_t first_lane, uint64_t lanes) const {

@@ -1,4 +1,7 @@
 #pragma once
+#include <map>
+#include <mutex>
+
 #include "codegen/ir/graph/graph.h"
 #include "support/files.h"
 
@@ -28,6 +31,10 @@ class Dumps {
   };
 
   std::vector<Dump> dumps_;
+  std::map<std::string, size_t> parts_;  ///< Of each memory: itself and its rails.
+  mutable std::mutex mutex_;
+  /// The parts that have come so far, by lane and memory, and then by their suffixes.
+  mutable std::map<std::pair<uint64_t, std::string>, std::map<std::string, Bits>> arrived_;
 };
 
 }  // namespace verilane

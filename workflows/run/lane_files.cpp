@@ -11,6 +11,14 @@
 namespace verilane {
 namespace {
 
+/// Those that the user asked for, without their images.
+std::vector<MemoryLoad> named_loads(const Stimulus& stimulus) {
+  std::vector<MemoryLoad> loads;
+  for (const MemoryLoad& load : stimulus.loads)
+    if (owner_of_rail(load.memory) == load.memory) loads.push_back({load.memory, {}, load.file_names});
+  return loads;
+}
+
 const std::string& image_of(const MemoryLoad& load, uint64_t lane) {
   return load.file_names[load.file_names.size() == 1 ? 0 : lane];
 }
@@ -18,7 +26,7 @@ const std::string& image_of(const MemoryLoad& load, uint64_t lane) {
 class SummaryWriter final : public LaneListener {
  public:
   SummaryWriter(const fs::path& path, const Stimulus& stimulus, std::vector<Signal> signals)
-      : file_(path), loads_(stimulus.loads), signals_(std::move(signals)) {
+      : file_(path), loads_(named_loads(stimulus)), signals_(std::move(signals)) {
     std::string header = "lane,verdict,cycle,reason,where";
     for (const MemoryLoad& load : loads_) header += ',' + name_cell(load.memory);
     for (const Signal& signal : signals_) header += ',' + name_cell(signal.name);
@@ -33,7 +41,7 @@ class SummaryWriter final : public LaneListener {
     for (const MemoryLoad& load : loads_) line += ',' + name_cell(image_of(load, end.lane));
     size_t word = 0;
     for (const Signal& signal : signals_) {
-      line += ',' + value_text(row, word, signal.width);
+      line += ',' + value_text(row, word, signal);
       word += words_for(signal.width);
     }
     file_.write(line + '\n');
@@ -43,7 +51,7 @@ class SummaryWriter final : public LaneListener {
 
  private:
   OutputFile file_;
-  const std::vector<MemoryLoad>& loads_;
+  std::vector<MemoryLoad> loads_;
   std::vector<Signal> signals_;
   std::map<std::pair<Verdict, std::optional<size_t>>, std::string>
       causes_;  ///< The cells `reason` and `where`.
@@ -53,7 +61,7 @@ class SummaryWriter final : public LaneListener {
 class JunitWriter final : public LaneListener {
  public:
   JunitWriter(const fs::path& path, const Stimulus& stimulus, const std::string& design_name)
-      : file_(path), loads_(stimulus.loads), top_(design_name), suite_(escape_markup(design_name)) {}
+      : file_(path), loads_(named_loads(stimulus)), top_(design_name), suite_(escape_markup(design_name)) {}
 
   void lane_ended(const Verdicts& verdicts, const LaneEnd& end, const RowBlock& /*row*/) override {
     std::string name = fmt::format("lane {}", end.lane);
@@ -80,7 +88,7 @@ class JunitWriter final : public LaneListener {
 
  private:
   OutputFile file_;
-  const std::vector<MemoryLoad>& loads_;
+  std::vector<MemoryLoad> loads_;
   std::string top_;
   std::string suite_;
   TempDir scratch_;

@@ -2,20 +2,40 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "codegen/ir/interpret/files.h"
 #include "workflows/sim/waves.h"
 
 namespace verilane {
 namespace {
 
+/// In four states, a waveform needs rails that no verdict does.
+struct ShownProgram {
+  ShownProgram(const Testbench& bench, const LaneWishes& wishes) {
+    const auto dumps = [](const program::Routine& routine) {
+      return std::ranges::any_of(routine.code, [](const program::Instruction& step) {
+        return step.code == program::Code::DumpScope || step.code == program::Code::DumpVariable;
+      });
+    };
+    if (bench.four_state &&
+        (wishes.waveform != nullptr || (wishes.dumps && std::ranges::any_of(bench.program.routines, dumps))))
+      states = make_plain_in_four_states(own.emplace(*bench.four_state), {.shows_all = true});
+  }
+
+  std::optional<program::Program> own;
+  program::FourStates states;
+};
+
 class InterpretedLane final : public LaneHost {
  public:
   InterpretedLane(const SimPlan& plan, uint64_t lane, const LaneWishes& wishes)
       : LaneHost(plan, lane, wishes.console),
         wishes_(wishes),
-        simulation_(program_, plan.simulation_of(lane), *this) {
+        shown_(plan.bench, wishes),
+        simulation_(simulated(), plan.simulation_of(lane), *this) {
     if (wishes.waveform == nullptr) return;
-    waves_.emplace(plan.bench, simulation_,
+    waves_.emplace(simulated(), shown_.states, simulation_,
                    [&wishes](std::string_view text) { wishes.waveform->write(text); });
     waves_->add_scope(program::ScopeId::None, 0, true);
   }
@@ -70,7 +90,7 @@ class InterpretedLane final : public LaneHost {
         return warn(
             {Severity::Warning, "unwritable-file", where,
              fmt::format("cannot write the waveform '{}': {}", dump_name_, dump_files_.error_text(0))});
-      dump_.emplace(plan_.bench, simulation_,
+      dump_.emplace(simulated(), shown_.states, simulation_,
                     [this, file](std::string_view text) { dump_files_.print(file, text); });
     }
     if (dump_->has_begun())
@@ -95,6 +115,7 @@ class InterpretedLane final : public LaneHost {
  private:
   struct Decided : std::exception {};
 
+  [[nodiscard]] const program::Program& simulated() const { return shown_.own ? *shown_.own : program_; }
   [[nodiscard]] uint64_t now() const override { return simulation_.now(); }
   [[nodiscard]] const program::Outcome& outcome() const override { return simulation_.outcome(); }
 
@@ -103,6 +124,7 @@ class InterpretedLane final : public LaneHost {
   bool can_start_again_ = true;
   std::set<std::string> read_;
 
+  ShownProgram shown_;
   program::Simulation simulation_;
   std::optional<Waves> waves_;  // Of `--vcd`.
   std::optional<Waves> dump_;   // Of $dumpvars.

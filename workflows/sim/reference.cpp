@@ -117,6 +117,9 @@ ReferenceProgram compile_on_reference(const SimPlan& plan, BackendKind kind) {
                       fmt::format("{} runs the source as it is, with no --init random, --fault or --vcd",
                                   backend_name(kind)),
                       "leave out --backend");
+  if (bench.four_state && kind == BackendKind::Verilator)
+    throw input_error("conflicting-options", "--four-state", "Verilator has two states",
+                      "use --backend icarus");
   if (!bench.sources)
     throw input_error("no-source", "",
                       fmt::format("{} needs the Verilog source, not a compiled design", backend_name(kind)));

@@ -11,6 +11,7 @@
 #include "workflows/run/lane_files.h"
 #include "workflows/sim/backends.h"
 #include "workflows/sim/lane.h"
+#include "workflows/sim/unknown_origin.h"
 
 namespace verilane {
 namespace {
@@ -169,6 +170,10 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
   }
   if (waveform && result.effort.lanes != 0) waveform->commit();
   ledger.finish();
+  if (bench.four_state && result.alone && result.alone->verdict == Verdict::Failed &&
+      !is_reference(result.effort.backend))
+    if (const std::optional<Diagnostic> origin = find_unknown_origin(plan, result.alone->lane))
+      console.note(*origin);
   return std::move(result);
 }
 

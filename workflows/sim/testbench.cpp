@@ -47,17 +47,24 @@ Testbench read_sources(std::span<const std::string> arguments) {
 
 }  // namespace
 
-Testbench Testbench::open(std::span<const std::string> arguments) {
+Testbench Testbench::open(std::span<const std::string> arguments, bool has_four_states) {
   const auto compiled = std::ranges::find_if(arguments, [](const std::string& word) {
     return !word.starts_with('-') && !word.starts_with('+') && to_lower(word).ends_with(".vlane");
   });
   Testbench bench =
       compiled == arguments.end() ? read_sources(arguments) : load_compiled(arguments, *compiled);
-  bench.program = program::make_plain(std::move(bench.program), bench.warnings);
+  if (has_four_states) {
+    bench.four_state = std::make_shared<program::Program>(bench.program);
+    std::ignore = program::make_plain_in_four_states(bench.program, {});
+  } else {
+    bench.program = program::make_plain(std::move(bench.program), bench.warnings);
+  }
   return bench;
 }
 
 void Testbench::start_at_random() {
+  if (four_state)
+    throw input_error("conflicting-options", "", "in four states, registers start at x, not at random");
   program::start_at_random(program);
   is_altered = true;
 }

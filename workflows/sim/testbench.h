@@ -1,7 +1,9 @@
 #pragma once
+#include <memory>
 #include <span>
 
 #include "codegen/ir/vlane_file.h"
+#include "codegen/passes/plain/four_state.h"
 #include "support/design_sources.h"
 #include "support/diagnostic.h"
 
@@ -21,9 +23,11 @@ struct Testbench {
   std::vector<SourceFile> files_read;
   std::optional<DesignSources> sources;  ///< Unless it was compiled.
   bool is_altered = false;               ///< It no longer does what its sources say.
+  /// In four states: the program before it was made plain, since a replay needs more of it.
+  std::shared_ptr<const program::Program> four_state;
 
   /// From the words of a command line: sources and their options, or a `.vlane` file; and plusargs.
-  [[nodiscard]] static Testbench open(std::span<const std::string> arguments);
+  [[nodiscard]] static Testbench open(std::span<const std::string> arguments, bool has_four_states = false);
 
   /// The registers and memories that nothing initialises then start at values of each lane's own.
   void start_at_random();

@@ -50,9 +50,9 @@ bool can_show(const program::Variable& variable) {
 
 }  // namespace
 
-Waves::Waves(const Testbench& bench, program::Simulation& simulation,
-             std::function<void(std::string_view)> write)
-    : bench_(bench), simulation_(simulation), write_(std::move(write)) {}
+Waves::Waves(const program::Program& program, const program::FourStates& states,
+             program::Simulation& simulation, std::function<void(std::string_view)> write)
+    : program_(program), states_(states), simulation_(simulation), write_(std::move(write)) {}
 
 void Waves::add_scope(ScopeId root, uint64_t depth, bool with_memories) {
   std::vector<uint64_t> levels(program_.scopes.size());  // 0 outside the root.
@@ -75,10 +75,28 @@ void Waves::add_scope(ScopeId root, uint64_t depth, bool with_memories) {
 
 void Waves::add_variable(VariableId id) {
   if (!can_show(program_[id])) return;
-  if (words_in(program_, program_[id].shape) > kMostWords)
-    left_out_.push_back(id);
-  else if (traces_.try_emplace(id).second)
-    simulation_.watch(id);
+  if (words_in(program_, program_[id].shape) > kMostWords) return left_out_.push_back(id);
+  traces_.try_emplace(id);
+  simulation_.watch(id);
+  const auto rails = states_.rails.find(id);
+  if (rails == states_.rails.end()) return;
+  for (const VariableId rail : {rails->second.known, rails->second.low, rails->second.floating}) {
+    if (rail == VariableId::None) continue;
+    owners_[rail] = id;
+    simulation_.watch(rail);
+  }
+}
+
+program::Constant Waves::read(const program::Extent& extent) const {
+  const Bits value = simulation_.read(extent);
+  const auto found = states_.rails.find(extent.variable);
+  if (found == states_.rails.end()) return {value, Bits(value.width()), Bits(value.width())};
+  const auto of = [&](VariableId rail) {
+    return rail == VariableId::None ? Bits(value.width())
+                                    : simulation_.read({rail, extent.first, extent.end});
+  };
+  const Bits z = of(found->second.floating);
+  return {value, ~(value | of(found->second.known) | of(found->second.low) | z), z};
 }
 
 void Waves::declare(VariableId id, program::ShapeId shape_id, const std::string& name, uint32_t first) {
@@ -133,23 +151,27 @@ void Waves::put_time() {
 }
 
 void Waves::put_value(const Trace& trace) {
-  const Bits& value = trace.shown;
+  const auto& [value, x, z] = trace.shown;
+  const auto digit = [&shown = trace.shown](size_t bit) {
+    return shown.x.bit(bit) ? 'x' : shown.z.bit(bit) ? 'z' : shown.value.bit(bit) ? '1' : '0';
+  };
   if (trace.kind == Shape::Kind::Real) {
     const auto single = std::bit_cast<float>(static_cast<uint32_t>(value.low_word()));
     text_ += fmt::format("r{} ", value.width() == 32 ? single : vl::real_of(value.low_word()));
   } else if (trace.kind == Shape::Kind::Event || value.width() == 1) {
-    text_ += trace.kind == Shape::Kind::Event || value.bit(0) ? '1' : '0';
+    text_ += trace.kind == Shape::Kind::Event ? '1' : digit(0);
   } else {
     text_ += 'b';
-    for (size_t bit = std::max<size_t>(value.significant_bits(), 1); bit-- > 0;)
-      text_ += value.bit(bit) ? '1' : '0';
+    // A leading x or z would fill the bits above it.
+    const size_t shown = (x | z).is_zero() ? std::max<size_t>(value.significant_bits(), 1) : value.width();
+    for (size_t bit = shown; bit-- > 0;) text_ += digit(bit);
     text_ += ' ';
   }
   text_.append(trace.code) += '\n';
 }
 
 void Waves::put_change(Trace& trace) {
-  Bits value = simulation_.read(trace.extent);
+  program::Constant value = read(trace.extent);
   if (value == trace.shown && trace.kind != Shape::Kind::Event) return;
   trace.shown = std::move(value);
   put_time();
@@ -161,13 +183,13 @@ void Waves::put_all(std::string_view keyword) {
   text_ += fmt::format("${}\n", keyword);
   for (auto& [id, traces] : traces_) {
     for (Trace& trace : traces) {
-      trace.shown = simulation_.read(trace.extent);
+      trace.shown = read(trace.extent);
       if (trace.kind == Shape::Kind::Event) continue;
       if (keyword != "dumpoff")
         put_value(trace);
       else
         text_ += (trace.kind == Shape::Kind::Real ? "rNaN "
-                  : trace.shown.width() > 1       ? "bx "
+                  : trace.shown.value.width() > 1 ? "bx "
                                                   : "x") +
                  trace.code + '\n';
     }
@@ -189,7 +211,8 @@ void Waves::end_step(std::span<const program::Extent> changed) {
     put_all(is_on_ ? "dumpon" : "dumpoff");
   } else if (is_on_) {
     for (const program::Extent& extent : changed) {
-      const auto found = traces_.find(extent.variable);
+      const auto owner = owners_.find(extent.variable);
+      const auto found = traces_.find(owner != owners_.end() ? owner->second : extent.variable);
       if (found == traces_.end()) continue;
       std::vector<Trace>& traces = found->second;
       const uint32_t stride = traces[0].extent.end;

@@ -13,7 +13,9 @@ class Waves {
   /// A viewer takes each word for a signal, so a larger memory is left out.
   static constexpr uint64_t kMostWords = 1 << 16;
 
-  Waves(const Testbench& bench, program::Simulation& simulation, std::function<void(std::string_view)> write);
+  /// All three must outlive it.
+  Waves(const program::Program& program, const program::FourStates& states, program::Simulation& simulation,
+        std::function<void(std::string_view)> write);
 
   /// All that lie under `root`, or all if that is None, in `depth` levels of instances, or all if that is 0.
   void add_scope(program::ScopeId root, uint64_t depth, bool with_memories);
@@ -33,19 +35,21 @@ class Waves {
     program::Extent extent;
     program::Shape::Kind kind = program::Shape::Kind::Bit;
     std::string code;
-    Bits shown;
+    program::Constant shown;
   };
 
   void begin();
   void declare(program::VariableId id, program::ShapeId shape, const std::string& name, uint32_t first);
+  [[nodiscard]] program::Constant read(const program::Extent& extent) const;
   void put_time();
   void put_value(const Trace& trace);
   void put_change(Trace& trace);
   void put_all(std::string_view keyword);
   void flush();
 
-  const Testbench& bench_;
-  const program::Program& program_ = bench_.program;
+  const program::Program& program_;
+  const program::FourStates& states_;
+  std::map<program::VariableId, program::VariableId> owners_;  ///< Of the rails that are watched.
   program::Simulation& simulation_;
   std::function<void(std::string_view)> write_;
   std::map<program::VariableId, std::vector<Trace>> traces_;  ///< Each variable's, lowest bits first.

@@ -116,7 +116,7 @@ void Body::deferred_assertion(const ast::ImmediateAssertionStatement& statement)
   if (has_pass_action || statement.assertionKind == ast::AssertionKind::CoverProperty)
     test();
   else
-    b_.when(b_.invert(holds), test);
+    b_.when(b_.invert(known(holds)), test);
 
   for (Instruction& effect : std::span(routine_.code).subspan(start)) {
     const bool is_task = effect.code == Code::Call && effect.type == Type();
@@ -157,7 +157,7 @@ void Body::concurrent_assertion(const ast::ConcurrentAssertionStatement& stateme
     check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse);
   };
   if (property.disabled == nullptr) return test();
-  b_.when(b_.invert(truth(*property.disabled)), test);
+  b_.when(b_.invert(known(truth(*property.disabled))), test);
 }
 
 Value Body::sampled(const ast::Expression& expression) {
@@ -200,7 +200,7 @@ Value Body::past(const ast::Expression& expression, int64_t cycles, const ast::E
   // Before the first edges it is the expression on its variables' initial values, or x if one has none.
   Body first(design_, Routine::Kind::Initializer, *scope_);
   first.clock_ = edge;
-  const Value start = first.value(expression);
+  Value start = first.value(expression);
   const auto starts_unknown = [&](const Instruction& step) {
     if (step.code != Code::Variable) return false;
     const Variable& read = b_.program().variables[step.n];
@@ -208,9 +208,9 @@ Value Body::past(const ast::Expression& expression, int64_t cycles, const ast::E
   };
   if (std::ranges::any_of(first.b_.routine().code, starts_unknown)) {
     first.b_.routine().code.clear();
-  } else {
-    first.b_.store(history, first.b_.replicate(start, width * cycles));
+    start = first.default_of(*expression.type);
   }
+  first.b_.store(history, first.b_.replicate(start, width * cycles));
   first.finish();
   const Scoped sampling(samples_, true);
   return load(b_.part(b_.variable(history), width * (cycles - 1), width));
@@ -227,11 +227,10 @@ std::optional<Value> Body::sampled_function(const ast::CallExpression& call) {
   if (name != "$rose" && name != "$fell" && name != "$stable" && name != "$changed") return std::nullopt;
   const Value before = past(*arguments[0], 1, nullptr, optional_argument(arguments, 1));
   const Value present = sampled(*arguments[0]);
-  if (name == "$stable") return b_.binary(Code::Eq, before, present);
-  if (name == "$changed") return b_.invert(b_.binary(Code::Eq, before, present));
-  const Value low = b_.extract(name == "$rose" ? before : present, 0, 1);
-  const Value high = b_.extract(name == "$rose" ? present : before, 0, 1);
-  return b_.binary(Code::And, b_.invert(low), high);
+  if (name == "$rose" || name == "$fell") return has_reached(name == "$rose", before, present);
+  const Value is_stable =
+      b_.binary(arguments[0]->type->isFourState() ? Code::Same : Code::Eq, before, present);
+  return name == "$stable" ? is_stable : b_.invert(is_stable);
 }
 
 }  // namespace verilane::lowering

@@ -45,7 +45,10 @@ class Body {
   Value value(const ast::Expression& expression);
   /// As if it were assigned to a variable of this type.
   Value value_as(const ast::Expression& expression, const ast::Type& type);
+  /// One bit, which may be x.
   Value truth(const ast::Expression& expression);
+  /// With 0 for x and z. The inverse of a truth needs it wherever x must count as false.
+  Value known(Value value);
   /// An operation, which is done now if its operands are known.
   Value compute(Code code, Type type, std::vector<Value> operands, int64_t n = 0);
   Value compute(Code code, Value a, Value b);
@@ -112,8 +115,9 @@ class Body {
   Value string_of(const ast::Expression& expression);
   Value plus(Value number, int64_t amount);
   Value truth(Value value, const ast::Type& type);
-  Value choose(Value condition, Type type, const std::function<Value()>& if_true,
-               const std::function<Value()>& if_false);
+  Value zero_if_unknown(Value value);
+  Value only_if(Value condition, Type type, const std::function<Value()>& make);
+  Value same(Value a, Value b, const ast::Type& type);
   Value unary(const ast::UnaryExpression& expression);
   Value increment(const ast::UnaryExpression& expression);
   Value binary(const ast::BinaryExpression& expression);
@@ -150,6 +154,7 @@ class Body {
   Value place(const ast::Expression& expression);
   Value spill(Value value);
   Value load(Value place);
+  Value load(Value place, const ast::Type& type);
   Value selection(const ast::Expression& expression);
   Value select(Value array, const ast::Type& type, Value index, bool is_signed, int64_t low, int64_t high);
   Value element_place(const ast::ElementSelectExpression& expression);
@@ -201,6 +206,7 @@ class Body {
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
   void await_events(std::span<const ast::SignalEventControl* const> events);
   void poll_events(std::span<const ast::SignalEventControl* const> events);
+  Value has_reached(bool level, Value before, Value after);
   Value has_fired(const ast::SignalEventControl& event, Value before, Value after);
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);

@@ -174,10 +174,9 @@ Value Body::count_bits(Arguments arguments) {
   Value counted = b_.constant(b_.width(bits), 0);
   for (const ast::Expression* control : arguments.subspan(1)) {
     const Value bit = resize(value(*control), 1, false);
-    const Constant* known = b_.constant_of(bit);
-    const Value chosen = known != nullptr && known->x.width() != 0   ? x
-                         : known != nullptr && known->z.width() != 0 ? z
-                                                                     : b_.mux(bit, one, zero);
+    const Value is_x = b_.unary(Code::XBits, bit);
+    const Value is_z = b_.unary(Code::ZBits, bit);
+    const Value chosen = b_.mux(is_x, x, b_.mux(is_z, z, b_.mux(bit, one, zero)));
     counted = b_.binary(Code::Or, counted, chosen);
   }
   return b_.add(Code::CountOnes, kInt, {counted});
@@ -229,11 +228,11 @@ Value Body::cast(const ast::CallExpression& call) {
   }
   b_.when(fits, [&] { write(target(destination), converted); });
   if (&call == discarded_)
-    b_.when(b_.invert(fits), [&] {
+    b_.when(b_.invert(known(fits)), [&] {
       b_.act(Code::Report, {b_.text("$cast has no such value to give")},
              static_cast<int64_t>(ReportKind::Error));
     });
-  return fits;
+  return known(fits);
 }
 
 /// The bound has 64 bits, as the result has.

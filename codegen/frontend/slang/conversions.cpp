@@ -47,9 +47,7 @@ Value Body::convert(Value value, const ast::Type& from, const ast::Type& to) {
   const bool is_number = from.isIntegral() || from.isUnbounded();
   if (to.isIntegral() && is_number) {
     value = resize(value, type.number, from.isSigned() || from.isUnbounded());
-    if (!from.isFourState() || to.isFourState()) return value;
-    const Constant* known = b_.constant_of(value);
-    return known != nullptr ? b_.constant(Bits(known->value)) : b_.unary(Code::Known, value);
+    return from.isFourState() && !to.isFourState() ? known(value) : value;
   }
   if (to.isIntegral() && from.isFloating()) return compute(Code::BitsOfReal, type, {value});
   if (to.isIntegral() && from.isString()) return b_.add(Code::BitsOfString, type, {value});
@@ -58,10 +56,10 @@ Value Body::convert(Value value, const ast::Type& from, const ast::Type& to) {
     return to.getBitWidth() == 32 ? real_math(RealFunction::Short, {value}) : value;
   }
   if (to.isString() && is_number) {
-    if (const Constant* known = b_.constant_of(value)) {
+    if (const Constant* given = b_.constant_of(value)) {
       std::string text;
-      for (size_t i = ceil_div(known->value.width(), 8); i-- > 0;)
-        if (const uint64_t byte = known->value.extract(i * 8, 8).low_word()) text += static_cast<char>(byte);
+      for (size_t i = ceil_div(given->value.width(), 8); i-- > 0;)
+        if (const uint64_t byte = given->value.extract(i * 8, 8).low_word()) text += static_cast<char>(byte);
       return b_.text(text);
     }
     return b_.add(Code::StringOfBits, type, {value});
@@ -126,7 +124,8 @@ Value Body::restream(Value value, const ast::Type& type) {
 Value Body::default_of(const ast::Type& type) {
   const Type lowered = design_.type_of(type);
   if (!has_member_defaults(type)) {
-    if (lowered.is_bits()) return b_.constant(lowered.number, 0);
+    if (lowered.is_bits())
+      return b_.constant(type.isFourState() ? unknown(lowered.number) : Constant{Bits(lowered.number)});
     return lowered.is_aggregate() ? b_.add(Code::Default, lowered) : b_.text("");
   }
   if (type.isUnpackedArray())

@@ -79,7 +79,8 @@ inline constexpr auto kToolTasks =
 [[nodiscard]] Constant unknown(uint32_t width);
 [[nodiscard]] Constant floating(uint32_t width);
 [[nodiscard]] std::vector<const ast::FieldSymbol*> fields_of(const ast::Type& type);
-/// Whether it is a structure with an initialiser on a member, or holds one.
+/// Whether it is or holds a structure with an initialiser on a member, or with members of two and four
+/// states.
 [[nodiscard]] bool has_member_defaults(const ast::Type& type);
 /// Whether an unpacked array's leftmost element has its lowest index.
 [[nodiscard]] bool is_ascending(const ast::Type& type);

@@ -257,12 +257,27 @@ Value Body::truth(Value value, const ast::Type& type) {
   return b_.width(value) == 1 ? value : compute(Code::ReduceOr, kBit, {value});
 }
 
-Value Body::choose(Value condition, Type type, const std::function<Value()>& if_true,
-                   const std::function<Value()>& if_false) {
-  const VariableId chosen = b_.temporary(type);
+Value Body::known(Value value) {
+  const Constant* given = b_.constant_of(value);
+  return given != nullptr ? b_.constant(Bits(given->value)) : b_.unary(Code::Known, value);
+}
+
+/// A sum is x throughout if any bit is.
+Value Body::zero_if_unknown(Value value) {
+  return known(compute(Code::Add, value, b_.constant(b_.width(value), 0)));
+}
+
+/// For an operand with effects. Unless the condition is 1, the result is the default.
+Value Body::only_if(Value condition, Type type, const std::function<Value()>& make) {
+  const VariableId made = b_.temporary(type);
+  const auto nothing = [&] {
+    return type.is_bits()        ? b_.constant(type.number, 0)
+           : type.is_aggregate() ? b_.add(Code::Default, type)
+                                 : b_.text("");
+  };
   b_.when(
-      condition, [&] { b_.store(chosen, if_true()); }, [&] { b_.store(chosen, if_false()); });
-  return b_.load(chosen);
+      condition, [&] { b_.store(made, make()); }, [&] { b_.store(made, nothing()); });
+  return b_.load(made);
 }
 
 Value Body::unary(const ast::UnaryExpression& expression) {
@@ -303,6 +318,10 @@ Value Body::equal(Value a, Value b, const ast::Type& type) {
   return b_.binary(type.isFloating() ? Code::RealEq : Code::Eq, a, b);
 }
 
+Value Body::same(Value a, Value b, const ast::Type& type) {
+  return type.isFourState() ? b_.binary(Code::Same, a, b) : equal(a, b, type);
+}
+
 Value Body::less(Value a, Value b, const ast::Type& type) {
   if (type.isString()) return b_.extract(b_.add(Code::Compare, kInt, {a, b}), 31, 1);
   return b_.binary(type.isFloating() ? Code::RealLess
@@ -326,10 +345,11 @@ Value Body::logical(const ast::BinaryExpression& expression) {
   if (expression.op == Binary::LogicalEquivalence) return b_.binary(Code::Eq, a, truth(expression.right()));
   if (expression.op == Binary::LogicalImplication) a = b_.invert(a);
   const bool is_and = expression.op == Binary::LogicalAnd;
-  if (!traits_of(expression.right()).has_effects)
-    return b_.binary(is_and ? Code::And : Code::Or, a, truth(expression.right()));
-  return choose(
-      is_and ? a : b_.invert(a), kBit, [&] { return truth(expression.right()); }, [&] { return a; });
+  const auto right = [&] { return truth(expression.right()); };
+  const Value b = traits_of(expression.right()).has_effects
+                      ? only_if(b_.invert(known(is_and ? b_.invert(a) : a)), kBit, right)
+                      : right();
+  return b_.binary(is_and ? Code::And : Code::Or, a, b);
 }
 
 Value Body::binary(const ast::BinaryExpression& expression) {
@@ -345,10 +365,16 @@ Value Body::binary(const ast::BinaryExpression& expression) {
       is_amount || type.isIntegral() ? value(expression.right()) : value_as(expression.right(), type);
   if (type.isFloating() && !ast::OpInfo::isComparison(op)) return real_arithmetic(op, a, b, *expression.type);
 
-  const bool sees_unknowns = b_.type(a).is_bits() && (type.isFourState() || right_type.isFourState());
+  const bool sees_unknowns = type.isIntegral() && (type.isFourState() || right_type.isFourState());
   const auto match = [&](Code code) { return sees_unknowns ? b_.binary(code, a, b) : equal(a, b, type); };
-  // Against a literal x or z, `==` is never true, and `!=` only if the other bits differ.
+  const auto is_same = [&] { return same(a, b, type.isFourState() ? type : right_type); };
+  // In two states too, a comparison with a literal x or z is x unless the other bits differ.
   const bool has_unknown = is_unknown(b_.constant_of(a)) || is_unknown(b_.constant_of(b));
+  const auto if_differs = [&](uint64_t result) {
+    const Value may_match = b_.binary(Code::MatchX, a, b);
+    const Value x = b_.constant(unknown(1));
+    return b_.mux(may_match, x, b_.constant(1, result));
+  };
   // Where one is not a number, neither is at most the other.
   const auto at_most = [&](Value low, Value high) {
     if (!type.isFloating()) return b_.invert(less(high, low, type));
@@ -365,11 +391,10 @@ Value Body::binary(const ast::BinaryExpression& expression) {
     case Binary::BinaryOr: return b_.binary(Code::Or, a, b);
     case Binary::BinaryXor: return b_.binary(Code::Xor, a, b);
     case Binary::BinaryXnor: return b_.invert(b_.binary(Code::Xor, a, b));
-    case Binary::Equality: return has_unknown ? b_.constant(1, 0) : equal(a, b, type);
-    case Binary::Inequality:
-      return b_.invert(has_unknown ? b_.binary(Code::MatchX, a, b) : equal(a, b, type));
-    case Binary::CaseEquality: return match(Code::Same);
-    case Binary::CaseInequality: return b_.invert(match(Code::Same));
+    case Binary::Equality: return has_unknown ? if_differs(0) : equal(a, b, type);
+    case Binary::Inequality: return has_unknown ? if_differs(1) : b_.invert(equal(a, b, type));
+    case Binary::CaseEquality: return is_same();
+    case Binary::CaseInequality: return b_.invert(is_same());
     case Binary::WildcardEquality: return match(Code::MatchPattern);
     case Binary::WildcardInequality: return b_.invert(match(Code::MatchPattern));
     case Binary::LessThan: return less(a, b, type);
@@ -392,13 +417,17 @@ Value Body::conditional(const ast::ConditionalExpression& expression) {
   const auto left = [&] { return value_as(expression.left(), *expression.type); };
   const auto right = [&] { return value_as(expression.right(), *expression.type); };
   const Value condition = condition_of(expression.conditions);
-  if (const Constant* known = b_.constant_of(condition);
-      known != nullptr && known->x.width() + known->z.width() == 0)
-    return known->value.is_zero() ? right() : left();
-  if (traits_of(expression.left()).has_effects || traits_of(expression.right()).has_effects)
-    return choose(condition, design_.type_of(*expression.type), left, right);
-  const Value if_true = left();
-  return b_.mux(condition, if_true, right());
+  if (const Constant* given = b_.constant_of(condition); given != nullptr && !is_unknown(given))
+    return given->value.is_zero() ? right() : left();
+  // If the condition is x, both sides count.
+  const Type type = design_.type_of(*expression.type);
+  const Value if_true = traits_of(expression.left()).has_effects
+                            ? only_if(b_.invert(known(b_.invert(condition))), type, left)
+                            : left();
+  const Value if_false =
+      traits_of(expression.right()).has_effects ? only_if(b_.invert(known(condition)), type, right) : right();
+  const Value chosen = b_.mux(condition, if_true, if_false);
+  return expression.type->isFloating() ? zero_if_unknown(chosen) : chosen;
 }
 
 Value Body::is_member(Value subject, const ast::Type& type, const ast::Expression& item) {

@@ -76,8 +76,8 @@ Value Body::string_method(const ast::CallExpression& call) {
   const Value text = value(*arguments[0]);
   if (const auto reader = readers.find(name); reader != readers.end()) {
     const Value token = b_.add(Code::JoinStrings, string, {b_.text(reader->second), text});
-    return b_.add(name == "atoreal" ? Code::RealOfToken : Code::BitsOfToken, design_.type_of(*call.type),
-                  {token});
+    return known(b_.add(name == "atoreal" ? Code::RealOfToken : Code::BitsOfToken,
+                        design_.type_of(*call.type), {token}));
   }
   if (name == "len") return b_.add(Code::Length, kInt, {text});
   if (name == "toupper" || name == "tolower")
@@ -101,8 +101,7 @@ Value Body::string_method(const ast::CallExpression& call) {
 Value Body::enum_name(Value value, const ast::Type& type) {
   Value name = b_.text("");
   for (const ast::EnumValueSymbol& member : type.getCanonicalType().as<ast::EnumType>().values()) {
-    const Value is_it =
-        b_.binary(type.isFourState() ? Code::Same : Code::Eq, value, constant(member.getValue(), type));
+    const Value is_it = same(value, constant(member.getValue(), type), type);
     name = b_.mux(is_it, b_.text(member.name), name);
   }
   return name;
@@ -126,10 +125,10 @@ Value Body::enum_method(const ast::CallExpression& call) {
   Value position = count;  // Past the table, where a value with no name finds the default.
   for (size_t i = 0; i < members.size(); ++i) {
     const Value reached = compute(Code::Rem, plus(steps, static_cast<int64_t>(i)), count);
-    position =
-        b_.mux(b_.binary(type.isFourState() ? Code::Same : Code::Eq, given, members[i]), reached, position);
+    position = b_.mux(same(given, members[i], type), reached, position);
   }
-  return b_.load(b_.add(Code::Index, b_.type(given), {spill(join(members)), position}, 0, b_.width(given)));
+  return load(b_.add(Code::Index, b_.type(given), {spill(join(members)), position}, 0, b_.width(given)),
+              type);
 }
 
 void Body::append(Value list, Value element) {
@@ -221,7 +220,7 @@ Value Body::reduce(const ast::CallExpression& call, Value array) {
   static const std::map<std::string_view, Code> codes = {
       {"sum", Code::Add}, {"product", Code::Mul}, {"and", Code::And}, {"or", Code::Or}, {"xor", Code::Xor}};
   const Code code = codes.at(call.getSubroutineName());
-  const Value result = spill(default_of(*call.type));
+  const Value result = spill(b_.constant(design_.width_of(*call.type), 0));
   const Value has_begun = spill(b_.constant(1, 0));
   for_each(array, *call.arguments()[0]->type, [&](Value element, Value index) {
     const Value item = convert(with_value(call, element, index), key_type(call), *call.type);
@@ -240,11 +239,13 @@ Value Body::locate(const ast::CallExpression& call, Value array) {
   const auto seen_at = [&](Value i) {
     return b_.load(b_.add(Code::Element, design_.type_of(keys), {seen, i}));
   };
-  const Value known =
-      design_.type_of(keys).is_aggregate()
+  // An x is neither 1 nor 0, and so tells one key from another.
+  Type identity = design_.type_of(keys);
+  if (identity.is_bits() && keys.isFourState()) identity.number *= 2;
+  const Value met =
+      identity.is_aggregate()
           ? Value::None
-          : spill(b_.add(Code::Default,
-                         design_.tables().aggregate(Type::Kind::Map, {{design_.type_of(keys), kBit}})));
+          : spill(b_.add(Code::Default, design_.tables().aggregate(Type::Kind::Map, {{identity, kBit}})));
   const bool keeps_one = name == "min" || name == "max" || name.starts_with("find_last");
   for_each(array, *call.arguments()[0]->type, [&](Value element, Value index) {
     const Value key = with_value(call, element, index);
@@ -257,13 +258,14 @@ Value Body::locate(const ast::CallExpression& call, Value array) {
       const Value best = seen_at(b_.integer(0));
       is_wanted =
           b_.binary(Code::Or, is_empty, name == "min" ? less(key, best, keys) : less(best, key, keys));
-    } else if (!b_.type(key).is_aggregate()) {
-      is_wanted = b_.invert(b_.add(Code::HasKey, kBit, {known, key}));
-      b_.store(b_.add(Code::Element, kBit, {known, key}), b_.constant(1, 1));
+    } else if (!identity.is_aggregate()) {
+      const Value own = identity == b_.type(key) ? key : b_.concat({known(key), known(b_.invert(key))});
+      is_wanted = b_.invert(b_.add(Code::HasKey, kBit, {met, own}));
+      b_.store(b_.add(Code::Element, kBit, {met, own}), b_.constant(1, 1));
     } else {
       const Value is_new = spill(b_.constant(1, 1));
       count_up(b_.add(Code::Size, kInt, {seen}), [&](Value i) {
-        b_.when(equal(seen_at(i), key, keys), [&] { b_.store(is_new, b_.constant(1, 0)); });
+        b_.when(same(seen_at(i), key, keys), [&] { b_.store(is_new, b_.constant(1, 0)); });
       });
       is_wanted = b_.load(is_new);
     }

@@ -118,6 +118,14 @@ Value Body::load(Value place) {
   return b_.add(is_sampled ? Code::Sampled : Code::Load, b_.type(place), {place});
 }
 
+/// What has two states reads as 0 where it lies outside its variable, or among bits that are x.
+Value Body::load(Value place, const ast::Type& type) {
+  const Variable& variable = b_.program().variables[routine_[root_of(routine_, place)].n];
+  const bool may_give_x = variable.is_four_state || variable.is_hidden();
+  const Value value = load(place);
+  return may_give_x && !type.isFourState() && b_.type(value).is_bits() ? known(value) : value;
+}
+
 Value Body::selection(const ast::Expression& expression) {
   if (selects_character(expression)) {
     const auto& element = expression.as<ast::ElementSelectExpression>();
@@ -128,7 +136,8 @@ Value Body::selection(const ast::Expression& expression) {
     const Scoped reading(only_reads_, true);
     return place(expression);
   }();
-  if (!expression.type->isFourState() || routine_[where].code != Code::Part) return load(where);
+  if (!expression.type->isFourState() || routine_[where].code != Code::Part)
+    return load(where, *expression.type);
 
   // Bits that are out of range whatever happens are a literal x.
   const Value whole = routine_[where].operands[0];
@@ -153,14 +162,14 @@ Value Body::select(Value array, const ast::Type& type, Value index, bool is_sign
   const int64_t origin = (rises ? low - range.lower() : range.upper() - high) * stride;
   const int64_t step = rises ? stride : -stride;
   const uint32_t width = (high - low + 1) * stride;
-  const Constant* known = b_.constant_of(index);
-  if (known == nullptr)
+  const Constant* given = b_.constant_of(index);
+  if (given == nullptr)
     return b_.add(is_signed ? Code::SignedIndex : Code::Index, Type::bits(width), {array, index}, origin,
                   step);
 
-  const bool is_negative = is_signed && known->value.bit(known->value.width() - 1);
-  const uint64_t size = (is_negative ? ~known->value : known->value).saturated();
-  const bool is_outside = known->x.width() + known->z.width() != 0 || size > UINT32_MAX;
+  const bool is_negative = is_signed && given->value.bit(given->value.width() - 1);
+  const uint64_t size = (is_negative ? ~given->value : given->value).saturated();
+  const bool is_outside = given->x.width() + given->z.width() != 0 || size > UINT32_MAX;
   const int64_t offset =
       is_outside ? b_.width(array) : origin + step * static_cast<int64_t>(is_negative ? ~size : size);
   return b_.part(array, std::clamp<int64_t>(offset, -int64_t{width}, b_.width(array)), width);
@@ -290,7 +299,7 @@ void Body::count_up(Value count, const std::function<void(Value)>& body) {
   const Value counter = spill(b_.integer(0));
   b_.loop([&](Value end) {
     const Value i = b_.load(counter);
-    b_.exit_if(b_.invert(b_.binary(Code::SignedLess, i, count)), end);
+    b_.exit_if(b_.invert(known(b_.binary(Code::SignedLess, i, count))), end);
     body(i);
     b_.store(counter, plus(i, 1));
   });
@@ -363,7 +372,8 @@ Target Body::select_of_parts(const ast::Expression& expression, const ast::Expre
 
 Value Body::read(const Target& target) {
   if (target.character != Value::None) return character_at(load(target.place), target.character);
-  if (target.place != Value::None) return load(target.place);
+  if (target.place != Value::None)
+    return target.expression != nullptr ? load(target.place, *target.expression->type) : load(target.place);
   if (target.expression != nullptr && target.expression->kind != ExpressionKind::Concatenation)
     return value(*target.expression);
   std::vector<Value> parts;
@@ -418,7 +428,7 @@ void Body::write(const Target& target, Value value, const Put& put) {
     const Value bits = b_.extract(value, offset, width);
     const bool loses_states = expression != nullptr && expression->type->isFourState() &&
                               part.expression != nullptr && !part.expression->type->isFourState();
-    write(part, loses_states ? b_.unary(Code::Known, bits) : bits, put);
+    write(part, loses_states ? known(bits) : bits, put);
   }
 }
 

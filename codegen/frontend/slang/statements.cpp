@@ -30,7 +30,7 @@ void Body::dispatch(const ast::Statement& statement) {
   const auto nothing = [](Value) {};
   const auto stop_unless = [this](const ast::Expression* condition) {
     return [this, condition](Value end) {
-      if (condition != nullptr) b_.exit_if(b_.invert(truth(*condition)), end);
+      if (condition != nullptr) b_.exit_if(b_.invert(known(truth(*condition))), end);
     };
   };
   switch (statement.kind) {
@@ -222,10 +222,10 @@ Value Body::matches(const ast::CaseStatement& statement, Value subject, Argument
   };
   Value found = match(*items[0]);
   for (const ast::Expression* item : items.subspan(1)) {
-    found = traits_of(*item).has_effects
-                ? choose(
-                      found, kBit, [&] { return found; }, [&] { return match(*item); })
-                : b_.binary(Code::Or, found, match(*item));
+    const Value next = traits_of(*item).has_effects
+                           ? only_if(b_.invert(known(found)), kBit, [&] { return match(*item); })
+                           : match(*item);
+    found = b_.binary(Code::Or, found, next);
   }
   return found;
 }
@@ -300,9 +300,8 @@ void Body::repeat(const ast::Expression& count, const std::function<void(Value)>
   const Value counter = spill(b_.constant(b_.width(times), 0));
   b_.loop([&](Value end) {
     const Value done = b_.load(counter);
-    b_.exit_if(
-        b_.invert(b_.binary(is_real || count.type->isSigned() ? Code::SignedLess : Code::Less, done, times)),
-        end);
+    const Code less = is_real || count.type->isSigned() ? Code::SignedLess : Code::Less;
+    b_.exit_if(b_.invert(known(b_.binary(less, done, times))), end);
     b_.store(counter, plus(done, 1));
     body(end);
   });

@@ -17,7 +17,9 @@ Value Body::bit_list(Value stream) {
 /// Bits past the end of the list are 0.
 Value Body::take_bits(Value list, Value first, uint32_t width) {
   const Value bits = spill(b_.constant(width, 0));
-  count_up(b_.constant(32, width), [&](Value i) {
+  const Value left = b_.binary(Code::Sub, b_.add(Code::Size, kInt, {list}), first);
+  const Value wanted = b_.constant(32, width);
+  count_up(b_.mux(b_.binary(Code::SignedLess, left, wanted), left, wanted), [&](Value i) {
     const Value bit = b_.load(b_.add(Code::Element, kBit, {list, b_.binary(Code::Add, first, i)}));
     b_.store(b_.add(Code::Index, kBit, {bits, i}, width - 1, -1), bit);
   });
@@ -107,8 +109,8 @@ Value Body::reverse_slices(Value stream, uint32_t slice, bool unpacks) {
 Value Body::from_stream(Value stream, const ast::Type& type) {
   const Type lowered = design_.type_of(type);
   if (lowered.is_bits()) {
-    if (!b_.type(stream).is_bits())
-      return restream(take_bits(spill(stream), b_.integer(0), lowered.number), type);
+    if (!b_.type(stream).is_bits()) stream = take_bits(spill(stream), b_.integer(0), lowered.number);
+    if (!type.isFourState()) stream = known(stream);
     const uint32_t width = b_.width(stream);
     if (width < lowered.number) return restream(join({b_.constant(lowered.number - width, 0), stream}), type);
     return restream(b_.extract(stream, width - lowered.number, lowered.number), type);
@@ -123,7 +125,7 @@ Value Body::from_stream(Value stream, const ast::Type& type) {
   const Value result = spill(default_of(type));
   const Value step = b_.constant(32, width);
   count_up(b_.binary(Code::Div, plus(b_.add(Code::Size, kInt, {list}), width - 1), step), [&](Value i) {
-    const Value item = restream(take_bits(list, b_.binary(Code::Mul, i, step), width), *element);
+    const Value item = from_stream(take_bits(list, b_.binary(Code::Mul, i, step), width), *element);
     if (!type.isString()) return append(result, item);
     b_.store(result, b_.add(Code::JoinStrings, lowered,
                             {b_.load(result), b_.add(Code::StringOfBits, lowered, {item})}));

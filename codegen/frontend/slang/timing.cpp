@@ -111,7 +111,10 @@ Value Body::ticks(const ast::Expression& delay) {
   const auto scaled = [&](Value count, uint64_t factor) {
     return factor == 1 ? count : compute(Code::Mul, count, b_.constant(64, factor));
   };
-  if (!delay.type->isFloating()) return scaled(value_as(delay, design_.long_type()), ticks_per_unit());
+  if (!delay.type->isFloating()) {
+    const Value count = delay.type->isFourState() ? zero_if_unknown(value(delay)) : value(delay);
+    return scaled(convert(count, *delay.type, design_.long_type()), ticks_per_unit());
+  }
   // A delay is first rounded to its own module's precision.
   const uint64_t grain = ten_to(power_of_ten(scope_->getTimeScale()->precision) - b_.program().precision);
   const Value units = value(delay);
@@ -244,17 +247,31 @@ void Body::poll_events(std::span<const ast::SignalEventControl* const> events) {
   });
 }
 
+/// Whether the lowest bit is at that level now, and was not before.
+Value Body::has_reached(bool level, Value before, Value after) {
+  const auto is_at_level = [&](Value value) {
+    const Value bit = b_.extract(value, 0, 1);
+    return known(level ? bit : b_.invert(bit));
+  };
+  const Value was_elsewhere = b_.invert(is_at_level(before));
+  return b_.binary(Code::And, was_elsewhere, is_at_level(after));
+}
+
 Value Body::has_fired(const ast::SignalEventControl& event, Value before, Value after) {
-  if (event.edge != ast::EdgeKind::None) {
-    before = b_.extract(before, 0, 1);
-    after = b_.extract(after, 0, 1);
+  // An edge also leaves the other level, for x or z.
+  const auto has_edge = [&](bool level) {
+    const Value has_arrived = has_reached(level, before, after);
+    return b_.binary(Code::Or, has_arrived, has_reached(!level, after, before));
+  };
+  Value fired = Value::None;
+  if (event.edge == ast::EdgeKind::None) {
+    fired = b_.invert(b_.binary(event.expr.type->isFourState() ? Code::Same : Code::Eq, before, after));
+  } else {
+    fired = has_edge(event.edge != ast::EdgeKind::NegEdge);
+    if (event.edge == ast::EdgeKind::BothEdges) fired = b_.binary(Code::Or, fired, has_edge(false));
   }
-  Value fired = b_.invert(b_.binary(Code::Eq, before, after));
-  if (event.edge == ast::EdgeKind::PosEdge) fired = b_.binary(Code::And, fired, after);
-  if (event.edge == ast::EdgeKind::NegEdge) fired = b_.binary(Code::And, fired, before);
   if (event.iffCondition == nullptr) return fired;
-  return choose(
-      fired, kBit, [&] { return truth(*event.iffCondition); }, [&] { return fired; });
+  return only_if(fired, kBit, [&] { return known(truth(*event.iffCondition)); });
 }
 
 /// The child starts only when this process waits, so it first looks for an event that has come since now.

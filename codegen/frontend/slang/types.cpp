@@ -53,8 +53,10 @@ std::vector<const ast::FieldSymbol*> fields_of(const ast::Type& type) {
 
 bool has_member_defaults(const ast::Type& type) {
   if (type.isUnpackedArray()) return type.hasFixedRange() && has_member_defaults(*type.getArrayElementType());
-  return type.isUnpackedStruct() && std::ranges::any_of(fields_of(type), [](const ast::FieldSymbol* field) {
-           return field->getInitializer() != nullptr || has_member_defaults(field->getType());
+  return type.isUnpackedStruct() && std::ranges::any_of(fields_of(type), [&](const ast::FieldSymbol* field) {
+           const ast::Type& own = field->getType();
+           const bool is_zero_among_x = type.isFourState() && !own.isFourState() && !own.isString();
+           return field->getInitializer() != nullptr || is_zero_among_x || has_member_defaults(own);
          });
 }
 

@@ -27,7 +27,7 @@ struct Clocking {
 // level`.
 
 [[nodiscard]] inline NodeId side_edge(Builder& builder, NodeId level) {
-  return builder.add_verbatim({Op::And, 1, 1, 0, {level, level}});
+  return builder.add_verbatim({Op::And, builder.width(level), 1, 0, {level, level}});
 }
 
 [[nodiscard]] inline bool is_side_edge(const Graph& graph, NodeId clock) {

@@ -89,6 +89,10 @@ struct Signal {
   NodeId value = NodeId::None;  ///< None for an input.
   Effect effect = Effect::None;
   uint32_t scope = 0;  ///< The name begins with its path, as do those of registers and memories.
+  /// In four states: its value is the lowest third of its bits, and the rest are as in support/marked_bits.h.
+  bool is_marked = false;
+
+  [[nodiscard]] uint32_t own_width() const { return is_marked ? width / 3 : width; }
 };
 
 /// A register or memory word of the source, inside a register that a pass made: its bit i is bit
@@ -104,6 +108,7 @@ struct Origin {
 /// Until clocks are lowered, a register takes `next` when `clock` rises, and follows `load_value` for as
 /// long as `load` is 1. Either pair may be absent: an asynchronous reset is a load, and a latch has no
 /// clock. Afterwards only `next` is left, and is taken at the end of every cycle.
+/// A clock that may be x has two bits, here and elsewhere, and rises when either does.
 struct Register {
   std::string name;
   uint32_t width = 1;

@@ -162,9 +162,11 @@ class Parser {
   Signal signal(bool has_value) {
     std::string name = quoted();
     const uint32_t home = scope();
-    return {std::move(name),  width_within(kMaxValueBits),
-            accept("signed"), has_value ? node_field("=") : NodeId::None,
-            Effect::None,     home};
+    Signal read = {std::move(name), width_within(kMaxValueBits), accept("signed")};
+    read.is_marked = read.width % 3 == 0 && accept("marked");
+    read.value = has_value ? node_field("=") : NodeId::None;
+    read.scope = home;
+    return read;
   }
 
   void parse_item() {
@@ -256,8 +258,9 @@ std::string to_text(const Graph& graph) {
   std::string text = fmt::format("graph {}{}\n", quote(graph.name), graph.clocks_lowered ? " lowered" : "");
   const auto write_signals = [&](std::string_view keyword, std::span<const Signal> signals) {
     for (const Signal& signal : signals)
-      text += fmt::format("{} {} {}{}{}\n", keyword, name_of(signal), signal.width,
-                          signal.is_signed ? " signed" : "", field(" =", signal.value));
+      text += fmt::format("{} {} {}{}{}{}\n", keyword, name_of(signal), signal.width,
+                          signal.is_signed ? " signed" : "", signal.is_marked ? " marked" : "",
+                          field(" =", signal.value));
   };
   for (size_t i = 1; i < graph.locations.size(); ++i) text += "location " + quote(graph.locations[i]) + "\n";
   for (const auto& [name, parent, module] : std::span(graph.scopes).subspan(1))

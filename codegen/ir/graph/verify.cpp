@@ -66,6 +66,7 @@ class Verifier {
            (stops.empty() || (stops.size() == 1 && stops[0].width == 1));
   }
 
+  [[nodiscard]] bool is_clock(NodeId id) const { return holds(id, 1) || holds(id, 2); }
   /// A width of 0 stands for any.
   [[nodiscard]] bool holds(NodeId id, uint32_t width, uint32_t copies = 1) const {
     return index_of(id) < graph_.nodes.size() && (width == 0 || graph_[id].width == width) &&
@@ -73,7 +74,7 @@ class Verifier {
   }
 
   [[nodiscard]] bool well_formed(const Statement& statement) const {
-    return holds(statement.fires, 1) && (statement.clock == NodeId::None || holds(statement.clock, 1)) &&
+    return holds(statement.fires, 1) && (statement.clock == NodeId::None || is_clock(statement.clock)) &&
            (statement.arguments == NodeId::None || holds(statement.arguments, 0)) && located(statement);
   }
 
@@ -153,14 +154,14 @@ class Verifier {
     const bool unloaded = reg.load == NodeId::None && reg.load_value == NodeId::None;
     if (graph_.clocks_lowered) return unclocked && unloaded && holds(reg.next, reg.width, reg.copies);
     return reg.copies == 1 &&
-           (unclocked ? reg.next == NodeId::None : holds(reg.clock, 1) && holds(reg.next, reg.width)) &&
+           (unclocked ? reg.next == NodeId::None : is_clock(reg.clock) && holds(reg.next, reg.width)) &&
            (unloaded || (holds(reg.load, 1) && holds(reg.load_value, reg.width)));
   }
 
   [[nodiscard]] bool well_formed(const Memory& memory) const {
     const auto port_is_sound = [&](const WritePort& port) {
       return holds(port.address, 0) && holds(port.data, memory.width) && holds(port.mask, memory.width) &&
-             (graph_.clocks_lowered ? port.clock == NodeId::None : holds(port.clock, 1));
+             (graph_.clocks_lowered ? port.clock == NodeId::None : is_clock(port.clock));
     };
     const size_t bits = size_t{memory.width} * memory.depth;
     return bits > 0 && located(memory) && memory.initial.width() == bits &&

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "support/marked_bits.h"
 #include "support/text.h"
 
 namespace verilane::program {
@@ -143,6 +144,11 @@ class ImageReader {
     return is_inside();
   }
 
+  /// Whether `0x` begins it as in C, and is not two of its digits.
+  [[nodiscard]] bool has_prefix(std::string_view item) const {
+    return item.starts_with("0x") && (item.size() - 2) * request_.digit_bits >= request_.word_bits;
+  }
+
   bool load(std::string_view item) {
     const std::optional<Bits> value = value_of(item, request_.digit_bits);
     if (!value)
@@ -161,7 +167,12 @@ class ImageReader {
     Bits word = value->resized(request_.word_bits + size_t{64});
     word.insert(request_.word_bits,
                 Bits(64, (index_ - request_.lowest) * request_.words_per_index + within_));
-    words_.push_back(std::move(word));
+    if (request_.digits != Digits::Ones) {
+      const std::string_view digits = item.substr(has_prefix(item) ? 2 : 0);
+      const bool only_z = request_.digits == Digits::Floating;
+      word = unknown_digits(digits, request_.digit_bits, request_.word_bits, only_z).resized(word.width());
+    }
+    words_.push_back(request_.digits == Digits::Known ? ~word : std::move(word));
     if (++within_ >= request_.words_per_index) {
       within_ = 0;
       index_ += first_ <= last_ ? 1 : -1;
@@ -350,7 +361,12 @@ std::vector<Bits> read_image(Host& host, const ImageRequest& request) {
     is_read = std::ferror(file) == 0;
     std::fclose(file);
   }
-  if (is_read) return ImageReader(host, request).read(text);
+  // A file's problems are told as its values are read.
+  struct Deaf final : Host {
+    void memory_file_problem(const Diagnostic& /*problem*/) override {}
+  } deaf;
+  if (is_read) return ImageReader(request.digits == Digits::Ones ? host : deaf, request).read(text);
+  if (request.digits != Digits::Ones) return {};
   host.memory_file_problem(
       {Severity::Error, "unreadable-file", request.where,
        fmt::format("cannot read the memory file '{}': {}", request.name, std::strerror(error)), "",

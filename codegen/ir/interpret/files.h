@@ -70,6 +70,7 @@ struct ImageRequest {
   std::optional<int64_t> first;
   std::optional<int64_t> last;
   std::string where;
+  Digits digits = Digits::Ones;
 };
 
 /// The elements of ReadImage's result, in the file's order.

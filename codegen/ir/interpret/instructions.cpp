@@ -182,7 +182,8 @@ void Executor::compute(const Instruction& instruction, Value value) {
     case Code::ChangeCase: return set_text(value, change_case(text_of(a), instruction.n == 1));
     case Code::Format: return set(value, format(instruction));
     case Code::Scan: return set(value, list_of(scan(text_of(a), text_of(b), text_context())));
-    case Code::BitsOfToken: return set(value, bits_of_token(text_of(a), instruction.type.number));
+    case Code::BitsOfToken:
+      return set(value, bits_of_token(text_of(a), instruction.type.number, digits_in(instruction.n)));
     case Code::RealOfToken: return set_number(value, std::bit_cast<uint64_t>(real_of_token(text_of(a))));
 
     case Code::Default: return set(value, Item{});
@@ -406,9 +407,9 @@ Item Executor::read_memory_file(const Instruction& instruction) {
   const uint32_t width = program_[instruction.type].parts[0].number;
   List list;
   for (const Bits& word :
-       read_image(host_, {text_of(operands[0]), static_cast<uint32_t>(instruction.n), width - 64,
+       read_image(host_, {text_of(operands[0]), static_cast<uint32_t>(instruction.n % 8), width - 64,
                           static_cast<uint64_t>(instruction.m), *index(1), *index(2), index(3), index(4),
-                          program_.locations[instruction.location]}))
+                          program_.locations[instruction.location], digits_in(instruction.n)}))
     list.push_back(items_.of_words(word.words().data(), width));
   return items_.make(std::move(list));
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "codegen/ir/program/evaluate.h"
 #include "support/diagnostic.h"
+#include "support/marked_bits.h"
 
 namespace verilane::program {
 namespace {
@@ -17,7 +19,6 @@ namespace {
 bool is_blank(int c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == 0; }
 bool is_digit(int c) { return c >= '0' && c <= '9'; }
 int lowered(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
-bool is_unknown_digit(int c) { return lowered(c) == 'x' || lowered(c) == 'z' || c == '?'; }
 unsigned radix_of(char letter) { return letter == 'b' ? 2 : letter == 'o' ? 8 : letter == 'd' ? 10 : 16; }
 
 std::optional<unsigned> digit_in(unsigned radix, int c) {
@@ -91,7 +92,7 @@ class FieldReader {
 
   bool strength() {
     if (!characters(3)) return false;
-    token = token.back() == '1' ? "b1" : "b0";
+    token = {'b', token.back() == '1' || token.back() == '0' || token.back() == 'Z' ? token.back() : 'x'};
     return true;
   }
 
@@ -99,10 +100,10 @@ class FieldReader {
   bool unformatted(size_t bits, bool has_unknowns) {
     const size_t stride = has_unknowns ? 8 : 4;
     if (!characters(ceil_div(bits, 32) * stride)) return false;
-    const std::string bytes = std::exchange(token, "h").substr(1);
-    for (size_t i = ceil_div(bits, 32) * 4; i-- > 0;) {
-      const size_t at = i / 4 * stride + i % 4;
-      token += fmt::format("{:02x}", bytes[at] & ~(has_unknowns ? bytes[at + 4] : 0) & 0xff);
+    const std::string bytes = std::exchange(token, "b").substr(1);
+    for (size_t i = bits; i-- > 0;) {
+      const auto bit = [&](size_t half) { return bytes[i / 32 * stride + half + i % 32 / 8] >> i % 8 & 1; };
+      token += "01zx"[bit(0) + (has_unknowns ? 2 * bit(4) : 0)];
     }
     return true;
   }
@@ -172,6 +173,20 @@ bool take_minus(std::string_view& text) {
   return is_negative;
 }
 
+/// Text that is no number at all is x (IEEE 1800, 21.6).
+Bits unknown_in_token(std::string_view token, uint32_t width, bool only_z) {
+  if (token.size() < 2 || token[0] == 's' || token[0] == 'f') return Bits(width);
+  const unsigned radix = radix_of(token[0]);
+  token.remove_prefix(1);
+  take_minus(token);
+  const auto is_part = [&](char c) {
+    return c == '_' || digit_in(radix, c) || (radix != 10 && is_unknown_digit(c));
+  };
+  std::string_view digits = token.substr(0, std::ranges::find_if_not(token, is_part) - token.begin());
+  if (digits.empty()) digits = !token.empty() && is_unknown_digit(token[0]) ? token.substr(0, 1) : "x";
+  return unknown_digits(digits, std::countr_zero(radix), width, only_z);
+}
+
 Bits converted(Code code, uint32_t width, const Bits& value, int64_t n = 0) {
   const Bits* const operands[] = {&value};
   return evaluate({.code = code, .type = Type::bits(width), .n = n}, operands);
@@ -232,7 +247,9 @@ Tokens scan(std::string_view input, std::string_view format, const TextContext& 
   return scan(source, format, context);
 }
 
-Bits bits_of_token(std::string_view token, uint32_t width) {
+Bits bits_of_token(std::string_view token, uint32_t width, Digits digits) {
+  if (digits == Digits::Known) return ~bits_of_token(token, width, Digits::Unknown);
+  if (digits != Digits::Ones) return unknown_in_token(token, width, digits == Digits::Floating);
   if (token.empty()) return Bits(width);
   if (token[0] == 's') return bits_of_string(token.substr(1), width);
   if (token[0] == 'f') return converted(Code::BitsOfReal, width, Bits(64, vl::bits_of(real_of_token(token))));

@@ -52,7 +52,14 @@ class ScanInput {
 /// `%u` and `%z` need the bits of their variable as a width, as in `%12u`.
 [[nodiscard]] Tokens scan(ScanInput& input, std::string_view format, const TextContext& context);
 [[nodiscard]] Tokens scan(std::string_view input, std::string_view format, const TextContext& context);
-[[nodiscard]] Bits bits_of_token(std::string_view token, uint32_t width);
+
+/// What BitsOfToken and ReadImage give for each bit. It is their n, divided by 8.
+enum class Digits : uint8_t { Ones, Known, Unknown, Floating };
+[[nodiscard]] constexpr int64_t with_digits(int64_t n, Digits digits) {
+  return n + 8 * static_cast<int>(digits);
+}
+[[nodiscard]] constexpr Digits digits_in(int64_t n) { return static_cast<Digits>(n / 8 % 4); }
+[[nodiscard]] Bits bits_of_token(std::string_view token, uint32_t width, Digits digits = Digits::Ones);
 [[nodiscard]] double real_of_token(std::string_view token);
 
 [[nodiscard]] bool has_plusarg(std::span<const std::string> plusargs, std::string_view start);

@@ -45,4 +45,9 @@ std::string path_of(const Program& program, VariableId variable) {
 
 Extent extent_of(const Routine& routine, Value place) { return reach_of(routine, place).extent; }
 
+bool is_fixed(const Routine& routine, Value place) {
+  while (routine[place].code == Code::Part) place = routine[place].operands[0];
+  return routine[place].code == Code::Variable;
+}
+
 }  // namespace verilane::program

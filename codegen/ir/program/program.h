@@ -115,6 +115,7 @@ struct Variable {
 
 /// Operands are called a, b and c in order, and the two numbers of an instruction n and m. Values are
 /// unsigned and wrap at the result's width, unless the name says Signed. An `int` is 32 bits, signed.
+/// Until a program is plain, an operation treats x and z as Verilog's operator does, and all else as 0.
 enum class Code : uint8_t {
   Const,  ///< constants[n]
   Text,   ///< the string texts[n]
@@ -153,7 +154,7 @@ enum class Code : uint8_t {
   Log2,          ///< the int $clog2(a)
 
   // Those that see x and z. A plain program has none.
-  Same,          ///< a === b
+  Same,          ///< a === b, of two values of any one type
   MatchZ,        ///< as casez compares a and b
   MatchX,        ///< as casex compares a and b
   MatchPattern,  ///< a ==? b
@@ -179,14 +180,17 @@ enum class Code : uint8_t {
   Compare,       ///< the int -1, 0 or 1
   ChangeCase,    ///< to upper case if n is 1, or else to lower
   /// As $sformatf(a, b...). texts[n] has a letter for each operand after a: `u`nsigned, `s`igned, `r`eal or
-  /// `t` for a string. `%m` gives the routine's scope, and `%t` takes times in that scope's unit.
+  /// `t` for a string; runtime/format.h has two more, for x and z. `%m` gives the routine's scope, and `%t`
+  /// takes times in that scope's unit.
   Format,
   /// As $sscanf(a, b): a List of Strings with a *token* for each field that is assigned. A token is a letter
   /// of `b`, `o`, `d`, `h`, `f` and `s`, and then the field's text. If the input ends before the first field
   /// is converted, the list holds one empty string.
   Scan,
-  BitsOfToken,  ///< token a as a number: its leading digits, with x and z as 0; `s` as BitsOfString
-  RealOfToken,  ///< likewise
+  /// Token a as a number: its leading digits; `s` as BitsOfString. A plain program gives x and z as 0, and
+  /// asks where they are with `with_digits` in n, as it does of ReadImage.
+  BitsOfToken,
+  RealOfToken,  ///< token a as a real
 
   // Aggregates.
   Default,  ///< the default of the result's type
@@ -244,7 +248,8 @@ enum class Code : uint8_t {
   /// its result, if it has one. The callee may wait.
   Call,
 
-  // Triggers, for Wait. Their places have no step but Part.
+  // Triggers, for Wait. Their places have no step but Part. A clock of hardware in four states also has a
+  // place b, whose going the other way is the same edge.
   Rises,    ///< the one bit at place a goes to 1
   Falls,    ///< it goes to 0
   Changes,  ///< what place a holds changes
@@ -415,5 +420,8 @@ struct Extent {
 /// The bits that a place can touch, whatever its indices are. It is empty if the place lies outside its
 /// variable.
 [[nodiscard]] Extent extent_of(const Routine& routine, Value place);
+
+/// Whether a place has no step but Part.
+[[nodiscard]] bool is_fixed(const Routine& routine, Value place);
 
 }  // namespace verilane::program

@@ -343,6 +343,7 @@ class Verifier {
 
   [[nodiscard]] static bool is_of_letter(Type type, int64_t letter) {
     if (letter == 't') return type == Type::string();
+    if (letter == 'U' || letter == 'S') return type.is_bits() && type.number % 3 == 0;
     return letter == 'r' ? type == Type::bits(64) : type.is_bits() && (letter == 'u' || letter == 's');
   }
 
@@ -390,8 +391,9 @@ class Verifier {
       case Code::ReadImage: {
         const Type element = program_[instruction.type].parts[0];
         require(element.is_bits() && element.number > 64, "its elements need a word and a position");
-        return require(is_within(n, 1, 4) && is_within(instruction.m, 1, kMaxWidth),
-                       "a number is out of range");
+        return require(
+            is_within(n, 1, 31) && is_within(n % 8, 1, 4) && is_within(instruction.m, 1, kMaxWidth),
+            "a number is out of range");
       }
       default: return;
     }

@@ -14,10 +14,16 @@ Value delay_for(Builder& b, Value value, std::span<const Value> delays) {
   if (delays.size() == 1 || !b.type(value).is_bits()) return delays[0];
   const Value rise = delays[0];
   const Value fall = delays[1];
-  const Value off = delays.size() > 2 ? delays[2] : b.mux(b.binary(Code::Less, rise, fall), rise, fall);
+  const auto shorter = [&](Value one, Value other) {
+    return b.mux(b.binary(Code::Less, one, other), one, other);
+  };
+  const Value off = delays.size() > 2 ? delays[2] : shorter(rise, fall);
   const Value floating = b.unary(Code::ZBits, value);
-  const Value is_zero = b.invert(b.any(b.binary(Code::Or, value, floating)));
-  return b.mux(b.any(b.invert(floating)), b.mux(is_zero, fall, rise), off);
+  const Value is_zero = b.unary(Code::Known, b.invert(b.any(b.binary(Code::Or, value, floating))));
+  const Value delay = b.mux(b.any(b.invert(floating)), b.mux(is_zero, fall, rise), off);
+  if (b.width(value) > 1) return delay;
+  const Value shortest = shorter(shorter(rise, fall), off);
+  return b.mux(b.unary(Code::XBits, value), shortest, delay);
 }
 
 /// Copies `early` to `late`. A change of `early` cancels the copy that is on its way.
@@ -39,13 +45,12 @@ void store_as_driven(Builder& b, Value place, Value value, int64_t strengths) {
   const bool drives_zeros = zero_strength(strengths) != Strength::HighZ;
   const bool drives_ones = one_strength(strengths) != Strength::HighZ;
   if (drives_zeros && drives_ones) return b.store(place, value);
-  const Value ones = b.unary(Code::Known, value);
-  const Value zeros = b.invert(b.binary(Code::Or, ones, b.unary(Code::ZBits, value)));
-  const Value none = b.constant(b.width(value), 0);
-  b.act(Code::Store, {place, drives_ones ? ones : none,
-                      b.invert(drives_ones    ? ones
-                               : drives_zeros ? zeros
-                                              : none)});
+  Value floating = b.constant(Bits::ones(b.width(value)));
+  if (drives_zeros || drives_ones) {
+    const Value undriven = b.unary(Code::Known, drives_ones ? b.invert(value) : value);
+    floating = b.binary(Code::Or, undriven, b.unary(Code::ZBits, value));
+  }
+  b.act(Code::Store, {place, b.binary(Code::And, value, b.invert(floating)), floating});
 }
 
 void lower_delayed_drive(Rewriter& b, const Instruction& drive) {

@@ -89,7 +89,7 @@ std::optional<Diagnostic> find_four_state_use(const Program& program, const Unkn
                       .name = "two-state",
                       .where = program.locations[location],
                       .message = what + ", but the simulation has two states",
-                      .help = "x is 0 here, and z is 0 to all but `===`, `case` and a net's resolution"};
+                      .help = "add --four-state"};
   };
   for (size_t r = 0; r < count; ++r)
     for (const Instruction& instruction : program.routines[r].code) {
@@ -119,7 +119,7 @@ Program make_plain(Program program, std::vector<Diagnostic>& warnings) {
   const std::vector<RoutineId> primitives = find_tables(program);
   Tables tables(program);
   lower_delays(tables);
-  std::vector<Contest> contests = lower_nets(tables);
+  std::vector<Contest> contests = lower_nets(tables, States::Two);
   lower_forces(tables);  // After nets: a force overrides the resolved value.
   const Unknowns unknowns(program);
   if (program.reading == Reading::Run)

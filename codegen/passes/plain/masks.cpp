@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "codegen/ir/program/evaluate.h"
-#include "codegen/passes/plain/steps.h"
+#include "codegen/passes/plain/companions.h"
 
 namespace verilane::program {
 namespace {
@@ -17,73 +17,24 @@ const Bits& mask_of(const Constant& constant, Masks mask) {
   return (mask & kAnyX) != 0 ? constant.x : constant.z;
 }
 
-void for_each_mask(Masks masks, const auto& visit) {
-  for (const Masks mask : kEachMask)
-    if ((masks & mask) != 0) visit(mask);
+Companions add_masks(Tables& tables, const Unknowns& unknowns) {
+  static constexpr std::array kRoles = {"x", "z", "literal_x", "literal_z"};
+  Program& program = tables.program();
+  std::vector<Roles> kept;
+  for (uint32_t i = 0; i < program.variables.size(); ++i) kept.push_back(unknowns.kept(VariableId{i}));
+  Companions masks(tables, kept, [](Roles mask) { return kRoles.at(std::countr_zero(mask)); });
+  for (uint32_t i = 0; i < kept.size(); ++i)
+    for_each_role(program.variables[i].initial == ConstantId::None ? 0 : kept[i], [&](Masks mask) {
+      if (const Bits& initial = mask_of(program[program.variables[i].initial], mask); initial.width() > 0)
+        program.variables[index_of(masks.of(VariableId{i}, mask))].initial = tables.constant({initial});
+    });
+  return masks;
 }
-
-uint64_t key_of(auto id, Masks mask) { return index_of(id) << 8 | mask; }
-
-/// The variables that hold the masks of other variables. The masks of a routine's parameters follow its
-/// parameters, and after those come references to where the masks of its result go.
-class MaskVariables {
- public:
-  struct Parameter {
-    VariableId variable = VariableId::None;
-    size_t operand = 0;  ///< The one whose mask this takes; past the last for the result's.
-    Masks mask = 0;
-  };
-
-  MaskVariables(Tables& tables, const Unknowns& unknowns) : parameters_(tables.program().routines.size()) {
-    Program& program = tables.program();
-    for (uint32_t i = 0, count = program.variables.size(); i < count; ++i)
-      for_each_mask(unknowns.kept(VariableId{i}), [&](Masks mask) { add(tables, VariableId{i}, mask); });
-    for (size_t r = 0; !variables_.empty() && r < program.routines.size(); ++r) {
-      Routine& routine = program.routines[r];
-      std::vector<VariableId> added;
-      for (size_t i = 0, count = routine.locals.size(); i < count; ++i)
-        for_each_mask(unknowns.kept(routine.locals[i]), [&](Masks mask) {
-          const VariableId variable = of(routine.locals[i], mask);
-          if (i >= routine.parameters && routine.locals[i] != routine.result)
-            return routine.locals.push_back(variable);
-          if (i >= routine.parameters) program.variables[index_of(variable)].lifetime = Lifetime::Reference;
-          parameters_[r].push_back({variable, i, mask});
-          added.push_back(variable);
-        });
-      routine.locals.insert(routine.locals.begin() + routine.parameters, added.begin(), added.end());
-      routine.parameters += added.size();
-    }
-  }
-
-  /// None if the variable has no such mask.
-  [[nodiscard]] VariableId of(VariableId variable, Masks mask) const {
-    const auto found = variables_.find(key_of(variable, mask));
-    return found == variables_.end() ? VariableId::None : found->second;
-  }
-  [[nodiscard]] std::span<const Parameter> parameters_of(size_t routine) const {
-    return parameters_[routine];
-  }
-
- private:
-  void add(Tables& tables, VariableId id, Masks mask) {
-    static constexpr std::array kRoles = {"x", "z", "literal_x", "literal_z"};
-    Program& program = tables.program();
-    variables_[key_of(id, mask)] =
-        add_companion(tables, id, kRoles[std::countr_zero(mask)], program[id].type);
-    program.variables.back().lifetime = program[id].lifetime;
-    if (program[id].initial == ConstantId::None) return;
-    if (const Bits& initial = mask_of(program[program[id].initial], mask); initial.width() > 0)
-      program.variables.back().initial = tables.constant({initial});
-  }
-
-  std::unordered_map<uint64_t, VariableId> variables_;
-  std::vector<std::vector<Parameter>> parameters_;
-};
 
 /// Rewrites one routine. A mask that is sure to be 0 is Value::None.
 class MaskLowering {
  public:
-  MaskLowering(const Unknowns& unknowns, const MaskVariables& variables, size_t routine)
+  MaskLowering(const Unknowns& unknowns, const Companions& variables, size_t routine)
       : unknowns_(unknowns), variables_(variables), routine_(routine) {}
 
   Value lower(Rewriter& b, const Instruction& instruction, Value value) {
@@ -92,8 +43,8 @@ class MaskLowering {
     if (code == Code::Call || code == Code::Spawn) return lower_call(b, instruction, value);
     if (code == Code::Store || code == Code::StoreLater) return lower_store(b, instruction);
     if (code == Code::Wait) return lower_wait(b, instruction);
-    if (code == Code::Declare) declare_masks(b, static_cast<VariableId>(instruction.n));
-    for_each_mask(unknowns_.kept(routine_, value),
+    if (code == Code::Declare) variables_.declare(b, static_cast<VariableId>(instruction.n));
+    for_each_role(unknowns_.kept(routine_, value),
                   [&](Masks mask) { masks_[key_of(value, mask)] = make_mask(b, instruction, mask); });
     return b.keep(instruction);
   }
@@ -108,11 +59,6 @@ class MaskLowering {
   }
   Value mask_or_zeros(Rewriter& b, Value old_value, Masks mask) const {
     return or_zeros(b, mask_or_none(old_value, mask), b.old()[old_value].type.number);
-  }
-  /// None if the place's variable has no such mask.
-  Value mask_place(Rewriter& b, Value old_place, Masks mask) const {
-    const VariableId variable = variables_.of(extent_of(b.old(), old_place).variable, mask);
-    return variable == VariableId::None ? Value::None : b.place_in(variable, old_place);
   }
 
   /// As Builder::add, but it computes what is constant, so that a plain casez item costs one And.
@@ -131,7 +77,7 @@ class MaskLowering {
     if (instruction.code == Code::Const)
       return b.constant(mask_of(b.program().constants[instruction.n], mask));
     if (instruction.code == Code::Load || instruction.code == Code::Sampled)
-      return b.like(instruction, {mask_place(b, instruction.operands[0], mask)});
+      return b.like(instruction, {variables_.place(b, instruction.operands[0], mask)});
     Instruction moved = instruction;
     moved.operands = b.operands_now(instruction);
     for (const Value& operand : moved_operands(instruction))
@@ -139,23 +85,13 @@ class MaskLowering {
     return fold(b, moved);
   }
 
-  void declare_masks(Rewriter& b, VariableId variable) const {
-    for_each_mask(unknowns_.kept(variable), [&](Masks mask) {
-      const VariableId own = variables_.of(variable, mask);
-      if (b.program()[own].lifetime == Lifetime::Reference)
-        b.store(own, b.constant(b.program()[own].type.number, 0));
-      else
-        b.act(Code::Declare, {}, index_of(own));
-    });
-  }
-
   Value lower_store(Rewriter& b, const Instruction& store) const {
     std::vector<Value> operands = b.operands_now(store);
     const Value floating = store.code == Code::Store && operands.size() > 2 ? operands[2] : Value::None;
     if (floating != Value::None) operands.pop_back();
     const Value result = b.like(store, operands);
-    for_each_mask(unknowns_.kept(extent_of(b.old(), store.operands[0]).variable), [&](Masks mask) {
-      operands[0] = mask_place(b, store.operands[0], mask);
+    for_each_role(unknowns_.kept(extent_of(b.old(), store.operands[0]).variable), [&](Masks mask) {
+      operands[0] = variables_.place(b, store.operands[0], mask);
       operands[1] =
           mask == kZ && floating != Value::None ? floating : mask_or_zeros(b, store.operands[1], mask);
       b.like(store, operands);
@@ -168,39 +104,24 @@ class MaskLowering {
     std::vector<Value> triggers = b.operands_now(wait);
     for (const Value trigger : wait.operands) {
       if (b.old()[trigger].code != Code::Changes) continue;
-      const Value place = mask_place(b, b.old()[trigger].operands[0], kZ);
+      const Value place = variables_.place(b, b.old()[trigger].operands[0], kZ);
       if (place != Value::None) triggers.push_back(b.act(Code::Changes, {place}));
     }
     return b.like(wait, std::move(triggers));
   }
 
   Value lower_call(Rewriter& b, const Instruction& call, Value value) {
-    std::vector<Value> operands = b.operands_now(call);
-    std::vector<std::pair<Masks, Value>> results;
-    for (const auto& [variable, operand, mask] : variables_.parameters_of(call.n)) {
-      const bool is_result = operand >= call.operands.size();
-      if (b.program()[variable].lifetime != Lifetime::Reference) {
-        operands.push_back(mask_or_zeros(b, call.operands[operand], mask));
-        continue;
-      }
-      Value place = is_result ? Value::None : mask_place(b, call.operands[operand], mask);
-      if (place == Value::None) {
-        const VariableId temporary = b.temporary(b.program()[variable].type);
-        b.act(Code::Declare, {}, index_of(temporary));
-        place = b.variable(temporary);
-      }
-      operands.push_back(place);
-      if (is_result && call.code == Code::Call) results.emplace_back(mask, place);
-    }
-    const Value result = b.like(call, std::move(operands));
-    for (const auto& [mask, place] : results) masks_[key_of(value, mask)] = b.load(place);
-    return result;
+    return variables_.call(
+        b, call, b.operands_now(call),
+        [&](Value operand, Masks mask) { return mask_or_zeros(b, operand, mask); },
+        [&](Masks mask, Value loaded) { masks_[key_of(value, mask)] = loaded; });
   }
 
   Value lower_test(Rewriter& b, const Instruction& test) const {
     const auto mask = [&](size_t operand, Masks kind) {
       return mask_or_none(test.operands[operand], unknowns_.asked(routine_, test, operand) & kind);
     };
+    if (!b.old()[test.operands[0]].type.is_bits()) return b.add(Code::Eq, test.type, b.operands_now(test));
     const uint32_t width = b.old()[test.operands[0]].type.number;
     if (test.code == Code::Known) return b.now(test.operands[0]);
     if (test.code == Code::XBits) return or_zeros(b, mask(0, kAnyX), width);
@@ -226,17 +147,17 @@ class MaskLowering {
   }
 
   const Unknowns& unknowns_;
-  const MaskVariables& variables_;
+  const Companions& variables_;
   size_t routine_;
   std::unordered_map<uint64_t, Value> masks_;  ///< By the key of an old value.
 };
 
-bool needs_masks(const Unknowns& unknowns, const MaskVariables& variables, const Instruction& instruction) {
+bool needs_masks(const Unknowns& unknowns, const Companions& variables, const Instruction& instruction) {
   switch (instruction.code) {
     case Code::Variable:
     case Code::Declare: return unknowns.kept(static_cast<VariableId>(instruction.n)) != 0;
     case Code::Call:
-    case Code::Spawn: return !variables.parameters_of(instruction.n).empty();
+    case Code::Spawn: return variables.has_parameters(instruction.n);
     case Code::Store: return instruction.operands.size() > 2;
     default: return sees_unknowns(instruction.code);
   }
@@ -246,7 +167,7 @@ bool needs_masks(const Unknowns& unknowns, const MaskVariables& variables, const
 
 void lower_unknowns(Tables& tables, const Unknowns& unknowns) {
   Program& program = tables.program();
-  const MaskVariables variables(tables, unknowns);
+  const Companions variables = add_masks(tables, unknowns);
   for (size_t i = 0; i < program.routines.size(); ++i) {
     const auto is_concerned = [&](const Instruction& one) { return needs_masks(unknowns, variables, one); };
     if (std::ranges::none_of(program.routines[i].code, is_concerned)) continue;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -75,7 +76,8 @@ void split_value(const Program& program, const Routine& routine, Value value, ui
 /// Builds the code that gives a node's nets their value.
 class Resolver {
  public:
-  Resolver(Builder& builder, const Node& node) : b_(builder), node_(node), width_(width_of(node.nets[0])) {}
+  Resolver(Builder& builder, const Node& node, States states)
+      : b_(builder), node_(node), width_(width_of(node.nets[0])), has_x_(states == States::Four) {}
 
   void build() {
     const Driver* only = node_.drivers.size() == 1 ? node_.drivers.data() : nullptr;
@@ -96,10 +98,11 @@ class Resolver {
     for (const auto& [strength, level] : levels_) {
       const Value own = has(Net::And) ? b_.binary(Code::And, level.active, b_.invert(or_zeros(level.zeros)))
                                       : or_zeros(level.ones);
-      value = value == Value::None ? own : b_.blend(level.active, own, value);
+      if (!has_x_) value = value == Value::None ? own : b_.blend(level.active, own, value);
       add_to(driven, level.active);
       if (strength > kOutsideLevel) add_to(strongly_driven, level.active);
     }
+    if (has_x_) value = value_with_x();
     for (const Driver& driver : node_.drivers)
       if (driver.enable != VariableId::None)
         b_.store(b_.place_of({driver.enable, driver.source.first, driver.source.end}),
@@ -118,15 +121,52 @@ class Resolver {
   /// The bits that are driven at one strength.
   struct Level {
     Value active = Value::None;
-    Value zeros = Value::None;  ///< Only on a wired AND.
+    Value zeros = Value::None;  ///< In two states, only on a wired AND.
     Value ones = Value::None;
+    Value maybe_zeros = Value::None;  ///< An x is either, each with its own strength.
+    Value maybe_ones = Value::None;
   };
 
   Value or_zeros(Value bits) { return bits != Value::None ? bits : b_.constant(width_, 0); }
   void add_to(Value& sum, Value bits) { sum = sum == Value::None ? bits : b_.binary(Code::Or, sum, bits); }
 
+  /// A bit is 0 or 1 only if no driver that is as strong may have it otherwise (IEEE 1800, 28.12).
+  Value value_with_x() {
+    Level sure;
+    Level stronger;
+    for (const auto& [strength, level] : levels_ | std::views::reverse) {
+      const Level before = stronger;
+      for (const Value bits : {level.zeros, level.maybe_zeros}) add_to(stronger.zeros, or_zeros(bits));
+      for (const Value bits : {level.ones, level.maybe_ones}) add_to(stronger.ones, or_zeros(bits));
+      const auto unless = [&](Value bits, Value rivals) {
+        const Value unopposed = b_.invert(or_zeros(rivals));
+        return b_.binary(Code::And, or_zeros(bits), unopposed);
+      };
+      add_to(sure.ones, unless(level.ones, (has(Net::Or) ? before : stronger).zeros));
+      add_to(sure.zeros, unless(level.zeros, (is_wired_and_ ? before : stronger).ones));
+    }
+    // Taking the drivers' own x, where they have one, keeps the trail to where it began.
+    Value unknown = b_.constant({Bits(width_), Bits::ones(width_)});
+    if (drivers_x_ != Value::None) unknown = b_.binary(Code::Xor, drivers_x_, unknown);
+    unknown = b_.binary(Code::And, unknown, b_.invert(or_zeros(sure.zeros)));
+    return b_.binary(Code::Or, or_zeros(sure.ones), unknown);
+  }
+
+  void add_driver_with_x(const Driver& driver, Value source) {
+    const Value x = b_.unary(Code::XBits, source);
+    add_to(drivers_x_, b_.binary(Code::And, source, x));
+    for (const bool is_one : {false, true}) {
+      Level& level = levels_[is_one ? driver.one_level : driver.zero_level];
+      const Value bits = b_.unary(Code::Known, is_one ? source : b_.invert(source));
+      add_to(is_one ? level.ones : level.zeros, bits);
+      add_to(is_one ? level.maybe_ones : level.maybe_zeros, x);
+      add_to(level.active, b_.binary(Code::Or, bits, x));
+    }
+  }
+
   void add_driver(const Driver& driver) {
     const Value source = b_.load(b_.place_of(driver.source));
+    if (has_x_) return add_driver_with_x(driver, source);
     const Value ones = b_.unary(Code::Known, source);
     const Value active = b_.invert(b_.unary(Code::ZBits, source));
     const bool is_even = driver.zero_level == driver.one_level;
@@ -166,6 +206,8 @@ class Resolver {
   Builder& b_;
   const Node& node_;
   uint32_t width_;
+  bool has_x_;
+  Value drivers_x_ = Value::None;
   bool is_wired_and_ = has(Net::And);
   bool is_always_driven_ = false;
   std::map<int, Level> levels_;
@@ -173,8 +215,9 @@ class Resolver {
 
 class NetLowering {
  public:
-  explicit NetLowering(Tables& tables)
+  NetLowering(Tables& tables, States states)
       : tables_(tables),
+        states_(states),
         program_(tables.program()),
         sites_(program_.variables.size()),
         is_shared_(program_.variables.size()) {}
@@ -305,7 +348,8 @@ class NetLowering {
     Bits floating = Bits::ones(net.type.number);
     for (const DriveSite& site : sites_[index_of(id)])
       floating.insert(site.target.first, Bits(width_of(site.target)));
-    net.initial = tables_.constant({.value = Bits(net.type.number), .z = std::move(floating)});
+    net.initial =
+        tables_.constant({Bits(net.type.number), states_ == States::Four ? ~floating : Bits(), floating});
   }
 
   void add_outside_driver(Port& port) {
@@ -448,7 +492,7 @@ class NetLowering {
     bool is_wired = false;
     add_routine(tables_, {.kind = Routine::Kind::Assign, .scope = net.scope, .location = net.location},
                 [&](Builder& b) {
-                  Resolver resolver(b, node);
+                  Resolver resolver(b, node, states_);
                   resolver.build();
                   is_wired = resolver.has(Net::And) || resolver.has(Net::Or) || resolver.has(Net::Supply0) ||
                              resolver.has(Net::Supply1);
@@ -464,6 +508,7 @@ class NetLowering {
   using Link = std::pair<Extent, Extent>;
 
   Tables& tables_;
+  States states_;
   Program& program_;
   std::vector<std::vector<DriveSite>> sites_;  ///< By net.
   std::vector<bool> is_shared_;
@@ -479,6 +524,6 @@ class NetLowering {
 
 }  // namespace
 
-std::vector<Contest> lower_nets(Tables& tables) { return NetLowering(tables).lower(); }
+std::vector<Contest> lower_nets(Tables& tables, States states) { return NetLowering(tables, states).lower(); }
 
 }  // namespace verilane::program

@@ -21,8 +21,10 @@ struct Contest {
   std::vector<Driver> drivers;
 };
 
+enum class States : uint8_t { Two, Four };
+
 /// Turns Drives and Connects into Stores, and the top's inout ports into inputs and outputs.
-[[nodiscard]] std::vector<Contest> lower_nets(Tables& tables);
+[[nodiscard]] std::vector<Contest> lower_nets(Tables& tables, States states);
 
 /// Turns Forces and Releases into Stores.
 void lower_forces(Tables& tables);
@@ -94,16 +96,17 @@ class Rewriter : public Builder {
   Value keep(const Instruction& instruction) { return like(instruction, operands_now(instruction)); }
 
   /// The same steps as an old place takes, but from another variable.
-  Value place_in(VariableId root, Value old_place) {
-    const Instruction& step = old_[old_place];
-    if (step.code == Code::Variable) return variable(root);
-    std::vector<Value> operands = operands_now(step);
-    operands[0] = place_in(root, step.operands[0]);
-    return like(step, std::move(operands));
-  }
+  Value place_in(VariableId root, Value old_place) { return rebased(root, now(old_place)); }
 
  private:
   Rewriter(Tables& tables, Routine& routine) : Builder(tables, routine) { old_.code.swap(routine.code); }
+
+  Value rebased(VariableId root, Value place) {
+    Instruction step = routine()[place];
+    if (step.code == Code::Variable) return variable(root);
+    step.operands[0] = rebased(root, step.operands[0]);
+    return like(step, step.operands);
+  }
 
   Routine old_;
   std::vector<Value> now_;

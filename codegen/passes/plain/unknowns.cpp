@@ -20,9 +20,9 @@ Masks masks_held_by(const Variable& variable) {
   return variable.is_hidden() || variable.is_four_state ? kAllMasks & ~kLiteralX : 0;
 }
 
-/// Passes each node's masks along the edges, as far as `limits` lets them in.
-void spread(std::vector<Masks>& masks, std::span<const std::pair<uint32_t, uint32_t>> edges,
-            const std::vector<Masks>& limits) {
+}  // namespace
+
+void spread(std::vector<Masks>& masks, std::span<const Flow> flows, const std::vector<Masks>& limits) {
   std::vector<uint32_t> pending;
   for (uint32_t node = 0; node < masks.size(); ++node) {
     masks[node] &= limits[node];
@@ -31,10 +31,10 @@ void spread(std::vector<Masks>& masks, std::span<const std::pair<uint32_t, uint3
   if (pending.empty()) return;
 
   std::vector<uint32_t> starts(masks.size() + 1);
-  std::vector<uint32_t> targets(edges.size());
-  for (const auto& [from, to] : edges) ++starts[from];
+  std::vector<uint32_t> targets(flows.size());
+  for (const auto& [from, to] : flows) ++starts[from];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const auto& [from, to] : edges) targets[--starts[from]] = to;
+  for (const auto& [from, to] : flows) targets[--starts[from]] = to;
 
   while (!pending.empty()) {
     const uint32_t from = pending.back();
@@ -47,8 +47,6 @@ void spread(std::vector<Masks>& masks, std::span<const std::pair<uint32_t, uint3
     }
   }
 }
-
-}  // namespace
 
 std::span<const Value> moved_operands(const Instruction& instruction) {
   const std::span<const Value> operands = instruction.operands;
@@ -83,7 +81,7 @@ Unknowns::Unknowns(const Program& program) : reading_(program.reading) {
     limits[i] = masks_held_by(variable);
     if (variable.initial != ConstantId::None) possible_[i] = masks_of(program[variable.initial]);
   }
-  std::vector<Edge> flows;
+  std::vector<Flow> flows;
   for (size_t i = 0; i < program.routines.size(); ++i) add_flows(program, i, flows);
   for (const auto& [from, to] : flows)
     if (to < program.variables.size()) limits[to] &= ~kLiteralX;
@@ -103,7 +101,7 @@ Unknowns::Unknowns(const Program& program) : reading_(program.reading) {
   spread(kept_, flows, possible_);
 }
 
-void Unknowns::add_flows(const Program& program, size_t index, std::vector<Edge>& flows) {
+void Unknowns::add_flows(const Program& program, size_t index, std::vector<Flow>& flows) {
   const Routine& routine = program.routines[index];
   const auto variable_at = [&](Value place) { return index_of(extent_of(routine, place).variable); };
   for (uint32_t i = 0; i < routine.code.size(); ++i) {

@@ -19,12 +19,17 @@ inline constexpr Masks kZ = 2;
 inline constexpr Masks kLiteralX = 4;
 /// A z that has not been through a net. In hardware, a net that nothing drives is a plain 0.
 inline constexpr Masks kLiteralZ = 8;
-inline constexpr Masks kEachMask[] = {kX, kZ, kLiteralX, kLiteralZ};
 
 [[nodiscard]] constexpr bool sees_unknowns(Code code) { return code >= Code::Same && code <= Code::Known; }
 
 /// The operands whose bits the instruction moves into its result, and whose masks it moves alike.
 [[nodiscard]] std::span<const Value> moved_operands(const Instruction& instruction);
+
+/// From one node to another.
+using Flow = std::pair<uint32_t, uint32_t>;
+
+/// Passes each node's masks along the flows, as far as `limits` lets them in.
+void spread(std::vector<Masks>& masks, std::span<const Flow> flows, const std::vector<Masks>& limits);
 
 class Unknowns {
  public:
@@ -41,12 +46,10 @@ class Unknowns {
   [[nodiscard]] Masks asked(size_t routine, const Instruction& instruction, size_t operand) const;
 
  private:
-  using Edge = std::pair<uint32_t, uint32_t>;
-
   [[nodiscard]] uint32_t node(size_t routine, Value value) const {
     return starts_[routine] + index_of(value);
   }
-  void add_flows(const Program& program, size_t index, std::vector<Edge>& flows);
+  void add_flows(const Program& program, size_t index, std::vector<Flow>& flows);
 
   Reading reading_;
   std::vector<uint32_t> starts_;  ///< Nodes are the variables, and then each routine's values from its start.

@@ -111,7 +111,8 @@ NodeId Messages::lower(const program::Instruction& instruction, std::span<const 
     case Code::Length: return draft_.constant(width, text_at(0).size());
     case Code::Compare: return draft_.constant(width, program::compare_strings(text_at(0), text_at(1)));
     case Code::ChangeCase: return text(program::change_case(text_at(0), instruction.n == 1));
-    case Code::BitsOfToken: return draft_.constant(program::bits_of_token(text_at(0), width));
+    case Code::BitsOfToken:
+      return draft_.constant(program::bits_of_token(text_at(0), width, program::digits_in(instruction.n)));
     case Code::RealOfToken:
       return draft_.constant(64, std::bit_cast<uint64_t>(program::real_of_token(text_at(0))));
     case Code::HasPlusarg: return draft_.bit(setting_.surroundings.has_plusarg(text_at(0)));

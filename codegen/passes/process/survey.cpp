@@ -66,9 +66,11 @@ void read_triggers(const Program& program, Process& process) {
       process.head = nullptr;  // Which refuses the Wait.
       return;
     }
+    const std::vector<Value>& places = routine[trigger].operands;
+    const VariableId twin = places.size() > 1 ? extent_of(routine, places[1]).variable : VariableId::None;
     for (uint32_t bit = extent.first; has_edges && bit < extent.end; ++bit)
       for (const bool rises : {true, false})
-        if (const Edge edge = {extent.variable, bit, rises};
+        if (const Edge edge = {extent.variable, bit, rises, twin};
             routine[trigger].code != (rises ? Code::Falls : Code::Rises) &&
             std::ranges::count(process.edges, edge) == 0)
           process.edges.push_back(edge);
@@ -118,7 +120,9 @@ Survey survey_of(const Program& program) {
     note_accesses(program, routine, called, process);
     for (auto* list : {&process.stored, &process.stored_at_once, &process.loaded}) make_set(*list);
 
-    for (const Edge& edge : process.edges) usage(edge.variable).word = 0;
+    for (const Edge& edge : process.edges)
+      for (const VariableId variable : {edge.variable, edge.twin})
+        if (variable != VariableId::None) usage(variable).word = 0;
     for (const VariableId variable : process.stored) {
       ++usage(variable).writers;
       if (process.edges.empty() || usage(variable).is_scratch) usage(variable).word = 0;

@@ -11,6 +11,8 @@ struct Edge {
   program::VariableId variable = program::VariableId::None;
   uint32_t bit = 0;
   bool rises = true;
+  /// In four states: the same bit of this variable makes the same edge, by going the other way.
+  program::VariableId twin = program::VariableId::None;
   auto operator<=>(const Edge&) const = default;
 };
 

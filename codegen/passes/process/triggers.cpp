@@ -53,7 +53,10 @@ bool Triggers::is_control(size_t process, const Edge& edge) {
 }
 
 NodeId Triggers::clock_of(size_t process, const Edge& edge) {
-  return is_control(process, edge) ? side_edge(draft_, level_of(edge)) : level_of(edge);
+  NodeId level = level_of(edge);
+  if (edge.twin != program::VariableId::None)
+    level = draft_.concat({level, level_of({edge.twin, edge.bit, !edge.rises})});
+  return is_control(process, edge) ? side_edge(draft_, level) : level;
 }
 
 std::optional<bool> Triggers::implied(const Edge& edge, bool level, NodeId id) {

@@ -187,7 +187,7 @@ class Lowering {
       if (reads_input[index_of(level)]) {
         const Bits* initial = result_.constant(fold(first(clock)));
         const size_t index = add_register(fmt::format("$level{}", level_registers_.size()),
-                                          initial != nullptr ? *initial : Bits(1));
+                                          initial != nullptr ? *initial : Bits(netlist_[clock].width));
         level_registers_.emplace_back(index, clock);
         level = builder_.state(index);
       }
@@ -225,7 +225,8 @@ class Lowering {
     for (auto& [clock, level] : levels_) {
       const NodeId before = std::exchange(level, now(clock));
       if (before == level) continue;
-      const NodeId edge = builder_.binary(Op::And, level, builder_.invert(before));
+      NodeId edge = builder_.binary(Op::And, level, builder_.invert(before));
+      if (builder_.width(edge) > 1) edge = builder_.unary(Op::ReduceOr, edge);
       if (result_.constant(edge) != nullptr && result_.constant(edge)->is_zero()) continue;
       rose[clock] = edge;
       last_risen_ = clock;

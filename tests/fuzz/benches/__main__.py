@@ -18,14 +18,18 @@ def run(*words: object) -> subprocess.CompletedProcess[str]:
     return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=300)
 
 
+def states(arguments: argparse.Namespace) -> list[str]:
+    return ["--four-state"] if arguments.four_state else []
+
+
 def against_kernel(arguments: argparse.Namespace, source: Path) -> str:
-    done = run(arguments.compare_lanes, arguments.on, arguments.lanes, source)
+    done = run(arguments.compare_lanes, arguments.on, arguments.lanes, source, *states(arguments))
     return AGREED if done.returncode == 0 else f"status {done.returncode}: {done.stdout}{done.stderr}"
 
 
 def against_icarus(arguments: argparse.Namespace, source: Path) -> str:
     ours, theirs = (
-        run(arguments.verilane, "sim", source, "--backend", name) for name in ("interp", "icarus")
+        run(arguments.verilane, "sim", source, "--backend", name, *states(arguments)) for name in ("interp", "icarus")
     )
     if ours.returncode != 0 or theirs.returncode != 0:
         return f"failed: {ours.stderr}{theirs.stderr}"
@@ -42,6 +46,7 @@ def main() -> int:
     parser.add_argument("--seeds", default="0:50", metavar="FIRST:COUNT")
     parser.add_argument("--on", default="plan", help="plan, a back end that compiles, or icarus")
     parser.add_argument("--arrays", action="store_true", help="write arrays that fold; not for icarus")
+    parser.add_argument("--four-state", action="store_true")
     parser.add_argument("--lanes", type=int, default=6)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the benches")
@@ -56,7 +61,7 @@ def main() -> int:
         def attempt(seed: int) -> bool:
             source = folder / f"bench{seed}.sv"
             has_races = compare is against_kernel
-            writer = ArrayBenchWriter(seed) if arguments.arrays else BenchWriter(seed, has_races)
+            writer = ArrayBenchWriter(seed) if arguments.arrays else BenchWriter(seed, has_races, arguments.four_state)
             source.write_text(writer.source())
             outcome = compare(arguments, source)
             if outcome != AGREED:

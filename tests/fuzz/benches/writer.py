@@ -26,9 +26,10 @@ class Place:
 
 
 class BenchWriter:
-    def __init__(self, seed: int, has_races: bool) -> None:
+    def __init__(self, seed: int, has_races: bool, has_four_states: bool = False) -> None:
         self.dice = dice = Dice(seed)
         self.has_races = has_races
+        self.has_four_states = has_four_states
         self.count = 0
         self.slots = 0
         self.blocks: list[str] = []
@@ -46,7 +47,25 @@ class BenchWriter:
         return self.dice.choice([*self.widths, *self.registers, *self.wires])
 
     def index(self, size: int, at: Place) -> str:
-        return f"({self.value(at, 1)}) % {size + (self.dice.pick(0, 0, 3) if self.has_races else 0)}"
+        beyond = self.dice.pick(0, 0, 3) if self.has_races or self.has_four_states else 0
+        return f"({self.value(at, 1)}) % {size + beyond}"
+
+    def unknown(self, at: Place, depth: int) -> str:
+        """Something that makes x or z, tells them apart, or is rid of them."""
+        dice = self.dice
+        a, b = self.value(at, depth - 1), self.value(at, depth - 1)
+        bits = "".join(dice.pick(*"0011xz") for _ in range(dice.pick(1, 2, 5, 33)))
+        literal = f"{len(bits)}'b{bits}"
+        return dice.pick(
+            literal,
+            f"({a} {dice.pick('===', '!==', '==?', '!=', '||', '<=', '<<', '/')} {b})",
+            f"({a} {dice.pick('===', '==?', '==', '!=', '&', '|')} {literal})",
+            f"({dice.pick('&', '|', '~&')}({a}))",
+            f"{{{self.signal()}, {literal}}}",
+            f"known({a})",
+            f"known({a})",
+            f"sort({a})",
+        )
 
     def value(self, at: Place, depth: int = 2) -> str:
         dice = self.dice
@@ -67,6 +86,7 @@ class BenchWriter:
             (1, lambda: f"({inner()} ? {inner()} : {inner()})"),
             (1, lambda: f"({dice.pick(*'~!^')}{self.value(at, 0)})"),
             (1, lambda: f"mix({inner()}, {inner()})"),
+            (5 * self.has_four_states, lambda: self.unknown(at, depth)),
             (1, lambda: f"memory[{self.index(12, at)}]"),
             (0.5, lambda: f"wide[{self.index(290, at)} +: {dice.pick(1, 9, 40)}]"),
             (0.5 * racy, lambda: f"({inner()} {dice.pick(*'/%')} ({inner()} ^ {self.signal()}))"),
@@ -239,6 +259,11 @@ class BenchWriter:
             (3, lambda: f"wire {declared} = {first};"),
             (2, lambda: f"wire {declared}; through #({width}) {name}_port({self.signal()}, {name});"),
             (2, lambda: f"logic {declared}; {block} if ({first}) {name} = {second}; else {name} = {third};"),
+            (2 * self.has_four_states, lambda: (
+                f"{dice.pick('wire', 'wire', 'wand', 'wor', 'tri0', 'tri1')} {declared};"
+                f" assign {name} = {first} ? {second} : 'z;"
+                f" assign {dice.pick('', '(weak0, weak1)', '(pull0, pull1)')} {name} = {third};"
+            )),
             (self.has_races, lambda: dice.pick(
                 f"wire {declared}; assign #{dice.pick(1, 2)} {name} = {first};",
                 f"logic {declared}; always @* if ({first}) {name} = {second};",
@@ -287,8 +312,9 @@ class BenchWriter:
 
     def source(self) -> str:
         dice, racy = self.dice, self.has_races
+        may_be_x = racy or self.has_four_states
         items = [
-            f"logic [{width - 1}:0] {name}{'' if racy and dice.chance(0.5) else f' = {dice.pick(0, 1, 6)}'};"
+            f"logic [{width - 1}:0] {name}{'' if may_be_x and dice.chance(0.5) else f' = {dice.pick(0, 1, 6)}'};"
             for name, width in (self.widths | self.registers).items()
         ]
         for i in range(dice.randint(1, 5)):
@@ -308,11 +334,15 @@ class BenchWriter:
             text = text.replace("disable SOME_BLOCK", f"disable {dice.choice(blocks)}" if blocks else "", 1)
         everything = ", ".join([*self.widths, *self.registers, *self.wires])
         ending = f'final $error("%h %h", sum, {{{everything}}});' if racy else ""
+        containers = CONTAINERS.replace("int unsigned", "logic [31:0]" if self.has_four_states else "int unsigned")
         return FRAME.format(
-            containers=CONTAINERS if racy else "",
+            containers=containers if racy else "",
             half_period=dice.pick(2, 3) if racy else SLOTS * dice.pick(1, 2),
             length=60 if racy else SLOTS * 30 + SLOTS - 1,
-            items=text,
+            word="logic" if self.has_four_states else "bit",
+            element="logic [31:0]" if self.has_four_states else "int unsigned",
+            shown="%b" if self.has_four_states else "%h",
+            items=UNKNOWNS * self.has_four_states + text,
             ending=ending,
         )
 
@@ -341,18 +371,32 @@ wire inner_clock;
 through #(1) clock_port(clock, inner_clock);
 function logic [31:0] peek(logic [31:0] a); return a + shared; endfunction"""
 
+UNKNOWNS = """function [31:0] known(input bit [31:0] a); known = a; endfunction
+function [3:0] sort(input [2:0] a);
+  case (a) 3'b0x1: sort = 1; 3'bzzz: sort = 2; 3'b000: sort = 3;
+    default: casez (a) 3'b1?0: sort = 4; 3'bx?1: sort = 5;
+      default: casex (a) 3'b0x1: sort = 6; default: sort = 7; endcase
+    endcase
+  endcase
+endfunction
+"""
+
 FRAME = """module through #(parameter W = 1) (input [W-1:0] a, output [W-1:0] y); assign y = a; endmodule
 module tb;
 logic clock = 0;
-int unsigned queue[$], shared = 0;
-bit [15:0] memory[12];
-bit [329:0] wide = 0;
+{element} queue[$];
+int unsigned shared = 0;
+{word} [15:0] memory[12];
+{word} [329:0] wide = 0;
 bit [63:0] sum = 0;
 integer seed = 5;
 {containers}
 function automatic void note(input int where, input [63:0] value);
-  sum = (sum ^ value ^ sum >> 29) * 64'd1000003 + where + $time * 977;
-  $display("%0d: %0d %h", $time, where, value);
+  bit [63:0] ones, zeros;
+  ones = value;
+  zeros = ~value;
+  sum = (sum ^ ones ^ sum >> 29) * 64'd1000003 + where + $time * 977 + 3 * zeros;
+  $display("%0d: %0d {shown}", $time, where, value);
 endfunction
 function [31:0] mix(input [31:0] a, input [31:0] b); mix = a * 5 ^ b; endfunction
 function automatic [31:0] count_down(input [31:0] k);

@@ -60,6 +60,14 @@ module verilane_bench;
 endmodule
 )";
 
+constexpr std::string_view kMarkedRead = R"(begin
+          status = $fscanf(stimulus, "%u", marked_{0});
+          for (int b = 0; b < {1}; b++)
+            next_{0}[b] = marked_{0}[2*{1}+b] ? 1'bz : marked_{0}[{1}+b] ? 1'bx : marked_{0}[b];
+          in_{0} = next_{0};
+        end
+)";
+
 std::string bench_source(const ReferenceDesign& design) {
   std::string declarations, raise, lower, read_held, read_varying, write_row;
   for (size_t i = 0; i < design.clocking.clocks.size(); ++i) {
@@ -68,9 +76,14 @@ std::string bench_source(const ReferenceDesign& design) {
     lower += fmt::format("        clock_{} = 0;\n", i);
   }
   for (size_t i = 0; i < design.inputs.size(); ++i) {
-    declarations +=
-        fmt::format("  reg [{1}:0] in_{0};\n  reg [31:0] varies_{0};\n", i, design.inputs[i].width - 1);
-    const std::string read = fmt::format("status = $fscanf(stimulus, \"%u\", in_{});\n", i);
+    const uint32_t width = design.inputs[i].own_width();
+    declarations += fmt::format("  reg [{1}:0] in_{0};\n  reg [31:0] varies_{0};\n", i, width - 1);
+    std::string read = fmt::format("status = $fscanf(stimulus, \"%u\", in_{});\n", i);
+    if (design.inputs[i].is_marked) {
+      declarations +=
+          fmt::format("  reg [{1}:0] marked_{0};\n  reg [{2}:0] next_{0};\n", i, 3 * width - 1, width - 1);
+      read = fmt::format(kMarkedRead, i, width);
+    }
     read_held += fmt::format("      status = $fscanf(stimulus, \"%u\", varies_{});\n", i);
     read_held += fmt::format("      if (!varies_{}) {}", i, read);
     read_varying += fmt::format("        if (varies_{}) {}", i, read);

@@ -55,7 +55,7 @@ std::string port_declarations(const ReferenceDesign& design) {
   for (size_t i = 0; i < design.clocking.clocks.size(); ++i)
     text += fmt::format("    input wire clock_{},\n", i);
   for (size_t i = 0; i < design.inputs.size(); ++i)
-    text += fmt::format("    input wire [{}:0] in_{},\n", design.inputs[i].width - 1, i);
+    text += fmt::format("    input wire [{}:0] in_{},\n", design.inputs[i].own_width() - 1, i);
   const std::vector<Signal> observed = observed_signals(design);
   for (size_t i = 0; i < observed.size(); ++i)
     text += fmt::format("    output wire [{}:0] out_{},\n", observed[i].width - 1, i);
@@ -66,42 +66,38 @@ bool has_inout_behind(const ReferenceDesign& design, const std::string& name, st
   return name.ends_with(ending) && design.inouts.contains(name.substr(0, name.size() - ending.size()));
 }
 
-/// The wire that has a signal's own bits: the wrapper's port, unless that is marked.
-std::string own_wire(std::string_view prefix, size_t number, const Signal& signal) {
-  return fmt::format("{}{}_{}", signal.is_marked ? "own_" : "", prefix, number);
+/// The wire that has an observed signal's own bits: the wrapper's port, unless that is marked.
+std::string own_wire(size_t number, const Signal& signal) {
+  return fmt::format("{}_{}", signal.is_marked ? "own" : "out", number);
 }
 
 /// Joins those wires with the marked ports.
 std::string marks(const ReferenceDesign& design) {
-  constexpr std::string_view kLoop = "  wire [{1}-1:0] own_{0};\n  for (genvar b = 0; b < {1}; b++) assign ";
+  constexpr std::string_view kMarks = R"(  wire [{1}-1:0] own_{0};
+  for (genvar b = 0; b < {1}; b++)
+    assign {{out_{0}[2*{1}+b], out_{0}[{1}+b], out_{0}[b]}} =
+        {{own_{0}[b] === 1'bz, ^own_{0}[b] === 1'bx, own_{0}[b] === 1'b1}};
+)";
   std::string text;
-  for (size_t i = 0; i < design.inputs.size(); ++i)
-    if (design.inputs[i].is_marked)
-      text += fmt::format(fmt::runtime(std::string(kLoop) +
-                                       "own_{0}[b] = {0}[2*{1}+b] ? 1'bz : {0}[{1}+b] ? 1'bx : {0}[b];\n"),
-                          fmt::format("in_{}", i), design.inputs[i].own_width());
   const std::vector<Signal> observed = observed_signals(design);
   for (size_t i = 0; i < observed.size(); ++i)
     if (observed[i].is_marked && !is_inout_enable(design, observed[i].name))
-      text += fmt::format(
-          fmt::runtime(std::string(kLoop) +
-                       "{{{0}[2*{1}+b], {0}[{1}+b], {0}[b]}} =\n"
-                       "    {{own_{0}[b] === 1'bz, ^own_{0}[b] === 1'bx, own_{0}[b] === 1'b1}};\n"),
-          fmt::format("out_{}", i), observed[i].own_width());
+      text += fmt::format(kMarks, i, observed[i].own_width());
   return text;
 }
 
 /// Each port of the design, with the wrapper's port that it is wired to.
 std::vector<Setting> connections(const ReferenceDesign& design) {
   std::vector<Setting> wires;
-  for (size_t i = 0; i < design.clocking.clocks.size(); ++i)
-    wires.push_back({design.clocking.clocks[i].name, fmt::format("clock_{}", i)});
-  for (size_t i = 0; i < design.inputs.size(); ++i)
-    wires.push_back({design.inputs[i].name, own_wire("in", i, design.inputs[i])});
+  const auto connect = [&](const auto& ports, std::string_view prefix) {
+    for (size_t i = 0; i < ports.size(); ++i)
+      wires.push_back({ports[i].name, fmt::format("{}_{}", prefix, i)});
+  };
+  connect(design.clocking.clocks, "clock");
+  connect(design.inputs, "in");
   for (size_t i = 0; i < design.outputs.size(); ++i) {
     const Signal& output = design.outputs[i];
-    wires.push_back(
-        {output.name, own_wire("out", i, is_inout_enable(design, output.name) ? Signal() : output)});
+    wires.push_back({output.name, own_wire(i, is_inout_enable(design, output.name) ? Signal() : output)});
   }
   return wires;
 }
@@ -112,8 +108,8 @@ std::string pins(const ReferenceDesign& design, std::vector<Setting>& wires) {
   for (size_t i = 0; i < design.inputs.size(); ++i) {
     const Signal& input = design.inputs[i];
     if (!design.inouts.contains(input.name)) continue;
-    text += fmt::format("  wire [{1}:0] pin_{0};\n  assign (weak0, weak1) pin_{0} = {2};\n", i,
-                        input.own_width() - 1, own_wire("in", i, input));
+    text += fmt::format("  wire [{1}:0] pin_{0};\n  assign (weak0, weak1) pin_{0} = in_{0};\n", i,
+                        input.own_width() - 1);
     std::ranges::find(wires, input.name, &Setting::name)->value = fmt::format("pin_{}", i);
     for (const Setting& wire : wires) {
       if (wire.name == input.name + "__out") text += fmt::format("  assign {} = pin_{};\n", wire.value, i);
@@ -188,7 +184,7 @@ std::string wrapper_source(const ReferenceDesign& design, std::string_view sourc
   text += pins(design, ports);
   text += instance(design.sources, ports);
   for (size_t i = 0; i < design.watched.size(); ++i)
-    text += fmt::format("  assign {} = {};\n", own_wire("out", design.outputs.size() + i, design.watched[i]),
+    text += fmt::format("  assign {} = {};\n", own_wire(design.outputs.size() + i, design.watched[i]),
                         reference_to(design.watched[i].name));
 
   text += fmt::format("  assign stop = 1'b{:d}", !design.stop.empty());

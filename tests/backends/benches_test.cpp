@@ -44,15 +44,17 @@ void compare_files(const std::string& folder, std::optional<Isa> isa, uint64_t s
 TEST_CASE("a bench's plan does what the interpreter does") {
   if (!have(Tool::Frontend)) return;
   for (const char* folder : {"language", "lanes"}) compare_files(folder, std::nullopt, 7);
-  for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/benches/timing"))) {
-    if (!fs::is_directory(folder)) continue;
+  for (const fs::path& expected : fs::recursive_directory_iterator(source_path("tests/data/benches"))) {
+    if (expected.filename() != "expected.txt") continue;
+    const fs::path folder = expected.parent_path();
     CAPTURE(folder.filename());
     const InFolder here(folder);
     std::vector<std::string> words = {fs::exists("tb.v") ? "tb.v" : "tb.sv", "--top", "tb"};
     const std::string more = fs::exists("args") ? read_file("args") : "";
     for (const std::string_view word : split(trim(more), ' '))
       if (!word.empty()) words.emplace_back(word);
-    CHECK(first_difference(Testbench::open(words), std::nullopt, 7) == "");
+    CHECK(first_difference(Testbench::open(words, folder.parent_path().filename() == "fourstate"),
+                           std::nullopt, 7) == "");
   }
 }
 

@@ -15,20 +15,23 @@ Outcome sim(const Workbench& bench, const std::string& body, const std::string& 
 TEST_CASE("benches print what other simulators print") {
   if (!have(Tool::Frontend)) return;
   size_t cases = 0;
-  for (const fs::path& folder : fs::directory_iterator(source_path("tests/data/benches/timing"))) {
-    if (!fs::is_directory(folder)) continue;
+  for (const fs::path& expected : fs::recursive_directory_iterator(source_path("tests/data/benches"))) {
+    if (expected.filename() != "expected.txt") continue;
+    const fs::path folder = expected.parent_path();
     CAPTURE(folder.filename());
     const Workbench bench;
     fs::copy(folder, bench.path(""));
     const auto setting = [&](const char* name, const char* otherwise) {
       return fs::exists(folder / name) ? std::string(trim(read_file(folder / name))) : otherwise;
     };
-    const Outcome outcome = bench.verilane("sim tb.*v --top tb " + setting("args", ""));
+    const Outcome outcome =
+        bench.verilane("sim tb.*v --top tb " + setting("args", "") +
+                       (folder.parent_path().filename() == "fourstate" ? " --four-state" : ""));
     CHECK_MESSAGE(std::to_string(outcome.status) == setting("status", "0"), outcome.err);
     CHECK(outcome.out == bench.read("expected.txt"));
     ++cases;
   }
-  CHECK(cases >= 30);
+  CHECK(cases >= 38);
 }
 
 TEST_CASE("benches that check the language's rules themselves pass") {

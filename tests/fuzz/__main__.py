@@ -47,7 +47,7 @@ def shrink(bench: Bench, arguments: argparse.Namespace) -> int:
         return 1
     design = reduce(design, lambda designs: [found == wanted for found in symptoms(designs)])
     arguments.out.mkdir(parents=True, exist_ok=True)
-    options = write_sources(arguments.out, [design]) + stimulus(arguments.out) + backend_options(simulator)
+    options = write_sources(arguments.out, [design], bench.has_four_states) + stimulus(arguments.out) + backend_options(simulator)
     options += add_unknowns(arguments.out, options) if bench.has_four_states else []
     print(f"{design.source}// {wanted}. In {arguments.out}: verilane run {' '.join(options)}")
     return 0

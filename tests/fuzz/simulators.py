@@ -37,7 +37,7 @@ def backend_options(simulator: str) -> list[str]:
     return ["--backend", backend, *(["--kernels", form] if form else [])]
 
 
-def write_sources(folder: Path, designs: Sequence[Design]) -> list[str]:
+def write_sources(folder: Path, designs: Sequence[Design], has_four_states: bool) -> list[str]:
     """Puts the designs under one top module. Each has a file, so that an error's place names it."""
     outputs = "".join(f",\n    output [{design.width - 1}:0] {design.name}_y" for design in designs)
     instances = "".join(
@@ -45,9 +45,11 @@ def write_sources(folder: Path, designs: Sequence[Design]) -> list[str]:
         for i, design in enumerate(designs)
     )
     macros = macro_definitions("".join(design.tree.text for design in designs))
+    ours = "NOBODY" if has_four_states else "__slang__"  # We then read what the references read.
+    macros = macros.replace("__slang__", ours)
     (folder / "top.sv").write_text(f"{macros}module top({PORTS}{outputs});\n{instances}endmodule\n")
     for design in designs:
-        (folder / f"{design.name}.sv").write_text(design.source)
+        (folder / f"{design.name}.sv").write_text(design.source.replace("__slang__", ours))
         for name, text in design.images:
             (folder / name.replace("DESIGN", design.name)).write_text(text)
     return ["top.sv", *(f"{design.name}.sv" for design in designs), "--top", "top"]
@@ -96,7 +98,7 @@ class Bench:
         if tuple(designs) not in self.folders:
             self.folders[tuple(designs)] = Path(tempfile.mkdtemp(dir=self.scratch))
         folder = self.folders[tuple(designs)]
-        options = write_sources(folder, designs) + stimulus(folder)
+        options = write_sources(folder, designs, self.has_four_states) + stimulus(folder)
         return folder, options + (add_unknowns(folder, options) if self.has_four_states else [])
 
     def run(self, simulator: str, designs: Sequence[Design], stimulus: Stimulus) -> dict[str, Trace | str]:

@@ -27,6 +27,9 @@ struct Driver {
 
 /// slang marks a force on part of a variable as invalid, with all around it, though simulators allow it.
 [[nodiscard]] const ast::Statement& as_written(const ast::Statement& statement);
+/// Whether it extends a literal such as `'hz`, which slang would fill with zeros above 32 bits (IEEE
+/// 1800, 5.7.1).
+[[nodiscard]] bool widens_unknown(const ast::Expression& expression);
 /// The scope that an argument of a system task names, or null.
 [[nodiscard]] const ast::Scope* scope_named(const ast::Expression& expression);
 

@@ -9,6 +9,16 @@ constexpr uint32_t kMaxReplicatedConstant = 1 << 16;
 
 }  // namespace
 
+bool widens_unknown(const ast::Expression& expression) {
+  const auto* cast = expression.as_if<ast::ConversionExpression>();
+  const auto* literal =
+      cast != nullptr && cast->isImplicit() ? cast->operand().as_if<ast::IntegerLiteral>() : nullptr;
+  if (literal == nullptr || !literal->isDeclaredUnsized || !cast->type->isIntegral()) return false;
+  const slang::SVInt number = literal->getValue();
+  return cast->type->getBitWidth() > number.getBitWidth() &&
+         number[static_cast<int32_t>(number.getBitWidth() - 1)].isUnknown();
+}
+
 Value Body::join(const std::vector<Value>& lowest_first) {
   std::vector<const Constant*> known;
   for (const Value part : lowest_first) known.push_back(b_.constant_of(part));
@@ -34,6 +44,9 @@ Value Body::conversion(const ast::ConversionExpression& expression) {
   if (operand.kind == ExpressionKind::Streaming ||
       expression.conversionKind == ast::ConversionKind::BitstreamCast)
     return from_stream(stream_of(operand), to);
+  if (widens_unknown(expression))
+    return convert(resize(value(operand), to.getBitWidth(), true),
+                   design_.compilation().getType(to.getBitWidth(), ast::IntegralFlags::FourState), to);
   // An operand takes the sign of its expression before it is extended.
   if (expression.conversionKind == ast::ConversionKind::Propagated && operand.type->isIntegral() &&
       to.isIntegral())

@@ -90,6 +90,7 @@ Body::Traits Body::traits_of(const ast::Expression& expression) {
                                    expression.kind <= ExpressionKind::TypeReference) ||
                                   expression.kind == ExpressionKind::ValueRange ||
                                   expression.kind == ExpressionKind::MinTypMax};
+  traits.is_constant = traits.is_constant && !widens_unknown(expression);
   const auto* call = expression.as_if<ast::CallExpression>();
   if (call != nullptr) {
     const std::string_view name = call->isSystemCall() ? call->getSubroutineName() : "";

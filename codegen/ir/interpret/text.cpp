@@ -182,8 +182,9 @@ Bits unknown_in_token(std::string_view token, uint32_t width, bool only_z) {
   const auto is_part = [&](char c) {
     return c == '_' || digit_in(radix, c) || (radix != 10 && is_unknown_digit(c));
   };
-  std::string_view digits = token.substr(0, std::ranges::find_if_not(token, is_part) - token.begin());
+  std::string digits(token.begin(), std::ranges::find_if_not(token, is_part));
   if (digits.empty()) digits = !token.empty() && is_unknown_digit(token[0]) ? token.substr(0, 1) : "x";
+  std::ranges::replace(digits, '?', 'x');  // As Icarus reads it.
   return unknown_digits(digits, std::countr_zero(radix), width, only_z);
 }
 

@@ -58,7 +58,8 @@ class BenchWriter:
         literal = f"{len(bits)}'b{bits}"
         return dice.pick(
             literal,
-            f"({a} {dice.pick('===', '!==', '==?', '!=', '||', '<=', '<<', '/')} {b})",
+            f"({a} {dice.pick('===', '!==', '==?', '!=', '||', '<=', '<<')} {b})",
+            f"32'({{32'({a}) / 32'({b})}})",  # Icarus may never end a wide one.
             f"({a} {dice.pick('===', '==?', '==', '!=', '&', '|')} {literal})",
             f"({dice.pick('&', '|', '~&')}({a}))",
             f"{{{self.signal()}, {literal}}}",

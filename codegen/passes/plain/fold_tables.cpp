@@ -17,7 +17,9 @@ class Folder {
     Rewriter::rewrite(tables_, routine, [&](Rewriter& b, const Instruction& instruction, Value) {
       return step(b, instruction);
     });
-    drop_unused(tables_.program().routines[routine].code);
+    drop_unused(tables_.program().routines[routine].code, [](Code code) {
+      return is_pure(code) || is_place(code) || is_trigger(code) || code == Code::Load;
+    });
   }
 
  private:
@@ -86,26 +88,6 @@ class Folder {
     if (first) return operands[*first == (code == Code::Or) ? 0 : 1];
     const std::optional<bool> second = level_of(b, operands[1]);
     return second ? operands[*second == (code == Code::Or) ? 1 : 0] : Value::None;
-  }
-
-  static void drop_unused(std::vector<Instruction>& code) {
-    std::vector<bool> is_used(code.size());
-    for (size_t i = code.size(); i-- > 0;) {
-      const Code own = code[i].code;
-      if (!is_used[i] && (is_pure(own) || is_place(own) || is_trigger(own) || own == Code::Load)) continue;
-      is_used[i] = true;
-      for (const Value operand : code[i].operands) is_used[index_of(operand)] = true;
-    }
-    std::vector<Instruction> kept;
-    kept.reserve(std::ranges::count(is_used, true));
-    std::vector<Value> became(code.size());
-    for (size_t i = 0; i < code.size(); ++i) {
-      if (!is_used[i]) continue;
-      became[i] = static_cast<Value>(kept.size());
-      for (Value& operand : code[i].operands) operand = became[index_of(operand)];
-      kept.push_back(std::move(code[i]));
-    }
-    code = std::move(kept);
   }
 
   Tables& tables_;

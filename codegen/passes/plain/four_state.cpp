@@ -9,6 +9,7 @@
 
 #include "codegen/ir/interpret/text.h"
 #include "codegen/passes/plain/operators.h"
+#include "codegen/passes/plain/origins.h"
 #include "support/threads.h"
 
 namespace verilane::program {
@@ -16,89 +17,11 @@ namespace {
 
 constexpr Type kBit = Type::bits(1);
 constexpr Type kInt = Type::bits(32);
-using Kind = UnknownOrigin::Kind;
 
 std::string name_of(Roles role) {
   if (role >= kFirstTag) return fmt::format("origin{}", std::countr_zero(role / kFirstTag));
   return role == kKnown ? "known" : role == kLow ? "low" : "floating";
 }
-
-/// Numbers the places where an x can begin, from 1.
-class OriginTable {
- public:
-  OriginTable(const Program& program, const Reach& reach, std::vector<UnknownOrigin>& origins)
-      : origins_(origins) {
-    for (uint32_t i = 0; i < program.variables.size(); ++i) {
-      const Variable& variable = program.variables[i];
-      if (reach.is_unknown(VariableId{i}) && variable.lifetime == Lifetime::Static && variable.type.is_bits())
-        add(i, {variable.net != Net::None ? Kind::Floating : Kind::Unassigned, VariableId{i},
-                variable.location});
-    }
-    for (size_t r = 0; r < program.routines.size(); ++r)
-      for (uint32_t i = 0; i < program.routines[r].code.size(); ++i)
-        if (reach.is_unknown(r, Value{i}) || program.routines[r].code[i].code == Code::Store)
-          if (const std::optional<UnknownOrigin> origin = origin_at(program, program.routines[r], Value{i}))
-            add((r + 1) << 32 | i, *origin);
-  }
-
-  [[nodiscard]] Roles tags() const { return (std::bit_ceil(origins_.size() + 1) - 1) * kFirstTag; }
-  [[nodiscard]] uint32_t of(VariableId variable) const { return find(index_of(variable)); }
-  [[nodiscard]] uint32_t of(size_t routine, Value value) const {
-    return find((routine + 1) << 32 | index_of(value));
-  }
-
- private:
-  static std::optional<UnknownOrigin> origin_at(const Program& program, const Routine& routine, Value value) {
-    const Instruction& step = routine[value];
-    const auto variable = [&](const Instruction& access) {
-      return extent_of(routine, access.operands[0]).variable;
-    };
-    const auto resolves = [](const Instruction& each) {
-      return each.code == Code::Store && each.operands.size() > 2;
-    };
-    switch (step.code) {
-      case Code::Const:
-        if (const Instruction& last = routine.code.back(); resolves(last))
-          return {{Kind::Contested, variable(last), step.location}};
-        return {{Kind::Literal, VariableId::None, step.location}};
-      case Code::Store:
-        return resolves(step) ? std::optional(UnknownOrigin{Kind::Floating, variable(step), step.location})
-                              : std::nullopt;
-      case Code::Load:
-      case Code::Sampled: {
-        const Variable& read = program[variable(step)];
-        if (!read.type.is_bits()) return {{Kind::Element, variable(step), step.location}};
-        if (routine[step.operands[0]].code != Code::Variable && read.lifetime == Lifetime::Static)
-          return {{Kind::Index, variable(step), step.location}};
-        if (read.lifetime == Lifetime::Static || read.is_hidden()) return std::nullopt;
-        return {{Kind::Unassigned, variable(step), read.location}};
-      }
-      case Code::Div:
-      case Code::Rem:
-      case Code::SignedDiv:
-      case Code::SignedRem:
-      case Code::Power: return {{Kind::Division, VariableId::None, step.location}};
-      case Code::BitsOfToken:
-      case Code::ReadImage: return {{Kind::Input, VariableId::None, step.location}};
-      default: return std::nullopt;
-    }
-  }
-
-  void add(uint64_t key, const UnknownOrigin& origin) {
-    const auto [entry, is_new] =
-        shared_.try_emplace({origin.kind, origin.variable, origin.location}, origins_.size() + 1);
-    if (is_new) origins_.push_back(origin);
-    numbers_[key] = entry->second;
-  }
-  [[nodiscard]] uint32_t find(uint64_t key) const {
-    const auto found = numbers_.find(key);
-    return found == numbers_.end() ? 0 : found->second;
-  }
-
-  std::vector<UnknownOrigin>& origins_;
-  std::map<std::tuple<Kind, VariableId, Location>, uint32_t> shared_;
-  std::unordered_map<uint64_t, uint32_t> numbers_;
-};
 
 /// What all routines share.
 struct Setting {
@@ -531,26 +454,6 @@ class RoutineLowering {
   std::map<VariableId, Code> resets_;
 };
 
-/// A Load may be there only to wake its routine.
-void drop_unused(Routine& routine) {
-  std::vector<bool> is_used(routine.code.size());
-  for (size_t i = routine.code.size(); i-- > 0;) {
-    const Instruction& step = routine.code[i];
-    if (!is_used[i] && (is_pure(step.code) || is_place(step.code))) continue;
-    is_used[i] = true;
-    for (const Value operand : step.operands) is_used[index_of(operand)] = true;
-  }
-  std::vector<Value> now(routine.code.size());
-  std::vector<Instruction> kept;
-  for (size_t i = 0; i < routine.code.size(); ++i) {
-    if (!is_used[i]) continue;
-    now[i] = static_cast<Value>(kept.size());
-    for (Value& operand : kept.emplace_back(std::move(routine.code[i])).operands)
-      operand = now[index_of(operand)];
-  }
-  routine.code = std::move(kept);
-}
-
 /// Copies each rail in a routine of its own, since later passes drop a routine that is just one copy.
 bool split_copy(Tables& tables, const Setting& setting, size_t index,
                 std::map<VariableId, VariableId>& sources) {
@@ -632,7 +535,8 @@ FourStates lower_four_states(Tables& tables, const FourStateOptions& options) {
     Rewriter::rewrite(tables, i, [&](Rewriter& b, const Instruction& step, Value old) {
       return (lowering ? *lowering : lowering.emplace(b, setting, i)).lower(step, old);
     });
-    drop_unused(program.routines[i]);
+    // A Load may be there only to wake its routine.
+    drop_unused(program.routines[i].code, [](Code code) { return is_pure(code) || is_place(code); });
   }
   std::set<std::pair<Extent, Code>> guarded;
   for (const auto& [reset, location] : setting.resets) {
@@ -656,11 +560,13 @@ FourStates lower_four_states(Tables& tables, const FourStateOptions& options) {
 FourStates make_plain_in_four_states(Program& program, const FourStateOptions& options) {
   FourStates found;
   on_large_stack([&] {
+    const std::vector<RoutineId> primitives = find_tables(program);
     Tables tables(program);
     lower_delays(tables);
     std::ignore = lower_nets(tables, States::Four);
     lower_forces(tables);
     found = lower_four_states(tables, options);
+    fold_tables(tables, primitives);
     if (program.reading == Reading::Sim) tabulate_cases(tables);
   });
   program.is_plain = true;

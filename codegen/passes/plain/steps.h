@@ -2,6 +2,8 @@
 //
 // Between the steps, a Store may have a third operand, which marks the bits of the value that are z.
 #pragma once
+#include <algorithm>
+
 #include "codegen/ir/program/builder.h"
 #include "codegen/passes/plain/unknowns.h"
 #include "support/diagnostic.h"
@@ -64,6 +66,26 @@ RoutineId add_routine(Tables& tables, Routine routine, const auto& build) {
   Builder builder(tables, routine);
   build(builder);
   return tables.add(std::move(routine));
+}
+
+/// Removes each instruction whose value nothing uses, if `can_go` holds of its code.
+void drop_unused(std::vector<Instruction>& code, const auto& can_go) {
+  std::vector<bool> is_used(code.size());
+  for (size_t i = code.size(); i-- > 0;) {
+    if (!is_used[i] && can_go(code[i].code)) continue;
+    is_used[i] = true;
+    for (const Value operand : code[i].operands) is_used[index_of(operand)] = true;
+  }
+  std::vector<Instruction> kept;
+  kept.reserve(std::ranges::count(is_used, true));
+  std::vector<Value> became(code.size());
+  for (size_t i = 0; i < code.size(); ++i) {
+    if (!is_used[i]) continue;
+    became[i] = static_cast<Value>(kept.size());
+    for (Value& operand : code[i].operands) operand = became[index_of(operand)];
+    kept.push_back(std::move(code[i]));
+  }
+  code = std::move(kept);
 }
 
 /// Builds a routine's code anew from its old code.

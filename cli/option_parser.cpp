@@ -126,6 +126,7 @@ const std::vector<Option>& design_options() {
        .value = "slang|verilog",
        .help = "Has no effect: there is one reader",
        .choices = "slang|verilog"},
+      {"--skip-unsupported-assertions", "", "Leave out the assertions that would be refused, and list them"},
       {"--frontend-arg", "ARG", "Pass an argument to the reader, such as --ignore-assertions"}};
   return options;
 }

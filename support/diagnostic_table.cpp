@@ -146,6 +146,7 @@ constexpr Entry kEntries[] = {
     {"", "Warnings and notes"},
     {"all-discarded", "Every lane broke an assumption."},
     {"assertions-hidden", "`SYNTHESIS` or `translate_off` hides assertions. `-USYNTHESIS` shows them."},
+    {"assertion-skipped", "`--skip-unsupported-assertions` left this assertion out."},
     {"backend-skipped", "`check` or `bench` left out a reference that cannot run the job."},
     {"cells-merged", "In a [large netlist](limits.md#large-netlists), the nets inside cells cannot be watched, covered or struck by faults."},
     {"comb-latch", "An `always_comb` block makes a latch."},

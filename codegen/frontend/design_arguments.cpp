@@ -117,6 +117,10 @@ class ArgumentParser {
         sources_.plusargs.push_back(word.text.substr(1));
         continue;
       }
+      if (word.text == frontend::kSkipAssertions) {
+        sources_.reader_arguments.push_back(word.text);
+        continue;
+      }
       const auto [option, attached] = split_option(word);
       if (attached.empty() && (option.starts_with('+') || word.text != option || ++i == words.size()))
         throw input_error("bad-option", word.where, fmt::format("'{}' needs a value", option));

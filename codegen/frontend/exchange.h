@@ -10,6 +10,7 @@ namespace verilane::frontend {
 
 /// How `-v FILE` and `+libext+EXTENSION` begin among the reader's arguments. The file is also one of the
 /// files.
+inline constexpr std::string_view kSkipAssertions = "--skip-unsupported-assertions";
 inline constexpr std::string_view kLibraryFile = "--library-file=";
 inline constexpr std::string_view kLibraryExtension = "--library-extension=";
 

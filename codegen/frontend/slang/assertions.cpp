@@ -1,35 +1,11 @@
-// Assertions of one moment, and the functions that look back at earlier clock edges.
+// Assertions of one moment, the tasks that switch assertions, and the functions that look back at earlier
+// clock edges.
 #include <slang/syntax/AllSyntax.h>
 
 #include "codegen/frontend/slang/body.h"
 
 namespace verilane::lowering {
 namespace {
-
-/// A property that is a plain expression, with what stands around it.
-struct Property {
-  const ast::TimingControl* clock = nullptr;
-  const ast::Expression* disabled = nullptr;
-  const ast::Expression* holds = nullptr;  ///< Null if it is anything more.
-};
-
-Property take_apart(const ast::AssertionExpr& given, Property property = {}) {
-  if (const auto* clocked = given.as_if<ast::ClockingAssertionExpr>()) {
-    property.clock = &clocked->clocking;
-    return take_apart(clocked->expr, property);
-  }
-  if (const auto* guarded = given.as_if<ast::DisableIffAssertionExpr>()) {
-    property.disabled = &guarded->condition;
-    return take_apart(guarded->expr, property);
-  }
-  const auto* simple = given.as_if<ast::SimpleAssertionExpr>();
-  if (simple == nullptr || simple->repetition) return property;
-  if (const auto* named = simple->expr.as_if<ast::AssertionInstanceExpression>())
-    return named->localVars.empty() && !named->isRecursiveProperty ? take_apart(named->body, property)
-                                                                   : property;
-  property.holds = &simple->expr;
-  return property;
-}
 
 std::string_view label_of(const ast::Statement& statement) {
   return statement.syntax != nullptr && statement.syntax->label != nullptr
@@ -39,7 +15,7 @@ std::string_view label_of(const ast::Statement& statement) {
 
 }  // namespace
 
-void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
+void Body::judge(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
                  const ast::Statement* if_true, const ast::Statement* if_false) {
   CheckKind lowered = CheckKind::Cover;
   if (kind == ast::AssertionKind::Assert)
@@ -56,14 +32,54 @@ void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     if (if_false != nullptr || (if_true != nullptr && if_true->kind != StatementKind::Empty))
       b_.when(holds, action(if_true), action(if_false));
   };
-  const VariableId is_off = design_.assertions_off(*scope_);
-  if (is_off == VariableId::None) return test();
-  b_.when(b_.invert(b_.load(is_off)), test);
+  if (design_.assertion_modes(*scope_) == VariableId::None) return test();
+  const Value is_pass_silent = assertion_mode(AssertionMode::NoPass);
+  b_.when(b_.invert(b_.mux(known(holds), is_pass_silent, assertion_mode(AssertionMode::NoFail))), test);
 }
 
-void Body::switch_assertions(Arguments arguments, bool is_on) {
-  AssertionSwitch made = {.routine = design_.tables().add(Routine{.scope = routine_.scope}), .is_on = is_on};
-  if (!arguments.empty()) made.levels = integer_of(*arguments[0]);
+void Body::check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
+                 const ast::Statement* if_true, const ast::Statement* if_false) {
+  const auto test = [&] { judge(kind, holds, statement, if_true, if_false); };
+  if (design_.assertion_modes(*scope_) == VariableId::None) return test();
+  b_.when(b_.invert(assertion_mode(AssertionMode::Off)), test);
+}
+
+Value Body::assertion_mode(AssertionMode mode) {
+  const VariableId modes = design_.assertion_modes(*scope_);
+  return modes == VariableId::None ? b_.constant(1, 0)
+                                   : b_.load(b_.part(b_.variable(modes), index_of(mode), 1));
+}
+
+void Body::switch_assertions(std::string_view task, Arguments arguments) {
+  using enum AssertionMode;
+  struct Control {
+    std::string_view task;
+    std::vector<AssertionMode> modes;
+    bool sets = false;
+  };
+  // In the order of $assertcontrol's numbers, from 3.
+  static const std::vector<Control> controls = {{"$asserton", {Off, Killed}, false},
+                                                {"$assertoff", {Off}, true},
+                                                {"$assertkill", {Off, Killed}, true},
+                                                {"$assertpasson", {NoPass, NoVacuous}, false},
+                                                {"$assertpassoff", {NoPass, NoVacuous}, true},
+                                                {"$assertfailon", {NoFail}, false},
+                                                {"$assertfailoff", {NoFail}, true},
+                                                {"$assertnonvacuouson", {NoPass}, false},
+                                                {"$assertvacuousoff", {NoVacuous}, true}};
+  auto index = std::ranges::find(controls, task, &Control::task) - controls.begin();
+  if (task == "$assertcontrol") {
+    index = integer_of(*arguments[0]) - 3;
+    for (const auto& [argument, all] : {std::pair(1, 15), {2, 7}})
+      if (const ast::Expression* kinds = optional_argument(arguments, argument);
+          kinds != nullptr && (integer_of(*kinds) & all) != all)
+        design_.refuse("$assertcontrol on only some kinds of assertion");
+    arguments = arguments.subspan(std::min<size_t>(arguments.size(), 3));
+  }
+  if (index < 0 || index >= std::ssize(controls)) design_.refuse(fmt::format("this use of {}", task));
+  AssertionSwitch made = {design_.tables().add(Routine{.scope = routine_.scope}), controls[index].modes,
+                          controls[index].sets};
+  if (const ast::Expression* levels = optional_argument(arguments, 0)) made.levels = integer_of(*levels);
   for (const ast::Expression* argument : arguments | std::views::drop(1)) {
     const ast::Scope* scope = scope_named(*argument);
     if (scope == nullptr) design_.refuse("switching anything but a scope or a labelled assertion");
@@ -73,18 +89,18 @@ void Body::switch_assertions(Arguments arguments, bool is_on) {
   design_.add_assertion_switch(std::move(made));
 }
 
-VariableId Design::assertions_off(const ast::Scope& scope) {
+VariableId Design::assertion_modes(const ast::Scope& scope) {
   if (!may_switch_assertions_) {
     const slang::SourceManager& sources = *compilation_.getSourceManager();
     may_switch_assertions_ = std::ranges::any_of(sources.getAllBuffers(), [&](slang::BufferID buffer) {
       const std::string_view text = sources.isFileLoc({buffer, 0}) ? sources.getSourceText(buffer) : "";
-      return text.find("$assertoff") != std::string_view::npos ||
-             text.find("$assertkill") != std::string_view::npos;
+      return text.find("$assert") != std::string_view::npos;
     });
   }
   if (!*may_switch_assertions_) return VariableId::None;
-  const auto [found, is_new] = assertions_off_.try_emplace(scope_of(scope));
-  if (is_new) found->second = add_hidden("$assertions_off", scope, kBit);
+  const auto [found, is_new] = assertion_modes_.try_emplace(scope_of(scope));
+  if (is_new)
+    found->second = add_hidden("$assertion_modes", scope, Type::bits(index_of(AssertionMode::NoFail) + 1));
   return found->second;
 }
 
@@ -100,8 +116,9 @@ void Design::finish_assertion_switches() {
       return false;
     };
     Builder b(tables_, program().routines[index_of(each.routine)]);
-    for (const auto& [scope, is_off] : assertions_off_)
-      if (covers(scope)) b.store(is_off, b.constant(1, each.is_on ? 0 : 1));
+    for (const auto& [scope, modes] : assertion_modes_)
+      for (const AssertionMode mode : covers(scope) ? each.modes : std::vector<AssertionMode>())
+        b.store(b.part(b.variable(modes), index_of(mode), 1), b.constant(1, each.sets ? 1 : 0));
   }
 }
 
@@ -138,26 +155,17 @@ void Body::deferred_assertion(const ast::ImmediateAssertionStatement& statement)
 void Body::concurrent_assertion(const ast::ConcurrentAssertionStatement& statement) {
   // The standard has simulators leave `restrict` to formal tools.
   if (design_.ignores_assertions() || statement.assertionKind == ast::AssertionKind::Restrict) return;
-  Property property = take_apart(statement.propertySpec);
-  if (property.holds == nullptr || statement.assertionKind == ast::AssertionKind::Expect)
-    design_.fail("assertion", "sequences and implications are not supported",
-                 "write it with $past, or drop all assertions with --frontend-arg=--ignore-assertions");
-  if (property.disabled == nullptr) property.disabled = design_.compilation().getDefaultDisable(*scope_);
-  if (!is_assertion_ && property.clock != nullptr &&
-      (inferred_clock() == nullptr || !inferred_clock()->isEquivalentTo(*property.clock)))
-    design_.fail("assertion", "an assertion in a process must have that process's clock",
-                 "move it out of the process");
-
-  const Scoped clocked(clock_, property.clock != nullptr ? property.clock : clock_);
-  const ast::TimingControl* clock = inferred_clock();
-  if (is_assertion_ && clock != nullptr) await(*clock);
-  const auto test = [&] {
-    const Value holds =
-        clock != nullptr ? truth(sampled(*property.holds), *property.holds->type) : truth(*property.holds);
-    check(statement.assertionKind, holds, statement, statement.ifTrue, statement.ifFalse);
-  };
-  if (property.disabled == nullptr) return test();
-  b_.when(b_.invert(known(truth(*property.disabled))), test);
+  const size_t start = routine_.code.size();
+  try {
+    check_property(statement);
+  } catch (const Error& error) {
+    const Diagnostic& cause = error.diagnostic();
+    if (!design_.skips_assertions() || (cause.name != "assertion" && cause.name != "unsupported")) throw;
+    routine_.code.resize(start);
+    design_.look_at(statement.sourceRange.start());
+    design_.warn("assertion-skipped", fmt::format("the assertion at {} is left out: {}",
+                                                  b_.program().locations[design_.location()], cause.message));
+  }
 }
 
 Value Body::sampled(const ast::Expression& expression) {

@@ -89,6 +89,7 @@ class Body {
   void await_change(const std::set<Extent>& extents);
 
  private:
+  friend class Attempts;
   using Put = std::function<void(Value place, Value value)>;
   using Visit = std::function<void(Value element, Value index)>;
   struct Message;
@@ -283,13 +284,20 @@ class Body {
   // assertions.cpp
   void check(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
              const ast::Statement* if_true, const ast::Statement* if_false);
+  void judge(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
+             const ast::Statement* if_true, const ast::Statement* if_false);
+  /// One bit.
+  Value assertion_mode(AssertionMode mode);
   void deferred_assertion(const ast::ImmediateAssertionStatement& statement);
-  void switch_assertions(Arguments arguments, bool is_on);
+  void switch_assertions(std::string_view task, Arguments arguments);
   void concurrent_assertion(const ast::ConcurrentAssertionStatement& statement);
   std::optional<Value> sampled_function(const ast::CallExpression& call);
   Value sampled(const ast::Expression& expression);
   Value past(const ast::Expression& expression, int64_t cycles, const ast::Expression* gate,
              const ast::Expression* clock);
+
+  // attempts.cpp
+  void check_property(const ast::ConcurrentAssertionStatement& statement);
 
   Design& design_;
   Routine routine_;

@@ -312,8 +312,8 @@ std::optional<Value> Body::control_task(const ast::CallExpression& call) {
     write(target(destination), given);
   } else if (name == "$sdf_annotate") {
     design_.warn("specify-ignored", "path delays and timing checks have no effect");
-  } else if (name == "$asserton" || name == "$assertoff" || name == "$assertkill") {
-    switch_assertions(arguments, name == "$asserton");
+  } else if (name.starts_with("$assert")) {
+    switch_assertions(name, arguments);
   } else if (std::ranges::count(kToolTasks, name) != 0 || name == "$dumplimit") {
     design_.warn("ignored-task", fmt::format("{} has no effect", name));
   } else if (name == "$system" && design_.is_sim()) {  // Many benches call it only in modes of their own.

@@ -173,6 +173,11 @@ std::optional<Scope> Design::describe(const ast::Symbol& symbol) {
   if (const auto* body = symbol.as_if<ast::InstanceBodySymbol>()) {
     scope = {Scope::Kind::Instance, std::string(body->parentInstance->getArrayName()),
              indices_of(*body->parentInstance), std::string(body->getDefinition().name)};
+  } else if (const auto* checker = symbol.as_if<ast::CheckerInstanceBodySymbol>()) {
+    scope = {Scope::Kind::Instance,
+             std::string(checker->parentInstance->name),
+             {},
+             std::string(checker->checker.name)};
   } else if (const auto* block = symbol.as_if<ast::GenerateBlockSymbol>()) {
     const auto* loop = symbol.getParentScope()->asSymbol().as_if<ast::GenerateBlockArraySymbol>();
     scope = {Scope::Kind::Generate, loop != nullptr ? loop->getExternalName() : block->getExternalName()};
@@ -194,7 +199,10 @@ ScopeId Design::scope_of(const ast::Scope& scope) {
   if (const auto found = scopes_.find(&scope); found != scopes_.end()) return found->second;
   const ast::Symbol& symbol = scope.asSymbol();
   const auto* body = symbol.as_if<ast::InstanceBodySymbol>();
-  const ast::Symbol& placed = body != nullptr ? *body->parentInstance : symbol;
+  const auto* checker = symbol.as_if<ast::CheckerInstanceBodySymbol>();
+  const ast::Symbol& placed = body != nullptr      ? *body->parentInstance
+                              : checker != nullptr ? *checker->parentInstance
+                                                   : symbol;
   std::optional<Scope> described = describe(symbol);
   const bool is_outermost =
       placed.getParentScope() == nullptr || (described && described->kind == Scope::Kind::Package);

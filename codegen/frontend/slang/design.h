@@ -41,10 +41,16 @@ struct Clocking {
 /// the folder that it was found in.
 void spell_files_as_in(const DesignSources& sources);
 
-/// A call of $asserton or $assertoff.
+/// The bits of the variable that $assertoff and its kin set for a scope.
+enum class AssertionMode : uint8_t { Off, Killed, NoPass, NoVacuous, NoFail };
+/// What becomes of the source's assertions.
+enum class AssertionPolicy : uint8_t { Check, SkipUnsupported, Ignore };
+
+/// A call of one of those tasks.
 struct AssertionSwitch {
   RoutineId routine;  ///< It gets its code once all assertions are known.
-  bool is_on = false;
+  std::vector<AssertionMode> modes;
+  bool sets = false;
   int64_t levels = 0;
   std::set<ScopeId> scopes;  ///< Empty for the tops.
 };
@@ -92,12 +98,12 @@ inline constexpr auto kToolTasks =
 class Design {
  public:
   Design(ast::Compilation& compilation, Repairs& repairs, Program& program,
-         std::vector<Diagnostic>& diagnostics, bool ignores_assertions)
+         std::vector<Diagnostic>& diagnostics, AssertionPolicy assertions)
       : compilation_(compilation),
         repairs_(repairs),
         tables_(program),
         diagnostics_(diagnostics),
-        ignores_assertions_(ignores_assertions) {}
+        assertions_(assertions) {}
 
   [[nodiscard]] ast::Compilation& compilation() const { return compilation_; }
   [[nodiscard]] const ast::Type& long_type() const {
@@ -107,7 +113,8 @@ class Design {
   [[nodiscard]] Tables& tables() { return tables_; }
   [[nodiscard]] Program& program() const { return tables_.program(); }
   [[nodiscard]] bool is_sim() const { return program().reading == Reading::Sim; }
-  [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
+  [[nodiscard]] bool ignores_assertions() const { return assertions_ == AssertionPolicy::Ignore; }
+  [[nodiscard]] bool skips_assertions() const { return assertions_ == AssertionPolicy::SkipUnsupported; }
 
   /// What diagnostics point at from now on.
   void look_at(slang::SourceLocation where) {
@@ -149,8 +156,8 @@ class Design {
   Clocking clocking_of(const ast::ClockingBlockSymbol& block);
 
   // In assertions.cpp.
-  /// Whether the scope's assertions are switched off. None if nothing in the design could do that.
-  VariableId assertions_off(const ast::Scope& scope);
+  /// A bit for each AssertionMode of the scope. None if nothing in the design could set one.
+  VariableId assertion_modes(const ast::Scope& scope);
   void add_assertion_switch(AssertionSwitch made) { assertion_switches_.push_back(std::move(made)); }
   void finish_assertion_switches();
 
@@ -171,7 +178,7 @@ class Design {
   Repairs& repairs_;
   Tables tables_;
   std::vector<Diagnostic>& diagnostics_;
-  bool ignores_assertions_;
+  AssertionPolicy assertions_;
   slang::SourceLocation here_;
   uint64_t net_bits_ = 0;
   std::set<std::string> warnings_;
@@ -192,7 +199,7 @@ class Design {
   std::map<std::string, VariableId> globals_;
   std::map<VariableId, VariableId> driven_sides_;
   std::optional<bool> may_switch_assertions_;
-  std::map<ScopeId, VariableId> assertions_off_;
+  std::map<ScopeId, VariableId> assertion_modes_;
   std::vector<AssertionSwitch> assertion_switches_;
 };
 

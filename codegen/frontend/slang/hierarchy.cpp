@@ -108,8 +108,8 @@ class HierarchyLowering {
         design_.fail("unknown-module", fmt::format("unknown module '{}'",
                                                    member.as<ast::UninstantiatedDefSymbol>().definitionName));
       case SymbolKind::CheckerInstance:
-        if (design_.ignores_assertions()) return;
-        design_.refuse("a checker");
+        if (!design_.ignores_assertions()) lower_checker(member.as<ast::CheckerInstanceSymbol>());
+        return;
 
       // These are lowered where they are used, or slang has already done what they say.
       case SymbolKind::Subroutine:
@@ -138,6 +138,7 @@ class HierarchyLowering {
       case SymbolKind::Sequence:
       case SymbolKind::Property:
       case SymbolKind::LetDecl:
+      case SymbolKind::AssertionPort:
       case SymbolKind::Checker:
       case SymbolKind::AnonymousProgram:
       case SymbolKind::ConfigBlock: return;
@@ -221,6 +222,17 @@ class HierarchyLowering {
     if (copies != cell_copies_.end()) lower_cell_copies(design_, instance, varying, start, copies->second);
     for (const ast::PortConnection* connection : instance.getPortConnections())
       if (varies(connection)) lower_connection(instance, *connection);
+  }
+
+  /// slang has put the actual arguments in the place of its inputs.
+  void lower_checker(const ast::CheckerInstanceSymbol& checker) {
+    for (const ast::Symbol& member : checker.body.members()) {
+      const auto* variable = member.as_if<ast::VariableSymbol>();
+      if (member.kind == SymbolKind::FormalArgument) design_.refuse("a checker with an output");
+      if (variable != nullptr && variable->flags.has(ast::VariableFlags::CheckerFreeVariable))
+        design_.refuse("a free variable of a checker");
+    }
+    lower_members(checker.body, false);
   }
 
   void lower_connection(const ast::InstanceSymbol& instance, const ast::PortConnection& connection) {

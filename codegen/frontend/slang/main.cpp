@@ -24,7 +24,9 @@ bool has_errors(const frontend::Reply& reply) {
     sources.emplace(request, reply);
     if (!has_errors(reply)) {
       lower_hierarchy(design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
-                                     sources->ignores_assertions()),
+                                     sources->ignores_assertions() ? AssertionPolicy::Ignore
+                                     : sources->skips_assertions() ? AssertionPolicy::SkipUnsupported
+                                                                   : AssertionPolicy::Check),
                       sources->cell_copies());
     }
   } catch (const Error& error) {

@@ -18,6 +18,7 @@ class Sources {
   [[nodiscard]] Repairs& repairs() { return repairs_; }
   [[nodiscard]] const CellCopies& cell_copies() const { return cell_copies_; }
   [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
+  [[nodiscard]] bool skips_assertions() const { return skips_assertions_; }
 
  private:
   using Trees = std::vector<std::shared_ptr<slang::syntax::SyntaxTree>>;
@@ -40,6 +41,7 @@ class Sources {
   const DesignSources& given_;
   frontend::Reply& reply_;
   bool ignores_assertions_ = false;
+  bool skips_assertions_ = false;
   std::vector<std::filesystem::path> library_files_;
   std::vector<std::string> library_extensions_ = {".v", ".sv"};
   std::vector<std::filesystem::path> library_paths_;  ///< Those files, and the ones found in library folders.

@@ -119,7 +119,7 @@ void Body::dispatch(const ast::Statement& statement) {
     case StatementKind::PatternCase: design_.refuse("pattern matching");
     case StatementKind::WaitOrder: design_.refuse("wait_order");
     case StatementKind::RandSequence: design_.refuse("randsequence");
-    case StatementKind::ProceduralChecker: design_.refuse("a checker");
+    case StatementKind::ProceduralChecker: design_.refuse("a checker inside a process");
     case StatementKind::Invalid: break;
   }
   design_.fail("verilog-error", "this statement has no meaning");

@@ -55,6 +55,13 @@ bool is_in_program(const ast::Scope& scope) {
   return body != nullptr && body->getDefinition().definitionKind == ast::DefinitionKind::Program;
 }
 
+bool is_in_checker(const ast::Scope& scope) {
+  const ast::Symbol& symbol = scope.asSymbol();
+  if (symbol.kind == SymbolKind::GenerateBlock || symbol.kind == SymbolKind::GenerateBlockArray)
+    return is_in_checker(*symbol.getParentScope());
+  return symbol.kind == SymbolKind::CheckerInstanceBody;
+}
+
 /// The statement inside any blocks that hold nothing else.
 const ast::Statement& unwrapped(const ast::Statement& statement) {
   const auto* block = statement.as_if<ast::BlockStatement>();
@@ -76,6 +83,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   Body body(design, kinds.at(block.procedureKind), *block.getParentScope());
   Routine& routine = body.routine_;
   routine.is_reactive = design.is_sim() && is_in_program(*block.getParentScope());
+  body.samples_ = block.procedureKind == Block::AlwaysFF && is_in_checker(*block.getParentScope());
   const auto waits = [&] { return design.reaches(routine.code, Code::Wait, Code::Join); };
 
   const auto* timed = as_written(block.getBody()).as_if<ast::TimedStatement>();

@@ -12,6 +12,7 @@ from prepare import find_tool, install_cores
 SKIPPED = 77
 CORES = BENCH.parent / ".tools/cores"
 YOSYS = find_tool("yosys")
+IN_FOUR_STATES = ["--top", SERV.top, *STIMULUS, "--four-state", "--cycles", 1000, "--record-from", 0]
 
 
 class CellLibraries(NetlistCase):
@@ -23,6 +24,12 @@ class CellLibraries(NetlistCase):
                 job = [*STIMULUS, "--cycles", 3000]
                 done = self.verilane("equiv", *rtl, *job, "--against", *design, "--against-top", SERV.top)
                 self.assertIn("no difference in 3000 vectors", done.stdout)
+                ours, icarus = (
+                    self.verilane("run", *design, *IN_FOUR_STATES, "--backend", backend).stdout
+                    for backend in ("interp", "icarus")
+                )
+                self.assertEqual(ours, icarus)
+                self.assertGreater(len({row.split(",", 1)[1] for row in ours.split()}), 10)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ SIM = ["sim", CELLS, "--top", "tb"]
 
 class LargeNetlists(NetlistCase):
     def test_copies_give_what_instances_give(self) -> None:
-        for command in (RUN, SIM):
+        for command in (RUN, SIM, [*RUN, "--four-state"], [*SIM, "--four-state"]):
             whole = self.verilane(*command)
             merged = self.verilane(*command, "-v", self.write("ballast.v", BALLAST))
             self.assertEqual(

@@ -169,6 +169,26 @@ class Primitives(NetlistCase):
     def test_hardware_with_two_states_gives_each_known_value(self) -> None:
         self.check_hardware("", "table's")
 
+    def test_a_bench_with_four_states_follows_each_row(self) -> None:
+        for backend in ("interp", "portable"):
+            self.check_bench("0123", "none", "--four-state", "--backend", backend)
+
+    def test_hardware_with_four_states_is_exact_while_its_controls_are_known(self) -> None:
+        self.check_hardware(None, "none", "--four-state")
+
+    def test_hardware_with_unknown_controls_gives_no_wrong_value(self) -> None:
+        self.check_hardware("0123", "ours", "--four-state")
+
+    def test_a_pull_settles_a_gate_whose_control_is_unknown(self) -> None:
+        source = """module tb;
+          tri1 [3:0] y;
+          bufif1 (y[3], 1'b1, 1'bx), (y[2], 1'b0, 1'bx);
+          nmos (y[1], 1'bz, 1'bx);
+          assign y[0] = 1'bx ? 1'b1 : 1'bz;
+          initial #1 $display("%b", y);
+        endmodule"""
+        self.assertEqual(self.verilane("sim", self.write("tb.v", source), "--four-state").stdout, "1x1x\n")
+
     def test_hardware_refuses_a_table_with_two_edges(self) -> None:
         done = self.verilane("run", self.write("top.v", top(TABLES[-1:])), "--cycles", 1, status=2)
         self.assertRegex(

@@ -562,6 +562,7 @@ FourStates make_plain_in_four_states(Program& program, const FourStateOptions& o
   on_large_stack([&] {
     const std::vector<RoutineId> primitives = find_tables(program);
     Tables tables(program);
+    split_tristate_gates(tables);
     lower_delays(tables);
     std::ignore = lower_nets(tables, States::Four);
     lower_forces(tables);

@@ -13,6 +13,11 @@ namespace verilane::program {
 /// Gives each Drive that has delays a process, which passes on the values that last long enough.
 void lower_delays(Tables& tables);
 
+/// With four states, gives each gate that can float, and has no delay, one Drive for 0 and one for 1. If its
+/// control is x, its output is then "1 or z" or "0 or z", which another driver can settle (IEEE
+/// 1800 28.12.2).
+void split_tristate_gates(Tables& tables);
+
 /// Bits of a plain wire that several drivers of equal strength drive.
 struct Contest {
   struct Driver {

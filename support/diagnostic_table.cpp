@@ -28,7 +28,7 @@ what `verilane doctor --diagnostics` prints.
 constexpr Entry kEntries[] = {
     {"", "The design (status 2)"},
     {"ambiguous-top", "Several modules could be the top. Name one with `--top`."},
-    {"assertion", "An assertion has a form that cannot be simulated, such as a sequence."},
+    {"assertion", "An assertion has a form that cannot be simulated, such as several clocks."},
     {"bad-file-list", "A `-f` list is not UTF-8, has an open quote or comment, or includes itself."},
     {"bad-graph", "The text form of a graph is malformed."},
     {"bad-memory-file", "A `$readmem` file has a bad digit, address or comment."},

@@ -102,7 +102,13 @@ TEST_CASE("each form of assertion fails in its own cycle, wherever outputs are s
         "0,failed,4,p,m.sv:3,0x5");
   CHECK(failure("bind m c bound(clk, n);") == "0,failed,4,assert,m.sv:6,0x5");
   CHECK(failure("initial assert (0);") == "0,failed,0,assert,m.sv:3,0x1");
-  CHECK(failure("assert property (@(posedge clk) n[0] |=> !n[0]);") == "2 assertion");
+  CHECK(failure("assert property (@(posedge clk) n == 2 |=> n == 4);") == "0,failed,3,assert,m.sv:3,0x4");
+  CHECK(failure("property p; logic [3:0] v; (n > 0, v = n) |-> ##2 n == v + 2 && v != 3; endproperty "
+                "assert property (@(posedge clk) p);") == "0,failed,5,assert,m.sv:3,0x6");
+  const std::string two_clocks = "assert property (@(posedge clk) n[0] |=> @(negedge clk) 0);";
+  CHECK(failure(two_clocks) == "2 assertion");
+  CHECK(failure(two_clocks + " always @* assert (n != 5);", "--skip-unsupported-assertions") ==
+        "0,failed,4,assert,m.sv:3,0x5");
 }
 
 TEST_CASE("assertions that a macro removes do not pass unremarked") {

@@ -12,7 +12,7 @@ TEST_CASE("a construct that cannot be simulated is refused by name and line") {
   };
   CHECK(refusal("assign y = ;") == "verilog-error at top.sv:2:12");
   CHECK(refusal("absent u(a, y);") == "unknown-module at top.sv:2:1");
-  CHECK(refusal("assert property (@(posedge clk) a |-> b);") == "assertion at top.sv:2:1");
+  CHECK(refusal("assert property (@(posedge clk) a |=> @(posedge b) a);") == "assertion at top.sv:2:1");
   CHECK(refusal("wire w;\nassign w = a;\nassign w = b;\nassign y = w;") == "conflicting-drivers at top.sv:2");
   CHECK(refusal("always @(posedge clk) y <= a;\nalways @(posedge clk) y <= b;") ==
         "conflicting-drivers at top.sv:3");

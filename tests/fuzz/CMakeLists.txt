@@ -39,4 +39,12 @@ verilane_fuzz_benches(plan plan 0:100)
 verilane_fuzz_benches(arrays plan 1:6 --arrays)
 verilane_fuzz_benches(portable portable 100:2)
 verilane_fuzz_benches(icarus icarus 0:40)
-verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus)
+verilane_fuzz_benches(four_state.plan plan 0:30 --four-state)
+verilane_fuzz_benches(four_state.icarus icarus 0:20 --four-state)
+verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus fuzz.benches.four_state.icarus)
+
+add_test(NAME fuzz.properties WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.properties --verilane $<TARGET_FILE:verilane>)
+if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
+  set_tests_properties(fuzz.properties PROPERTIES DISABLED ON)
+endif()

@@ -40,14 +40,21 @@ def shrink(bench: Bench, arguments: argparse.Namespace) -> int:
 
     def symptoms(designs: Sequence[Design]) -> list[str]:
         ours, theirs = bench.run("interp", designs, stimulus), bench.run(simulator, designs, stimulus)
-        return [symptom(design, ours[design.name], theirs[design.name], bench.has_four_states) for design in designs]
+        return [
+            symptom(design, ours[design.name], theirs[design.name], bench.has_four_states)
+            for design in designs
+        ]
 
     if not (wanted := symptoms([design])[0]):
         print(f"{design.name} does not fail on {simulator}")
         return 1
     design = reduce(design, lambda designs: [found == wanted for found in symptoms(designs)])
     arguments.out.mkdir(parents=True, exist_ok=True)
-    options = write_sources(arguments.out, [design], bench.has_four_states) + stimulus(arguments.out) + backend_options(simulator)
+    options = (
+        write_sources(arguments.out, [design], bench.has_four_states)
+        + stimulus(arguments.out)
+        + backend_options(simulator)
+    )
     options += add_unknowns(arguments.out, options) if bench.has_four_states else []
     print(f"{design.source}// {wanted}. In {arguments.out}: verilane run {' '.join(options)}")
     return 0
@@ -71,7 +78,11 @@ def main() -> int:
     reducer.set_defaults(command=shrink)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return int(arguments.command(Bench(arguments.verilane.resolve(), Path(scratch), arguments.four_state), arguments))
+        return int(
+            arguments.command(
+                Bench(arguments.verilane.resolve(), Path(scratch), arguments.four_state), arguments
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -48,7 +48,9 @@ class Trial:
             for design in designs:
                 if isinstance(result := results[design.name], str):
                     self.report(design.name, simulator, "refused", result)
-                elif (found := compare(design, ours[design.name], result, self.bench.has_four_states)).difference:
+                elif (
+                    found := compare(design, ours[design.name], result, self.bench.has_four_states)
+                ).difference:
                     differences.append((design.name, simulator, found.difference))
                 else:
                     counts = {"agree": 1, "bits": found.compared, "x bits": found.skipped}

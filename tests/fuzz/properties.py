@@ -211,7 +211,12 @@ class Writer:
             (1, lambda: prop(f"{p.text} and {q.text}", lambda w: p.holds(w) and q.holds(w))),
             (1, lambda: prop(f"{p.text} or {q.text}", lambda w: p.holds(w) or q.holds(w))),
             (1, lambda: prop(f"{p.text} implies {q.text}", lambda w: negation(p).holds(w) or q.holds(w))),
-            (1, lambda: prop(f"if ({name}) {p.text} else {q.text}", lambda w: (p if name in w[0] else q).holds(w))),
+            (
+                1,
+                lambda: prop(
+                    f"if ({name}) {p.text} else {q.text}", lambda w: (p if name in w[0] else q).holds(w)
+                ),
+            ),
             (2, lambda: self.over_ticks(p)),
             (2, lambda: self.until(p, q)),
         )
@@ -232,14 +237,20 @@ def outcomes(p: Property, word: Word) -> Counter[str]:
 
 
 def bench(properties: list[Property], word: Word) -> str:
-    rows = " ".join(f"{{a, b, c}} = 3'b{''.join(str(int(n in letter)) for n in 'abc')}; #10;" for letter in word)
+    rows = " ".join(
+        f"{{a, b, c}} = 3'b{''.join(str(int(n in letter)) for n in 'abc')}; #10;" for letter in word
+    )
     lines = [
         f'assert property (@(posedge clk) {p.text}) $display("{i}: %0d pass", $time / 10);'
         f' else $display("{i}: %0d fail", $time / 10);'
         for i, p in enumerate(properties)
     ]
     return "\n".join(
-        ("module tb; bit clk, a, b, c; always #5 clk = !clk;", *lines, f"initial begin {rows} $finish; end endmodule")
+        (
+            "module tb; bit clk, a, b, c; always #5 clk = !clk;",
+            *lines,
+            f"initial begin {rows} $finish; end endmodule",
+        )
     )
 
 
@@ -258,7 +269,9 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             (source := Path(scratch) / "tb.sv").write_text(bench(properties, word))
             options = ["--backend", arguments.on, "--skip-unsupported-assertions"]
-            done = subprocess.run([arguments.verilane, "sim", source, *options], capture_output=True, text=True)
+            done = subprocess.run(
+                [arguments.verilane, "sim", source, *options], capture_output=True, text=True
+            )
         if done.returncode != 0:
             print(f"seed {seed}: {done.stderr[:1000]}")
             tally["differ"] += 1
@@ -267,11 +280,14 @@ def main() -> int:
             if f"tb.sv:{i + 2} is left out" in done.stderr:
                 tally["too large"] += 1
                 continue
-            ours = Counter(line.split(": ")[1] for line in done.stdout.splitlines() if line.startswith(f"{i}: "))
+            ours = Counter(
+                line.split(": ")[1] for line in done.stdout.splitlines() if line.startswith(f"{i}: ")
+            )
             wanted = outcomes(p, word)
             tally["agree" if ours == wanted else "differ"] += 1
             if ours != wanted:
-                print(f"seed {seed}: {p.text} on {word}: we lack {dict(wanted - ours)}, and add {dict(ours - wanted)}")
+                print(f"seed {seed}: {p.text} on {word}")
+                print(f"  we lack {dict(wanted - ours)}, and add {dict(ours - wanted)}")
     print(dict(tally))
     return 0 if tally["differ"] == 0 and tally["agree"] > 10 * tally["too large"] else 1
 

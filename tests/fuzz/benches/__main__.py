@@ -16,7 +16,9 @@ NO_ANSWER = "Icarus crashed or hung, as it does on some x"
 
 
 def run(*words: object, seconds: int = 300) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([str(word) for word in ("timeout", seconds, *words)], capture_output=True, text=True)
+    return subprocess.run(
+        [str(word) for word in ("timeout", seconds, *words)], capture_output=True, text=True
+    )
 
 
 def states(arguments: argparse.Namespace) -> list[str]:
@@ -30,7 +32,10 @@ def against_kernel(arguments: argparse.Namespace, source: Path) -> str:
 
 def against_icarus(arguments: argparse.Namespace, source: Path) -> str:
     command = (arguments.verilane, "sim", source, *states(arguments), "--backend")
-    ours, theirs = run(*command, "interp"), run(*command, "icarus", seconds=5 if arguments.four_state else 300)
+    ours, theirs = (
+        run(*command, "interp"),
+        run(*command, "icarus", seconds=5 if arguments.four_state else 300),
+    )
     if ours.returncode == 0 and arguments.four_state and theirs.returncode in (3, 124):
         return NO_ANSWER
     if ours.returncode != 0 or theirs.returncode != 0:
@@ -63,7 +68,11 @@ def main() -> int:
         def attempt(seed: int) -> str:
             source = folder / f"bench{seed}.sv"
             has_races = compare is against_kernel
-            writer = ArrayBenchWriter(seed) if arguments.arrays else BenchWriter(seed, has_races, arguments.four_state)
+            writer = (
+                ArrayBenchWriter(seed)
+                if arguments.arrays
+                else BenchWriter(seed, has_races, arguments.four_state)
+            )
             source.write_text(writer.source())
             outcome = compare(arguments, source)
             if outcome != AGREED:

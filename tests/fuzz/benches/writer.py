@@ -315,7 +315,8 @@ class BenchWriter:
         dice, racy = self.dice, self.has_races
         may_be_x = racy or self.has_four_states
         items = [
-            f"logic [{width - 1}:0] {name}{'' if may_be_x and dice.chance(0.5) else f' = {dice.pick(0, 1, 6)}'};"
+            f"logic [{width - 1}:0] {name}"
+            + (";" if may_be_x and dice.chance(0.5) else f" = {dice.pick(0, 1, 6)};")
             for name, width in (self.widths | self.registers).items()
         ]
         for i in range(dice.randint(1, 5)):
@@ -335,7 +336,9 @@ class BenchWriter:
             text = text.replace("disable SOME_BLOCK", f"disable {dice.choice(blocks)}" if blocks else "", 1)
         everything = ", ".join([*self.widths, *self.registers, *self.wires])
         ending = f'final $error("%h %h", sum, {{{everything}}});' if racy else ""
-        containers = CONTAINERS.replace("int unsigned", "logic [31:0]" if self.has_four_states else "int unsigned")
+        containers = CONTAINERS.replace(
+            "int unsigned", "logic [31:0]" if self.has_four_states else "int unsigned"
+        )
         return FRAME.format(
             containers=containers if racy else "",
             half_period=dice.pick(2, 3) if racy else SLOTS * dice.pick(1, 2),

@@ -193,11 +193,11 @@ void Simulator::load_memory(std::string_view name, const std::filesystem::path& 
   const auto session = internals_->claim();
   const MemoryPart whole = part_of(*session, name, 0, {});
   const LoadedFiles files = read_load(fmt::format("{}={}", name, file.string()), session->target());
-  if (files.per_lane && files.load.images.size() != lanes())
+  if (files.per_lane && files.loads[0].images.size() != lanes())
     throw input_error(
         "lane-count-mismatch", file.string(),
-        fmt::format("this matches {} files, and there are {} lanes", files.load.images.size(), lanes()));
-  load_images(*session, whole, files.load.images);
+        fmt::format("this matches {} files, and there are {} lanes", files.loads[0].images.size(), lanes()));
+  load_images(*session, whole, files.loads[0].images);
 }
 
 void Simulator::step(uint64_t cycles) { internals_->claim()->run({.cycles = cycles}); }

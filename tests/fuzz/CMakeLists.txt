@@ -44,7 +44,7 @@ verilane_fuzz_benches(four_state.icarus icarus 0:20 --four-state)
 verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus fuzz.benches.four_state.icarus)
 
 add_test(NAME fuzz.properties WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-  COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.properties --verilane $<TARGET_FILE:verilane>)
+  COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.properties --verilane $<TARGET_FILE:verilane> --seeds 402:5)
 if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
   set_tests_properties(fuzz.properties PROPERTIES DISABLED ON)
 endif()

@@ -200,14 +200,17 @@ class CompiledLane final : public LaneHost {
     switch (step.code) {
       case Asked::HasPlusarg:
       case Asked::ScanPlusarg: return give_plusarg(step.code, in);
-      case Asked::BitsOfToken: in.give(program::bits_of_token(in.text(0), step.type.number)); return true;
+      case Asked::BitsOfToken:
+        in.give(program::bits_of_token(in.text(0), step.type.number, program::digits_in(step.n)));
+        return true;
       case Asked::RealOfToken:
         in.give(Bits(64, vl::bits_of(program::real_of_token(in.text(0)))));
         return true;
       case Asked::ReadImage:
-        in.give(read_image(*this, {in.text(0), static_cast<uint32_t>(step.n),
-                                   program_[step.type].parts[0].number - 64, static_cast<uint64_t>(step.m),
-                                   *in.index(1), *in.index(2), in.index(3), in.index(4), where}));
+        in.give(read_image(
+            *this, {in.text(0), static_cast<uint32_t>(step.n % 8), program_[step.type].parts[0].number - 64,
+                    static_cast<uint64_t>(step.m), *in.index(1), *in.index(2), in.index(3), in.index(4),
+                    where, program::digits_in(step.n)}));
         return plan_.options.logs.empty() && !is_stream(in.text(0));  // Each log must have its warnings.
       case Asked::Format: in.give(formatted(question, in, program_.texts[step.n])); break;
       case Asked::Scan: in.give(scan(in.text(0), in.text(1), context(question))); break;

@@ -25,7 +25,8 @@ module ibex_bench (
   wire [31:0] rs1_data, rs2_data, rd_data;
 
   // Ibex starts 0x80 past its boot address.
-  ibex_core core (
+  // With SYNTHESIS undefined, the core refers to itself by this name.
+  ibex_core u_ibex_core (
       .clk_i(clk), .rst_ni(!reset), .hart_id_i(32'd0), .boot_addr_i(32'd0),
       .fetch_enable_i(ibex_pkg::IbexMuBiOn),
       .instr_req_o(wants_fetch), .instr_gnt_i(fetching), .instr_addr_o(fetch_address),

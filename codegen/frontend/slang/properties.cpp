@@ -38,7 +38,8 @@ class PropertyReader {
     result_.clock = &clock;
   }
 
-  TermId inside(const ast::AssertionExpr& given, TermId (PropertyReader::*reader)(const ast::AssertionExpr&)) {
+  TermId inside(const ast::AssertionExpr& given,
+                TermId (PropertyReader::*reader)(const ast::AssertionExpr&)) {
     if (const auto* guarded = given.as_if<ast::DisableIffAssertionExpr>()) {
       if (!result_.atoms.empty() || result_.disabled != nullptr)
         refuse_assertion(design_, "`disable iff` on part of a property");
@@ -226,6 +227,13 @@ class PropertyReader {
     }
     const TermId a = property(given.left);
     const TermId b = property(given.right);
+    // Joined as sequences or as properties, they differ only if one can match no ticks. Then it is no
+    // property.
+    const auto can_be_empty = [&](TermId id) {
+      return terms_[id].kind == Match && terms_.matches_empty(terms_[id].a);
+    };
+    if ((op == Operator::And || op == Operator::Or) && (can_be_empty(a) || can_be_empty(b)))
+      return matching(given, is_cover_);
     switch (op) {
       case Operator::And: return add(And, a, b);
       case Operator::Or: return add(Or, a, b);

@@ -115,6 +115,18 @@ uint64_t writable_bytes(const Graph& graph) {
   return bytes;
 }
 
+/// A word kernel touches all of its state in every cycle, which is slow once that outgrows the first cache.
+double cache_slowdown(const Graph& graph, KernelForm form, const Target& target) {
+  constexpr double kFirstCacheBytes = 32 << 10;
+  constexpr double kSlowest = 6;
+  if (form != KernelForm::Words || target.isa == Isa::Cuda) return 1;
+  double words = 0;
+  for (const Node& node : graph.nodes)
+    if (node.op == Op::State && node.width > 1)
+      words += static_cast<double>(words32(node.width)) * node.copies;
+  return std::clamp(words * target.vector_bits / 8 / kFirstCacheBytes, 1.0, kSlowest);
+}
+
 /// The logic of a plane kernel is assembly, so its time to compile is mostly that of its ports' templates.
 double seconds_to_compile_ports(const Graph& graph) {
   constexpr double kSecondsForShape = 0.25;
@@ -203,7 +215,8 @@ Estimate estimate(const Graph& graph, KernelForm form, const Target& target, con
                                   : 0;
   const double run_seconds =
       kSecondsForRandomBit * made_by_host +
-      rates.run * work.run * rounds_of(form, target, size) * static_cast<double>(size.cycles) +
+      rates.run * work.run * cache_slowdown(graph, form, target) * rounds_of(form, target, size) *
+          static_cast<double>(size.cycles) +
       (target.isa == Isa::Cuda && form != KernelForm::Array ? 0 : kSecondsToCopyByte * copied);
   const double compile_seconds =
       rates.least_compile + rates.compile * work.code +

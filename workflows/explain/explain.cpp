@@ -141,7 +141,8 @@ Explanation explain(const Design& design, const Setup& setup, const Cache& kerne
   describe_netlist(model, result.design);
   if (kernels.form != KernelForm::Array) {
     result.design.push_back(
-        {"batch", fmt::format("{} lanes, one {}; arrays are not folded", stimulus.lanes,
+        {"batch", fmt::format("{} lane{}, one {}; arrays are not folded", stimulus.lanes,
+                              stimulus.lanes == 1 ? "" : "s",
                               kernels.form == KernelForm::Planes   ? "in each bit of a vector"
                               : target.isa == Isa::Cuda            ? "in each thread"
                               : kernels.form == KernelForm::Scalar ? "at a time"

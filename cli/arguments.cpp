@@ -107,7 +107,12 @@ Option tune_option(bool& tune) {
 }
 
 Option report_option(Arguments& arguments) {
-  return incidental(text("--report", "FILE", arguments.report, "Write the outcome and the times as JSON"));
+  return result("--report", "FILE", arguments.report, ResultKind::Report,
+                "Write the outcome and the times as JSON");
+}
+
+Option fst_option(fs::path& path) {
+  return result("--fst", "FILE", path, ResultKind::Other, "Write it in the compressed format FST");
 }
 
 OptionGroup shard_options(Arguments& arguments) {
@@ -130,24 +135,27 @@ CommandSyntax run_syntax(Arguments& arguments) {
            clock_options(setup.model),
            {"Results",
             {four_state_option(arguments),
-             incidental(text("-o,--out", "FILE", run.rows, "Write rows to a .csv or .npz file")),
+             result("-o,--out", "FILE", run.rows, ResultKind::Rows, "Write rows to a .csv or .npz file"),
              watch_option(setup), record_option(setup),
              incidental(flag("--no-rows", arguments.no_rows, "Print only the summary")),
              incidental(list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends")),
-             incidental(list("--coverage", "FILE", run.coverage,
-                             "Count toggles and cover points, as .dat or .html; repeatable")),
+             result("--coverage", "FILE", run.coverage, ResultKind::Coverage,
+                    "Count toggles and cover points, as .dat or .html; repeatable"),
              report_option(arguments)}},
            {"Verdicts",
             {until_option(setup), text("--pass", "COND", setup.model.pass, "What must hold when a lane ends"),
              list("--fail-on", "COND", setup.model.fail_on, "Fail a lane when this holds; repeatable"),
              incidental(number("--max-failures", "N", run.max_failures,
                                "Stop after N lanes have failed or timed out", 1)),
-             incidental(text("--summary", "FILE.csv", run.summary, "Write a row for each lane")),
-             incidental(text("--junit", "FILE", run.junit, "Write a test case for each lane"))}},
+             result("--summary", "FILE.csv", run.summary, ResultKind::Summary, "Write a row for each lane"),
+             result("--junit", "FILE", run.junit, ResultKind::Junit, "Write a test case for each lane")}},
            {"Replay",
-            {incidental(text("--vcd", "FILE", run.vcd, "Write one lane's waveform, with internal signals")),
+            {result("--vcd", "FILE", run.vcd, ResultKind::Other,
+                    "Write one lane's waveform, with internal signals"),
+             fst_option(run.fst),
              incidental(cycle_range("--vcd-window", run.vcd_window, "Only these cycles of it")),
-             incidental(text("--save-stimulus", "FILE.csv", run.saved_stimulus, "Write one lane's inputs")),
+             result("--save-stimulus", "FILE.csv", run.saved_stimulus, ResultKind::Other,
+                    "Write one lane's inputs"),
              text("--fault", "FAULT", run.fault, "Plant NAME[BIT]=0, NAME[BIT]=1 or NAME[BIT]@CYCLE")}},
            engine_options(backend_option(setup), setup.engine),
            shard_options(arguments),
@@ -201,13 +209,15 @@ CommandSyntax sim_syntax(Arguments& arguments) {
                      {incidental(number("--max-failures", "N", sim.max_failures,
                                         "Stop after N lanes have failed or timed out", 1))}),
        {"Results",
-        {incidental(text("--summary", "FILE.csv", sim.summary, "Write a row for each lane")),
-         incidental(text("--junit", "FILE", sim.junit, "Write a test case for each lane")),
+        {result("--summary", "FILE.csv", sim.summary, ResultKind::Summary, "Write a row for each lane"),
+         result("--junit", "FILE", sim.junit, ResultKind::Junit, "Write a test case for each lane"),
          report_option(arguments),
          incidental(
              text("--logs", "DIR", sim.logs, "Keep the text and the files of each lane that does not pass")),
          incidental(flag("--keep-logs", sim.keep_logs, "Keep those of every lane")),
-         incidental(text("--vcd", "FILE", sim.vcd, "Write one lane's waveform, with scopes and memories"))}},
+         result("--vcd", "FILE", sim.vcd, ResultKind::Other,
+                "Write one lane's waveform, with scopes and memories"),
+         fst_option(sim.fst)}},
        engine_options(backend_option(arguments.setup), arguments.setup.engine),
        shard_options(arguments)}};
 }
@@ -339,32 +349,33 @@ CommandSyntax equiv_syntax(Arguments& arguments) {
 CommandSyntax faults_syntax(Arguments& arguments) {
   Setup& setup = arguments.setup;
   FaultOptions& faults = arguments.faults;
-  return {"faults",
-          "DESIGN [STIMULUS] [OPTIONS]",
-          "Inject one fault a lane, and classify each",
-          "verilane faults timer.v --reset rst --cycles 20\n"
-          "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv\n"
-          "verilane faults adder.v adder_tb.sv",
-          {{"Faults",
-            {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
-             list("--sites", "PATTERN", faults.sites,
-                  "The registers to strike, or else the nets, or else the memories"),
-             flag("--nets", faults.further.nets, "Strike the nets that match as well as the registers"),
-             flag("--memories", faults.further.memories, "Strike the memories that match as well"),
-             cycle_range("--at", faults.at, "The cycles, or a bench's ticks, in which upsets strike"),
-             number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
-           {"Outcomes",
-            {list("--observe", "PATTERN", faults.observe,
-                  "The signals that must be right (default: the outputs)"),
-             list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
-             until_option(setup),
-             incidental(text("--summary", "FILE.csv", faults.summary, "Write a row for each fault")),
-             report_option(arguments)}},
-           stimulus_options(setup.stimulus),
-           bench_options(kBenchGroup, arguments.sim, {}),
-           clock_options(setup.model),
-           shard_options(arguments),
-           engine_options(backend_option(setup), setup.engine)}};
+  return {
+      "faults",
+      "DESIGN [STIMULUS] [OPTIONS]",
+      "Inject one fault a lane, and classify each",
+      "verilane faults timer.v --reset rst --cycles 20\n"
+      "verilane faults timer.v --reset rst --cycles 20 --model seu --samples 100 --summary upsets.csv\n"
+      "verilane faults adder.v adder_tb.sv",
+      {{"Faults",
+        {choice("--model", "stuck|seu", faults.model, "Stuck bits (the default), or single-event upsets"),
+         list("--sites", "PATTERN", faults.sites,
+              "The registers to strike, or else the nets, or else the memories"),
+         flag("--nets", faults.further.nets, "Strike the nets that match as well as the registers"),
+         flag("--memories", faults.further.memories, "Strike the memories that match as well"),
+         cycle_range("--at", faults.at, "The cycles, or a bench's ticks, in which upsets strike"),
+         number("--samples", "N", faults.samples, "Draw this many faults at random", 1)}},
+       {"Outcomes",
+        {list("--observe", "PATTERN", faults.observe,
+              "The signals that must be right (default: the outputs)"),
+         list("--alarm", "PATTERN", faults.alarms, "The signals that rise when a fault is detected"),
+         until_option(setup),
+         result("--summary", "FILE.csv", faults.summary, ResultKind::Summary, "Write a row for each fault"),
+         report_option(arguments)}},
+       stimulus_options(setup.stimulus),
+       bench_options(kBenchGroup, arguments.sim, {}),
+       clock_options(setup.model),
+       shard_options(arguments),
+       engine_options(backend_option(setup), setup.engine)}};
 }
 
 CommandSyntax merge_syntax(Arguments& arguments) {
@@ -376,10 +387,13 @@ CommandSyntax merge_syntax(Arguments& arguments) {
           "verilane run adder.v --exhaustive --shard 1/2 --out part{shard}.csv\n"
           "verilane merge part*.csv --out all.csv --report all.json",
           {{"Results",
-            {text("-o,--out", "FILE", run.rows, "Write the rows, or else the kind of result that was named"),
-             text("--summary", "FILE.csv", run.summary, "Write a row for each lane or fault"),
-             text("--junit", "FILE", run.junit, "Write a test case for each lane"),
-             list("--coverage", "FILE", run.coverage, "Write the coverage, as .dat or .html; repeatable"),
+            {result("-o,--out", "FILE", run.rows, ResultKind::Rows,
+                    "Write the rows, or else the kind of result that was named"),
+             result("--summary", "FILE.csv", run.summary, ResultKind::Summary,
+                    "Write a row for each lane or fault"),
+             result("--junit", "FILE", run.junit, ResultKind::Junit, "Write a test case for each lane"),
+             result("--coverage", "FILE", run.coverage, ResultKind::Coverage,
+                    "Write the coverage, as .dat or .html; repeatable"),
              report_option(arguments)}}}};
 }
 

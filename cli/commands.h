@@ -15,6 +15,9 @@ class Invocation {
   Arguments arguments;
   Terminal terminal;
 
+  /// Refuses those that were probably meant as part of the design.
+  void check_result_names();
+
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
   [[nodiscard]] Testbench open_testbench();

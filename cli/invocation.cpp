@@ -1,10 +1,15 @@
+#include <fmt/core.h>
+
+#include <array>
 #include <set>
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "codegen/frontend/design_arguments.h"
 #include "cuda/gpu.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "sim/stimulus/stimulus_files.h"
+#include "support/text.h"
 #include "workflows/faults/bench_sites.h"
 
 namespace verilane::cli {
@@ -17,20 +22,34 @@ struct ResultPath {
 
 /// Those that were given.
 std::vector<ResultPath> result_paths(Arguments& arguments) {
-  RunOptions& run = arguments.run;
-  std::vector<ResultPath> results = {{&run.rows, names_npz(run.rows) ? ResultKind::Arrays : ResultKind::Rows},
-                                     {&run.summary, ResultKind::Summary},
-                                     {&arguments.faults.summary, ResultKind::Summary},
-                                     {&run.junit, ResultKind::Junit},
-                                     {&run.vcd},
-                                     {&arguments.sim.summary, ResultKind::Summary},
-                                     {&arguments.sim.junit, ResultKind::Junit},
-                                     {&arguments.sim.vcd},
-                                     {&run.saved_stimulus},
-                                     {&arguments.report, ResultKind::Report}};
-  for (fs::path& path : run.coverage) results.push_back({&path, ResultKind::Coverage});
-  std::erase_if(results, [](const ResultPath& result) { return result.path->empty(); });
+  const std::vector<CommandSyntax> syntaxes = all_syntaxes(arguments);
+  std::vector<ResultPath> results;
+  for (const OptionGroup& group :
+       std::ranges::find(syntaxes, arguments.words[0], &CommandSyntax::name)->groups)
+    for (const Option& option : group.options)
+      for (fs::path& path : option.results ? option.results() : std::span<fs::path>()) {
+        const bool is_npz = option.result_kind == ResultKind::Rows && names_npz(path);
+        results.push_back({&path, is_npz ? ResultKind::Arrays : option.result_kind});
+      }
+  std::ranges::stable_sort(results, {}, &ResultPath::kind);
   return results;
+}
+
+/// An option whose value was forgotten takes the next word, which the design then lacks.
+void refuse_borrowed_name(const fs::path& result) {
+  constexpr std::array kInputEndings = {".v",   ".sv",  ".vh", ".svh", ".vl",  ".vlane",
+                                        ".vlt", ".vhd", ".f",  ".vc",  ".scr", ".c",
+                                        ".cc",  ".cpp", ".h",  ".hex", ".mem", ".elf"};
+  const std::string& name = result.native();
+  std::error_code ignored;
+  if (name.size() > 1 && (name[0] == '-' || name[0] == '+'))
+    throw input_error("conflicting-options", name,
+                      "this looks like an option, but stands for a result's name",
+                      fmt::format("name the result first or, if this is its name, write ./{}", name));
+  if (std::ranges::count(kInputEndings, to_lower(result.extension().string())) != 0 &&
+      fs::is_regular_file(result, ignored))
+    throw input_error("conflicting-options", name, "a result would replace this source",
+                      "put the result's own name after its option");
 }
 
 /// The file that standard output was sent to, if it has nothing else in it.
@@ -43,6 +62,10 @@ std::optional<fs::path> redirected_output() {
 }
 
 }  // namespace
+
+void Invocation::check_result_names() {
+  for (const auto& [path, kind] : result_paths(arguments)) refuse_borrowed_name(*path);
+}
 
 void Invocation::begin_opening() {
   if (arguments.design.empty())
@@ -85,8 +108,12 @@ std::optional<Testbench> Invocation::open_any_testbench() {
 }
 
 void Invocation::adopt(Testbench& bench) {
-  std::vector<fs::path> inputs(arguments.design.begin(), arguments.design.end());
+  std::vector<fs::path> inputs = file_lists(arguments.design);
+  inputs.insert(inputs.end(), arguments.design.begin(), arguments.design.end());
   inputs.push_back(arguments.sim.tests);
+  if (const size_t equals = arguments.sim.map.find('='); equals != std::string::npos)
+    std::ranges::copy(files_matching(arguments.sim.map.substr(equals + 1), "--map"),
+                      std::back_inserter(inputs));
   for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
   protect(inputs);
   for (const Diagnostic& warning : bench.warnings) terminal.note(warning);
@@ -130,6 +157,7 @@ void Invocation::protect(const Design& design) {
   std::vector<fs::path> inputs = stimulus_files(arguments.setup.stimulus);
   for (const auto* words : {&arguments.design, &arguments.against.files})
     inputs.insert(inputs.end(), words->begin(), words->end());
+  std::ranges::copy(file_lists(arguments.design), std::back_inserter(inputs));
   for (const SourceFile& file : design.files_read()) inputs.push_back(file.path);
   protect(inputs);
 }

@@ -44,6 +44,7 @@ Status dispatch(Invocation& call) {
   const std::optional<ParsedCommand> parsed = parse_options(syntaxes, call.arguments.words);
   if (!parsed) return Status::Success;
   call.arguments.design = parsed->design;
+  call.check_result_names();
   return commands.at(syntaxes[parsed->index].name)(call);
 }
 

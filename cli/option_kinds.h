@@ -7,7 +7,7 @@
 #include "cli/option_parser.h"
 #include "sim/stimulus/value_text.h"
 #include "support/text.h"
-#include "workflows/model/simulator.h"
+#include "workflows/shards/record.h"
 
 namespace verilane::cli {
 
@@ -28,6 +28,23 @@ template <class Text>
 Option list(std::string name, std::string value, std::vector<Text>& target, std::string help) {
   return {std::move(name), std::move(value), std::move(help),
           [&target](const std::string& given) { target.emplace_back(given); }, true};
+}
+
+/// For a path, or a vector of them if it is repeatable. Shards, replays and the guard of inputs all go by
+/// this.
+template <class Paths>
+Option result(const std::string& name, std::string value, Paths& target, ResultKind kind, std::string help) {
+  Option option;
+  if constexpr (std::is_same_v<Paths, fs::path>) {
+    option = text(name, std::move(value), target, std::move(help));
+    option.results = [&target] { return std::span(&target, target.empty() ? 0 : 1); };
+  } else {
+    option = list(name, std::move(value), target, std::move(help));
+    option.results = [&target] { return std::span(target); };
+  }
+  option.is_incidental = true;
+  option.result_kind = kind;
+  return option;
 }
 
 inline uint64_t parse_number(const std::string& option, std::string_view given, uint64_t least,

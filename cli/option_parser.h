@@ -1,10 +1,15 @@
 // A command line described as data. Only option_parser.cpp sees CLI11, which is slow to compile.
 #pragma once
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace verilane {
+enum class ResultKind;
+}
 
 namespace verilane::cli {
 
@@ -18,6 +23,9 @@ struct Option {
   std::string choices;         ///< The words that complete its value, joined by `|`.
   /// It says how a job runs or where its results go, and not what the job is. A replay leaves it out.
   bool is_incidental = false;
+  /// If it names files to write: where their names are kept. No such file may replace an input or another.
+  std::function<std::span<std::filesystem::path>()> results;
+  ResultKind result_kind{};
 
   [[nodiscard]] bool has_name(std::string_view name) const;
 };

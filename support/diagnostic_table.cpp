@@ -160,7 +160,7 @@ constexpr Entry kEntries[] = {
     {"memory-not-shown", "A waveform leaves out the deepest memories."},
     {"no-assertions", "The source has assertions, but macros or options have removed them all."},
     {"not-mergeable", "A shard's rows go to a pipe, a terminal or a log, where no record can lie beside them."},
-    {"one-lane-shown", "`--vcd` or `--save-stimulus` chose one of several lanes."},
+    {"one-lane-shown", "`--vcd`, `--fst` or `--save-stimulus` chose one of several lanes."},
     {"other-random-numbers", "A reference draws other random numbers than our back ends, so its lanes are other lanes."},
     {"other-job", "The report given to `bench --compare` is of a job of another size."},
     {"out-of-events", "A bench ended with no `$finish`."},

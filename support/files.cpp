@@ -89,6 +89,9 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
     file_ = std::fopen(path_.c_str(), "wbe");
   }
   if (file_ == nullptr) fail();
+  // Some file systems have no modes, and the result matters more.
+  if (fs::is_regular_file(status))
+    fchmod(fileno(file_), static_cast<mode_t>(status.permissions() & fs::perms::all));
   if (!partial_.empty()) track_partial_file(partial_.c_str());
 }
 

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 void write_file(const fs::path& path, std::string_view text);
 
 /// A file that appears under its name only once it is complete, so a failed or killed run leaves any
-/// earlier file intact. Devices and pipes are written directly.
+/// earlier file intact. It takes that file's mode. Devices and pipes are written directly.
 class OutputFile {
  public:
   /// Standard output.

@@ -25,7 +25,20 @@ function(verilane_test name)
     SKIP_RETURN_CODE 77 ENVIRONMENT VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
+# verilane_python_test(FOLDER NAME) runs test_NAME.py, which may use user_case.py and bench/.
+function(verilane_python_test folder name)
+  find_program(VERILANE_PYTHON3 python3 HINTS ${PROJECT_SOURCE_DIR}/.tools/python/bin)
+  add_test(NAME ${folder}.${name} COMMAND ${VERILANE_PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set(environment VERILANE_PROGRAM=$<TARGET_FILE:verilane> VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache
+                  VERILANE_PACKAGES=${PROJECT_SOURCE_DIR}/.tools/real-projects
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/bench)
+  set_tests_properties(${folder}.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
+    set_tests_properties(${folder}.${name} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
 foreach(folder random support ir text frontend passes sim verilator_model backends cli syllables examples package fuzz
-               parsers released real netlists)
+               parsers released real netlists tools)
   add_subdirectory(${folder})
 endforeach()

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "codegen/ir/graph/clocking.h"
+#include "sim/formats/wave_file.h"
 #include "sim/results/trace.h"
 #include "support/files.h"
 
@@ -45,6 +46,7 @@ struct WaveLayout {
 
 /// The waveform of a single lane, under a scope named `top`. The driven clocks are drawn, and must not be
 /// among `signals`.
-[[nodiscard]] std::unique_ptr<WaveWriter> make_vcd_writer(const fs::path& path, const WaveLayout& layout);
+[[nodiscard]] std::unique_ptr<WaveWriter> make_wave_writer(std::unique_ptr<WaveFile> file,
+                                                           const WaveLayout& layout);
 
 }  // namespace verilane

@@ -1,10 +1,3 @@
-find_program(VERILANE_PYTHON3 python3 HINTS ${PROJECT_SOURCE_DIR}/.tools/python/bin)
 foreach(name cell_libraries faults large primitives)
-  add_test(NAME netlists.${name} COMMAND ${VERILANE_PYTHON3} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set(environment VERILANE_PROGRAM=$<TARGET_FILE:verilane> VERILANE_CACHE=${PROJECT_BINARY_DIR}/tests/cache
-                  PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
-  set_tests_properties(netlists.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
-  if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
-    set_tests_properties(netlists.${name} PROPERTIES DISABLED ON)
-  endif()
+  verilane_python_test(netlists ${name})
 endforeach()

@@ -6,8 +6,8 @@ import unittest
 from cell_libraries import LIBRARIES, SERV, STIMULUS, synthesize
 from commands import BenchError
 from designs import BENCH
-from netlist_case import NetlistCase
 from prepare import find_tool, install_cores
+from user_case import UserCase
 
 SKIPPED = 77
 CORES = BENCH.parent / ".tools/cores"
@@ -15,7 +15,7 @@ YOSYS = find_tool("yosys")
 IN_FOUR_STATES = ["--top", SERV.top, *STIMULUS, "--four-state", "--cycles", 1000, "--record-from", 0]
 
 
-class CellLibraries(NetlistCase):
+class CellLibraries(UserCase):
     def test_each_netlist_matches_its_rtl_and_icarus(self) -> None:
         rtl = [*SERV.source_arguments(CORES), "--top", SERV.top]
         for library in LIBRARIES:

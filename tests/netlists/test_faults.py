@@ -5,8 +5,8 @@ import random
 import re
 import unittest
 
-from netlist_case import NetlistCase
 from netlists import write_sources
+from user_case import UserCase
 
 GATES = {"and": all, "or": any, "xor": lambda bits: sum(bits) % 2 == 1}
 INPUTS = 5
@@ -23,7 +23,7 @@ endmodule
 """
 
 
-class Faults(NetlistCase):
+class Faults(UserCase):
     def outcomes(self, name: str = "f.csv") -> dict[str, str]:
         return dict(line.split(",") for line in (self.folder / name).read_text().split()[1:])
 

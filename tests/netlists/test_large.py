@@ -1,8 +1,11 @@
 """In a large netlist most cells are copies of one that slang has read. They must behave as that would."""
 
 import unittest
+from pathlib import Path
 
-from netlist_case import DATA, NetlistCase
+from user_case import UserCase
+
+DATA = Path(__file__).resolve().parents[1] / "data/netlists"
 
 # Nothing instantiates it, so it makes the sources large at no cost.
 BALLAST = "module few;\n" + "".join(f"KEEP k{i}();\n" for i in range(250)) + "endmodule\n"
@@ -12,7 +15,7 @@ RUN = ["run", CELLS, "--top", "netlist", "--random", "--cycles", 200, "--record-
 SIM = ["sim", CELLS, "--top", "tb"]
 
 
-class LargeNetlists(NetlistCase):
+class LargeNetlists(UserCase):
     def test_copies_give_what_instances_give(self) -> None:
         for command in (RUN, SIM, [*RUN, "--four-state"], [*SIM, "--four-state"]):
             whole = self.verilane(*command)

@@ -5,7 +5,7 @@ import re
 import unittest
 from dataclasses import dataclass
 
-from netlist_case import NetlistCase
+from user_case import UserCase
 
 SYMBOLS = {"?": "01x", "b": "01", "r": "(01)", "f": "(10)", "*": "(??)"}
 EDGES = {"p": ["01", "0x", "x1"], "n": ["10", "1x", "x0"]}
@@ -124,7 +124,7 @@ def bench(steps: list[list[str]]) -> str:
     endmodule"""
 
 
-class Primitives(NetlistCase):
+class Primitives(UserCase):
     def assert_alike(self, table: Table, steps: list[str], got: str, ignored: str) -> None:
         """`ignored` says whose x matches anything."""
         wanted = table.outputs(steps)

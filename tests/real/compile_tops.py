@@ -8,21 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SKIPPED = 77
-
-
-def installed(requirement: str, packages: Path) -> Path | None:
-    """The folder with that package in it, or None if it cannot be had."""
-    folder = packages / requirement
-    if not folder.exists():
-        packages.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=packages) as scratch:
-            target = Path(scratch, "target")
-            pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--retries=1"]
-            if subprocess.run([*pip, "--target", target, requirement], capture_output=True).returncode != 0:
-                return None
-            target.rename(folder)
-    return folder
+from user_case import SKIPPED, installed
 
 
 def fault(verilane: Path, folder: Path, arguments: list[str]) -> str:

@@ -35,7 +35,7 @@ TEST_CASE("a bad value is refused with its cause") {
   CHECK_REFUSAL(value_refusal("4'h1f", 8), "here", "bad-value", "its own 4 bits");
   CHECK_REFUSAL(value_refusal("1.2E+19", 64), "here", "bad-value", "scientific notation");
   CHECK_REFUSAL(value_refusal("1,000", 64), "here", "bad-value", "thousands separator");
-  CHECK_REFUSAL(value_refusal("8'hxz", 8), "here", "bad-value", "two-state");
+  CHECK_REFUSAL(value_refusal("8'hxz", 8), "here", "bad-value", "--four-state");
   for (const char* text : {"", "ff", "0x", "0b2", "0'h0", "8'", "--1", "1 2"})
     CHECK_REFUSAL(value_refusal(text, 8), "here", "bad-value", "not a value");
 }

@@ -93,13 +93,13 @@ TEST_CASE_FIXTURE(Workbench, "npz results larger than the spool's memory come ba
 }
 
 TEST_CASE_FIXTURE(Workbench, "a waveform has scopes and clocks, and only inputs change before the edge") {
-  const auto writer =
-      make_vcd_writer("out.vcd", {.top = "top",
-                                  .clocking = {{{"clk"}, {"slow", 2}}},
-                                  .signals = {{{.name = "core.alu.sum", .width = 4, .scope = 2}},
-                                              {{"en", 1}, true},
-                                              {{.name = "core.busy", .scope = 1}}},
-                                  .scopes = {{}, {"core"}, {"alu", 1}}});
+  const auto writer = make_wave_writer(open_waveforms("out.vcd", ""),
+                                       {.top = "top",
+                                        .clocking = {{{"clk"}, {"slow", 2}}},
+                                        .signals = {{{.name = "core.alu.sum", .width = 4, .scope = 2}},
+                                                    {{"en", 1}, true},
+                                                    {{.name = "core.busy", .scope = 1}}},
+                                        .scopes = {{}, {"core"}, {"alu", 1}}});
   writer->write({0, 0, 2, Words{5, 1, 0, 1, 0, 0}, Words{0, 0, 0, 2, 0, 0}});
   writer->finish();
   CHECK(read_file("out.vcd") ==
@@ -120,8 +120,9 @@ TEST_CASE_FIXTURE(Workbench, "a waveform reads back as the stimulus that made it
   SUBCASE("with a clock") { target.clocks = {{"clk"}}; }
   SUBCASE("without") { target.clocks = {}; }
   target.inputs = {{"a.b", 8}, {"$end", 70}};
-  const auto writer = make_vcd_writer(
-      "out.vcd", {"top", {target.clocks}, {{target.inputs[0], true}, {target.inputs[1], true}}});
+  const auto writer =
+      make_wave_writer(open_waveforms("out.vcd", ""),
+                       {"top", {target.clocks}, {{target.inputs[0], true}, {target.inputs[1], true}}});
   writer->write({0, 0, 4, Words{0, 0, 0, 1, 2, 3, 4, 2, 3, 4, 2, 3}});
   writer->finish();
   const Stimulus stimulus = build({.phases = {"out.vcd"}});

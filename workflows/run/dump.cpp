@@ -87,6 +87,19 @@ Dumps::~Dumps() {
     if (!dump.waiting.empty()) fs::remove_all(dump.waiting, ignored);
 }
 
+void Dumps::protect(const fs::path& input, uint64_t first_lane, uint64_t lanes) const {
+  if (dumps_.empty()) return;
+  std::error_code ignored;
+  for (const fs::path& name : {input.stem(), fs::canonical(input, ignored).stem()}) {
+    const std::optional<uint64_t> lane = parse_decimal(split(name.native(), '.').back());
+    if (!lane || *lane - first_lane >= lanes) continue;
+    for (const Dump& dump : dumps_)
+      if (fs::equivalent(input, dump.folder / dump_name(dump.memory, *lane), ignored))
+        throw input_error("conflicting-options", input.string(),
+                          "--dump would replace this file, which the run reads", "dump to another folder");
+  }
+}
+
 void Dumps::attach(Graph& graph) const {
   for (Memory& memory : graph.memories)
     memory.is_dumped = std::ranges::count(dumps_, owner_of_rail(memory.name), &Dump::memory) != 0;

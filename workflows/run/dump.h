@@ -16,6 +16,8 @@ class Dumps {
   Dumps(const Dumps&) = delete;
   ~Dumps();
 
+  /// Throws `conflicting-options` if the dump of one of those lanes would replace that file.
+  void protect(const fs::path& input, uint64_t first_lane, uint64_t lanes) const;
   /// A probe, which marks the memories.
   void attach(Graph& graph) const;
   /// Threads may call it at once.

@@ -103,7 +103,7 @@ class WaveSink final : public TraceSink {
 }  // namespace
 
 void write_waveform(const Design& design, const Setup& setup, const Stimulus& lane, CycleRange window,
-                    const fs::path& path, Monitor& monitor) {
+                    std::unique_ptr<WaveFile> waves, Monitor& monitor) {
   const Graph& netlist = design.netlist();
   ModelOptions options = setup.model;
   options.watches = {"*"};
@@ -116,7 +116,7 @@ void write_waveform(const Design& design, const Setup& setup, const Stimulus& la
   for (const Signal& signal : Judge::shown_signals(model))
     layout.signals.push_back({signal, std::ranges::count(netlist.inputs, signal.name, &Signal::name) != 0});
 
-  const std::unique_ptr<WaveWriter> file = make_vcd_writer(path, layout);
+  const std::unique_ptr<WaveWriter> file = make_wave_writer(std::move(waves), layout);
   const uint64_t cycles = std::min(lane.cycles() - 1, window.last) + 1;
   const Stimulus stimulus = recorded_from(restrict_stimulus(lane, lane.first_lane, 1, cycles), window.first);
   Judge judge(model, stimulus, *file);

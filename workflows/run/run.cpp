@@ -7,6 +7,7 @@
 
 #include "sim/results/result_writers.h"
 #include "sim/stimulus/build_stimulus.h"
+#include "sim/stimulus/stimulus_files.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
 #include "workflows/faults/sites.h"
@@ -23,9 +24,9 @@ std::string ending_of(const fs::path& path) { return to_lower(path.extension().s
 
 std::unique_ptr<TraceSink> open_rows(const fs::path& path, const ResultLayout& layout) {
   const std::string ending = ending_of(path);
-  if (ending == ".npy" || ending == ".vcd")
+  if (ending == ".npy" || ending == ".vcd" || ending == ".fst")
     throw input_error("bad-option", "--out", fmt::format("results cannot be written as {}", ending),
-                      "name a .csv or .npz file, or use --vcd for a waveform");
+                      "name a .csv or .npz file, or use --vcd or --fst for a waveform");
   return names_npz(path) ? make_npz_writer(path, layout) : make_csv_writer(path, layout);
 }
 
@@ -40,8 +41,8 @@ bool is_display(const Statement& statement) {
 
 /// Refuses now what would otherwise fail only after the run.
 void check_options(const Setup& setup, const RunOptions& options) {
-  if (options.vcd_window && options.vcd.empty())
-    throw input_error("conflicting-options", "", "--vcd-window needs --vcd");
+  if (options.vcd_window && !options.has_waveform())
+    throw input_error("conflicting-options", "", "--vcd-window needs --vcd or --fst");
   if (options.max_failures && setup.shard)
     throw input_error("conflicting-options", "", "--max-failures and --shard exclude each other",
                       "a shard cannot know how many lanes before its own have failed");
@@ -51,7 +52,7 @@ void check_options(const Setup& setup, const RunOptions& options) {
                       fmt::format("{} cannot do --dump, --coverage or --fault", backend_name(*setup.backend)),
                       "leave out --backend");
   std::vector<fs::path> later = options.coverage;
-  later.insert(later.end(), {options.vcd, options.saved_stimulus});
+  later.insert(later.end(), {options.vcd, options.fst, options.saved_stimulus});
   for (const fs::path& path : later)
     if (!path.empty() && !fs::is_other(path)) const OutputFile trial(path);
 }
@@ -104,11 +105,15 @@ class Run {
   Run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor)
       : design_(design), setup_(setup), options_(options), monitor_(monitor) {
     const bool has_signals = !netlist_.inputs.empty() || !netlist_.outputs.empty() || !netlist_.nets.empty();
-    if (!has_signals && !(options.vcd.empty() && options.coverage.empty()))
-      throw input_error("bad-option", options.vcd.empty() ? "--coverage" : "--vcd",
+    if (!has_signals && (options.has_waveform() || !options.coverage.empty()))
+      throw input_error("bad-option",
+                        !options.vcd.empty()  ? "--vcd"
+                        : options.fst.empty() ? "--coverage"
+                                              : "--fst",
                         fmt::format("'{}' has no signals to show", netlist_.name));
 
     const Stimulus full = build_stimulus(setup.stimulus, stimulus_target(design, setup.model));
+    all_lanes_ = {full.first_lane, full.lanes};
     by_lane_ = full.lanes > 1 || setup.stimulus.lane;
     stimulus_ = own_lanes(setup, full);
     if (options.vcd_window && options.vcd_window->first >= stimulus_.cycles())
@@ -118,6 +123,9 @@ class Run {
 
   RunResult perform() {
     const Dumps dumps(netlist_, options_.dumps, options_.max_failures.has_value());
+    std::vector<fs::path> inputs = stimulus_files(setup_.stimulus);
+    for (const SourceFile& file : design_.files_read()) inputs.push_back(file.path);
+    for (const fs::path& input : inputs) dumps.protect(input, all_lanes_.first, all_lanes_.count);
     const bool is_ours = !setup_.backend || !is_reference(*setup_.backend);
     const bool shows_prints = is_ours && stimulus_.lanes == 1;
     ModelOptions model_options = setup_.model;
@@ -199,14 +207,14 @@ class Run {
     const LaneEnd shown =
         failing != groups.end() ? failing->earliest : LaneEnd{stimulus_.first_lane, stimulus_.cycles() - 1};
     const Stimulus lane = restrict_stimulus(stimulus_, shown.lane, 1, shown.cycle + 1);
-    if (stimulus_.lanes > 1 && !(options_.vcd.empty() && options_.saved_stimulus.empty()))
+    if (stimulus_.lanes > 1 && (options_.has_waveform() || !options_.saved_stimulus.empty()))
       monitor_.note({Severity::Note, "one-lane-shown", "",
-                     fmt::format("--vcd and --save-stimulus show lane {}", shown.lane), "",
+                     fmt::format("--vcd, --fst and --save-stimulus show lane {}", shown.lane), "",
                      "choose another with --lane"});
-    if (!options_.vcd.empty())
+    if (options_.has_waveform())
       write_waveform(design_, setup_, lane,
                      options_.vcd_window.value_or(CycleRange{setup_.stimulus.record_from.value_or(0)}),
-                     options_.vcd, monitor_);
+                     open_waveforms(options_.vcd, options_.fst), monitor_);
     if (!options_.saved_stimulus.empty())
       save_stimulus(lane, model.stimulus_target().inputs, options_.saved_stimulus);
   }
@@ -218,6 +226,7 @@ class Run {
   const RunOptions& options_;
   Monitor& monitor_;
   Stimulus stimulus_;
+  LaneRange all_lanes_;   ///< Those of the other shards too.
   bool by_lane_ = false;  ///< As in the full run, whatever this shard has of it.
   Messages prints_ = Messages::prints(netlist_);
   Messages failures_ = Messages::failures(netlist_);

@@ -18,8 +18,11 @@ struct RunOptions {
 
   // These show the earliest lane of the first group that fails, or else the first lane.
   fs::path vcd;
+  fs::path fst;
   std::optional<CycleRange> vcd_window;
   fs::path saved_stimulus;
+
+  [[nodiscard]] bool has_waveform() const { return !vcd.empty() || !fst.empty(); }
 };
 
 struct RunResult {

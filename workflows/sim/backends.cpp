@@ -58,7 +58,7 @@ double compile_seconds(const program::Program& program) {
 
 class BenchRun {
  public:
-  BenchRun(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, OutputFile* waveform,
+  BenchRun(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, WaveFile* waveform,
            Effort& effort)
       : plan_(plan),
         monitor_(monitor),
@@ -244,7 +244,7 @@ class BenchRun {
 
   const SimPlan& plan_;
   Monitor& monitor_;
-  OutputFile* waveform_;
+  WaveFile* waveform_;
   Effort& effort_;
   ResumingConsole console_;
   LaneTakers takers_;
@@ -255,7 +255,7 @@ class BenchRun {
 
 }  // namespace
 
-void run_bench(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, OutputFile* waveform,
+void run_bench(const SimPlan& plan, const LaneTakers& takers, Monitor& monitor, WaveFile* waveform,
                Effort& effort) {
   BenchRun(plan, takers, monitor, waveform, effort).run();
 }

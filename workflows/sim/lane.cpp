@@ -35,8 +35,7 @@ class InterpretedLane final : public LaneHost {
         shown_(plan.bench, wishes),
         simulation_(simulated(), plan.simulation_of(lane), *this) {
     if (wishes.waveform == nullptr) return;
-    waves_.emplace(simulated(), shown_.states, simulation_,
-                   [&wishes](std::string_view text) { wishes.waveform->write(text); });
+    waves_.emplace(simulated(), shown_.states, simulation_, *wishes.waveform);
     waves_->add_scope(program::ScopeId::None, 0, true);
   }
 
@@ -90,8 +89,11 @@ class InterpretedLane final : public LaneHost {
         return warn(
             {Severity::Warning, "unwritable-file", where,
              fmt::format("cannot write the waveform '{}': {}", dump_name_, dump_files_.error_text(0))});
-      dump_.emplace(simulated(), shown_.states, simulation_,
-                    [this, file](std::string_view text) { dump_files_.print(file, text); });
+      dump_file_ = make_wave_file(
+          wave_format_of(dump_name_),
+          {[this, file](std::string_view bytes) { dump_files_.print(file, bytes); },
+           [this, file] { return dump_files_.act(program::FileAction::Seek, file, 0, SEEK_SET) == 0; }});
+      dump_.emplace(simulated(), shown_.states, simulation_, *dump_file_);
     }
     if (dump_->has_begun())
       warn({Severity::Warning, "waves-incomplete", where,
@@ -126,7 +128,8 @@ class InterpretedLane final : public LaneHost {
 
   ShownProgram shown_;
   program::Simulation simulation_;
-  std::optional<Waves> waves_;  // Of `--vcd`.
+  std::unique_ptr<WaveFile> dump_file_;
+  std::optional<Waves> waves_;  // Of `--vcd` and `--fst`.
   std::optional<Waves> dump_;   // Of $dumpvars.
   std::string dump_name_ = "dump.vcd";
   program::Host plain_host_;

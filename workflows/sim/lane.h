@@ -1,12 +1,13 @@
 // One lane of a bench, on the interpreter.
 #pragma once
+#include "sim/formats/wave_file.h"
 #include "workflows/sim/lane_host.h"
 
 namespace verilane {
 
 struct LaneWishes {
   Console* console = nullptr;
-  OutputFile* waveform = nullptr;
+  WaveFile* waveform = nullptr;
   bool goes_on = false;  ///< If not, it ends with the time step of its first failure.
   bool dumps = false;    ///< $dumpvars acts.
   /// Is called every few time steps, and may throw. It is told whether a run from the start would leave the

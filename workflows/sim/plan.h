@@ -36,6 +36,7 @@ struct SimOptions {
   fs::path summary;
   fs::path junit;
   fs::path vcd;
+  fs::path fst;
   fs::path logs;
   bool keep_logs = false;
 

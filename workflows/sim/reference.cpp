@@ -112,11 +112,12 @@ class ReferenceLane final : public LaneHost {
 
 ReferenceProgram compile_on_reference(const SimPlan& plan, BackendKind kind) {
   const Testbench& bench = plan.bench;
-  if (bench.is_altered || !plan.options.vcd.empty())
-    throw input_error("own-backends-only", "",
-                      fmt::format("{} runs the source as it is, with no --init random, --fault or --vcd",
-                                  backend_name(kind)),
-                      "leave out --backend");
+  if (bench.is_altered || !plan.options.vcd.empty() || !plan.options.fst.empty())
+    throw input_error(
+        "own-backends-only", "",
+        fmt::format("{} runs the source as it is, with no --init random, --fault, --vcd or --fst",
+                    backend_name(kind)),
+        "leave out --backend");
   if (bench.four_state && kind == BackendKind::Verilator)
     throw input_error("conflicting-options", "--four-state", "Verilator has two states",
                       "use --backend icarus");

@@ -127,8 +127,8 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
   SimResult& result = ledger.result;
   result.top = bench.name();
   result.precision = bench.program.precision;
-  std::optional<OutputFile> waveform;
-  if (!options.vcd.empty()) waveform.emplace(options.vcd);
+  const std::unique_ptr<WaveFile> waveform =
+      options.vcd.empty() && options.fst.empty() ? nullptr : open_waveforms(options.vcd, options.fst);
   if (plan.has_idle_seeds())
     console.note(
         {Severity::Warning, "lanes-alike", "",
@@ -156,7 +156,7 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
   };
   try {
     run_bench(plan, {plan.is_alone() ? &console : nullptr, take, look_in, take_error}, console,
-              plan.is_alone() && waveform ? &*waveform : nullptr, result.effort);
+              plan.is_alone() ? waveform.get() : nullptr, result.effort);
   } catch (const Stop&) {
     console.end_run();
     if (result.is_interrupted) return std::move(result);
@@ -164,11 +164,10 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
 
   if (waveform && !plan.is_alone() && result.effort.lanes != 0) {
     const uint64_t lane = result.groups.empty() ? plan.lanes().first : result.groups[0].earliest.lane;
-    console.note({Severity::Note, "one-lane-shown", "--vcd", fmt::format("the waveform is of lane {}", lane),
-                  "", "choose another with --lane"});
-    std::ignore = interpret_lane(plan, lane, {.waveform = &*waveform});
+    console.note({Severity::Note, "one-lane-shown", options.vcd.empty() ? "--fst" : "--vcd",
+                  fmt::format("the waveform is of lane {}", lane), "", "choose another with --lane"});
+    std::ignore = interpret_lane(plan, lane, {.waveform = waveform.get()});
   }
-  if (waveform && result.effort.lanes != 0) waveform->commit();
   ledger.finish();
   if (bench.four_state && result.alone && result.alone->verdict == Verdict::Failed &&
       !is_reference(result.effort.backend))

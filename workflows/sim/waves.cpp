@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "runtime/portable.h"
-#include "sim/formats/vcd_names.h"
 
 namespace verilane {
 
@@ -32,15 +32,14 @@ std::vector<ScopeId> named_scopes(const program::Program& program, ScopeId id) {
   return path;
 }
 
-std::string scope_line(const Scope& scope) {
-  std::string name = vcd_identifier(scope.name);
+void enter_scope(WaveFile& file, const Scope& scope) {
+  std::string name = wave_identifier(scope.name);
   for (const int64_t index : scope.indices) name += fmt::format("[{}]", index);
   const bool is_block = scope.kind == Scope::Kind::Generate || scope.kind == Scope::Kind::Block;
-  return fmt::format("$scope {} {} $end\n",
-                     is_block                                ? "begin"
-                     : scope.kind == Scope::Kind::Subroutine ? "task"
-                                                             : "module",
-                     name);
+  file.enter(is_block                                ? WaveScope::Block
+             : scope.kind == Scope::Kind::Subroutine ? WaveScope::Task
+                                                     : WaveScope::Module,
+             name);
 }
 
 bool can_show(const program::Variable& variable) {
@@ -51,8 +50,8 @@ bool can_show(const program::Variable& variable) {
 }  // namespace
 
 Waves::Waves(const program::Program& program, const program::FourStates& states,
-             program::Simulation& simulation, std::function<void(std::string_view)> write)
-    : program_(program), states_(states), simulation_(simulation), write_(std::move(write)) {}
+             program::Simulation& simulation, WaveFile& file)
+    : program_(program), states_(states), simulation_(simulation), file_(file) {}
 
 void Waves::add_scope(ScopeId root, uint64_t depth, bool with_memories) {
   std::vector<uint64_t> levels(program_.scopes.size());  // 0 outside the root.
@@ -108,46 +107,44 @@ void Waves::declare(VariableId id, program::ShapeId shape_id, const std::string&
               first + i * stride);
     return;
   }
-  const Trace& trace = traces_[id].emplace_back(program::Extent{id, first, first + shape.width}, shape.kind,
-                                                vcd_code(codes_++));
-  if (shape.kind == Shape::Kind::Real || shape.kind == Shape::Kind::Event) {
-    text_ += fmt::format("$var {} {} {} $end\n", shape.kind == Shape::Kind::Real ? "real 64" : "event 1",
-                         trace.code, name);
-    return;
-  }
+  using Kind = WaveVariable::Kind;
+  const Trace& trace =
+      traces_[id].emplace_back(program::Extent{id, first, first + shape.width}, shape.kind, declared_++);
+  if (shape.kind == Shape::Kind::Real) return file_.declare({trace.id, Kind::Real, 64, name});
+  if (shape.kind == Shape::Kind::Event) return file_.declare({trace.id, Kind::Event, 1, name});
   std::string range = shape.width > 1 ? fmt::format(" [{}:0]", shape.width - 1) : "";
   if (shape.kind == Shape::Kind::PackedArray && program_[shape.element].width == 1)
     range = fmt::format(" [{}:{}]", shape.left, shape.right);
-  text_ += fmt::format("$var {} {} {} {}{} $end\n", program_[id].net == program::Net::None ? "reg" : "wire",
-                       shape.width, trace.code, name, range);
+  file_.declare(
+      {trace.id, program_[id].net == program::Net::None ? Kind::Reg : Kind::Wire, shape.width, name + range});
 }
 
 void Waves::begin() {
   has_begun_ = true;
-  text_ = fmt::format("$version verilane $end\n$timescale {} $end\n", tick_text(program_.precision));
+  file_.begin(program_.precision);
   std::map<std::vector<ScopeId>, std::vector<VariableId>> by_scope = {};
   for (const auto& [id, traces] : traces_) by_scope[named_scopes(program_, program_[id].scope)].push_back(id);
   std::span<const ScopeId> open;
   const auto enter = [&](std::span<const ScopeId> path) {
     const auto [closed, opened] = std::ranges::mismatch(open, path);
-    for (auto level = closed; level != open.end(); ++level) text_ += "$upscope $end\n";
-    for (auto level = opened; level != path.end(); ++level) text_ += scope_line(program_[*level]);
+    for (auto level = closed; level != open.end(); ++level) file_.leave();
+    for (auto level = opened; level != path.end(); ++level) enter_scope(file_, program_[*level]);
     open = path;
   };
   for (const auto& [path, variables] : by_scope) {
     enter(path);
     for (const VariableId id : variables)
-      declare(id, program_[id].shape, vcd_identifier(program_[id].name), 0);
+      declare(id, program_[id].shape, wave_identifier(program_[id].name), 0);
   }
   enter({});
-  text_ += "$enddefinitions $end\n";
+  file_.end_declarations();
   put_all("dumpvars");
 }
 
 void Waves::put_time() {
   if (shown_time_ == simulation_.now()) return;
   shown_time_ = simulation_.now();
-  text_ += fmt::format("#{}\n", *shown_time_);
+  file_.advance(*shown_time_);
 }
 
 void Waves::put_value(const Trace& trace) {
@@ -157,17 +154,14 @@ void Waves::put_value(const Trace& trace) {
   };
   if (trace.kind == Shape::Kind::Real) {
     const auto single = std::bit_cast<float>(static_cast<uint32_t>(value.low_word()));
-    text_ += fmt::format("r{} ", value.width() == 32 ? single : vl::real_of(value.low_word()));
-  } else if (trace.kind == Shape::Kind::Event || value.width() == 1) {
-    text_ += trace.kind == Shape::Kind::Event ? '1' : digit(0);
-  } else {
-    text_ += 'b';
-    // A leading x or z would fill the bits above it.
-    const size_t shown = (x | z).is_zero() ? std::max<size_t>(value.significant_bits(), 1) : value.width();
-    for (size_t bit = shown; bit-- > 0;) text_ += digit(bit);
-    text_ += ' ';
+    return file_.put_real(trace.id, value.width() == 32 ? single : vl::real_of(value.low_word()));
   }
-  text_.append(trace.code) += '\n';
+  if (trace.kind == Shape::Kind::Event) return file_.put(trace.id, "1");
+  // A leading x or z would fill the bits above it.
+  const size_t shown = (x | z).is_zero() ? std::max<size_t>(value.significant_bits(), 1) : value.width();
+  digits_.clear();
+  for (size_t bit = shown; bit-- > 0;) digits_ += digit(bit);
+  file_.put(trace.id, digits_);
 }
 
 void Waves::put_change(Trace& trace) {
@@ -180,32 +174,30 @@ void Waves::put_change(Trace& trace) {
 
 void Waves::put_all(std::string_view keyword) {
   put_time();
-  text_ += fmt::format("${}\n", keyword);
+  file_.mark(keyword);
   for (auto& [id, traces] : traces_) {
     for (Trace& trace : traces) {
       trace.shown = read(trace.extent);
       if (trace.kind == Shape::Kind::Event) continue;
       if (keyword != "dumpoff")
         put_value(trace);
+      else if (trace.kind == Shape::Kind::Real)
+        file_.put_real(trace.id, NAN);
       else
-        text_ += (trace.kind == Shape::Kind::Real ? "rNaN "
-                  : trace.shown.value.width() > 1 ? "bx "
-                                                  : "x") +
-                 trace.code + '\n';
+        file_.put(trace.id, "x");
     }
   }
-  text_ += "$end\n";
+  file_.mark("end");
 }
 
 void Waves::act(program::DumpAction action) {
   if (action == program::DumpAction::On || action == program::DumpAction::Off)
     is_on_ = action == program::DumpAction::On;
   if (action == program::DumpAction::All) wants_all_ = true;
-  if (action == program::DumpAction::Flush) flush();
+  if (action == program::DumpAction::Flush) file_.flush();
 }
 
 void Waves::end_step(std::span<const program::Extent> changed) {
-  constexpr size_t kBufferBytes = 1 << 16;
   if (!has_begun_) begin();
   if (is_on_ != was_on_) {
     put_all(is_on_ ? "dumpon" : "dumpoff");
@@ -223,7 +215,6 @@ void Waves::end_step(std::span<const program::Extent> changed) {
   }
   was_on_ = is_on_;
   wants_all_ = false;
-  if (text_.size() >= kBufferBytes) flush();
 }
 
 void Waves::finish() {
@@ -233,12 +224,7 @@ void Waves::finish() {
       all.push_back({id, 0, program_[id].type.number});
   end_step(all);
   put_time();
-  flush();
-}
-
-void Waves::flush() {
-  write_(text_);
-  text_.clear();
+  file_.finish();
 }
 
 }  // namespace verilane

@@ -1,21 +1,21 @@
 #pragma once
-#include <functional>
 #include <map>
 
 #include "codegen/ir/interpret/simulation.h"
+#include "sim/formats/wave_file.h"
 #include "workflows/sim/testbench.h"
 
 namespace verilane {
 
-/// A VCD file of one lane. Variables are chosen until the first time step ends.
+/// A waveform of one lane. Variables are chosen until the first time step ends.
 class Waves {
  public:
   /// A viewer takes each word for a signal, so a larger memory is left out.
   static constexpr uint64_t kMostWords = 1 << 16;
 
-  /// All three must outlive it.
+  /// All four must outlive it.
   Waves(const program::Program& program, const program::FourStates& states, program::Simulation& simulation,
-        std::function<void(std::string_view)> write);
+        WaveFile& file);
 
   /// All that lie under `root`, or all if that is None, in `depth` levels of instances, or all if that is 0.
   void add_scope(program::ScopeId root, uint64_t depth, bool with_memories);
@@ -26,7 +26,7 @@ class Waves {
 
   void act(program::DumpAction action);
   void end_step(std::span<const program::Extent> changed);
-  /// Shows the last values, and the time at which the lane ended.
+  /// Shows the last values, and the time at which the lane ended, and finishes the file.
   void finish();
 
  private:
@@ -34,7 +34,7 @@ class Waves {
   struct Trace {
     program::Extent extent;
     program::Shape::Kind kind = program::Shape::Kind::Bit;
-    std::string code;
+    size_t id = 0;
     program::Constant shown;
   };
 
@@ -45,17 +45,16 @@ class Waves {
   void put_value(const Trace& trace);
   void put_change(Trace& trace);
   void put_all(std::string_view keyword);
-  void flush();
 
   const program::Program& program_;
   const program::FourStates& states_;
   std::map<program::VariableId, program::VariableId> owners_;  ///< Of the rails that are watched.
   program::Simulation& simulation_;
-  std::function<void(std::string_view)> write_;
+  WaveFile& file_;
   std::map<program::VariableId, std::vector<Trace>> traces_;  ///< Each variable's, lowest bits first.
   std::vector<program::VariableId> left_out_;
-  uint64_t codes_ = 0;
-  std::string text_;
+  size_t declared_ = 0;
+  std::string digits_;
   std::optional<uint64_t> shown_time_;
   bool has_begun_ = false;
   bool is_on_ = true;

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 
-#include "sim/formats/vcd_names.h"
 #include "sim/results/result_writers.h"
 #include "support/diagnostic.h"
 #include "support/marked_bits.h"
@@ -17,17 +16,17 @@ namespace verilane {
 namespace {
 
 constexpr uint64_t kPeriod = 10;
-constexpr size_t kVcdBufferBytes = size_t{1} << 16;
+constexpr int kNanosecond = -9;
 
 struct Declaration {
   std::vector<std::string_view> scopes;
   std::string name;
   uint32_t width = 1;
-  std::string code;
+  size_t id = 0;
 };
 
-Declaration declaration_of(std::span<const NamedScope> scopes, const auto& item, std::string code) {
-  Declaration declaration{{}, item.name, item.width, std::move(code)};
+Declaration declaration_of(std::span<const NamedScope> scopes, const auto& item, size_t id) {
+  Declaration declaration{{}, item.name, item.width, id};
   for (uint32_t scope = item.scope; scope != 0; scope = scopes[scope].parent) {
     declaration.scopes.insert(declaration.scopes.begin(), scopes[scope].name);
     declaration.name.erase(0, scopes[scope].name.size() + 1);
@@ -35,44 +34,43 @@ Declaration declaration_of(std::span<const NamedScope> scopes, const auto& item,
   return declaration;
 }
 
-std::string definitions(const std::string& top, std::vector<Declaration> declarations) {
+void declare_all(WaveFile& file, const std::string& top, std::vector<Declaration> declarations) {
   std::ranges::stable_sort(declarations, {}, &Declaration::scopes);
-  std::string text = "$version verilane $end\n$timescale 1ns $end\n";
-  const auto enter = [&](std::string_view name) {
-    text += fmt::format("$scope module {} $end\n", vcd_identifier(name));
-  };
+  const auto enter = [&](std::string_view name) { file.enter(WaveScope::Module, wave_identifier(name)); };
   const auto leave = [&](size_t levels) {
-    for (; levels > 0; --levels) text += "$upscope $end\n";
+    for (; levels > 0; --levels) file.leave();
   };
+  file.begin(kNanosecond);
   enter(top);
   std::span<const std::string_view> open;
-  for (const auto& [scopes, name, width, code] : declarations) {
+  for (const auto& [scopes, name, width, id] : declarations) {
     const auto [closed, opened] = std::ranges::mismatch(open, scopes);
     leave(open.end() - closed);
     std::for_each(opened, scopes.end(), enter);
     open = scopes;
     const std::string range = width > 1 ? fmt::format(" [{}:0]", width - 1) : "";
-    text += fmt::format("$var wire {} {} {}{} $end\n", width, code, vcd_identifier(name), range);
+    file.declare({id, WaveVariable::Kind::Wire, width, wave_identifier(name) + range});
   }
   leave(open.size() + 1);
-  return text + "$enddefinitions $end\n";
+  file.end_declarations();
 }
 
-class VcdWriter final : public WaveWriter {
+class CycleWaves final : public WaveWriter {
  public:
-  VcdWriter(const fs::path& path, const WaveLayout& layout) : file_(path), first_cycle_(layout.first_cycle) {
+  CycleWaves(std::unique_ptr<WaveFile> file, const WaveLayout& layout)
+      : file_(std::move(file)), first_cycle_(layout.first_cycle) {
     const Clocking& clocking = layout.clocking;
     std::vector<Declaration> declarations;
     for (const DrivenClock& clock : clocking.clocks) {
-      declarations.push_back({{}, clock.name, 1, vcd_code(declarations.size())});
-      clocks_.push_back({declarations.back().code, clock.period});
+      declarations.push_back({{}, clock.name, 1, declarations.size()});
+      clocks_.push_back({declarations.back().id, clock.period});
     }
     sampled_early_ = clocks_.empty() || clocking.sample == SamplePoint::BeforeEdge;
     for (const WaveSignal& wave : layout.signals) {
-      declarations.push_back(declaration_of(layout.scopes, wave.signal, vcd_code(declarations.size())));
+      declarations.push_back(declaration_of(layout.scopes, wave.signal, declarations.size()));
       declarations.back().width = wave.signal.own_width();
       (wave.is_input || sampled_early_ ? early_ : at_edge_)
-          .push_back({declarations.back().code, wave.signal.width, row_words_, wave.signal.is_marked});
+          .push_back({declarations.back().id, wave.signal.width, row_words_, wave.signal.is_marked});
       row_words_ += words_for(wave.signal.width);
     }
     shown_.assign(row_words_, 0);
@@ -94,7 +92,7 @@ class VcdWriter final : public WaveWriter {
       if (!is_rail) declare_words(layout, memory, starts, declarations);
     }
     shown_unknown_.resize(shown_.size());
-    text_ = definitions(layout.top, std::move(declarations));
+    declare_all(*file_, layout.top, std::move(declarations));
   }
 
   void store(uint64_t cycle, size_t memory, uint64_t address, const Bits& value) override {
@@ -107,7 +105,7 @@ class VcdWriter final : public WaveWriter {
   void write(const RowBlock& block) override {
     for (size_t row = 0; row < block.cycles; ++row) {
       if (lane_.value_or(block.lane) != block.lane)
-        throw internal_error("a VCD file was given several lanes");
+        throw internal_error("a waveform was given several lanes");
       const uint64_t cycle = block.first_cycle + row;
       const uint64_t* words = block.words.data() + row * row_words_;
       const uint64_t* unknown = block.unknown.empty() ? nullptr : block.unknown.data() + row * row_words_;
@@ -118,24 +116,22 @@ class VcdWriter final : public WaveWriter {
       show(at_edge_, words, unknown);
       if (!sampled_early_) show_stores(cycle + 1, true);
       end_cycle_ = cycle + 1;
-      if (text_.size() >= kVcdBufferBytes) flush();
     }
   }
 
   void finish() override {
     if (lane_) begin_cycle(end_cycle_);  // Gives the last cycle its length.
-    flush();
-    file_.commit();
+    file_->finish();
   }
 
  private:
   struct Clock {
-    std::string code;
+    size_t id = 0;
     uint32_t period = 1;
   };
 
   struct Variable {
-    std::string code;
+    size_t id = 0;
     uint32_t width = 1;
     size_t offset = 0;  ///< Of its first word in a row.
     bool is_marked = false;
@@ -152,19 +148,19 @@ class VcdWriter final : public WaveWriter {
 
   void declare_words(const WaveLayout& layout, const Memory& memory,
                      const std::map<std::string, size_t>& starts, std::vector<Declaration>& declarations) {
-    Declaration word = declaration_of(layout.scopes, memory, "");
+    Declaration word = declaration_of(layout.scopes, memory, 0);
     const std::string name = word.name;
     const std::array found = {starts.find(memory.name), starts.find(memory.name + std::string(kKnownSuffix)),
                               starts.find(memory.name + std::string(kFloatingSuffix))};
     for (uint64_t address = 0; address < memory.depth; ++address) {
       word.name = fmt::format("{}[{}]", name, memory.first_index + static_cast<int64_t>(address));
-      word.code = vcd_code(declarations.size());
+      word.id = declarations.size();
       declarations.push_back(word);
       const auto offset = [&](size_t i) -> std::optional<size_t> {
         if (found.at(i) == starts.end()) return std::nullopt;
         return found.at(i)->second + address * words_for(memory.width);
       };
-      memory_words_.push_back({word.code, memory.width, *offset(0), false, offset(1), offset(2)});
+      memory_words_.push_back({word.id, memory.width, *offset(0), false, offset(1), offset(2)});
     }
   }
 
@@ -182,16 +178,11 @@ class VcdWriter final : public WaveWriter {
       if (writes_changes) put_value(*word);
   }
 
-  void put_line(char before, const std::string& code) {
-    text_.append(1, before).append(code).append(1, '\n');
-  }
-  void put_time(uint64_t time) { text_ += fmt::format("#{}\n", time); }
-
   void begin_cycle(uint64_t cycle) {
-    put_time(cycle * kPeriod);
+    file_->advance(cycle * kPeriod);
     const bool is_first = !lane_;
     for (const Clock& clock : clocks_)
-      if (is_first || (cycle - 1) % clock.period == 0) put_line('0', clock.code);
+      if (is_first || (cycle - 1) % clock.period == 0) file_->put(clock.id, "0");
     show_stores(cycle, !is_first);
     if (!is_first) return;
     for (const Variable& variable : at_edge_) put_value(variable);
@@ -199,9 +190,9 @@ class VcdWriter final : public WaveWriter {
   }
 
   void raise_clocks(uint64_t cycle) {
-    put_time(cycle * kPeriod + kPeriod / 2);
+    file_->advance(cycle * kPeriod + kPeriod / 2);
     for (const Clock& clock : clocks_)
-      if (cycle % clock.period == 0) put_line('1', clock.code);
+      if (cycle % clock.period == 0) file_->put(clock.id, "1");
   }
 
   /// Writes those of the variables that differ from what the file shows.
@@ -231,27 +222,18 @@ class VcdWriter final : public WaveWriter {
         return variable.floating && is_set(*variable.floating, bit) ? 'z' : 'x';
       return is_set(variable.offset, bit) ? '1' : '0';
     };
-    if (width == 1) {
-      put_line(level(0), variable.code);
-      return;
-    }
     // Readers extend a leading x or z, so the zero before one has to stay.
     uint32_t bits = width;
     while (bits > 1 && level(bits - 1) == '0' && !is_unknown_digit(level(bits - 2))) --bits;
-    text_ += 'b';
-    while (bits-- > 0) text_ += level(bits);
-    put_line(' ', variable.code);
+    digits_.clear();
+    while (bits-- > 0) digits_ += level(bits);
+    file_->put(variable.id, digits_);
   }
 
-  void flush() {
-    file_.write(text_);
-    text_.clear();
-  }
-
-  OutputFile file_;
+  std::unique_ptr<WaveFile> file_;
   uint64_t first_cycle_;
   bool sampled_early_ = false;
-  std::string text_;
+  std::string digits_;
   std::vector<Clock> clocks_;
   std::vector<Variable> early_;
   std::vector<Variable> at_edge_;
@@ -267,8 +249,8 @@ class VcdWriter final : public WaveWriter {
 
 }  // namespace
 
-std::unique_ptr<WaveWriter> make_vcd_writer(const fs::path& path, const WaveLayout& layout) {
-  return std::make_unique<VcdWriter>(path, layout);
+std::unique_ptr<WaveWriter> make_wave_writer(std::unique_ptr<WaveFile> file, const WaveLayout& layout) {
+  return std::make_unique<CycleWaves>(std::move(file), layout);
 }
 
 }  // namespace verilane

@@ -47,6 +47,7 @@ constexpr Entry kEntries[] = {
     {"several-clocks", "Several inputs clock registers. Name those to drive with `--clock`."},
     {"timing-control", "A process waits for an event or a delay anywhere but at the head of an `always`."},
     {"too-large", "A signal, a memory, a loop, a kernel or the design is past a [limit](limits.md)."},
+    {"undecided-constraint", "`randomize()` could neither meet a constraint nor show that it has no solution, within [the solver's bounds](classes.md#the-solver)."},
     {"unknown-module", "An instance's module has no source."},
     {"unknown-parameter", "`-G` names no parameter of the top module."},
     {"unknown-top", "There is no top module, or none of the name given."},

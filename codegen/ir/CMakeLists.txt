@@ -1,4 +1,5 @@
 add_subdirectory(program)
+add_subdirectory(solver)
 add_subdirectory(interpret)
 
 verilane_library(ir

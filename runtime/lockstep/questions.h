@@ -130,8 +130,11 @@ class Asking {
     for (u32 i = 0; i < question_.strings; ++i) {
       const u32 handle = heap_.words[strings_[i]];
       const u32 size = heap_.object(handle).size;
-      visit(size);
-      for (u32 at = 0; at < size; at += 4)
+      const u32 stride = heap_.object(handle).stride;  // A list of Bits goes as a string of its bytes.
+      visit(stride == 0 ? size : size * stride * 4);
+      for (u32 at = 0; at < size * stride; ++at)
+        visit(heap_.words[heap_.address(handle, at / stride) + at % stride]);
+      for (u32 at = 0; at < size && stride == 0; at += 4)
         visit(heap_.words[handle + Object::kWords + at / 4] &
               (size - at < 4 ? (1U << 8 * (size - at)) - 1 : ~0U));
     }

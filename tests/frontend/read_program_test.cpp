@@ -27,9 +27,10 @@ bool has_variable(const SourceProgram& read, std::string_view name) {
 TEST_CASE("what the front end cannot lower is refused by what it is, at its line") {
   if (!have(Tool::Frontend)) return;
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"class c; endclass\nc item;", "the class 'c'"},
+      {"class c; endclass c item;\nint i = {>>{item}};", "streaming an object"},
       {"import \"DPI-C\" function int f();\nint i = f();", "the DPI import 'f'"},
-      {"event a, b;\ninitial a = b;", "one event stand for another"},
+      {"class c;\nrand real r; endclass c o = new; int i = o.randomize();",
+       "a random variable of the type 'real'"},
       {"event a, b;\ninitial wait_order (a, b);", "wait_order"},
       {"int q[$];\ninitial q[0:1] = {1, 2};", "a slice"},
       {"\nint m[int] = '{default: 4};", "associative array"},
@@ -55,8 +56,8 @@ TEST_CASE("one run shows every error, each with its source line") {
   CHECK(contains(unknown, "tb.sv:3:10: error:"));
   CHECK(contains(unknown, "wire b = absent;"));
 
-  const std::string refused = to_string(
-      diagnostic_of([] { read_module("event a, b; initial begin\na = b;\nwait_order (a, b);\nend"); }));
+  const std::string refused = to_string(diagnostic_of(
+      [] { read_module("event a, b; initial begin\nwait_order (b, a);\nwait_order (a, b);\nend"); }));
   CHECK(refused.starts_with("tb.sv:2:"));
   CHECK(contains(refused, "tb.sv:3:"));
 }

@@ -13,6 +13,7 @@
 #include "codegen/ir/interpret/files.h"
 #include "codegen/ir/kernel/shape.h"
 #include "codegen/ir/program/evaluate.h"
+#include "codegen/ir/solver/solve.h"
 #include "workflows/sim/lane.h"
 
 namespace verilane {
@@ -46,6 +47,12 @@ class Exchange {
   [[nodiscard]] size_t size() const { return bits_.size(); }
   [[nodiscard]] const Bits& bits(size_t i) const { return bits_[i]; }
   [[nodiscard]] const std::string& text(size_t i) const { return texts_[i]; }
+  template <class Element>
+  [[nodiscard]] std::vector<Element> list(size_t i) const {
+    std::vector<Element> elements(texts_[i].size() / sizeof(Element));
+    texts_[i].copy(reinterpret_cast<char*>(elements.data()), texts_[i].size());
+    return elements;
+  }
   [[nodiscard]] int32_t number(size_t i) const {
     return i < size() ? static_cast<int32_t>(bits_[i].low_word()) : 0;
   }
@@ -54,6 +61,7 @@ class Exchange {
   }
 
   void give(uint32_t word) { answer_.push_back(word); }
+  void give(uint64_t word) { append(&word, sizeof word); }
   void give(const Bits& value) { append(value.words().data(), size_t{4} * words32(value.width())); }
   void give(std::string_view text) {
     give(static_cast<uint32_t>(text.size()));
@@ -214,6 +222,10 @@ class CompiledLane final : public LaneHost {
         return plan_.options.logs.empty() && !is_stream(in.text(0));  // Each log must have its warnings.
       case Asked::Format: in.give(formatted(question, in, program_.texts[step.n])); break;
       case Asked::Scan: in.give(scan(in.text(0), in.text(1), context(question))); break;
+      case Asked::Solve:
+        in.give(
+            solver::solve(program_, in.list<solver::Node>(0), in.list<uint64_t>(1), in.bits(2).low_word()));
+        break;
       case Asked::SetTimeFormat: time_format_ = {in.number(0), in.number(1), in.text(2), in.number(3)}; break;
       case Asked::Open:
         in.give(files().open(in.text(0), in.size() > 1 ? std::optional(in.text(1)) : std::nullopt, where));

@@ -33,6 +33,16 @@ struct Driver {
 /// The scope that an argument of a system task names, or null.
 [[nodiscard]] const ast::Scope* scope_named(const ast::Expression& expression);
 
+void for_each_operand(const ast::Expression& expression,
+                      const std::function<void(const ast::Expression&)>& visit);
+
+// In classes/objects.cpp.
+[[nodiscard]] bool is_this(const ast::Symbol& symbol);
+/// Whether it is a property or a method that is not static.
+[[nodiscard]] bool needs_object(const ast::Symbol& symbol);
+/// Whether it reaches a member through a handle that could be null.
+[[nodiscard]] bool follows_handle(const ast::Expression& expression);
+
 class Body {
  public:
   /// With an `outer` body, this one may use that one's automatic variables, which become its parameters.
@@ -41,6 +51,7 @@ class Body {
   Body& operator=(const Body&) = delete;
 
   [[nodiscard]] Builder& builder() { return b_; }
+  [[nodiscard]] Heap& heap() const { return design_.heap(); }
   /// Adds the routine to the program.
   RoutineId finish() { return design_.tables().add(std::move(routine_)); }
 
@@ -88,8 +99,16 @@ class Body {
   [[nodiscard]] std::set<Extent> reads_since(size_t start) const;
   void await_change(const std::set<Extent>& extents);
 
+  // classes/objects.cpp
+  /// Returns whether events are handles already. If not, the design will be lowered again.
+  bool note_shared_event();
+
  private:
   friend class Attempts;
+  friend class Constraints;
+  friend class Planner;
+  friend class Randomizer;
+  friend class Sampler;
   using Put = std::function<void(Value place, Value value)>;
   using Visit = std::function<void(Value element, Value index)>;
   struct Message;
@@ -207,6 +226,7 @@ class Body {
   Value ticks(const ast::Expression& delay);
   Value now();
   void await(const ast::TimingControl& control);
+  [[nodiscard]] const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) const;
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
   void await_events(std::span<const ast::SignalEventControl* const> events);
   void poll_events(std::span<const ast::SignalEventControl* const> events);
@@ -234,6 +254,11 @@ class Body {
 
   // calls.cpp
   Value call(const ast::CallExpression& call);
+  /// Passes the arguments to `run`, which makes the Call, and then takes the outputs.
+  Value invoke(const ast::SubroutineSymbol& callee, Arguments arguments,
+               const std::function<Value(std::vector<Value>)>& run);
+  [[nodiscard]] bool is_by_reference(const ast::FormalArgumentSymbol& formal) const;
+  [[nodiscard]] bool is_output(const ast::FormalArgumentSymbol& formal) const;
   Value system_call(const ast::CallExpression& call);
   std::optional<Value> numeric_function(const ast::CallExpression& call);
   std::optional<Value> random_function(const ast::CallExpression& call);
@@ -299,6 +324,59 @@ class Body {
   // attempts.cpp
   void check_property(const ast::ConcurrentAssertionStatement& statement);
 
+  // classes/objects.cpp
+  void add_this();
+  Value self();
+  /// The handle, which fails the lane if it is null.
+  Value object(const ast::Expression& handle, std::string_view member);
+  Value property_place(const ast::ValueSymbol& property, Value handle);
+  Value member_place(const ast::MemberAccessExpression& access);
+  Value new_object(const ast::NewClassExpression& expression);
+  void construct(const ast::ClassType& type, Value handle, const ast::CallExpression* call);
+  void begin_constructor(const ast::ClassType& type);
+  void begin_object(const ast::ClassType& type, const ast::CallExpression* base_call);
+  Value copy_object(const ast::CopyClassExpression& expression);
+  /// Calls a method that the script makes, once for each class and purpose. Places follow the handle.
+  Value call_made(const ast::ClassType& type, int purpose, const std::vector<Value>& arguments, Type result,
+                  const std::function<Value(Body&, const std::vector<Value>&)>& script);
+  Value receiver_of(const ast::CallExpression& call, const ast::Expression* handle);
+  Value method_call(const ast::CallExpression& call);
+  Value fits_class(Value handle, const ast::Type& type);
+  Value object_text(Value handle, const ast::Type& type);
+  /// What a place holds, where events are handles. An event is made when it is first used.
+  Value event_handle(Value place);
+  /// Where an event's triggers are counted.
+  Value event_place(const ast::Expression& event);
+
+  // classes/interfaces.cpp. A virtual interface is *open* until code is being made for one of its instances.
+  [[nodiscard]] const ast::InstanceSymbol* instance_behind(const ast::Expression& handle) const;
+  [[nodiscard]] const ast::Symbol& member_behind(const ast::Expression& handle,
+                                                 const ast::Symbol& member) const;
+  /// What a name stands for, or null if it is no name.
+  [[nodiscard]] const ast::Symbol* symbol_of(const ast::Expression& expression) const;
+  [[nodiscard]] const ast::Symbol* root_symbol_of(const ast::Expression& expression) const;
+  /// One whose instance must be known before this can be lowered, or null.
+  [[nodiscard]] const ast::Expression* open_interface(const ast::Expression& expression) const;
+  [[nodiscard]] const ast::Expression* open_interface(const ast::TimingControl& control) const;
+  void for_each_instance(const ast::Expression& handle, const std::function<void()>& lower);
+  Value through_interface(const ast::Expression& handle, const ast::Expression& expression);
+  Value interface_value(const ast::Symbol& symbol, const ast::Type& type);
+
+  // classes/built_ins.cpp
+  void construct_built_in(const ast::ClassType& type, Value handle, const ast::Expression& argument);
+  Value built_in_call(const ast::CallExpression& call, Value handle);
+  Value mailbox_call(const ast::CallExpression& call, const ast::ClassType& type, Value handle);
+  Value semaphore_call(const ast::CallExpression& call, const ast::ClassType& type, Value handle);
+  Value process_call(const ast::CallExpression& call, const ast::ClassType& type, Value handle);
+
+  // classes/randomize.cpp
+  Value randomize(const ast::CallExpression& call);
+  void write_variable(const ast::Expression& variable, Value given);
+  Value mode_method(const ast::CallExpression& call);
+  Value random_method(const ast::CallExpression& call, Value handle);
+  void seed_object(const ast::ClassType& type, Value handle);
+  Value state_of_text(const ast::Expression& text);
+
   Design& design_;
   Routine routine_;
   Builder b_;
@@ -313,12 +391,19 @@ class Body {
   std::vector<OpenLoop> loops_;
   Value return_block_ = Value::None;
   const ast::SubroutineSymbol* subroutine_ = nullptr;
+  VariableId this_ = VariableId::None;
 
   // What an expression means can depend on where it stands.
   const Target* compound_target_ = nullptr;     ///< The `a` of `a += b`.
   Value list_ = Value::None;                    ///< The queue whose last index `$` is.
   const ast::Expression* discarded_ = nullptr;  ///< The expression that stands as a statement.
   const ast::TimingControl* clock_ = nullptr;
+  Value subject_ = Value::None;          ///< The object that bare members belong to, if it is not `this`.
+  Value default_subject_ = Value::None;  ///< The same, for the defaults of the call in hand.
+  /// In a constraint: a place that stands for an expression, or None.
+  std::function<Value(const ast::Expression&)> stand_in_;
+  std::vector<std::pair<const ast::Expression*, const ast::InstanceSymbol*>> instances_;
+  bool is_printing_object_ = false;
   bool is_assertion_ = false;  ///< The process is a concurrent assertion, and so waits for its clock itself.
   bool only_reads_ = false;    ///< A place is wanted only for what it holds.
   bool samples_ = false;       ///< Static variables are read as they were when the time step began.

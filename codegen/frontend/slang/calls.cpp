@@ -1,21 +1,21 @@
 // Tasks and functions: the source's own, and the system's on numbers, chance and the course of a run.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
-namespace {
 
-bool is_by_reference(const ast::FormalArgumentSymbol& formal) {
-  return formal.direction == ArgumentDirection::Ref || formal.getType().isEvent();
+bool Body::is_by_reference(const ast::FormalArgumentSymbol& formal) const {
+  return formal.direction == ArgumentDirection::Ref ||
+         (formal.getType().isEvent() && !heap().is_handle(formal.getType()));
 }
 
-bool is_output(const ast::FormalArgumentSymbol& formal) {
+bool Body::is_output(const ast::FormalArgumentSymbol& formal) const {
   return !is_by_reference(formal) && formal.direction != ArgumentDirection::In;
 }
 
-}  // namespace
-
 Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
   subroutine_ = &symbol;
+  if (needs_object(symbol)) add_this();
   const auto add_stand_in = [&](const ast::ValueSymbol& variable, Lifetime lifetime) {
     return routine_.locals.emplace_back(
         design_.tables().add(Variable{.name = "$" + std::string(variable.name),
@@ -29,18 +29,23 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
     return design_.repairs().is_static(variable);
   };
 
-  // A static variable outlives the call, so a parameter stands in for it and is copied.
+  // A static variable outlives the call, so a parameter stands in for it and is copied. So may an output that
+  // holds handles, in a forked child, and the caller keeps those alive only until the call ends.
   std::vector<std::pair<const ast::FormalArgumentSymbol*, VariableId>> copied;
   for (const ast::FormalArgumentSymbol* formal : symbol.getArguments()) {
     const Lifetime lifetime =
         is_by_reference(*formal) || is_output(*formal) ? Lifetime::Reference : Lifetime::Automatic;
-    if (is_static(*formal) && !is_by_reference(*formal)) {
+    const bool gives_handles =
+        is_output(*formal) && holds_handles(b_.program(), design_.type_of(formal->getType()));
+    if (gives_handles || (is_static(*formal) && !is_by_reference(*formal))) {
       copied.emplace_back(formal, add_stand_in(*formal, lifetime));
     } else {
       add_local(*formal, lifetime);
     }
   }
   routine_.parameters = routine_.locals.size();
+  for (const auto& [formal, parameter] : copied)
+    if (!is_static(*formal)) add_local(*formal, Lifetime::Automatic);
   const ast::VariableSymbol* result = symbol.getReturnType().isVoid() ? nullptr : symbol.returnValVar;
   if (result != nullptr) {
     routine_.result = is_static(*result) ? add_stand_in(*result, Lifetime::Automatic)
@@ -50,14 +55,14 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
   }
 
   for (const auto& [formal, parameter] : copied)
-    if (formal->direction != ArgumentDirection::Out)
-      b_.store(design_.variable_of(*formal), b_.load(parameter));
+    if (formal->direction != ArgumentDirection::Out) b_.store(place_of(*formal), b_.load(parameter));
+  if (symbol.flags.has(ast::MethodFlags::Constructor)) begin_constructor(*owner_of(symbol));
   named_block(symbol, [&](Value end) {
     return_block_ = end;
     statement(symbol.getBody());
   });
   for (const auto& [formal, parameter] : copied)
-    if (is_output(*formal)) b_.store(parameter, b_.load(design_.variable_of(*formal)));
+    if (is_output(*formal)) b_.store(parameter, b_.load(place_of(*formal)));
   if (result != nullptr && is_static(*result))
     b_.store(routine_.result, b_.load(design_.variable_of(*result)));
   return std::move(routine_);
@@ -65,21 +70,35 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
 
 Value Body::call(const ast::CallExpression& call) {
   if (call.isSystemCall()) return system_call(call);
-  const ast::SubroutineSymbol& callee = *std::get<0>(call.subroutine);
-  const SymbolKind owner = callee.getParentScope()->asSymbol().kind;
-  if (call.thisClass() != nullptr || owner == SymbolKind::ClassType)
-    design_.refuse(fmt::format("the class method '{}'", callee.name));
+  const ast::SubroutineSymbol& named = *std::get<0>(call.subroutine);
+  if (owner_of(named) != nullptr) return method_call(call);
+  const ast::Expression* handle = call.thisClass();
+  if (handle != nullptr && !handle->type->isVirtualInterface())
+    design_.refuse(fmt::format("the method '{}'", named.name));
+  const auto& callee = handle != nullptr ? member_behind(*handle, named).as<ast::SubroutineSymbol>() : named;
   if (callee.flags.has(ast::MethodFlags::BuiltIn | ast::MethodFlags::InterfaceExtern |
                        ast::MethodFlags::ModportExport))
     design_.refuse(fmt::format("calling '{}'", callee.name));
   const RoutineId id = design_.routine_of(callee);
+  const Type type = callee.getReturnType().isVoid() ? Type() : design_.type_of(callee.getReturnType());
+  const Scoped defaults(default_subject_, Value::None);
+  return invoke(named, call.arguments(), [&](std::vector<Value> operands) {
+    return b_.add(Code::Call, type, std::move(operands), index_of(id));
+  });
+}
 
+Value Body::invoke(const ast::SubroutineSymbol& callee, Arguments arguments,
+                   const std::function<Value(std::vector<Value>)>& run) {
   const auto formals = callee.getArguments();
   std::vector<Value> operands;
   std::map<size_t, Target> inouts;  // Their indices are computed once.
   for (size_t i = 0; i < formals.size(); ++i) {
-    const ast::Expression& actual = lvalue_of(*call.arguments()[i]);
+    const ast::Expression& actual = lvalue_of(*arguments[i]);
     const ast::Type& type = formals[i]->getType();
+    const bool is_default = arguments[i] == formals[i]->getDefaultValue() && default_subject_ != Value::None;
+    const Scoped members(subject_, is_default ? default_subject_ : subject_);
+    if (type.isEvent() && (actual.type->isNull() || formals[i]->direction == ArgumentDirection::Out))
+      note_shared_event();
     if (is_by_reference(*formals[i])) {
       if (!have_one_layout(*actual.type, type))
         design_.refuse("a ref argument whose elements run in the opposite direction");
@@ -90,20 +109,21 @@ Value Body::call(const ast::CallExpression& call) {
     } else if (is_output(*formals[i])) {
       operands.push_back(spill(default_of(type)));
     } else {
-      operands.push_back(value_as(*call.arguments()[i], type));
+      operands.push_back(value_as(*arguments[i], type));
     }
   }
-  const Type type = callee.getReturnType().isVoid() ? Type() : design_.type_of(callee.getReturnType());
-  const Value result = b_.add(Code::Call, type, operands, index_of(id));
+  const Value result = run(operands);
   for (size_t i = 0; i < formals.size(); ++i) {
     if (!is_output(*formals[i])) continue;
-    const Value given = output_value(*call.arguments()[i], b_.load(operands[i]), formals[i]->getType());
-    write(inouts.contains(i) ? inouts[i] : target(lvalue_of(*call.arguments()[i])), given);
+    const Value given = output_value(*arguments[i], b_.load(operands[i]), formals[i]->getType());
+    write(inouts.contains(i) ? inouts[i] : target(lvalue_of(*arguments[i])), given);
   }
   return result;
 }
 
 Value Body::system_call(const ast::CallExpression& call) {
+  if (const Value given = stand_in_ ? stand_in_(call) : Value::None; given != Value::None)
+    return b_.load(given);
   if (!call.getSubroutineName().starts_with('$')) return method(call);
   for (const auto lower : {&Body::numeric_function, &Body::print_task, &Body::control_task,
                            &Body::random_function, &Body::file_task, &Body::sampled_function}) {
@@ -220,6 +240,7 @@ Value Body::cast(const ast::CallExpression& call) {
   const Value given = value(source);
   const Value converted = convert(given, *source.type, type);
   Value fits = b_.constant(1, 1);
+  if (type.isClass()) fits = fits_class(converted, type);
   if (type.isEnum()) {
     fits = b_.any(b_.add(Code::Length, kInt, {enum_name(converted, type)}));
     if (source.type->isIntegral() && b_.width(given) > b_.width(converted))

@@ -1,5 +1,6 @@
 // Changing a value's type, and building a value from its parts.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
 namespace {
@@ -57,6 +58,7 @@ Value Body::conversion(const ast::ConversionExpression& expression) {
 Value Body::convert(Value value, const ast::Type& from, const ast::Type& to) {
   if (&from == &to) return value;
   const Type type = design_.type_of(to);
+  if (from.isNull() && type.is_bits()) return b_.constant(type.number, to.isEvent() ? kNullEvent : 0);
   const bool is_number = from.isIntegral() || from.isUnbounded();
   if (to.isIntegral() && is_number) {
     value = resize(value, type.number, from.isSigned() || from.isUnbounded());

@@ -1,6 +1,7 @@
 #include "codegen/frontend/slang/design.h"
 
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
 namespace {
@@ -127,6 +128,8 @@ int power_of_ten(slang::TimeScaleValue value) {
   return -3 * static_cast<int>(value.unit) + (magnitude >= 10 ? 1 : 0) + (magnitude >= 100 ? 1 : 0);
 }
 
+void Design::make_heap(const Findings& known) { heap_ = std::make_shared<Heap>(*this, known); }
+
 Location Design::location(slang::SourceLocation where) {
   if (!where.valid() || where == slang::SourceLocation::NoLocation) return 0;
   if (where == last_located_.first) return last_located_.second;
@@ -189,7 +192,8 @@ std::optional<Scope> Design::describe(const ast::Symbol& symbol) {
     scope = {Scope::Kind::Package, "$unit"};
   } else if (symbol.kind == SymbolKind::Subroutine) {
     scope.kind = Scope::Kind::Subroutine;
-  } else if (symbol.kind != SymbolKind::StatementBlock && symbol.kind != SymbolKind::ClockingBlock) {
+  } else if (symbol.kind != SymbolKind::StatementBlock && symbol.kind != SymbolKind::ClockingBlock &&
+             symbol.kind != SymbolKind::ClassType) {
     return std::nullopt;
   }
   return scope;
@@ -252,7 +256,7 @@ VariableId Design::variable_of(const ast::ValueSymbol& symbol) {
   const VariableId id = variables_[&symbol] = add_variable(symbol, Lifetime::Static);
   if (const auto* net = symbol.as_if<ast::NetSymbol>()) {
     delay_net(id, *net);
-  } else if (symbol.kind == SymbolKind::Variable) {
+  } else if (symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::ClassProperty) {
     const bool port_initialises =
         port != nullptr && port->direction == ArgumentDirection::Out && port->hasInitializer();
     initialise(id, symbol, port_initialises ? port->getInitializer() : symbol.getInitializer());
@@ -262,8 +266,8 @@ VariableId Design::variable_of(const ast::ValueSymbol& symbol) {
 
 void Design::initialise(VariableId id, const ast::ValueSymbol& symbol, const ast::Expression* initializer) {
   if (initializer == nullptr && !has_member_defaults(symbol.getType())) return;
-  if (symbol.getType().isEvent()) refuse("making one event stand for another");
   Body body(*this, Routine::Kind::Initializer, *symbol.getParentScope());
+  if (symbol.getType().isEvent()) body.note_shared_event();
   Builder& builder = body.builder();
   const Value value = initializer != nullptr ? body.value_as(*initializer, symbol.getType())
                                              : body.default_of(symbol.getType());

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "codegen/frontend/slang/cell_instances.h"
+#include "codegen/frontend/slang/classes/findings.h"
 #include "codegen/frontend/slang/repairs.h"
 #include "codegen/ir/program/builder.h"
 #include "support/design_sources.h"
@@ -95,6 +96,8 @@ inline constexpr auto kToolTasks =
 /// Whether the leftmost element of each array in it lies highest.
 [[nodiscard]] bool is_in_stream_order(const ast::Type& type);
 
+class Heap;
+
 class Design {
  public:
   Design(ast::Compilation& compilation, Repairs& repairs, Program& program,
@@ -110,6 +113,9 @@ class Design {
     return compilation_.getType(64, ast::IntegralFlags::Signed);
   }
   [[nodiscard]] Repairs& repairs() const { return repairs_; }
+  /// It starts with what an earlier lowering has found.
+  void make_heap(const Findings& known);
+  [[nodiscard]] Heap& heap() const { return *heap_; }
   [[nodiscard]] Tables& tables() { return tables_; }
   [[nodiscard]] Program& program() const { return tables_.program(); }
   [[nodiscard]] bool is_sim() const { return program().reading == Reading::Sim; }
@@ -127,6 +133,9 @@ class Design {
   [[noreturn]] void refuse(std::string_view what, std::string help = {}) const;
   /// Each message is given once, at its first place.
   void warn(std::string name, std::string message);
+  [[nodiscard]] bool has_failed() const {
+    return std::ranges::count(diagnostics_, Severity::Error, &Diagnostic::severity) != 0;
+  }
   /// Runs a step, and records its error, so that one run shows them all.
   void attempt(const std::function<void()>& step);
 
@@ -179,6 +188,7 @@ class Design {
   Tables tables_;
   std::vector<Diagnostic>& diagnostics_;
   AssertionPolicy assertions_;
+  std::shared_ptr<Heap> heap_;
   slang::SourceLocation here_;
   uint64_t net_bits_ = 0;
   std::set<std::string> warnings_;

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/ir/program/evaluate.h"
 
 namespace verilane::lowering {
@@ -63,6 +64,11 @@ bool is_parameter(const ast::Symbol& symbol) {
 
 }  // namespace
 
+void for_each_operand(const ast::Expression& expression,
+                      const std::function<void(const ast::Expression&)>& visit) {
+  expression.visit(OperandVisitor{visit});
+}
+
 Body::Body(Design& design, Routine::Kind kind, const ast::Scope& scope, Body* outer)
     : design_(design),
       routine_{.kind = kind, .scope = design.scope_of(scope), .location = design.location()},
@@ -106,7 +112,10 @@ Body::Traits Body::traits_of(const ast::Expression& expression) {
     traits = {traits.is_constant && inner.is_constant, traits.has_effects || inner.has_effects,
               traits.is_local || inner.is_local};
   };
-  expression.visit(OperandVisitor{add});
+  if (follows_handle(expression) || expression.kind == ExpressionKind::NewClass ||
+      expression.kind == ExpressionKind::CopyClass)
+    traits = {.has_effects = true, .is_local = true};
+  for_each_operand(expression, add);
   if (call != nullptr && is_query(call->getSubroutineName()) && !evaluate(expression).bad())
     traits = {.is_constant = true};
   return traits_[&expression] = traits;
@@ -197,7 +206,11 @@ Value Body::value(const ast::Expression& expression) {
   if (traits_of(expression).is_constant && expression.kind != ExpressionKind::Streaming)
     if (const slang::ConstantValue known = evaluate(expression)) return constant(known, *expression.type);
 
+  if (const ast::Expression* handle = open_interface(expression))
+    return through_interface(*handle, expression);
+
   switch (expression.kind) {
+    case ExpressionKind::ArbitrarySymbol:
     case ExpressionKind::NamedValue:
     case ExpressionKind::HierarchicalValue:
     case ExpressionKind::ElementSelect:
@@ -240,8 +253,8 @@ Value Body::value(const ast::Expression& expression) {
       if (simple == nullptr || simple->repetition) design_.refuse("a sequence as a value");
       return value(simple->expr);
     }
-    case ExpressionKind::NewClass:
-    case ExpressionKind::CopyClass: design_.refuse("a class");
+    case ExpressionKind::NewClass: return new_object(expression.as<ast::NewClassExpression>());
+    case ExpressionKind::CopyClass: return copy_object(expression.as<ast::CopyClassExpression>());
     case ExpressionKind::NewCovergroup: design_.refuse("a covergroup");
     case ExpressionKind::TaggedUnion: design_.refuse("a tagged union");
     default:
@@ -254,7 +267,10 @@ Value Body::truth(const ast::Expression& expression) { return truth(value(expres
 Value Body::truth(Value value, const ast::Type& type) {
   if (type.isFloating()) return b_.invert(b_.binary(Code::RealEq, value, real(0)));
   if (type.isString()) return b_.any(b_.add(Code::Length, kInt, {value}));
-  if (type.isEvent()) design_.refuse("an event as a condition");
+  if (type.isEvent()) {
+    note_shared_event();
+    return b_.invert(b_.binary(Code::Eq, value, b_.constant(b_.width(value), kNullEvent)));
+  }
   return b_.width(value) == 1 ? value : compute(Code::ReduceOr, kBit, {value});
 }
 
@@ -315,7 +331,7 @@ Value Body::increment(const ast::UnaryExpression& expression) {
 }
 
 Value Body::equal(Value a, Value b, const ast::Type& type) {
-  if (type.isEvent()) design_.refuse("comparing events");
+  if (type.isEvent()) note_shared_event();
   return b_.binary(type.isFloating() ? Code::RealEq : Code::Eq, a, b);
 }
 
@@ -357,8 +373,8 @@ Value Body::binary(const ast::BinaryExpression& expression) {
   const Binary op = expression.op;
   if (op >= Binary::LogicalAnd && op <= Binary::LogicalEquivalence) return logical(expression);
   const ast::Type& right_type = *expression.right().type;
-  const bool takes_right_type =
-      right_type.isString() || (right_type.isFloating() && !expression.left().type->isFloating());
+  const bool takes_right_type = expression.left().type->isNull() || right_type.isString() ||
+                                (right_type.isFloating() && !expression.left().type->isFloating());
   const ast::Type& type = takes_right_type ? right_type : *expression.left().type;
   const Value a = value_as(expression.left(), type);
   const bool is_amount = ast::OpInfo::isShift(op) || (op == Binary::Power && !type.isFloating());

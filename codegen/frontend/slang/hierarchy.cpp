@@ -1,6 +1,7 @@
 // Walks the instances, and lowers their members and ports.
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/cell_copies.h"
+#include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/frontend/slang/user_primitives.h"
 
 namespace verilane::lowering {
@@ -43,6 +44,11 @@ class HierarchyLowering {
     design_.finish_assertion_switches();
     forget_undisabled_blocks();
     drop_quiet_notifiers(design_.program());
+    if (Heap& heap = design_.heap(); !design_.has_failed() && heap.found() == heap.known()) {
+      follow_processes(heap);
+      expose_roots(heap);
+      add_collector(heap);
+    }
   }
 
  private:
@@ -59,7 +65,7 @@ class HierarchyLowering {
   }
 
   void lower_member(const ast::Symbol& member) {
-    if (member.kind == SymbolKind::ClassType) refuse_static_initializers(member.as<ast::ClassType>());
+    start_classes(member);
     if (member.isType()) return;
     switch (member.kind) {
       case SymbolKind::Variable: design_.variable_of(member.as<ast::ValueSymbol>()); return;
@@ -146,11 +152,18 @@ class HierarchyLowering {
     }
   }
 
-  /// A class that nothing uses does nothing, unless it has these.
-  void refuse_static_initializers(const ast::ClassType& type) const {
-    for (const ast::ClassPropertySymbol& property : type.membersOfType<ast::ClassPropertySymbol>())
-      if (property.lifetime == ast::VariableLifetime::Static && property.getInitializer() != nullptr)
-        design_.refuse(fmt::format("the class '{}'", type.name));
+  /// A class that nothing uses does nothing, but for the initialisers of its static properties.
+  void start_classes(const ast::Symbol& member) {
+    if (const auto* generic = member.as_if<ast::GenericClassDefSymbol>()) {
+      std::multimap<std::string, const ast::Type*> in_order;
+      for (const ast::Type& type : generic->specializations()) in_order.emplace(type.toString(), &type);
+      for (const auto& [name, type] : in_order) start_classes(*type);
+    } else if (const auto* type = member.as_if<ast::ClassType>();
+               type != nullptr && !type->isUninstantiated) {
+      for (const ast::Symbol& inner : type->members()) start_classes(inner);
+    } else if (const auto* property = member.as_if<ast::ClassPropertySymbol>()) {
+      if (!needs_object(member) && property->getInitializer() != nullptr) design_.variable_of(*property);
+    }
   }
 
   void assign(const ast::Scope& scope, const std::function<Target(Body&)>& left, const ast::Expression& right,

@@ -1,7 +1,7 @@
 // verilane-frontend FOLDER: answers the request in that folder. Only read_program() runs it.
 #include <slang/util/VersionInfo.h>
 
-#include "codegen/frontend/slang/design.h"
+#include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/frontend/slang/sources.h"
 #include "codegen/ir/program/text.h"
 #include "codegen/ir/program/verify.h"
@@ -22,12 +22,18 @@ bool has_errors(const frontend::Reply& reply) {
   std::optional<Design> design;
   try {
     sources.emplace(request, reply);
-    if (!has_errors(reply)) {
-      lower_hierarchy(design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
-                                     sources->ignores_assertions() ? AssertionPolicy::Ignore
-                                     : sources->skips_assertions() ? AssertionPolicy::SkipUnsupported
-                                                                   : AssertionPolicy::Check),
-                      sources->cell_copies());
+    const std::vector<Diagnostic> of_sources = reply.diagnostics;
+    for (Findings known; !has_errors(reply);) {
+      design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
+                     sources->ignores_assertions() ? AssertionPolicy::Ignore
+                     : sources->skips_assertions() ? AssertionPolicy::SkipUnsupported
+                                                   : AssertionPolicy::Check);
+      design->make_heap(known);
+      lower_hierarchy(*design, sources->cell_copies());
+      if (design->heap().found() == known) break;
+      known = design->heap().found();
+      lowered = {.reading = request.reading};
+      reply.diagnostics = of_sources;
     }
   } catch (const Error& error) {
     if (error.fault() != Fault::Input) throw;

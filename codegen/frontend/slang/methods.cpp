@@ -22,13 +22,15 @@ const ast::Type& key_type(const ast::CallExpression& call) {
 
 Value Body::method(const ast::CallExpression& call) {
   const std::string_view name = call.getSubroutineName();
-  if (call.arguments().empty() || name == "randomize") design_.refuse(fmt::format("{}()", name));
+  if (name == "randomize") return randomize(call);
+  if (name == "rand_mode" || name == "constraint_mode") return mode_method(call);
+  if (call.arguments().empty()) design_.refuse(fmt::format("{}()", name));
   const ast::Expression& object = *call.arguments()[0];
   if (name == "index" && iterators_.contains(object.getSymbolReference()))
     return iterators_.at(object.getSymbolReference()).index;
   if (object.type->isString()) return string_method(call);
   if (object.type->isEnum()) return enum_method(call);
-  if (object.type->isEvent()) return is_triggered(place(object));
+  if (object.type->isEvent()) return is_triggered(event_place(object));
   if (!object.type->isUnpackedArray())
     design_.refuse(fmt::format("the method {}() of '{}'", name, object.type->toString()));
 

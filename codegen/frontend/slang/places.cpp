@@ -1,5 +1,6 @@
 // Names, selects and assignments.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/ir/program/fixed_place.h"
 
 namespace verilane::lowering {
@@ -54,6 +55,9 @@ const ast::Expression& lvalue_of(const ast::Expression& argument) {
 Value Body::place_of(const ast::ValueSymbol& symbol) {
   if (const auto found = locals_.find(&symbol); found != locals_.end()) return b_.variable(found->second);
   if (const auto found = iterators_.find(&symbol); found != iterators_.end()) return found->second.element;
+  if (is_this(symbol)) return spill(self());
+  if (symbol.kind == SymbolKind::ClassProperty)
+    return property_place(symbol, needs_object(symbol) ? self() : Value::None);
   for (const Body* outer = outer_; outer != nullptr; outer = outer->outer_) {
     if (!outer->locals_.contains(&symbol)) continue;
     const VariableId id = locals_[&symbol] = design_.add_variable(symbol, Lifetime::Reference);
@@ -75,7 +79,6 @@ Value Body::place_of(const ast::ValueSymbol& symbol) {
     return driver == VariableId::None ? place(*clocked->getInitializer()) : b_.variable(driver);
   }
   const auto* variable = symbol.as_if<ast::VariableSymbol>();
-  if (symbol.kind == SymbolKind::ClassProperty) design_.refuse("a class");
   if (variable != nullptr && !design_.repairs().is_static(*variable))
     design_.refuse(fmt::format("using the automatic variable '{}' in this place", symbol.name));
   return b_.variable(design_.variable_of(symbol));
@@ -83,13 +86,17 @@ Value Body::place_of(const ast::ValueSymbol& symbol) {
 
 /// An expression that is no place is copied to one.
 Value Body::place(const ast::Expression& expression) {
-  if (ast::ValueExpressionBase::isKind(expression.kind))
-    return place_of(expression.as<ast::ValueExpressionBase>().symbol);
+  const bool is_named = expression.kind != ExpressionKind::Call && stand_in_;
+  if (const Value given = is_named ? stand_in_(expression) : Value::None; given != Value::None) return given;
+  if (const ast::Symbol* symbol = symbol_of(expression); symbol != nullptr && symbol->isValue())
+    return place_of(symbol->as<ast::ValueSymbol>());
   if (const auto* element = expression.as_if<ast::ElementSelectExpression>();
       element != nullptr && !selects_character(expression))
     return element_place(*element);
   if (const auto* range = expression.as_if<ast::RangeSelectExpression>()) return range_place(*range);
-  if (const auto* access = expression.as_if<ast::MemberAccessExpression>()) {
+  if (const auto* access = expression.as_if<ast::MemberAccessExpression>();
+      access != nullptr && !access->value().type->isVirtualInterface()) {
+    if (access->value().type->isClass()) return member_place(*access);
     const Value whole = place(access->value());
     if (access->member.kind != SymbolKind::Field)
       design_.refuse(fmt::format("the member '{}'", access->member.name));
@@ -132,6 +139,12 @@ Value Body::selection(const ast::Expression& expression) {
     const Value text = value(element.value());
     return character_at(text, int_of(element.selector()));
   }
+  if (const ast::Symbol* symbol = symbol_of(expression); symbol != nullptr && !symbol->isValue())
+    return interface_value(*symbol, *expression.type);
+  if (expression.type->isEvent() && heap().is_handle(*expression.type))
+    return event_handle(place(expression));
+  if (!stand_in_ && expression.kind == ExpressionKind::NamedValue && is_this(*symbol_of(expression)))
+    return self();
   const Value where = [&] {
     const Scoped reading(only_reads_, true);
     return place(expression);
@@ -327,8 +340,8 @@ Target Body::target(const ast::Expression& expression) {
              cast != nullptr && design_.type_of(*cast->type) == design_.type_of(*cast->operand().type)) {
     return target(cast->operand());  // slang slices the connections of an instance array through these.
   } else {
-    if (ast::ValueExpressionBase::isKind(expression.kind)) {
-      const ast::ValueSymbol& symbol = expression.as<ast::ValueExpressionBase>().symbol;
+    if (const ast::Symbol* named = symbol_of(expression)) {
+      const ast::Symbol& symbol = *named;
       if (const auto* port = symbol.as_if<ast::ModportPortSymbol>();
           port != nullptr && port->getConnectionExpr() != nullptr)
         return target(*port->getConnectionExpr());
@@ -446,7 +459,7 @@ void Body::make_room(const ast::Expression& expression, Value place) {
   if (const auto* element = expression.as_if<ast::ElementSelectExpression>()) whole = &element->value();
   if (const auto* range = expression.as_if<ast::RangeSelectExpression>()) whole = &range->value();
   if (const auto* access = expression.as_if<ast::MemberAccessExpression>()) whole = &access->value();
-  if (whole == nullptr) return;
+  if (whole == nullptr || whole->type->isClass() || whole->type->isVirtualInterface()) return;
   if (!whole->type->isQueue()) {
     const bool is_inside_element = design_.type_of(*whole->type).is_bits();
     return make_room(*whole, is_inside_element ? place : routine_[outside_bits(routine_, place)].operands[0]);
@@ -505,7 +518,7 @@ void Body::write_output(const ast::Expression& argument, Value given, const ast:
 
 Value Body::assigned_value(const ast::AssignmentExpression& expression) {
   const ast::Expression& left = expression.left();
-  if (left.type->isEvent()) design_.refuse("making one event stand for another");
+  if (left.type->isEvent()) note_shared_event();
   return left.kind == ExpressionKind::Streaming ? stream_of(expression.right())
                                                 : value_as(expression.right(), *left.type);
 }

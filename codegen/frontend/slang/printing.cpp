@@ -148,6 +148,7 @@ Value Body::formatted(Arguments arguments) {
 Value Body::pattern_text(Value value, const ast::Type& type) {
   if (type.isString()) return format("\"%s\"", {value}, "t");
   if (type.isEvent() || type.isVoid()) design_.refuse("printing this kind of value");
+  if (type.isClass() || type.isVirtualInterface()) return object_text(value, type);
   if (type.isEnum()) {
     const Value name = enum_name(value, type);
     const Value is_named = truth(name, design_.compilation().getStringType());

@@ -27,6 +27,7 @@ Value Body::take_bits(Value list, Value first, uint32_t width) {
 }
 
 Value Body::stream_of(Value value, const ast::Type& type) {
+  if (type.isClass()) design_.refuse("streaming an object", "stream its properties");
   if (b_.type(value).is_bits()) return restream(value, type);
   const Value list = spill(b_.add(Code::Default, design_.tables().list_of(kBit)));
   const auto add = [&](Value stream) {
@@ -107,6 +108,7 @@ Value Body::reverse_slices(Value stream, uint32_t slice, bool unpacks) {
 
 /// A stream lies at the left of what receives it.
 Value Body::from_stream(Value stream, const ast::Type& type) {
+  if (type.isClass()) design_.refuse("streaming an object", "stream its properties");
   const Type lowered = design_.type_of(type);
   if (lowered.is_bits()) {
     if (!b_.type(stream).is_bits()) stream = take_bits(spill(stream), b_.integer(0), lowered.number);

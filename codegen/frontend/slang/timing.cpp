@@ -1,5 +1,6 @@
 // Processes, and whatever makes them wait: delays, events, forks and clocking blocks.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
 namespace {
@@ -20,18 +21,6 @@ void flatten(const ast::TimingControl& control, std::vector<const ast::SignalEve
   } else {
     events.push_back(control.as_if<ast::SignalEventControl>());
   }
-}
-
-const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) {
-  const auto* named = expression.as_if<ast::ArbitrarySymbolExpression>();
-  if (named == nullptr) return nullptr;
-  const auto* exported = named->symbol->as_if<ast::ModportClockingSymbol>();
-  return (exported != nullptr ? exported->target : named->symbol.get())->as_if<ast::ClockingBlockSymbol>();
-}
-
-const ast::ClockVarSymbol* clock_variable_of(const ast::Expression& target) {
-  const ast::Symbol* root = target.getSymbolReference();
-  return root == nullptr ? nullptr : root->as_if<ast::ClockVarSymbol>();
 }
 
 /// Of several events, it is the one that the statement does not read. Null if that does not decide.
@@ -100,7 +89,9 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   if (routine.kind == Kind::Always && head != nullptr) body.clock_ = clock_of(*head);
   const auto* edge =
       head != nullptr && body.clock_ != nullptr ? head->timing.as_if<ast::SignalEventControl>() : nullptr;
-  if (edge != nullptr && edge->iffCondition != nullptr && head == timed) {  // As hardware, it is an enable.
+  const bool is_static =
+      edge != nullptr && !body.traits_of(edge->expr).is_local && !design.heap().is_handle(*edge->expr.type);
+  if (is_static && edge->iffCondition != nullptr && head == timed) {  // As hardware, it is an enable.
     body.b_.wait(body.triggers_of(*edge));
     body.b_.when(body.truth(*edge->iffCondition), [&] { body.statement(head->stmt); });
   } else {
@@ -109,6 +100,13 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   }
   if (body.is_assertion_ && !waits()) routine.kind = Kind::Comb;
   body.finish();
+}
+
+const ast::ClockingBlockSymbol* Body::clocking_named(const ast::Expression& expression) const {
+  const ast::Symbol* named = symbol_of(expression);
+  if (named == nullptr) return nullptr;
+  const auto* exported = named->as_if<ast::ModportClockingSymbol>();
+  return (exported != nullptr ? exported->target : named)->as_if<ast::ClockingBlockSymbol>();
 }
 
 uint64_t Body::ticks_per_unit() const {
@@ -139,6 +137,8 @@ Value Body::now() { return b_.add(Code::Now, kTicks); }
 
 void Body::await(const ast::TimingControl& control) {
   design_.look_at(control.sourceRange.start());
+  if (const ast::Expression* handle = control.kind == Control::Delay ? nullptr : open_interface(control))
+    return for_each_instance(*handle, [&] { await(control); });
   switch (control.kind) {
     case Control::Delay:
       b_.wait({b_.act(Code::After, {ticks(control.as<ast::DelayControl>().expr)})});
@@ -183,6 +183,9 @@ Value Body::watched_place(const ast::Expression& expression, bool may_follow) {
   if (const ast::ClockingBlockSymbol* block = clocking_named(expression))
     return b_.variable(design_.clocking_of(*block).event);
   if (expression.type->isSequenceType()) design_.refuse("a sequence as an event");
+  // The collector may move a local that holds handles into a List.
+  if (heap().is_handle(*expression.type) && (expression.type->isEvent() || traits_of(expression).is_local))
+    return Value::None;
   const size_t start = routine_.code.size();
   const Value where = place(expression);
   const auto is_fixed = [](const Instruction& step) {
@@ -246,7 +249,7 @@ void Body::poll_events(std::span<const ast::SignalEventControl* const> events) {
     for (const ast::SignalEventControl* event : events) {
       const bool is_clocking = clocking_named(event->expr) != nullptr;
       places.push_back(is_clocking                   ? watched_place(event->expr)
-                       : event->expr.type->isEvent() ? place(event->expr)
+                       : event->expr.type->isEvent() ? event_place(event->expr)
                                                      : Value::None);
       before.push_back(look(before.size()));
     }
@@ -295,6 +298,7 @@ void Body::await_in(Body& child, const ast::TimingControl& control) {
     if (event == nullptr) continue;
     const auto look = [&](Body& body) {
       return clocking_named(event->expr) != nullptr ? body.b_.load(body.watched_place(event->expr))
+             : event->expr.type->isEvent()          ? body.b_.load(body.event_place(event->expr))
                                                     : body.value(event->expr);
     };
     const Value before = b.load(pass_to(child, look(*this)));
@@ -309,6 +313,7 @@ std::set<Extent> Body::reads_since(size_t start) const {
   std::set<int64_t> declared;
   for (const Instruction& step : std::span(routine_.code).subspan(start)) {
     if (step.code == Code::Declare) declared.insert(step.n);
+    if (step.code == Code::Call) heap().add_members_read(static_cast<RoutineId>(step.n), reads);
     if (step.code < Code::Load || step.code > Code::NextKey) continue;
     const Extent extent = extent_of(routine_, step.operands[0]);
     const std::string& name = b_.program()[extent.variable].name;
@@ -355,14 +360,16 @@ void Body::trigger(Value event, Value delay) {
 }
 
 void Body::trigger(const ast::EventTriggerStatement& statement) {
-  if (!statement.isNonBlocking) return trigger(place(statement.target));
+  if (const ast::Expression* handle = open_interface(statement.target))
+    return for_each_instance(*handle, [&] { trigger(statement); });
+  if (!statement.isNonBlocking) return trigger(event_place(statement.target));
   if (statement.timing == nullptr || statement.timing->kind == Control::Delay) {
     const Value delay = statement.timing == nullptr ? b_.constant(64, 0)
                                                     : ticks(statement.timing->as<ast::DelayControl>().expr);
-    return trigger(place(statement.target), delay);
+    return trigger(event_place(statement.target), delay);
   }
   Body child(design_, Routine::Kind::Subroutine, *scope_, this);
-  const Value event = pass_to(child, place(statement.target));
+  const Value event = pass_to(child, event_place(statement.target));
   await_in(child, *statement.timing);
   child.trigger(event, child.b_.constant(64, 0));
   spawn(child, true);
@@ -415,7 +422,8 @@ void Body::fork(const ast::BlockStatement& statement) {
 
 void Body::assign_later(const ast::AssignmentExpression& expression, Value value) {
   const ast::TimingControl* timing = expression.timingControl;
-  const ast::ClockVarSymbol* clocked = clock_variable_of(expression.left());
+  const ast::Symbol* root = root_symbol_of(expression.left());
+  const auto* clocked = root == nullptr ? nullptr : root->as_if<ast::ClockVarSymbol>();
   const Target changed = [&] {
     const Scoped driving(drives_clocked_, clocked != nullptr);
     return target(expression.left());

@@ -1,7 +1,7 @@
 // How slang's types and constants are laid out in the program.
 #include <bit>
 
-#include "codegen/frontend/slang/design.h"
+#include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/ir/program/verify.h"
 
 namespace verilane::lowering {
@@ -97,6 +97,12 @@ Type Design::type_of(const ast::Type& type) {
 Type Design::make_type(const ast::Type& type) {
   if (type.isFloating() || type.isCHandle() || type.isNull()) return Type::bits(64);
   if (type.isString()) return Type::string();
+  if ((type.isClass() || type.isVirtualInterface()) && !is_sim())
+    refuse(type.isClass() ? fmt::format("the class '{}' in hardware", type.name)
+                          : "a virtual interface in hardware",
+           "use `verilane sim`");
+  if (heap().is_handle(type)) return kHandle;
+  if (type.isVirtualInterface()) return kInterface;
   if (type.isEvent()) return Type::bits(kEventBits);
   if (type.isUnbounded()) return kInt;
 
@@ -110,7 +116,8 @@ Type Design::make_type(const ast::Type& type) {
     }
     if (!type.hasFixedRange()) return tables_.list_of(element);
     const uint64_t length = type.getFixedRange().fullWidth();
-    if (element.is_bits()) return checked_bits(length * element.number);
+    if (element.is_bits() && !heap().is_handle(*type.getArrayElementType()))
+      return checked_bits(length * element.number);
     return tables_.aggregate(Type::Kind::List, {{element}, static_cast<uint32_t>(length)});
   }
 
@@ -121,14 +128,14 @@ Type Design::make_type(const ast::Type& type) {
       const uint64_t bits = parts.emplace_back(type_of(field->getType())).number;
       width = type.isUnion() ? std::max(width, bits) : width + bits;
     }
-    if (std::ranges::all_of(parts, &Type::is_bits)) return checked_bits(width);
+    const auto is_handle = [&](const ast::FieldSymbol* field) { return heap().is_handle(field->getType()); };
+    if (std::ranges::all_of(parts, &Type::is_bits) && std::ranges::none_of(fields_of(type), is_handle))
+      return checked_bits(width);
     if (type.isUnion()) refuse("a union with a member of no fixed size");
     return tables_.aggregate(Type::Kind::Record, {parts});
   }
 
-  if (type.isClass()) refuse(fmt::format("the class '{}'", type.name));
   if (type.isCovergroup()) refuse("a covergroup");
-  if (type.isVirtualInterface()) refuse("a virtual interface");
   refuse(fmt::format("the type '{}'", type.toString()));
 }
 
@@ -159,7 +166,7 @@ Shape Design::make_shape(const ast::Type& type) {
   Shape shape = {.width = width_of(type), .is_signed = type.isIntegral() && type.isSigned()};
   if (type.isFloating()) {
     shape.kind = Shape::Kind::Real;
-  } else if (type.isEvent()) {
+  } else if (type.isEvent() && !heap().is_handle(type)) {
     shape.kind = Shape::Kind::Event;
   } else if (type.isStruct() || type.isUnion()) {
     shape.kind = Shape::Kind::Structure;
@@ -186,7 +193,7 @@ Constant Design::bits_of(const slang::ConstantValue& value, const ast::Type& typ
   }
   if (value.isReal()) return real_constant(value.real());
   if (value.isShortReal()) return real_constant(value.shortReal());
-  if (value.isNullHandle()) return {Bits(width_of(type))};
+  if (value.isNullHandle()) return {Bits(width_of(type), type.isEvent() ? kNullEvent : 0)};
   if (!value.isUnpacked()) refuse(fmt::format("this constant of the type '{}'", type.toString()));
 
   // slang has the leftmost element first.

@@ -347,6 +347,12 @@ bool Executor::control(const Instruction& instruction) {
       process.join_left = process.children_alive;
       return process.join_left == 0;
     case Code::DisableFork: scheduler_.end_descendants(process); return true;
+    case Code::Kill:
+      if (Process* const found = scheduler_.find(*words_of(instruction.operands[0]))) {
+        scheduler_.end_descendants(*found);
+        scheduler_.end(*found);
+      }
+      return process.is_alive;
     default: return disable(static_cast<ScopeId>(instruction.n));
   }
 }

@@ -92,6 +92,7 @@ class Executor {
   void edit_aggregate(const Instruction& instruction, Value value);
   [[nodiscard]] Item next_key(const Instruction& instruction, const Map& map, Type type) const;
   [[nodiscard]] Item sort(const Instruction& instruction) const;
+  [[nodiscard]] Item solve(const Instruction& instruction) const;
   [[nodiscard]] Item format(const Instruction& instruction);
   [[nodiscard]] Item read_memory_file(const Instruction& instruction);
   bool act(const Instruction& instruction, Value value);

@@ -1,8 +1,10 @@
 // The instructions that have no op of their own: those on wide values, text, aggregates and the outside.
+#include <cstring>
 #include <numeric>
 
 #include "codegen/ir/interpret/executor.h"
 #include "codegen/ir/program/evaluate.h"
+#include "codegen/ir/solver/solve.h"
 
 namespace verilane::program::interpret {
 namespace {
@@ -247,6 +249,21 @@ Item Executor::sort(const Instruction& instruction) const {
   return items_.make(std::move(sorted));
 }
 
+Item Executor::solve(const Instruction& instruction) const {
+  const Item problem = item_of(instruction.operands[0]);
+  const Item before = item_of(instruction.operands[1]);
+  std::vector<solver::Node> nodes;
+  for (const Item& item : view<List>(problem))
+    if (solver::Node& node = nodes.emplace_back(); item.body)
+      std::memcpy(static_cast<void*>(&node), view<Words>(item).data(), sizeof node);
+  Words last;
+  for (const Item& item : view<List>(before)) last.push_back(item.word);
+  List answer;
+  for (const uint64_t word : solver::solve(program_, nodes, last, *words_of(instruction.operands[2])))
+    answer.push_back({word});
+  return items_.make(std::move(answer));
+}
+
 // Places.
 
 void Executor::access(const Instruction& instruction, Value value) {
@@ -345,6 +362,15 @@ bool Executor::act(const Instruction& instruction, Value value) {
   switch (instruction.code) {
     case Code::Postpone: agenda_.postponed.push_back(static_cast<RoutineId>(instruction.n)); break;
     case Code::Now: set_number(value, scheduler_.now()); break;
+    case Code::Self:
+      set_number(value, process_->birth != 0 ? process_->birth : kUnspawned | index_of(process_->root));
+      break;
+    case Code::IsAlive: {
+      const uint64_t self = *words_of(operands[0]);
+      set_number(value, self >= kUnspawned || scheduler_.find(self) != nullptr ? 1 : 0);
+      break;
+    }
+    case Code::Solve: set(value, solve(instruction)); break;
     case Code::Report: return report(instruction);
     case Code::Check: {
       const auto kind = static_cast<CheckKind>(instruction.n);

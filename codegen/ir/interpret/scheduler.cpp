@@ -56,6 +56,11 @@ Process& Scheduler::spawn(Process& parent, RoutineId routine, bool is_detached) 
   return child;
 }
 
+Process* Scheduler::find(uint64_t birth) {
+  const auto found = std::ranges::find(processes_, birth, &Process::birth);
+  return birth == 0 || found == processes_.end() ? nullptr : &*found;
+}
+
 void Scheduler::end(Process& process) {
   if (Process* const parent = process.parent) {
     parent->children.back()->place_in_parent = process.place_in_parent;

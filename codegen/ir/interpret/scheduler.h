@@ -138,6 +138,8 @@ class Scheduler {
   /// It does not run until it is woken.
   Process& create(RoutineId routine, bool is_reactive);
   Process& spawn(Process& parent, RoutineId routine, bool is_detached);
+  /// Null if none that lives has that birth.
+  [[nodiscard]] Process* find(uint64_t birth);
   /// Its children live on.
   void end(Process& process);
   void end_descendants(Process& process);

@@ -267,15 +267,20 @@ enum class Code : uint8_t {
   Join,
   WaitFork,     ///< Waits until all children of this process have ended.
   DisableFork,  ///< Ends all descendants of this process.
+  Kill,         ///< Ends the spawned process whose Self is a, with its descendants. This may be one of them.
   /// Each process that is inside a Block of scope n, in any call, goes on after its End. The processes that
   /// were spawned in there end, with their descendants.
   Disable,
   Postpone,  ///< Runs routines[n], which has no parameters and does not wait, as this time step ends.
 
   // Effects, and questions to the outside. Files go by int descriptors, as in Verilog.
-  Now,     ///< the time in ticks, in 64 bits
-  Print,   ///< Writes string b to the file or channels a. Standard output is 1.
-  Report,  ///< A message a of the ReportKind n.
+  Now,  ///< the time in ticks, in 64 bits
+  /// 64 bits that no other process has. The top one is set unless this process was spawned. Back ends differ
+  /// in the others.
+  Self,
+  IsAlive,  ///< whether the process whose Self is a has yet to end; always, unless it was spawned
+  Print,    ///< Writes string b to the file or channels a. Standard output is 1.
+  Report,   ///< A message a of the ReportKind n.
   /// The CheckKind n of the one bit a, with the label texts[m]. The source's action blocks follow in an If
   /// on the same a.
   Check,
@@ -283,17 +288,19 @@ enum class Code : uint8_t {
   SetTimeFormat,  ///< $timeformat(a, b, c, d), of two ints, a string and an int
   Random,         ///< the next int of the lane's $random
   Urandom,        ///< the next 32 bits of this process's $urandom
-  Reseed,         ///< Starts that stream again from the int a.
+  Reseed,         ///< Starts that stream again from a, which has at most 64 bits.
   /// The Distribution n from the seed a, with the ints b and c as its arguments, and 0 for those that it
   /// lacks. The low 32 bits are the result and the high 32 the next seed. It has no effect.
   Draw,
   HasPlusarg,   ///< whether some plusarg begins with string a
   ScanPlusarg,  ///< the token for $value$plusargs with format a; empty if no plusarg matches
-  Open,         ///< $fopen of the name a in mode b or, with no b, as a channel
-  File,         ///< the int from the FileAction n on descriptor a, with the ints b and c where it takes them
-  FileError,    ///< the text of the last error on descriptor a
-  ReadLine,     ///< up to b characters from descriptor a, as far as the end of the line
-  ScanFile,     ///< as Scan, from descriptor a
+  /// The answer to the constraints in list a, after the answer b, with the seed c. See ../solver/problem.h.
+  Solve,
+  Open,       ///< $fopen of the name a in mode b or, with no b, as a channel
+  File,       ///< the int from the FileAction n on descriptor a, with the ints b and c where it takes them
+  FileError,  ///< the text of the last error on descriptor a
+  ReadLine,   ///< up to b characters from descriptor a, as far as the end of the line
+  ScanFile,   ///< as Scan, from descriptor a
   /// The words of the memory file named a, with digits of n bits, for a memory whose indices run from b up to
   /// c and which has m words at each. If the source gives them, d and e are the first and last index to
   /// load. All indices are 64 bits, signed. The result is a List of Bits: each has a word below, and in its
@@ -321,6 +328,9 @@ enum class Distribution : uint8_t { Random, Uniform, Normal, Exponential, Poisso
 /// Unget takes the character, and Seek the offset and its origin. Flush of descriptor 0 flushes all.
 enum class FileAction : uint8_t { Close, Flush, Get, Unget, IsAtEnd, Tell, Seek, ErrorNumber };
 enum class DumpAction : uint8_t { On, Off, All, Flush };
+
+/// The top bit of Self.
+inline constexpr uint64_t kUnspawned = uint64_t{1} << 63;
 
 [[nodiscard]] constexpr int64_t strengths(Strength zero, Strength one) {
   return static_cast<int64_t>(zero) | static_cast<int64_t>(one) << 4;

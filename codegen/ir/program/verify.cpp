@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "codegen/ir/program/signature.h"
+#include "codegen/ir/solver/problem.h"
 #include "support/diagnostic.h"
 
 namespace verilane::program {
@@ -379,6 +380,10 @@ class Verifier {
         return require(program_[instruction.type].parts[0] == Type::string(), "it gives a list of strings");
       case Code::Sort:
         return require(is_of_letter(program_[type(1)].parts[0], n), "the keys are of another kind");
+      case Code::Solve:
+        return require(program_[type(0)].parts[0] == Type::bits(solver::kNodeBits) &&
+                           type(1) == instruction.type && program_[type(1)].parts[0] == Type::bits(64),
+                       "its lists are of other elements");
       case Code::Make: {
         const bool is_list = instruction.type.kind == Type::Kind::List;
         require(is_list || instruction.type.kind == Type::Kind::Record, "it makes a list or a record");

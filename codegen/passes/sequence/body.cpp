@@ -28,7 +28,8 @@ Bodies::Body::Body(Bodies& bodies, uint32_t actor, RoutineId id, Pieces* pieces)
 
 void Bodies::Body::write_whole(Writer& w) {
   writer_ = &w;
-  if (const auto part = s_.unfolded.folded_parts.find(id_); part != s_.unfolded.folded_parts.end()) w.call(part->second.code);
+  if (const auto part = s_.unfolded.folded_parts.find(id_); part != s_.unfolded.folded_parts.end())
+    w.call(part->second.code);
   w.block([&](Value all) {
     way_out_ = all;
     count_arm(0);
@@ -176,7 +177,9 @@ Value Bodies::Body::effect(const Instruction& step) {
   const auto judge = [&] { w().raise(s_.is_decided, ask(step, kBit)); };
   switch (step.code) {
     case Code::Spawn: spawn(step); break;
-    case Code::DisableFork: s_.processes.disable_fork(w(), actor_); break;
+    case Code::DisableFork: s_.processes.disable_fork(w(), s_.processes.running(w(), actor_)); break;
+    case Code::Self: return s_.processes.self(w(), actor_);
+    case Code::IsAlive: return s_.processes.is_alive(w(), use(step.operands[0]));
     case Code::Postpone: {
       const Value list = w().variable(s_.postponed);
       w().act(Code::Insert, {list, w().add(Code::Size, Type::bits(32), {list}), w().constant(32, step.n)});

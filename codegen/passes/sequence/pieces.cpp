@@ -278,6 +278,15 @@ void Bodies::Body::write_cut(uint32_t at) {
       choose(waits, w().constant(32, Pieces::kParked), pieces_->number_of(w(), after));
       break;
     }
+    case Code::Kill: {
+      s_.processes.kill(w(), use(step.operands[0]));
+      const VariableId is_alive = s_.processes[actor_].is_alive;
+      choose(is_alive == VariableId::None
+                 ? w().flag(true)
+                 : s_.processes.get(w(), s_.processes.running(w(), actor_), is_alive),
+             pieces_->number_of(w(), after), w().constant(32, Pieces::kParked));
+      break;
+    }
     case Code::Disable: {
       // If it is itself in the block, it has been woken, or ended.
       Process& process = s_.processes[actor_];

@@ -26,6 +26,7 @@ Processes::Processes(Workshop& shop, const Survey& survey, Changes& changes, Var
         if (step.code == Code::Disable) disabled_.insert(step.n);
         if (step.code == Code::Urandom) drawing_.insert(root);
         if (step.code == Code::DisableFork) forks_disabled_.insert(root);
+        has_kills_ |= step.code == Code::Kill;
         if (step.code == Code::Spawn) all_[step.n].mode = step.m;
         if (!is_trigger(step.code) || step.n == 0) continue;
         const VariableId variable = interpret::root_of(survey.program[id], step.operands[0]);
@@ -390,7 +391,7 @@ void Processes::write_end(Writer& w, uint32_t actor) {
       });
     });
   }
-  if (!forks_disabled_.contains(survey_.actors[actor].root)) return;
+  if (!has_kills_ && !forks_disabled_.contains(survey_.actors[actor].root)) return;
   for (const uint32_t descendant : descendants_of(actor))
     visit(w, descendant, [&](Who who) {
       const Value place = at(w, who, all_[descendant].keeper);
@@ -398,8 +399,46 @@ void Processes::write_end(Writer& w, uint32_t actor) {
     });
 }
 
-void Processes::disable_fork(Writer& w, uint32_t actor) {
-  const Value birth = birth_of(w, running(w, actor));
+Value Processes::self(Writer& w, uint32_t actor) {
+  if (all_[actor].birth != kNo) return birth_of(w, running(w, actor));
+  return w.constant(64, kUnspawned | index_of(survey_.actors[actor].source));
+}
+
+void Processes::seek(Writer& w, Value self, RoutineId& routine,
+                     const std::function<void(Writer&, Who)>& act) {
+  if (sought_ == kNo) sought_ = shop_.variable("sought", 64);
+  if (routine == RoutineId::None)
+    routine = shop_.promise("seek", [this, act](Writer& inner) {
+      for (uint32_t actor = 0; actor < all_.size(); ++actor) {
+        if (all_[actor].birth == kNo || all_[actor].mode == 2) continue;
+        visit(inner, actor, [&](Who who) {
+          const Value is_it = inner.equal(birth_of(inner, who), inner.load(sought_));
+          inner.when(inner.both(is_it, get(inner, who, all_[actor].is_alive)), [&] {
+            act(inner, who);
+            inner.set(sought_, 0);
+          });
+        });
+      }
+    });
+  w.store(sought_, self);
+  w.call(routine);
+}
+
+Value Processes::is_alive(Writer& w, Value self) {
+  seek(w, self, finder_, [](Writer&, Who) {});
+  return w.either(w.extract(self, 63, 1), w.both(w.any(self), w.is(w.load(sought_), 0)));
+}
+
+void Processes::kill(Writer& w, Value self) {
+  seek(w, self, killer_, [this](Writer& inner, Who who) {
+    disable_fork(inner, who);
+    end(inner, who);
+  });
+}
+
+void Processes::disable_fork(Writer& w, Who ancestor) {
+  const uint32_t actor = ancestor.actor;
+  const Value birth = birth_of(w, ancestor);
   const VariableId has_found = w.temporary(Type::bits(1));
   w.loop([&](Value search) {
     w.set(has_found, 0);

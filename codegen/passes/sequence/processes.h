@@ -102,7 +102,10 @@ class Processes {
   void spawn(Writer& w, uint32_t actor, uint32_t child, std::span<const Value> arguments);
   /// Returns whether it must wait.
   Value join(Writer& w, uint32_t actor, const Instruction& instruction);
-  void disable_fork(Writer& w, uint32_t actor);
+  void disable_fork(Writer& w, Who ancestor);
+  void kill(Writer& w, Value self);
+  Value self(Writer& w, uint32_t actor);
+  Value is_alive(Writer& w, Value self);
   void disable(Writer& w, ScopeId scope);
   Process::Block& block_of(uint32_t actor, ScopeId scope);
   void end(Writer& w, Who who);
@@ -124,6 +127,8 @@ class Processes {
   void find_origins();
   void write_end(Writer& w, uint32_t actor);
   void write_disable(Writer& w, ScopeId scope);
+  /// Calls `routine`, which acts on the instance that lives and has that Self.
+  void seek(Writer& w, Value self, RoutineId& routine, const std::function<void(Writer&, Who)>& act);
   void test_loose_triggers(Writer& w, VariableId root);
   void wake(Writer& w, Who who);
   [[nodiscard]] std::vector<uint32_t> descendants_of(uint32_t actor) const;
@@ -138,7 +143,11 @@ class Processes {
   std::set<int64_t> disabled_;
   std::set<uint32_t> drawing_;         ///< By root.
   std::set<uint32_t> forks_disabled_;  ///< Likewise.
+  bool has_kills_ = false;
   std::map<ScopeId, RoutineId> disables_;
+  VariableId sought_ = VariableId::None;  ///< A Self, which is cleared once it is found.
+  RoutineId finder_ = RoutineId::None;
+  RoutineId killer_ = RoutineId::None;
 };
 
 }  // namespace verilane::program

@@ -28,22 +28,24 @@ Option four_state_option(Arguments& arguments) {
 }
 
 OptionGroup stimulus_options(StimulusOptions& options) {
-  return {
-      "Stimulus",
-      {list("--stimulus", "FILE", options.phases,
-            "A phase: .csv, .npz, .vcd or PORT=FILE.npy[,...]; repeatable"),
-       number("--cycles", "N", options.cycles, "The total to run, reset included"),
-       flag("--random", options.random, "Past the last phase, give inputs fresh random values"),
-       flag("--exhaustive", options.exhaustive, "Give each lane one combination of the inputs"),
-       number("--lanes", "L", options.lanes, "How many lanes to run"),
-       number("--seed", "S", options.seed, "The seed of all random values (default 0)"),
-       list("--hold", "PORT=VALUE", options.holds, "Pin an input"),
-       list("--range", "PORT=LO:HI", options.ranges, "Bound a random input, both ends included"),
-       list("--weight", "PORT=P", options.weights, "Make a random input's bits 1 with probability P"),
-       list("--reset", "PORT[=LEVEL[:CYCLES]]", options.resets, "Assert an input first (default 1:4)"),
-       list("--load", "MEMORY=FILE", options.loads, "A hex, binary or ELF image; a pattern gives one a lane"),
-       init_option(options),
-       number("--lane", "I", options.lane, "Only that lane, with the values it has in the full run")}};
+  return {"Stimulus",
+          {list("--stimulus", "FILE", options.phases,
+                "A phase: .csv, .npz, .vcd or PORT=FILE.npy[,...]; repeatable"),
+           choice("--vcd-inputs", "auto|old|new", options.vcd_inputs,
+                  "What an edge takes of inputs that change with it"),
+           number("--cycles", "N", options.cycles, "The total to run, reset included"),
+           flag("--random", options.random, "Past the last phase, give inputs fresh random values"),
+           flag("--exhaustive", options.exhaustive, "Give each lane one combination of the inputs"),
+           number("--lanes", "L", options.lanes, "How many lanes to run"),
+           number("--seed", "S", options.seed, "The seed of all random values (default 0)"),
+           list("--hold", "PORT=VALUE", options.holds, "Pin an input"),
+           list("--range", "PORT=LO:HI", options.ranges, "Bound a random input, both ends included"),
+           list("--weight", "PORT=P", options.weights, "Make a random input's bits 1 with probability P"),
+           list("--reset", "PORT[=LEVEL[:CYCLES]]", options.resets, "Assert an input first (default 1:4)"),
+           list("--load", "MEMORY[@ADDRESS]=FILE", options.loads,
+                "A hex, binary or ELF image; a pattern gives one a lane"),
+           init_option(options),
+           number("--lane", "I", options.lane, "Only that lane, with the values it has in the full run")}};
 }
 
 OptionGroup clock_options(ModelOptions& options) {

@@ -126,6 +126,7 @@ void Invocation::adopt(Testbench& bench) {
 
 Design Invocation::open_design() {
   begin_opening();
+  arguments.setup.stimulus.warn = [this](const Diagnostic& warning) { terminal.note(warning); };
   const Stopwatch watch;
   Design design = Design::open(arguments.design, arguments.setup.engine.cache);
   if (arguments.four_state) {
@@ -166,6 +167,11 @@ void Invocation::become_shard() {
   placement_ = place_shard(arguments.shard, std::getenv);
   Setup& setup = arguments.setup;
   setup.shard = placement_->shard;
+  if (placement_->lacks_srun)
+    terminal.note({Severity::Warning, "no-srun", "--shard",
+                   fmt::format("a batch script is one process, whatever its tasks, so this is shard {}",
+                               setup.shard->text()),
+                   "", "put srun before verilane"});
   for (const auto& [path, kind] : result_paths(arguments)) {
     std::string name = *path;
     for (size_t at = 0; (at = name.find(kShardMark)) != std::string::npos;)

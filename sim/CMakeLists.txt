@@ -1,5 +1,6 @@
 verilane_library(sim
   SOURCES formats/array_reader.cpp formats/csv_reader.cpp formats/csv_text.cpp formats/csv_writer.cpp
+          formats/elf_program.cpp formats/vcd_header.cpp
           formats/memory_image.cpp formats/npy.cpp formats/npz_writer.cpp formats/vcd_reader.cpp
           formats/cycle_waves.cpp formats/fst_file.cpp formats/wave_file.cpp
           formats/zip.cpp stimulus/build_stimulus.cpp stimulus/change_log.cpp

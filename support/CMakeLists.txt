@@ -1,6 +1,7 @@
 verilane_library(support
   SOURCES bits.cpp cache.cpp cache_space.cpp diagnostic.cpp diagnostic_table.cpp digest.cpp file_blocks.cpp
-          files.cpp interrupt.cpp marked_bits.cpp memory.cpp process.cpp program.cpp shared_library.cpp spool.cpp text.cpp
+          files.cpp interrupt.cpp marked_bits.cpp memory.cpp memory_text.cpp
+          process.cpp program.cpp shared_library.cpp spool.cpp text.cpp
           threads.cpp tools.cpp)
 
 set(found CXX_PATH="${CMAKE_CXX_COMPILER}" FRONT_END_FOLDER="${front_end_folder}"

@@ -71,6 +71,14 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
 }
 
+std::string excerpt(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  std::string shown(text.substr(0, kLongest));
+  for (char& c : shown)
+    if (c < ' ' || c > '~') c = '?';
+  return "'" + shown + (text.size() > kLongest ? "...'" : "'");
+}
+
 std::string suggest(std::string_view name, std::span<const std::string> candidates) {
   std::string hint;
   size_t nearest = name.size() / 3 + 2;

@@ -19,6 +19,9 @@ namespace verilane {
 /// "did you mean 'x'?" for the candidate nearest to `name`, or nothing if none is near.
 [[nodiscard]] std::string suggest(std::string_view name, std::span<const std::string> candidates);
 
+/// Text from a file, in quotes, cut short and made printable for a message.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
 /// Editors and spreadsheets on Windows begin UTF-8 text with one.
 [[nodiscard]] inline std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xef\xbb\xbf";

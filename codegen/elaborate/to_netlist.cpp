@@ -41,7 +41,7 @@ std::string as_format(std::string_view text) {
   return format;
 }
 
-/// Warns of what only `verilane sim` does, once for each kind.
+/// Warns of what time 0 leaves out, such as what only `verilane sim` does, once for each kind.
 class Omissions {
  public:
   explicit Omissions(std::vector<Diagnostic>& warnings) : warnings_(warnings) {}
@@ -49,6 +49,9 @@ class Omissions {
   void add(const std::string& where, const std::string& what, std::string help = "use verilane sim") {
     if (said_.insert(what).second)
       warnings_.push_back({Severity::Warning, "sim-only", where, what, "", std::move(help)});
+  }
+  void add(const Diagnostic& warning) {
+    if (said_.insert(warning.where + warning.message).second) warnings_.push_back(warning);
   }
   void add_file_output(const std::string& where) {
     add(where, "a design writes no files when it runs under a stimulus");
@@ -129,6 +132,11 @@ class Start final : public Host {
   std::FILE* open(const std::string& name, const std::string& mode, const std::string& place) override {
     if (mode.find_first_of("wa+") != std::string::npos) omissions_.add_file_output(place);
     return files_.open(name, mode, place);
+  }
+
+  void memory_file_problem(const Diagnostic& problem) override {
+    Host::memory_file_problem(problem);
+    omissions_.add(problem);
   }
 
   void dump(const Instruction& instruction, uint64_t /*depth*/) override {

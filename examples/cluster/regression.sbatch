@@ -11,6 +11,6 @@
 #   sbatch --dependency=afterany:$job merge.sbatch
 #
 # If merge names shards to rerun: sbatch --array=2,5 regression.sbatch. Stating the count, as auto/8 does, keeps
-# those tasks' shards the same. Add --gpus-per-task=1 for a GPU.
+# those tasks' shards the same. Add --gres=gpu:1 for a GPU.
 exec verilane run design.vlane --reset rst --random --lanes "${LANES:-100000000}" --cycles 40 \
   --shard auto/8 --report 'shard{shard}.json' --coverage 'shard{shard}.dat'

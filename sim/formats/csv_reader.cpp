@@ -17,7 +17,7 @@ namespace verilane {
 namespace {
 
 struct CsvColumn {
-  enum class Role { Input, Clock, Lane, Cycle, Unnamed };
+  enum class Role { Input, Clock, Lane, Cycle, RowNumber, Unnamed };
   Role role = Role::Unnamed;
   size_t input = 0;
   std::string name;
@@ -33,6 +33,7 @@ struct CsvHeader {
 using Role = CsvColumn::Role;
 
 constexpr uint64_t kLinesSearched = 100;
+constexpr std::string_view kSeparators = ",;\t|";
 
 std::optional<Role> index_role(std::string_view name) {
   const std::string lower = to_lower(name);
@@ -50,11 +51,12 @@ struct Candidate {
   size_t filled = 0;
 
   [[nodiscard]] bool is_data() const { return known == 0 && values > 0 && values == filled; }
+  [[nodiscard]] bool is_all_known() const { return known > 0 && known == filled; }
 };
 
-Candidate best_split(std::string_view line, const StimulusTarget& target) {
+Candidate best_split(std::string_view line, const StimulusTarget& target, std::string_view separators) {
   std::optional<Candidate> best;
-  for (const char separator : {',', ';', '\t', '|'}) {
+  for (const char separator : separators) {
     Candidate candidate{.header = {.separator = separator}};
     split_cells(line, separator, candidate.cells);
     for (const std::string_view cell : candidate.cells) {
@@ -70,16 +72,32 @@ Candidate best_split(std::string_view line, const StimulusTarget& target) {
   return *best;
 }
 
+/// `numpy.savetxt` puts `# ` before its header, and by default spaces between cells.
+std::optional<Candidate> numpy_header(std::string_view line, const StimulusTarget& target) {
+  if (line.starts_with("# ")) line.remove_prefix(2);
+  for (const std::string_view separators : {kSeparators, std::string_view(" ")})
+    if (Candidate candidate = best_split(line, target, separators); candidate.is_all_known())
+      return candidate;
+  return std::nullopt;
+}
+
 /// Of the lines above the first row of values, the one that names most ports. If none names any, the last
 /// of them, so that its names are the ones reported as unknown.
 Candidate find_header(std::string_view text, const std::string& file, const StimulusTarget& target) {
   std::optional<Candidate> best;
+  std::optional<Candidate> from_numpy;
   uint64_t first_data = 1;
   for (uint64_t line = 1; line <= kLinesSearched && !text.empty(); ++line) {
-    Candidate candidate = best_split(take_line(text), target);
-    if (candidate.is_data()) {
+    const std::string_view cells = take_line(text);
+    Candidate candidate = best_split(cells, target, kSeparators);
+    if (candidate.is_data() || (from_numpy && best_split(cells, target, " ").is_data())) {
       first_data = line;
       break;
+    }
+    if (std::optional<Candidate> named = numpy_header(cells, target)) {
+      from_numpy = std::move(named);
+      from_numpy->header.line = line;
+      from_numpy->header.rest = text;
     }
     if (candidate.filled == 0 || (best && best->known > 0 && candidate.known <= best->known)) continue;
     candidate.header.line = line;
@@ -88,8 +106,8 @@ Candidate find_header(std::string_view text, const std::string& file, const Stim
   }
   if (!best)
     throw input_error("bad-csv", fmt::format("{}:{}", file, first_data), "there is no header",
-                      "begin with a line of input names");
-  return *best;
+                      "begin with a line of input names; numpy.savetxt takes it as header=");
+  return from_numpy && !best->is_all_known() && from_numpy->known >= best->known ? *from_numpy : *best;
 }
 
 /// An input called `lane` or `cycle` takes the column of that name, or the second one if there are two.
@@ -121,7 +139,9 @@ CsvHeader read_csv_header(std::string_view text, const std::string& file, const 
   const std::string where = fmt::format("{}:{}", file, found.header.line);
   std::set<std::pair<Role, std::string>> seen;
   for (size_t i = 0; i < found.cells.size(); ++i) {
-    CsvColumn column = column_for(std::span(found.cells).subspan(i), target, where);
+    const bool is_index = i == 0 && (found.cells[0].empty() || found.cells[0] == "Unnamed: 0");  // Of pandas.
+    CsvColumn column =
+        is_index ? CsvColumn{Role::RowNumber} : column_for(std::span(found.cells).subspan(i), target, where);
     if (column.role != Role::Unnamed && !seen.emplace(column.role, column.name).second)
       throw input_error("duplicate-port", where, fmt::format("there are two columns for '{}'", column.name));
     found.header.columns.push_back(std::move(column));
@@ -188,15 +208,20 @@ class CsvReader {
       const CsvColumn& column = header_.columns[i];
       if (column.role == Role::Input) read_value(cells_[i], column.input, lane, cycle);
       if (column.role == Role::Clock) read_clock(i);
-      if (column.role == Role::Unnamed)
+      // Rows that were filtered or sorted keep their numbers, which may or may not be meant as cycles.
+      const bool is_stray =
+          column.role == Role::RowNumber && !cycle_column_ && parse_decimal(cells_[i]) != rows_read_;
+      if (column.role == Role::Unnamed || is_stray)
         throw input_error("bad-csv", where(), fmt::format("column {} has a value but no name", i + 1),
                           "name or remove it; pandas adds such a column unless given index=False");
     }
+    ++rows_read_;
   }
 
   [[nodiscard]] uint64_t read_number(size_t column, uint64_t limit) const {
     const std::string& name = header_.columns[column].name;
-    const std::optional<uint64_t> number = parse_decimal(cells_[column]);
+    std::optional<uint64_t> number = parse_decimal(cells_[column]);
+    if (!number) number = parse_decimal(whole_number(cells_[column]));
     if (!number)
       throw input_error("bad-csv", where(),
                         fmt::format("the {} {} is not a decimal number", name, excerpt(cells_[column])));
@@ -272,6 +297,7 @@ class CsvReader {
   std::string file_;
   CsvHeader header_;
   uint64_t line_;
+  uint64_t rows_read_ = 0;
   std::optional<size_t> lane_column_;
   std::optional<size_t> cycle_column_;
   std::vector<std::string_view> clock_levels_;  ///< For each clock's column, its last cell.

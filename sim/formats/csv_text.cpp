@@ -39,6 +39,7 @@ std::string_view take_line(std::string_view& text) {
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   const auto is_blank = [&](char c) { return c == ' ' || (c == '\t' && separator != '\t'); };
   cells.clear();
+  if (separator == ' ') line = trim(line);
   const char* const end = line.data() + line.size();
   for (const char* at = line.data();; ++at) {
     while (at != end && is_blank(*at)) ++at;

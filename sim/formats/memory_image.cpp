@@ -1,72 +1,67 @@
 #include "sim/formats/memory_image.h"
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "sim/formats/byte_order.h"
-#include "sim/stimulus/value_text.h"
+#include "sim/formats/elf_program.h"
 #include "support/diagnostic.h"
 #include "support/file_blocks.h"
 #include "support/marked_bits.h"
+#include "support/memory_text.h"
 #include "support/text.h"
 
 namespace verilane {
 namespace {
 
-struct ElfSegment {
-  uint64_t load_address = 0;  ///< Physical: where `bytes` are stored before the program starts.
-  std::string_view bytes;
-  uint64_t zeros_address = 0;  ///< Of the part that the file leaves out, such as .bss.
-  uint64_t zeros = 0;
+/// The byte addresses that a memory holds.
+struct Window {
+  uint64_t base = 0;
+  uint64_t size = 0;
+
+  [[nodiscard]] bool holds(uint64_t address) const { return address - base < size; }
 };
 
-struct ElfProgram {
-  bool big_endian = false;
-  std::vector<ElfSegment> segments;
-};
-
-template <class FileHeader, class ProgramHeader>
-ElfProgram parse_class(std::string_view bytes, const std::string& where) {
-  const auto slice = [&](uint64_t offset, uint64_t size) {
-    if (offset > bytes.size() || size > bytes.size() - offset)
-      throw input_error("bad-image", where, "the ELF file is damaged or cut short");
-    return bytes.substr(offset, size);
-  };
-  FileHeader file{};
-  std::memcpy(&file, slice(0, sizeof file).data(), sizeof file);
-  ElfProgram program{.big_endian = file.e_ident[EI_DATA] == ELFDATA2MSB};
-  const auto number = [&](const auto& field) {
-    return load_integer({reinterpret_cast<const char*>(&field), sizeof field}, program.big_endian);
-  };
-  for (uint64_t i = 0; i < number(file.e_phnum); ++i) {
-    ProgramHeader header{};
-    const uint64_t offset = number(file.e_phoff) + i * number(file.e_phentsize);
-    std::memcpy(&header, slice(offset, sizeof header).data(), sizeof header);
-    if (number(header.p_type) != PT_LOAD) continue;
-    const uint64_t stored = number(header.p_filesz);
-    program.segments.push_back(
-        {number(header.p_paddr), stored > 0 ? slice(number(header.p_offset), stored) : "",
-         number(header.p_vaddr) + stored, std::max(number(header.p_memsz), stored) - stored});
+/// The first of these addresses that no window holds.
+std::optional<uint64_t> first_outside(std::span<const Window> windows, uint64_t address, uint64_t count) {
+  while (count > 0) {
+    const auto found = std::ranges::find_if(windows, [&](const Window& each) { return each.holds(address); });
+    if (found == windows.end()) return address;
+    const uint64_t held = std::min(count, found->size - (address - found->base));
+    address += held;
+    count -= held;
   }
-  return program;
+  return std::nullopt;
 }
 
-bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
-
-/// The loadable segments of a 32- or 64-bit file. Throws `bad-image` at `where`.
-ElfProgram parse_elf(std::string_view bytes, const std::string& where) {
-  return bytes.size() > EI_CLASS && bytes[EI_CLASS] == ELFCLASS64
-             ? parse_class<Elf64_Ehdr, Elf64_Phdr>(bytes, where)
-             : parse_class<Elf32_Ehdr, Elf32_Phdr>(bytes, where);
+/// One for each place. Where a memory's indices start at 0, the design must be decoding the low address bits
+/// alone, so it gets the lowest part of the program that no other has.
+std::vector<Window> windows_of(std::span<const ImagePlace> places, const ElfProgram& program) {
+  std::vector<Window> windows;
+  std::vector<Window> fixed;
+  const auto is_fixed = [](const ImagePlace& place) {
+    return place.address || place.memory->first_index != 0;
+  };
+  for (const ImagePlace& place : places) {
+    const uint64_t word_bytes = place.memory->width / 8;
+    windows.push_back(
+        {place.address.value_or(place.memory->first_index * word_bytes), word_bytes * place.memory->depth});
+    if (is_fixed(place)) fixed.push_back(windows.back());
+  }
+  uint64_t lowest = UINT64_MAX;
+  for (const ElfSegment& segment : program.segments)
+    lowest =
+        std::min(lowest, first_outside(fixed, segment.load_address, segment.bytes.size()).value_or(lowest));
+  for (size_t i = 0; i < places.size(); ++i)
+    if (!is_fixed(places[i]) && lowest != UINT64_MAX)
+      windows[i].base = lowest - lowest % std::bit_ceil(windows[i].size);
+  return windows;
 }
 
 /// A blank copy of the memory that notes which words are written. One serves all the files of a pattern,
@@ -110,78 +105,61 @@ class Canvas {
 
 class ImageReader {
  public:
-  ImageReader(const std::string& file, const Memory& memory, ImageMarks marks, Canvas& canvas)
-      : file_(file), memory_(memory), marks_(marks), canvas_(canvas), word_bytes_(memory.width / 8) {}
+  /// The first of the places is the one to fill.
+  ImageReader(const std::string& file, std::span<const ImagePlace> places, ImageMarks marks, Canvas& canvas,
+              const Warn& warn)
+      : file_(file), places_(places), marks_(marks), canvas_(canvas), warn_(warn) {}
 
   void read() {
     const MappedFile file(file_);
     if (is_elf(file.bytes()))
       read_elf(parse_elf(file.bytes(), file_));
+    else if (places_[0].address)
+      throw input_error("bad-image", file_, "only an ELF file is loaded by a memory's address");
     else if (to_lower(file_).ends_with(".bin"))
       read_raw(file.bytes());
     else
-      read_hex(without_byte_order_mark(file.bytes()));
+      read_hex(file.bytes());
   }
 
  private:
-  [[nodiscard]] Error does_not_fit(std::string where, const std::string& what) const {
+  [[nodiscard]] Error does_not_fit(std::string where, const std::string& what, std::string help = {}) const {
     return input_error(
         "image-does-not-fit", std::move(where),
         fmt::format("{} does not fit '{}', which has the {}-bit words {} to {}", what, memory_.name,
-                    memory_.width, memory_.first_index, memory_.first_index + memory_.depth - 1));
+                    memory_.width, memory_.first_index, memory_.first_index + memory_.depth - 1),
+        std::move(help));
   }
 
   void read_hex(std::string_view text) {
-    const auto where = [&](size_t at) {
-      return fmt::format("{}:{}", file_, std::ranges::count(text.substr(0, at), '\n') + 1);
-    };
-    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+    if (const std::optional<Diagnostic> warning = warning_of_bytes(text, memory_.width, file_))
+      warn_(*warning);
+    MemoryText items(text, 4);
+    const auto where = [&] { return fmt::format("{}:{}", file_, items.line()); };
     uint64_t word = 0;
-    for (size_t at = 0, end = 0; at < text.size(); at = end) {
-      end = at + 1;
-      if (is_space(text[at])) continue;
-      if (text.substr(at).starts_with("//")) {
-        end = text.find_first_of("\r\n", at);
-      } else if (text.substr(at).starts_with("/*")) {
-        end = text.find("*/", at + 2);
-        if (end == std::string_view::npos)
-          throw input_error("bad-image", where(at), "the comment never ends");
-        end += 2;
-      } else {
-        while (end < text.size() && !is_space(text[end]) && text[end] != '/') ++end;
-        word = read_token(text.substr(at, end - at), word, [&] { return where(at); });
+    while (const std::optional<MemoryText::Item> item = items.next()) {
+      if (item->address) {
+        word = *item->address - memory_.first_index;
+        if (word > memory_.depth) throw does_not_fit(where(), "the address " + excerpt(item->text));
+        continue;
       }
+      if (item->value.significant_bits() > memory_.width)
+        throw does_not_fit(where(), "the word " + excerpt(item->text));
+      if (word >= memory_.depth)
+        throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
+      canvas_.put(word++ * memory_.width,
+                  marks_ == ImageMarks::None ? item->value.resized(memory_.width) : marks_of(item->text));
     }
+    if (const std::optional<MemoryText::Fault>& fault = items.fault())
+      throw input_error("bad-image", where(), fault->message, fault->help);
   }
 
-  /// Takes a word or an `@address`, and returns the place of the next word.
-  template <class Where>
-  uint64_t read_token(std::string_view token, uint64_t word, const Where& where) {
-    const bool is_address = token.starts_with('@');
-    std::string digits(token.substr(is_address ? 1 : 0));
-    std::erase(digits, '_');
-    for (char& c : digits)
-      if (!is_address && std::string_view("xXzZ").find(c) != std::string_view::npos) c = '0';
-    const std::optional<Bits> value = Bits::from_hex(4 * digits.size(), digits);
-    if (!value || token.starts_with("0x"))  // To $readmemh, that x would be a digit.
-      throw input_error("bad-image", where(), fmt::format("{} is not a hex word", excerpt(token)),
-                        token.starts_with(':')
-                            ? "Intel HEX is not read: load the ELF file or a .bin instead"
-                            : "images are $readmemh text in UTF-8, ELF, or raw bytes named *.bin");
-    if (is_address) {
-      const uint64_t place = value->low_word() - memory_.first_index;
-      if (value->significant_bits() >= 64 || place > memory_.depth)
-        throw does_not_fit(where(), fmt::format("the address {}", excerpt(token)));
-      return place;
-    }
-    if (value->significant_bits() > memory_.width) throw does_not_fit(where(), "the word " + excerpt(token));
-    if (word >= memory_.depth)
-      throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
-    canvas_.put(word * memory_.width,
-                marks_ == ImageMarks::None
-                    ? value->resized(memory_.width)
-                    : unknown_digits(token, 4, memory_.width, marks_ == ImageMarks::Floating));
-    return word + 1;
+  /// `0x` is a prefix unless the word then has just its number of digits, as those of `--dump` have.
+  [[nodiscard]] Bits marks_of(std::string_view word) const {
+    if ((word.starts_with("0x") || word.starts_with("0X")) && word.size() > 2 &&
+        word.size() != ceil_div(memory_.width, 4))
+      word.remove_prefix(2);
+    return unknown_digits(word, 4, memory_.width, marks_ == ImageMarks::Floating);
   }
 
   /// The memory's size in bytes.
@@ -214,54 +192,63 @@ class ImageReader {
     put_bytes(0, bytes, false);
   }
 
-  /// The byte address of the memory's first word. Where the source's own indices do not reach the program,
-  /// the design must be decoding the low address bits alone.
-  [[nodiscard]] uint64_t base_address(const ElfProgram& program) const {
-    uint64_t lowest = UINT64_MAX;
-    for (const ElfSegment& segment : program.segments)
-      if (!segment.bytes.empty()) lowest = std::min(lowest, segment.load_address);
-    if (lowest == UINT64_MAX)
+  void read_elf(const ElfProgram& program) {
+    if (std::ranges::all_of(program.segments,
+                            [](const ElfSegment& segment) { return segment.bytes.empty(); }))
       throw input_error("bad-image", file_, "the ELF file has nothing to load",
                         "link it into a program first");
-    const uint64_t own = memory_.first_index * word_bytes_;
-    return lowest - own < capacity() || own != 0 ? own : lowest - lowest % std::bit_ceil(capacity());
-  }
-
-  void read_elf(const ElfProgram& program) {
     const uint64_t size = capacity();
-    const uint64_t base = base_address(program);
-    const auto offset_of = [&](uint64_t address, uint64_t count) {
-      if (address - base > size || count > size - (address - base))
-        throw does_not_fit(file_, fmt::format("with the memory at {:#x}, the segment of {} bytes at {:#x}",
-                                              base, count, address));
-      return address - base;
+    const std::vector<Window> windows = windows_of(places_, program);
+    const uint64_t base = windows[0].base;
+    // How many of the bytes come before this memory, and how many lie in it.
+    const auto clip = [&](uint64_t address, uint64_t count) {
+      if (first_outside(windows, address, count))
+        throw does_not_fit(
+            file_,
+            fmt::format("with the memory at {:#x}, the segment of {} bytes at {:#x}", base, count, address),
+            "if it is for another memory, load the file there too, as in --load MEMORY@ADDRESS=FILE");
+      const uint64_t before = windows[0].holds(address) ? 0 : std::min(base - address, count);
+      return std::pair(before,
+                       before == count ? 0 : std::min(count - before, size - (address + before - base)));
     };
     for (const ElfSegment& segment : program.segments) {
-      if (segment.zeros_address - base >= size) continue;  // Those of another memory.
-      const uint64_t offset = offset_of(segment.zeros_address, segment.zeros);
-      put_bytes(offset, std::string(segment.zeros, '\0'), program.big_endian);
+      if (!windows[0].holds(segment.zeros_address) &&
+          first_outside(windows, segment.zeros_address, segment.zeros))
+        continue;  // Those of a memory that is not loaded.
+      const auto [before, count] = clip(segment.zeros_address, segment.zeros);
+      put_bytes(segment.zeros_address + before - base, std::string(count, '\0'), program.big_endian);
     }
-    for (const ElfSegment& segment : program.segments)
-      if (!segment.bytes.empty())
-        put_bytes(offset_of(segment.load_address, segment.bytes.size()), segment.bytes, program.big_endian);
+    for (const ElfSegment& segment : program.segments) {
+      const auto [before, count] = clip(segment.load_address, segment.bytes.size());
+      put_bytes(segment.load_address + before - base, segment.bytes.substr(before, count),
+                program.big_endian);
+    }
   }
 
   const std::string& file_;
-  const Memory& memory_;
+  std::span<const ImagePlace> places_;
+  const Memory& memory_ = *places_[0].memory;
+  const uint64_t word_bytes_ = memory_.width / 8;
   ImageMarks marks_;
   Canvas& canvas_;
-  uint64_t word_bytes_;
+  const Warn& warn_;
 };
 
 }  // namespace
 
-std::vector<Image> read_images(std::span<const std::string> files, const Memory& memory, ImageMarks marks) {
-  Canvas canvas(memory);
+std::vector<Image> read_images(std::span<const std::string> files, const ImagePlace& place,
+                               std::span<const ImagePlace> others, ImageMarks marks, const Warn& warn) {
+  std::vector<ImagePlace> places = {place};
+  places.insert(places.end(), others.begin(), others.end());
+  Canvas canvas(*place.memory);
   std::vector<Image> images;
   for (const std::string& file : files) {
-    ImageReader(file, memory, marks, canvas).read();
+    ImageReader(file, places, marks, canvas, warn).read();
     for (ImagePiece& piece : images.emplace_back(canvas.take()))
       if (marks == ImageMarks::Known) piece.words = ~piece.words;
+    if (images.back().empty())
+      warn({Severity::Warning, "memory-file-short", file,
+            fmt::format("this has no words for '{}'", place.memory->name)});
   }
   return images;
 }

@@ -1,6 +1,7 @@
 // The readers of stimulus files. docs/stimulus.md describes each format.
 #pragma once
 #include "sim/stimulus/phase.h"
+#include "sim/stimulus/stimulus_options.h"
 #include "support/files.h"
 
 namespace verilane {
@@ -18,6 +19,6 @@ struct PortFile {
 
 /// `scope` is the design's dotted path in the file, or empty to find it by its ports.
 [[nodiscard]] Phase read_vcd_phase(const fs::path& path, std::string_view scope, const StimulusTarget& target,
-                                   const PhaseStart& start);
+                                   const PhaseStart& start, const StimulusOptions& options);
 
 }  // namespace verilane

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "sim/formats/phase_readers.h"
+#include "sim/formats/vcd_header.h"
 #include "sim/stimulus/change_log.h"
 #include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
@@ -21,111 +23,7 @@
 namespace verilane {
 namespace {
 
-// The words of a VCD file, and the declarations at its top.
-
-class VcdScanner {
- public:
-  VcdScanner(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {}
-
-  /// Empty at the end of the file.
-  std::string_view next();
-  /// The words up to the next `$end`, which is taken too.
-  std::vector<std::string_view> until_end();
-
-  [[nodiscard]] const std::string& file() const { return file_; }
-  /// The file and line of the last word taken.
-  [[nodiscard]] std::string where() const;
-  [[nodiscard]] Error error(std::string message, std::string help = {}) const;
-
- private:
-  std::string_view text_;
-  std::string file_;
-  size_t word_start_ = 0;
-  size_t at_ = 0;
-};
-
-struct VcdVariable {
-  std::string_view code;  ///< What value changes call it. Connected variables may share one.
-  uint64_t width = 1;
-};
-
-/// Variables by name, without an escaping backslash or a range.
-using VcdScope = std::map<std::string_view, VcdVariable>;
-
-/// Takes the words of `$var TYPE WIDTH CODE NAME [RANGE] $end`.
-void declare(VcdScanner& scanner, VcdScope& scope) {
-  const std::vector<std::string_view> words = scanner.until_end();
-  const std::optional<uint64_t> width = words.size() >= 4 ? parse_decimal(words[1]) : std::nullopt;
-  if (!width) throw scanner.error("a $var needs a type, a width, a code and a name");
-  if (words[0].starts_with("real") || words[0] == "string") return;
-  std::string_view name = words[3];
-  const size_t bracket = name.rfind('[');
-  if (name.starts_with('\\'))
-    name.remove_prefix(1);
-  else if (words.size() == 4 && name.find(':', bracket) != std::string_view::npos)
-    name = name.substr(0, bracket);
-  scope.emplace(name, VcdVariable{words[2], *width});
-}
-
-std::string_view VcdScanner::next() {
-  const auto in_word = [&] { return static_cast<unsigned char>(text_[at_]) > ' '; };
-  while (at_ < text_.size() && !in_word()) ++at_;
-  if (at_ == text_.size()) return {};
-  word_start_ = at_;
-  while (at_ < text_.size() && in_word()) ++at_;
-  return text_.substr(word_start_, at_ - word_start_);
-}
-
-std::vector<std::string_view> VcdScanner::until_end() {
-  std::vector<std::string_view> words;
-  for (std::string_view word = next(); word != "$end"; word = next()) {
-    if (word.empty()) throw error("the file ends where $end is expected");
-    words.push_back(word);
-  }
-  return words;
-}
-
-std::string VcdScanner::where() const {
-  return fmt::format("{}:{}", file_, std::ranges::count(text_.substr(0, word_start_), '\n') + 1);
-}
-
-Error VcdScanner::error(std::string message, std::string help) const {
-  return input_error("bad-vcd", where(), std::move(message), std::move(help));
-}
-
-/// Reads up to the end of the definitions. Returns the scopes by their dotted paths.
-std::map<std::string, VcdScope> read_vcd_header(VcdScanner& scanner) {
-  std::map<std::string, VcdScope> scopes;
-  std::string path;
-  std::vector<size_t> outer_lengths;
-  for (std::string_view word = scanner.next(); word != "$enddefinitions"; word = scanner.next()) {
-    if (word.empty()) throw scanner.error("the file ends before $enddefinitions");
-    if (!word.starts_with('$'))
-      throw scanner.error(fmt::format("{} is not a VCD declaration", excerpt(word)));
-    if (word == "$var") {
-      declare(scanner, scopes[path]);
-      continue;
-    }
-    const std::vector<std::string_view> words = scanner.until_end();
-    if (word == "$scope") {
-      outer_lengths.push_back(path.size());
-      if (words.size() > 1) path.append(path.empty() ? "" : ".").append(words[1]);
-    } else if (word == "$upscope") {
-      if (outer_lengths.empty()) throw scanner.error("$upscope has no scope to close");
-      path.resize(outer_lengths.back());
-      outer_lengths.pop_back();
-    }
-  }
-  scanner.until_end();
-  return scopes;
-}
-
 using Scopes = std::map<std::string, VcdScope>;
-
-const VcdVariable* find_variable(const VcdScope& scope, const std::string& name, uint32_t width) {
-  const auto found = scope.find(name);
-  return found != scope.end() && found->second.width == width ? &found->second : nullptr;
-}
 
 /// The scope that the user names or else those with most inputs and clocks and, among them, most outputs.
 Scopes choose_scopes(const Scopes& all, std::string_view named, const StimulusTarget& target,
@@ -138,9 +36,9 @@ Scopes choose_scopes(const Scopes& all, std::string_view named, const StimulusTa
     paths.push_back(path);
     if (!named.empty() && path != named) continue;
     std::pair<size_t, size_t> score;
-    for (const DrivenClock& clock : target.clocks) score.first += scope.count(clock.name);
-    for (const Signal& input : target.inputs) score.first += scope.count(input.name);
-    for (const Signal& output : target.outputs) score.second += scope.count(output.name);
+    for (const DrivenClock& clock : target.clocks) score.first += scope.has(clock.name) ? 1 : 0;
+    for (const Signal& input : target.inputs) score.first += scope.has(input.name) ? 1 : 0;
+    for (const Signal& output : target.outputs) score.second += scope.has(output.name) ? 1 : 0;
     if (score < best_score) continue;
     if (score > best_score) best.clear();
     best_score = score;
@@ -152,21 +50,43 @@ Scopes choose_scopes(const Scopes& all, std::string_view named, const StimulusTa
   return best;
 }
 
-/// A variable that we follow.
+/// A signal that we follow.
 struct Wire {
+  std::vector<VcdPiece> pieces;
   Bits now;     ///< Marked.
   Bits before;  ///< As the previous time step ended.
+};
+
+/// The bits of a wire that a code stands for.
+struct WirePart {
+  Wire* wire = nullptr;
+  size_t offset = 0;
+  size_t width = 0;
 };
 
 /// The wires that stand for one port, each with the path of its scope.
 using Sources = std::vector<std::pair<const Wire*, std::string>>;
 
+/// The rows that follow from taking the inputs at one moment of each edge.
+struct EdgeReading {
+  Bits Wire::*moment;
+  SamplePoint sample;  ///< At which the design gives the outputs of that moment.
+  std::vector<ChangeLog> logs;
+  std::vector<std::vector<Bits>> early_inputs;  ///< Of the first rows, while the reading is in doubt.
+  std::vector<std::vector<Bits>> early_outputs;
+};
+
+/// Verilog's levels, then VHDL's others, and what each is to Verilog.
+constexpr std::string_view kLevels = "01xXzZuUwW-lLhH";
+constexpr std::string_view kVerilogLevels = "01xxzzxxxxx0011";
+
 class VcdReader {
  public:
   VcdReader(std::string_view text, const std::string& file, std::string_view scope,
-            const StimulusTarget& target, const PhaseStart& start)
-      : target_(target), start_(start), scanner_(text, file) {
-    const Scopes scopes = choose_scopes(read_vcd_header(scanner_), scope, target, file);
+            const StimulusTarget& target, const PhaseStart& start, const StimulusOptions& options)
+      : target_(target), start_(start), warn_(options.warn), scanner_(text, file) {
+    const VcdHeader header = read_vcd_header(scanner_);
+    const Scopes scopes = choose_scopes(header.scopes, scope, target, file);
     if (!target.clocks.empty()) {
       clock_name_ = counting_clock().name;
       clock_ = follow(scopes, clock_name_, 1);
@@ -175,10 +95,17 @@ class VcdReader {
     for (size_t i = 0; i < target.inputs.size(); ++i) {
       const Signal& input = target.inputs[i];
       inputs_.push_back(follow(scopes, input.name, input.own_width()));
-      logs_.emplace_back(input.width);
       if (inputs_.back().empty() && !start.pinned[i])
         throw missing(scopes, input.name, input.own_width(), ", or give it a value with --hold");
     }
+    const bool takes_new = clock_.empty() || options.vcd_inputs == VcdInputs::New;
+    if (!takes_new) readings_.push_back({&Wire::before, SamplePoint::BeforeEdge});
+    if (takes_new || (options.vcd_inputs == VcdInputs::Auto && is_from_harness(header)))
+      readings_.push_back({&Wire::now, SamplePoint::AfterEdge});
+    for (EdgeReading& reading : readings_)
+      for (const Signal& input : target.inputs) reading.logs.emplace_back(input.width);
+    for (size_t i = 0; i < target.outputs.size() && readings_.size() > 1; ++i)
+      outputs_.push_back(follow(scopes, target.outputs[i].name, target.outputs[i].own_width()));
   }
 
   Phase read() {
@@ -194,8 +121,9 @@ class VcdReader {
     if (rows_ == 0 && !clock_.empty())
       throw input_error("bad-vcd", scanner_.file(), fmt::format("the clock '{}' never rises", clock_name_));
     Phase phase{.rows = rows_, .columns = std::vector<ColumnPtr>(inputs_.size())};
+    EdgeReading& reading = first_race_ ? settle_race() : readings_[0];
     for (size_t i = 0; i < inputs_.size(); ++i)
-      if (!inputs_[i].empty()) phase.columns[i] = std::move(logs_[i]).finish(1, rows_, start_.kept[i]);
+      if (!inputs_[i].empty()) phase.columns[i] = std::move(reading.logs[i]).finish(1, rows_, start_.kept[i]);
     return phase;
   }
 
@@ -211,16 +139,64 @@ class VcdReader {
   Sources follow(const Scopes& scopes, const std::string& name, uint32_t width) {
     Sources sources;
     for (const auto& [path, scope] : scopes) {
-      const VcdVariable* variable = find_variable(scope, name, width);
-      if (variable == nullptr) continue;
-      const Bits zeros(size_t{3} * width);
-      const Wire& wire = wires_.try_emplace(variable->code, Wire{zeros, zeros}).first->second;
-      if (wire.now.width() != zeros.width())
-        throw scanner_.error(fmt::format("the code {} is declared with two widths", excerpt(variable->code)));
-      if (std::ranges::count(sources, &wire, &Sources::value_type::first) == 0)
-        sources.emplace_back(&wire, path);
+      const VcdSignal signal = scope.find(name, width);
+      const auto is_same = [&](const auto& source) { return source.first->pieces == signal.pieces; };
+      if (signal.pieces.empty() || std::ranges::any_of(sources, is_same)) continue;
+      if (signal.is_order_guessed && sources.empty())
+        warn_(
+            {Severity::Warning, "vcd-bit-order", scanner_.file(),
+             fmt::format("the bits of '{}' come lowest index first, which is taken for the lowest bit", name),
+             "", "if the port's range ascends, as [0:7] does, record it as one vector"});
+      Wire& wire = wires_.emplace_back(signal.pieces, Bits(size_t{3} * width), Bits(size_t{3} * width));
+      for (size_t end = width; const VcdPiece& piece : signal.pieces) {
+        std::vector<WirePart>& parts = parts_[piece.code];
+        parts.push_back({&wire, end -= piece.width, piece.width});
+        if (parts[0].width != piece.width)
+          throw scanner_.error(fmt::format("the code {} is declared with two widths", excerpt(piece.code)));
+      }
+      sources.emplace_back(&wire, path);
     }
     return sources;
+  }
+
+  /// Whether C++ code drove the ports. It may set them before or after it evaluates an edge, and both look
+  /// alike.
+  [[nodiscard]] bool is_from_harness(const VcdHeader& header) const {
+    const auto root = std::ranges::find_if(
+        header.scopes, [](const auto& scope) { return scope.first == "TOP" || scope.first == "$rootio"; });
+    return header.is_verilator && root != header.scopes.end() &&
+           std::ranges::any_of(target_.inputs,
+                               [&](const Signal& input) { return root->second.has(input.name); });
+  }
+
+  /// Whether the design gives the outputs that were recorded, in the first rows.
+  [[nodiscard]] bool explains_outputs(const EdgeReading& reading) const {
+    if (!target_.start_design || start_.cycle != 0) return false;
+    const CycleRunner run_cycle = target_.start_design(reading.sample);
+    for (size_t row = 0; row < reading.early_inputs.size(); ++row) {
+      const std::vector<Bits> given = run_cycle(reading.early_inputs[row]);
+      for (size_t i = 0; i < outputs_.size(); ++i)
+        if (const Bits& recorded = reading.early_outputs[row][i];
+            given[i].resized(recorded.width()) != recorded)
+          return false;
+    }
+    return true;
+  }
+
+  EdgeReading& settle_race() {
+    const bool fits_old = explains_outputs(readings_[0]);
+    const bool fits_new = explains_outputs(readings_[1]);
+    const std::string race =
+        fmt::format("'{}' changes at time {}, as the clock rises", first_race_->input, first_race_->time);
+    if (fits_old == fits_new)
+      warn_({Severity::Warning, "vcd-same-edge", scanner_.file(),
+             race + "; such edges take the old values, though the harness may have given them the new", "",
+             "if it sets the inputs before it evaluates the edge, add --vcd-inputs new; if after, "
+             "--vcd-inputs old"});
+    else if (fits_new)
+      warn_({Severity::Note, "vcd-same-edge", scanner_.file(),
+             race + "; such edges take the new values, since those give the recorded outputs"});
+    return readings_[fits_new && !fits_old ? 1 : 0];
   }
 
   [[nodiscard]] Error missing(const Scopes& scopes, const std::string& name, uint32_t width,
@@ -251,7 +227,6 @@ class VcdReader {
   }
 
   void read_change(std::string_view word) {
-    constexpr std::string_view kLevels = "01xXzZ";
     const bool is_scalar = kLevels.find(word[0]) != std::string_view::npos;
     if (!is_scalar && word.find_first_of("bBrRsS") != 0)
       throw scanner_.error(fmt::format("{} is not a value change", excerpt(word)));
@@ -259,42 +234,68 @@ class VcdReader {
     const std::string_view code = is_scalar ? word.substr(1) : scanner_.next();
     if (code.empty()) throw scanner_.error(fmt::format("the value {} belongs to no signal", excerpt(word)));
     step_has_changes_ = true;
-    const auto found = wires_.find(code);
-    if (found == wires_.end()) return;
+    const auto found = parts_.find(code);
+    if (found == parts_.end()) return;
 
-    Bits& value = found->second.now;
-    const size_t width = value.width() / 3;
+    const size_t width = found->second[0].width;
     if (digits.empty() || digits.size() > width ||
         digits.find_first_not_of(kLevels) != std::string_view::npos)
       throw scanner_.error(fmt::format("{} is not a {}-bit value", excerpt(word), width));
-    value = Bits(value.width());
-    for (size_t i = 0; i < digits.size(); ++i) value.set_bit(i, digits[digits.size() - 1 - i] == '1');
-    if (has_marked_input_ && std::ranges::any_of(digits, is_unknown_digit))
-      value = marked(value.resized(width), unknown_digits(digits, 1, width, false),
-                     unknown_digits(digits, 1, width, true));
-    changed_.push_back(&found->second);
+    levels_ = digits;
+    for (char& level : levels_)
+      if (level != '0' && level != '1') level = kVerilogLevels[kLevels.find(level)];
+    Bits ones(width);
+    for (size_t i = 0; i < levels_.size(); ++i) ones.set_bit(i, levels_[levels_.size() - 1 - i] == '1');
+    for (const WirePart& part : found->second) {
+      Bits& value = part.wire->now;
+      value.insert(part.offset, ones);
+      for (size_t third = 1; third < 3 && has_marked_input_; ++third)
+        value.insert(third * value.width() / 3 + part.offset, unknown_digits(levels_, 1, width, third == 2));
+      changed_.push_back(part.wire);
+    }
   }
 
   void end_step() {
-    if (clock_.empty()) {
-      if (has_past_ || step_has_changes_) add_row(&Wire::now);
-    } else if (agreed(clock_, &Wire::now, clock_name_).bit(0) && !clock_[0].first->before.bit(0) &&
-               has_past_) {
-      add_row(&Wire::before);
-    }
+    if (clock_.empty()
+            ? has_past_ || step_has_changes_
+            : agreed(clock_, &Wire::now, clock_name_).bit(0) && !clock_[0].first->before.bit(0) && has_past_)
+      add_row();
     for (Wire* wire : changed_) wire->before = wire->now;
     changed_.clear();
     has_past_ = has_past_ || step_has_changes_;
     step_has_changes_ = false;
   }
 
-  void add_row(Bits Wire::*moment) {
-    for (size_t i = 0; i < inputs_.size(); ++i)
-      if (!inputs_[i].empty())
-        logs_[i].set(
-            0, rows_,
-            agreed(inputs_[i], moment, target_.inputs[i].name).resized(target_.inputs[i].width).words());
+  [[nodiscard]] Bits input_at(size_t i, Bits Wire::*moment) const {
+    const Signal& input = target_.inputs[i];
+    return inputs_[i].empty() ? Bits(input.width)
+                              : agreed(inputs_[i], moment, input.name).resized(input.width);
+  }
+
+  void add_row() {
+    for (EdgeReading& reading : readings_)
+      for (size_t i = 0; i < inputs_.size(); ++i)
+        if (!inputs_[i].empty()) reading.logs[i].set(0, rows_, input_at(i, reading.moment).words());
+    if (readings_.size() > 1) keep_evidence();
     ++rows_;
+  }
+
+  void keep_evidence() {
+    constexpr uint64_t kEarlyRows = 2000;  // The interpreter runs them twice.
+    for (size_t i = 0; i < inputs_.size() && !first_race_; ++i)
+      if (input_at(i, &Wire::now) != input_at(i, &Wire::before))
+        first_race_ = {target_.inputs[i].name, time_.value_or(0)};
+    if (rows_ >= kEarlyRows) return;
+    for (EdgeReading& reading : readings_) {
+      std::vector<Bits>& inputs = reading.early_inputs.emplace_back();
+      for (size_t i = 0; i < inputs_.size(); ++i) inputs.push_back(input_at(i, reading.moment));
+      std::vector<Bits>& outputs = reading.early_outputs.emplace_back();
+      for (size_t i = 0; i < outputs_.size(); ++i)
+        outputs.push_back(
+            outputs_[i].empty()
+                ? Bits()
+                : (outputs_[i][0].first->*reading.moment).resized(target_.outputs[i].own_width()));
+    }
   }
 
   [[nodiscard]] const Bits& agreed(const Sources& sources, Bits Wire::*moment,
@@ -309,15 +310,26 @@ class VcdReader {
     return first->*moment;
   }
 
+  struct Race {
+    std::string input;
+    uint64_t time;
+  };
+
   const StimulusTarget& target_;
   const PhaseStart& start_;
+  const Warn& warn_;
   const bool has_marked_input_ = std::ranges::any_of(target_.inputs, &Signal::is_marked);
   VcdScanner scanner_;
-  std::unordered_map<std::string_view, Wire> wires_;  ///< By code.
+  std::deque<Wire> wires_;
+  std::unordered_map<std::string_view, std::vector<WirePart>> parts_;  ///< By code.
   std::string clock_name_;
   Sources clock_;  ///< Empty for a design with no clock, which takes a row a time step.
   std::vector<Sources> inputs_;
-  std::vector<ChangeLog> logs_;
+  std::vector<Sources> outputs_;
+  std::vector<EdgeReading>
+      readings_;  ///< Two if the file leaves it open: of the old inputs, then of the new.
+  std::optional<Race> first_race_;
+  std::string levels_;
 
   std::optional<uint64_t> time_;
   std::vector<Wire*> changed_;
@@ -329,9 +341,10 @@ class VcdReader {
 }  // namespace
 
 Phase read_vcd_phase(const fs::path& path, std::string_view scope, const StimulusTarget& target,
-                     const PhaseStart& start) {
+                     const PhaseStart& start, const StimulusOptions& options) {
   const MappedFile file(path);
-  return VcdReader(without_byte_order_mark(file.bytes()), path.string(), scope, target, start).read();
+  return VcdReader(without_byte_order_mark(file.bytes()), path.string(), scope, target, start, options)
+      .read();
 }
 
 }  // namespace verilane

@@ -181,7 +181,7 @@ class StimulusBuilder {
   }
 
   void add_phase(const std::string& option) {
-    Phase phase = read_phase(option, target_, end_);
+    Phase phase = read_phase(option, target_, end_, options_);
     if (phase.lanes) lanes_.state(*phase.lanes, option);
     if (phase.rows == 0) return;
     for (size_t i = 0; i < rules_.size(); ++i)
@@ -194,7 +194,7 @@ class StimulusBuilder {
   }
 
   void add_load(const std::string& option) {
-    LoadedFiles files = read_load(option, target_);
+    LoadedFiles files = read_load(option, target_, options_);
     const std::string where = "--load " + option;
     const MemoryLoad& load = files.loads[0];
     if (files.per_lane) lanes_.state(load.images.size(), where);
@@ -294,8 +294,10 @@ std::vector<std::string> unknown_inputs(const StimulusOptions& options, Stimulus
     input.width *= 3;
     input.is_marked = true;
   }
-  const StimulusOptions given = {
+  StimulusOptions given = {
       .phases = options.phases, .holds = options.holds, .resets = options.resets, .cycles = kMaxCycles};
+  // Only Verilator's files leave the choice open, and they have no x.
+  given.vcd_inputs = options.vcd_inputs == VcdInputs::New ? VcdInputs::New : VcdInputs::Old;
   std::set<std::string> names;
   for (const Segment& segment : build_stimulus(given, target).segments)
     for (size_t i = 0; i < target.inputs.size(); ++i)

@@ -7,6 +7,7 @@
 
 #include "sim/formats/memory_image.h"
 #include "sim/formats/phase_readers.h"
+#include "sim/stimulus/value_text.h"
 #include "support/diagnostic.h"
 #include "support/marked_bits.h"
 #include "support/text.h"
@@ -36,6 +37,16 @@ std::vector<NamedFile> array_files(std::string_view option) {
 bool is_file_pattern(std::string_view path) {
   std::error_code ignored;
   return path.find_first_of("*?[") != std::string::npos && !fs::exists(path, ignored);
+}
+
+ImagePlace place_of(std::string_view option, const StimulusTarget& target) {
+  const std::string where = fmt::format("--load {}", option);
+  const std::string_view name = option.substr(0, option.find('='));
+  const size_t at = name.rfind('@');
+  if (at == std::string_view::npos || std::ranges::count(target.memories, name, &Memory::name) != 0)
+    return {&require_memory(target, name, where)};
+  return {&require_memory(target, name.substr(0, at), where),
+          parse_value(name.substr(at + 1), 64, where, "address").low_word()};
 }
 
 }  // namespace
@@ -91,10 +102,11 @@ std::vector<NamedFile> load_files(std::string_view option) {
   return files;
 }
 
-Phase read_phase(std::string_view option, const StimulusTarget& target, const PhaseStart& start) {
+Phase read_phase(std::string_view option, const StimulusTarget& target, const PhaseStart& start,
+                 const StimulusOptions& options) {
   const std::vector<NamedFile> files = phase_files(option);
   const std::string lower = to_lower(files[0].path);
-  if (lower.ends_with(".vcd")) return read_vcd_phase(files[0].path, files[0].part, target, start);
+  if (lower.ends_with(".vcd")) return read_vcd_phase(files[0].path, files[0].part, target, start, options);
   if (!lower.ends_with(".npy") && !lower.ends_with(".npz")) return read_csv_phase(option, target, start);
 
   StimulusTarget numbers = target;  // An array has no x or z.
@@ -109,17 +121,25 @@ Phase read_phase(std::string_view option, const StimulusTarget& target, const Ph
   return phase;
 }
 
-LoadedFiles read_load(std::string_view option, const StimulusTarget& target) {
+LoadedFiles read_load(std::string_view option, const StimulusTarget& target, const StimulusOptions& options) {
   std::vector<std::string> names;
   for (const NamedFile& file : load_files(option)) names.push_back(file.path);
   const size_t equals = option.find('=');
-  const Memory& memory = require_memory(target, option.substr(0, equals), fmt::format("--load {}", option));
-  LoadedFiles files = {{{memory.name, read_images(names, memory), names}},
-                       is_file_pattern(option.substr(equals + 1))};
+  const ImagePlace place = place_of(option, target);
+  const Memory& memory = *place.memory;
+  const auto file_of = [](std::string_view load) {
+    return fs::path(load.substr(load.find('=') + 1)).lexically_normal();
+  };
+  std::vector<ImagePlace> others;
+  for (const std::string& other : options.loads)
+    if (other != option && file_of(other) == file_of(option)) others.push_back(place_of(other, target));
+  LoadedFiles files = {
+      {{memory.name, read_images(names, place, others, ImageMarks::None, options.warn), names}},
+      is_file_pattern(option.substr(equals + 1))};
   for (const auto& [suffix, marks] :
        {std::pair(kKnownSuffix, ImageMarks::Known), {kFloatingSuffix, ImageMarks::Floating}}) {
     if (!target.has_four_states) break;
-    std::vector<Image> images = read_images(names, memory, marks);
+    std::vector<Image> images = read_images(names, place, others, marks, [](const Diagnostic&) {});
     const std::string rail = memory.name + std::string(suffix);
     if (std::ranges::count(target.memories, rail, &Memory::name) != 0) {
       files.loads.push_back({rail, std::move(images), names});

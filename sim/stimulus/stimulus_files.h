@@ -7,8 +7,8 @@
 
 namespace verilane {
 
-[[nodiscard]] Phase read_phase(std::string_view option, const StimulusTarget& target,
-                               const PhaseStart& start);
+[[nodiscard]] Phase read_phase(std::string_view option, const StimulusTarget& target, const PhaseStart& start,
+                               const StimulusOptions& options);
 
 /// Throws `unknown-memory` at `where`.
 [[nodiscard]] const Memory& require_memory(const StimulusTarget& target, std::string_view name,
@@ -19,7 +19,9 @@ struct LoadedFiles {
   bool per_lane = false;          ///< A pattern gave each lane one file, even if there is only one.
 };
 
-[[nodiscard]] LoadedFiles read_load(std::string_view option, const StimulusTarget& target);
+/// Other loads among the options may take parts of the same ELF file.
+[[nodiscard]] LoadedFiles read_load(std::string_view option, const StimulusTarget& target,
+                                    const StimulusOptions& options = {});
 
 /// In order. Throws `unreadable-file` at `where` if there is none.
 [[nodiscard]] std::vector<std::string> files_matching(const std::string& pattern, const std::string& where);

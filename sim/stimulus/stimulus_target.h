@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -7,6 +8,9 @@
 
 namespace verilane {
 
+/// Runs one cycle of a design, from its inputs to its outputs.
+using CycleRunner = std::function<std::vector<Bits>(const std::vector<Bits>&)>;
+
 /// What stimulus needs to know of a design.
 struct StimulusTarget {
   std::vector<Signal> inputs;  ///< In port order, without the driven clocks.
@@ -14,6 +18,8 @@ struct StimulusTarget {
   std::vector<DrivenClock> clocks;
   std::span<const Memory> memories;
   bool has_four_states = false;
+  /// Gives the design as it starts, to settle what a recording of it leaves open. It may be null.
+  std::function<CycleRunner(SamplePoint)> start_design;
 };
 
 struct Port {

@@ -41,7 +41,7 @@ bool take(std::string_view& text, std::string_view prefix) {
 }
 
 std::optional<Literal> read_literal(std::string_view spelling, bool takes_unknowns = false) {
-  const std::string lower = to_lower(trim(spelling));
+  const std::string lower = to_lower(whole_number(trim(spelling)));
   if (lower == "true" || lower == "false") return Literal{.digits = lower == "true" ? "1" : "0"};
   std::string_view text = lower;
   Literal literal;
@@ -103,7 +103,8 @@ Error bad_value(std::string_view text, const std::string& where, std::string_vie
     return error("is in scientific notation, which has lost digits",
                  "write every digit; in a spreadsheet, format the column as text or use 0x hex");
   if (only("0123456789.,+-") && any("0123456789") && any(".,"))
-    return error("has a decimal point or a thousands separator", "write a whole number in digits alone");
+    return error("has a decimal point or a thousands separator",
+                 "write a whole number in digits alone; a float is read only if it is whole and below 2^53");
   const size_t digits = lower.starts_with("0x") ? 2 : 0;
   if (only("0123456789abcdefhosxz?_'") && lower.find_first_of("xz?", digits) != std::string::npos)
     return error("has x or z bits", "write 0 or 1 in their place, or add --four-state");
@@ -170,12 +171,24 @@ std::optional<uint64_t> parse_plain_value(std::string_view text, uint32_t width)
   return value;
 }
 
-std::string excerpt(std::string_view text) {
-  constexpr size_t kLongest = 60;
-  std::string shown(text.substr(0, kLongest));
-  for (char& c : shown)
-    if (c < ' ' || c > '~') c = '?';
-  return fmt::format("'{}{}'", shown, text.size() > kLongest ? "..." : "");
+std::string whole_number(std::string_view text) {
+  const size_t point = text.find('.');
+  if (point == std::string_view::npos) return std::string(text);
+  const std::string lower = to_lower(text);
+  const size_t sign = lower.starts_with('-') || lower.starts_with('+') ? 1 : 0;
+  const size_t mark = std::min(lower.find('e'), lower.size());
+  if (point > mark || point == sign) return std::string(text);
+  const size_t places = mark - point - 1;
+  std::string digits = lower.substr(sign, point - sign) + lower.substr(point + 1, places);
+  const std::optional<uint64_t> exponent =
+      mark == lower.size() ? 0 : parse_decimal(lower.substr(mark + (lower[mark + 1] == '+' ? 2 : 1)));
+  const bool may_be_thousands = places == 3 && mark == lower.size() && point - sign <= 3;
+  if (!exponent || *exponent > places || may_be_thousands) return std::string(text);
+  const size_t whole = point - sign + *exponent;
+  if (digits.find_first_not_of('0', whole) != std::string::npos) return std::string(text);
+  digits.resize(whole);
+  const bool is_exact = parse_decimal(digits).value_or(UINT64_MAX) < uint64_t{1} << 53;
+  return is_exact ? lower.substr(0, sign) + digits : std::string(text);
 }
 
 }  // namespace verilane

@@ -1,6 +1,7 @@
 // Values as people write them in files and options.
 #pragma once
 #include "codegen/ir/graph/graph.h"
+#include "support/text.h"
 
 namespace verilane {
 
@@ -18,7 +19,8 @@ namespace verilane {
 /// A quick way for plain decimal and `0x` values below 2^64. If it gives nothing, ask `parse_value`.
 [[nodiscard]] std::optional<uint64_t> parse_plain_value(std::string_view text, uint32_t width);
 
-/// Text from a file, in quotes, cut short and made printable for a message.
-[[nodiscard]] std::string excerpt(std::string_view text);
+/// The digits of a float such as `3.0` or `1.20e+02` that is a whole number and has lost none. Any other text
+/// comes back as it is.
+[[nodiscard]] std::string whole_number(std::string_view text);
 
 }  // namespace verilane

@@ -93,6 +93,12 @@ TEST_CASE("--shard auto reads each launcher's variables") {
   CHECK(shard("SLURM_PROCID=2 SLURM_NTASKS=8 SLURM_STEP_NUM_TASKS=3") == "2/3");
   CHECK(shard("SLURM_PROCID=2 SLURM_NTASKS=8") == "2/8");
   CHECK(shard("OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=6 SLURM_PROCID=1 SLURM_NTASKS=2") == "5/6");
+  CHECK(shard("SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=0") == "0/8");
+  for (const char* script :
+       {"SLURM_PROCID=0 SLURM_NTASKS=8", "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=4294967290"}) {
+    CHECK(shard(script) == "0/1");
+    CHECK(placed("auto/8", script).lacks_srun);
+  }
   CHECK(shard("PMI_RANK=1 PMI_SIZE=3") == "1/3");
   CHECK(shard("PMIX_RANK=1 SLURM_STEP_NUM_TASKS=3") == "1/3");
   CHECK(placed("auto/4", "PMIX_RANK=3").shard.text() == "3/4");

@@ -66,6 +66,7 @@ std::string elf64(const std::vector<Part>& parts) { return elf<Elf64_Ehdr, Elf64
 
 TEST_CASE_FIXTURE(Loading, "hex images are read as $readmemh reads them") {
   CHECK(load("a.hex", "// start\n@5 dead_BEEF /* gap\n */ 2// two\r\n@1 3 4x @5 7") == "@1 3 40 @5 7 2");
+  CHECK(load("a.hex", "# words\r0x12\r0XAB") == "@0 12 ab");
   ram.first_index = 16;
   CHECK(load("a.hex", "1 @12 2") == "@0 1 @2 2");
 }
@@ -80,6 +81,39 @@ TEST_CASE_FIXTURE(Loading, "ELF segments go where the memory's address bits put 
   CHECK(load("a", elf64(parts)) == "@1 4030201 60005 0");
   ram.first_index = 3;
   CHECK(load("a.elf", elf32({{16, "\7"}})) == "@1 7");
+}
+
+TEST_CASE_FIXTURE(Loading, "one ELF file fills several memories, by their indices or their addresses") {
+  std::array memories = {Memory{.name = "rom", .width = 32, .depth = 2},
+                         Memory{.name = "ram", .width = 32, .depth = 2}};
+  target.memories = memories;
+  write_file("a.elf", elf32({{0x80000004, "\1\2\3\4\5", 4}}));
+  const auto both = [&](const std::string& second) {
+    const Stimulus stimulus = build({.loads = {"rom=a.elf", second + "=./a.elf"}, .cycles = 1});
+    return words(stimulus.loads.at(0).images.at(0)) + ", " + words(stimulus.loads.at(1).images.at(0));
+  };
+  CHECK(both("ram@0x80000008") == "@1 4030201, @0 5 0");
+  CHECK_REFUSAL(refusal({.loads = {"rom=a.elf", "ram=a.elf"}}), "a.elf", "image-does-not-fit",
+                "MEMORY@ADDRESS");
+  memories[1].first_index = 0x20000002;
+  CHECK(both("ram") == "@1 4030201, @0 5 0");
+}
+
+TEST_CASE_FIXTURE(Loading, "an image with no words, or with bytes for words, gets a warning") {
+  const auto warnings = [&](const std::string& name, std::string_view contents) {
+    write_file(name, contents);
+    std::string names;
+    (void)build({.loads = {"core.ram=" + name}, .cycles = 1, .warn = [&](const Diagnostic& each) {
+                   names += each.name;
+                 }});
+    return names;
+  };
+  CHECK(warnings("a.hex", "// nothing") == "memory-file-short");
+  CHECK(warnings("a.bin", "") == "memory-file-short");
+  CHECK(warnings("a.hex", "@00000000\r\n37 05 00 20\r\n") == "memory-file-bytes");
+  CHECK(warnings("a.hex", "@00000000\r\n20000537 00000001\r\n").empty());
+  ram.width = 8;
+  CHECK(warnings("a.hex", "@00000000\r\n37 05 00 20\r\n").empty());
 }
 
 TEST_CASE_FIXTURE(Loading, "a big-endian ELF file fills words from their top") {
@@ -111,7 +145,7 @@ TEST_CASE_FIXTURE(Loading, "an image that is bad or does not fit is refused") {
   CHECK_REFUSAL(load_refusal("a.hex", "@7 1\n2"), "a.hex:2", "image-does-not-fit", "word 8");
   CHECK_REFUSAL(load_refusal("a.hex", "@100"), "a.hex:1", "image-does-not-fit", "'@100'");
   CHECK_REFUSAL(load_refusal("a.hex", "100000000"), "a.hex:1", "image-does-not-fit", "32-bit");
-  CHECK_REFUSAL(load_refusal("a.hex", "1\n0x12"), "a.hex:2", "bad-image", "'0x12'");
+  CHECK_REFUSAL(load_refusal("a.hex", "1\r1g"), "a.hex:2", "bad-image", "'1g'");
   CHECK_REFUSAL(load_refusal("a.hex", ":00000001FF"), "a.hex:1", "bad-image", "Intel HEX");
   CHECK_REFUSAL(load_refusal("a.hex", "1 /* 2"), "a.hex:1", "bad-image", "never ends");
   CHECK_REFUSAL(load_refusal("a.bin", std::string(33, 'a')), "a.bin", "image-does-not-fit", "33 bytes");

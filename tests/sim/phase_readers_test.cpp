@@ -36,6 +36,8 @@ TEST_CASE("a bad value is refused with its cause") {
   CHECK_REFUSAL(value_refusal("1.2E+19", 64), "here", "bad-value", "scientific notation");
   CHECK_REFUSAL(value_refusal("1,000", 64), "here", "bad-value", "thousands separator");
   CHECK_REFUSAL(value_refusal("8'hxz", 8), "here", "bad-value", "--four-state");
+  for (const char* text : {"1.5", "1.000", "9007199254740992.0", "1.2e+03", "5.0e-01", "1.0e"})
+    CHECK_REFUSAL(value_refusal(text, 64), "here", "bad-value", text);
   for (const char* text : {"", "ff", "0x", "0b2", "0'h0", "8'", "--1", "1 2"})
     CHECK_REFUSAL(value_refusal(text, 8), "here", "bad-value", "not a value");
 }
@@ -51,6 +53,13 @@ TEST_CASE_FIXTURE(Workbench, "CSV is read as people save it") {
            " EN , A \n 1 , 16 \n 0 , 255 \n",
            "\"Run 3, with a, at noon\",\n2024-01-05,\n\nen,a\n\n1,16\n,\n# a remark\n0,255\n\n",
            "en,a,,\n1,16,,\n0,255\n",
+           "# en a\n1.000000000000000000e+00 1.600000000000000000e+01\n0.000000000000000000e+00 "
+           "-1.000000000000000000e+00\n",
+           "# cycle,en,a\n0.0,1.0,16.0\n1.0,0.0,255.0\n# footer\n",
+           "en a\n  1  16\n  0 255\n",
+           "# a en\nen,a\n# a en\n1,16\n0,255\n",
+           ",en,a\n0,True,16.0\n1,False,255.0\n",
+           ",cycle,en,a\n7,0,1,16\n3,1,0,255\n",
            "Cycle,clk,en,a\n0,0,1,16\n1,0x0,0,255\n",
        }) {
     CAPTURE(std::string(text));
@@ -98,7 +107,7 @@ TEST_CASE_FIXTURE(Workbench, "a bad CSV file is refused with its line and cause"
   CHECK_REFUSAL(csv_refusal("a\n1\n#N/A\n"), "in.csv:3", "bad-value", "'#N/A'");
   CHECK_REFUSAL(csv_refusal("en,a\n1,2\n1\n"), "in.csv:3", "bad-csv", "this row has 1");
   CHECK_REFUSAL(csv_refusal("a\n1,5\n"), "in.csv:2", "bad-csv", "this row has 2");
-  CHECK_REFUSAL(csv_refusal(",a\n0,5\n"), "in.csv:2", "bad-csv", "no name");
+  CHECK_REFUSAL(csv_refusal(",a\n0,5\n2,6\n"), "in.csv:3", "bad-csv", "no name");
   CHECK_REFUSAL(csv_refusal("clk,a\n0,1\n1,1\n"), "in.csv:3", "driven-clock", "half of one");
   CHECK_REFUSAL(csv_refusal("cycle,a\n3,1\n3,2\n"), "in.csv:3", "bad-csv", "must increase");
   CHECK_REFUSAL(csv_refusal("cycle,a\n0x1,1\n"), "in.csv:2", "bad-csv", "decimal");
@@ -180,6 +189,36 @@ TEST_CASE_FIXTURE(Workbench,
     CHECK(values(stimulus, "a") == "1 2 3 4");
     CHECK(values(stimulus, "wide") == "0 200000000000000003 200000000000000003 200000000000000003");
   }
+}
+
+TEST_CASE_FIXTURE(Workbench, "a waveform from GHDL has VHDL's levels, and names in lower case") {
+  target.inputs = {{"En", 1}, {"a", 8}};
+  const Stimulus stimulus = build({.phases = {data_file("ghdl.vcd")}});
+  CHECK(values(stimulus, "En") == "0 1 0");
+  CHECK(values(stimulus, "a") == "0 a0 c3");
+}
+
+TEST_CASE_FIXTURE(Workbench, "a vector may come as bits or parts") {
+  target.inputs = {{"a", 3}};
+  std::string warnings;
+  const StimulusOptions options = {.phases = {"in.vcd"},
+                                   .warn = [&](const Diagnostic& each) { warnings += each.name; }};
+  const auto write = [](const std::string& pieces, const std::string& changes) {
+    write_file("in.vcd",
+               "$var wire 1 ! clk $end " + pieces + " $enddefinitions $end #0 0! " + changes + " #1 1!");
+  };
+  write("$var wire 1 A a [2] $end $var wire 1 B a [1] $end $var wire 1 A a[0] $end", "1A 0B");
+  CHECK(values(build(options), "a") == "5");
+  write("$var wire 1 A a [1] $end $var wire 2 B a [3:2] $end", "0A b11 B");
+  CHECK(values(build(options), "a") == "6");
+  write("$var wire 2 B a [0:1] $end $var wire 1 A a [2] $end", "0A b11 B");
+  CHECK(values(build(options), "a") == "6");
+  CHECK(warnings.empty());
+  write("$var wire 1 A a[0] $end $var wire 1 B a[1] $end $var wire 1 C a[2] $end", "1A 0B 0C");
+  CHECK(values(build(options), "a") == "1");
+  CHECK(warnings == "vcd-bit-order");
+  write("$var wire 1 A a[0] $end $var wire 1 B a[1] $end $var wire 1 C a[3] $end", "");
+  CHECK_REFUSAL(refusal(options), "in.vcd", "vcd-scope", "no 3-bit 'a'");
 }
 
 TEST_CASE_FIXTURE(Workbench, "VCD scopes that both fit the design must agree, or one must be named") {

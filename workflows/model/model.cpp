@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/ir/graph/interpreter.h"
 #include "workflows/model/signals.h"
 
 namespace verilane {
@@ -55,6 +56,17 @@ std::pair<Signal, Signal> join_endings(Graph& graph, std::span<const Ending> end
   const NodeId stop = stops.size() == 2 ? stops[1] : builder.unary(Op::ReduceOr, builder.concat(stops));
   return {{"$ending", static_cast<uint32_t>(bits.size()), false, builder.concat(bits)},
           {"$stop", 1, false, stop, Effect::Stop}};
+}
+
+std::function<CycleRunner(SamplePoint)> starter_of(const Design& design,
+                                                   const std::vector<DrivenClock>& clocks) {
+  return [design, clocks](SamplePoint sample) -> CycleRunner {
+    PassLog log;
+    const auto graph = std::make_shared<Graph>(to_cycle_graph(design.netlist(), {clocks, sample}, log));
+    return [graph, interpreter = std::make_shared<Interpreter>(*graph)](const std::vector<Bits>& inputs) {
+      return interpreter->step(inputs);
+    };
+  };
 }
 
 }  // namespace
@@ -112,12 +124,13 @@ StimulusTarget stimulus_target(const Design& design, const ModelOptions& options
   std::erase_if(target.inputs, [&](const Signal& input) {
     return std::ranges::count(target.clocks, input.name, &DrivenClock::name) != 0;
   });
+  target.start_design = starter_of(design, target.clocks);
   return target;
 }
 
 StimulusTarget Model::stimulus_target() const {
-  return {cycle_graph_->inputs, design_.netlist().outputs, clocking_.clocks, design_.netlist().memories,
-          design_.has_four_states()};
+  return {cycle_graph_->inputs,       design_.netlist().outputs, clocking_.clocks,
+          design_.netlist().memories, design_.has_four_states(), starter_of(design_, clocking_.clocks)};
 }
 
 }  // namespace verilane

@@ -45,6 +45,9 @@ class FactList {
     add("--stimulus", contents(stimulus.phases, phase_files))
         .add("--load", contents(stimulus.loads, load_files));
     add("the spelling of --load", stimulus.loads);  // Results name the images.
+    // Only if it is given, since the shards of 0.1.0 lack it.
+    if (stimulus.vcd_inputs != VcdInputs::Auto)
+      add("--vcd-inputs new", stimulus.vcd_inputs == VcdInputs::New);
   }
 
   FactList& add(std::string name, const auto& value) {

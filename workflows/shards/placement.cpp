@@ -39,10 +39,17 @@ class Launcher {
     }
     // A batch script has a task's variables too, but is one process until it calls srun.
     if (task_ && !size_) rank_ = host_rank_ = std::nullopt;
-    if (!task_ && !size_) size_ = number("SLURM_NTASKS");
+    if (task_ || size_) return;
+    size_ = number("SLURM_NTASKS");
+    constexpr uint64_t kFirstSpecialStep = 0xffff'fff0;  // Those of a batch script and of salloc's shell.
+    const bool is_step = number("SLURM_STEP_ID").value_or(kFirstSpecialStep) < kFirstSpecialStep;
+    lacks_srun_ = rank_ == 0 && size_ > 1 && !is_step && !number("PMIX_RANK") && !number("PMI_RANK");
+    if (lacks_srun_) size_ = 1;
   }
 
   [[nodiscard]] std::optional<uint64_t> host_rank() const { return host_rank_; }
+
+  [[nodiscard]] bool lacks_srun() const { return lacks_srun_; }
 
   /// Each task of an array takes as many shards as it has ranks.
   [[nodiscard]] Shard shard() const {
@@ -97,6 +104,7 @@ class Launcher {
   std::optional<uint64_t> rank_;
   std::optional<uint64_t> size_;
   std::optional<uint64_t> host_rank_;
+  bool lacks_srun_ = false;
 };
 
 }  // namespace
@@ -124,6 +132,7 @@ Placement place_shard(const std::string& option, const Variables& environment) {
                       fmt::format("there is no shard {}; the last is {}", shard.text(), shard.count - 1),
                       "shards count from 0");
   placement.host_rank = launcher.host_rank().value_or(shard.index);
+  placement.lacks_srun = placement.is_auto && launcher.lacks_srun();
   return placement;
 }
 

@@ -9,7 +9,8 @@ namespace verilane {
 struct Placement {
   Shard shard;
   bool is_auto = false;
-  uint64_t host_rank = 0;  ///< Its number among the shards on its host or, if that is unknown, among all.
+  uint64_t host_rank = 0;   ///< Its number among the shards on its host or, if that is unknown, among all.
+  bool lacks_srun = false;  ///< It is the one process of a Slurm job that has several tasks.
 
   [[nodiscard]] int device(size_t gpus) const { return static_cast<int>(host_rank % gpus); }
 };

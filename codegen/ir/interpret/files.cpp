@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "support/marked_bits.h"
+#include "support/memory_text.h"
 #include "support/text.h"
 
 namespace verilane::program {
@@ -41,32 +42,26 @@ Error lost_output(const std::string& name) {
                            fmt::format("cannot write '{}': {}", name, std::strerror(errno)));
 }
 
-/// Reads the text of a memory file, as IEEE 1800 says in 21.4. Like Verilator, it takes `#` for a comment
-/// too.
+/// Puts the words of a memory file in their places.
 class ImageReader {
  public:
-  ImageReader(Host& host, const ImageRequest& request) : host_(host), request_(request) {}
+  ImageReader(Host& host, const ImageRequest& request, std::string_view text)
+      : host_(host), request_(request), text_(text) {}
 
-  std::vector<Bits> read(std::string_view text) {
+  std::vector<Bits> read() {
     if (std::min(first_, last_) < request_.lowest || std::max(first_, last_) > request_.highest) {
       report("memory-file-too-large", request_.where,
              fmt::format("'{}' is loaded from {} to {}, but the memory runs from {} to {}", request_.name,
                          first_, last_, request_.lowest, request_.highest));
       return {};
     }
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.find('\0') != kNone) {
-      fail("bad-memory-file", "this file is binary, or text in UTF-16", "save it as ASCII or UTF-8 digits");
-      return {};
-    }
-    text = without_byte_order_mark(text);
-    while (!text.empty()) {
-      const size_t size = item_size(text);
-      if (size == kNone && text.starts_with("/*")) fail("bad-memory-file", "this comment is never closed");
-      if (size == kNone) break;
-      if (!take(text.substr(0, size))) return std::move(words_);
-      for (size_t i = 0; i < size; ++i)
-        if (text[i] == '\n' || (text[i] == '\r' && text.substr(i + 1, 1) != "\n")) ++line_;
-      text.remove_prefix(size);
+    if (const std::optional<Diagnostic> warning = warning_of_bytes(text_, request_.word_bits, request_.name))
+      host_.memory_file_problem(*warning);
+    while (const std::optional<MemoryText::Item> item = items_.next())
+      if (!(item->address ? jump(*item->address) : load(item->text, item->value))) return std::move(words_);
+    if (const std::optional<MemoryText::Fault>& fault = items_.fault()) {
+      fail("bad-memory-file", fault->message, fault->help);
+      return std::move(words_);
     }
     const bool has_gap = request_.last && !has_jumped_ && index_ != last_ + (first_ <= last_ ? 1 : -1);
     if (words_.empty() || has_gap)
@@ -77,53 +72,14 @@ class ImageReader {
   }
 
  private:
-  static constexpr size_t kNone = std::string_view::npos;
-
-  /// DOS ends a file with the last of these.
-  static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\x1a'; }
-  static bool starts_comment(std::string_view text) {
-    return text.starts_with('#') || text.starts_with("//") || text.starts_with("/*");
-  }
-
-  /// Of a comment, one space, an address or a word. None for a comment that takes the rest.
-  static size_t item_size(std::string_view text) {
-    if (text.starts_with("/*")) return text.find("*/", 2) == kNone ? kNone : text.find("*/", 2) + 2;
-    if (starts_comment(text)) return text.find_first_of("\r\n");
-    size_t size = 1;
-    if (is_space(text[0])) return size;
-    while (size < text.size() && !is_space(text[size]) && !starts_comment(text.substr(size))) ++size;
-    return size;
-  }
-
-  /// With x and z as 0, so that a leading `0x` does no harm. The result is as wide as the digits.
-  static std::optional<Bits> value_of(std::string_view digits, uint32_t digit_bits) {
-    if (digits.find_first_not_of('_') == kNone) return std::nullopt;
-    Bits value(digits.size() * digit_bits);
-    uint64_t offset = 0;
-    for (size_t i = digits.size(); i-- > 0;) {
-      const char c = digits[i] >= 'A' && digits[i] <= 'Z' ? static_cast<char>(digits[i] | ' ') : digits[i];
-      if (c == '_') continue;
-      const size_t digit =
-          c == 'x' || c == 'z' || c == '?' ? 0 : std::string_view("0123456789abcdef").find(c);
-      if (digit >> digit_bits != 0) return std::nullopt;
-      for (uint32_t bit = 0; bit < digit_bits; ++bit) value.set_bit(offset++, (digit >> bit & 1) != 0);
-    }
-    return value;
-  }
-
   void report(std::string name, std::string where, std::string message, std::string help = {}) {
     host_.memory_file_problem(
         {Severity::Error, std::move(name), std::move(where), std::move(message), "", std::move(help)});
   }
   bool fail(std::string name, std::string message, std::string help = {}) {
-    report(std::move(name), fmt::format("{}:{}", request_.name, line_), std::move(message), std::move(help));
+    report(std::move(name), fmt::format("{}:{}", request_.name, items_.line()), std::move(message),
+           std::move(help));
     return false;
-  }
-
-  /// Whether to read on.
-  bool take(std::string_view item) {
-    if (is_space(item[0]) || starts_comment(item)) return true;
-    return item[0] == '@' ? jump(item) : load(item);
   }
 
   bool is_inside() {
@@ -133,12 +89,8 @@ class ImageReader {
                             request_.where, first_, last_));
   }
 
-  bool jump(std::string_view item) {
-    const std::string_view digits = item.substr(item.starts_with("@0x") ? 3 : 1);
-    const std::optional<Bits> address = value_of(digits, 4);
-    if (!address || address->significant_bits() > 62 || digits.find_first_of("xXzZ?") != kNone)
-      return fail("bad-memory-file", fmt::format("'{}' is not an address", item.substr(0, 80)));
-    index_ = static_cast<int64_t>(address->low_word());
+  bool jump(int64_t address) {
+    index_ = address;
     within_ = 0;
     has_jumped_ = true;
     return is_inside();
@@ -149,22 +101,15 @@ class ImageReader {
     return item.starts_with("0x") && (item.size() - 2) * request_.digit_bits >= request_.word_bits;
   }
 
-  bool load(std::string_view item) {
-    const std::optional<Bits> value = value_of(item, request_.digit_bits);
-    if (!value)
-      return fail("bad-memory-file",
-                  fmt::format("'{}' is not a {} word", item.substr(0, 80),
-                              request_.digit_bits == 4 ? "hexadecimal" : "binary"),
-                  item[0] == ':' ? "convert Intel HEX with objcopy -I ihex -O verilog"
-                                 : "write bare digits, with only spaces or line ends between words");
+  bool load(std::string_view item, const Bits& value) {
     if (!is_inside()) return false;
-    if (value->significant_bits() > request_.word_bits && !has_cut_) {
+    if (value.significant_bits() > request_.word_bits && !has_cut_) {
       has_cut_ = true;
       fail("memory-file-too-large",
            fmt::format("'{}' does not fit the {} bits of a word of the memory that {} loads",
                        item.substr(0, 80), request_.word_bits, request_.where));
     }
-    Bits word = value->resized(request_.word_bits + size_t{64});
+    Bits word = value.resized(request_.word_bits + size_t{64});
     word.insert(request_.word_bits,
                 Bits(64, (index_ - request_.lowest) * request_.words_per_index + within_));
     if (request_.digits != Digits::Ones) {
@@ -182,11 +127,12 @@ class ImageReader {
 
   Host& host_;
   const ImageRequest& request_;
+  std::string_view text_;
+  MemoryText items_{text_, request_.digit_bits};
   const int64_t first_ = request_.first.value_or(request_.lowest);
   const int64_t last_ = request_.last.value_or(request_.highest);
   int64_t index_ = first_;
   uint64_t within_ = 0;
-  size_t line_ = 1;
   bool has_cut_ = false;
   bool has_jumped_ = false;
   std::vector<Bits> words_;
@@ -365,7 +311,7 @@ std::vector<Bits> read_image(Host& host, const ImageRequest& request) {
   struct Deaf final : Host {
     void memory_file_problem(const Diagnostic& /*problem*/) override {}
   } deaf;
-  if (is_read) return ImageReader(request.digits == Digits::Ones ? host : deaf, request).read(text);
+  if (is_read) return ImageReader(request.digits == Digits::Ones ? host : deaf, request, text).read();
   if (request.digits != Digits::Ones) return {};
   host.memory_file_problem(
       {Severity::Error, "unreadable-file", request.where,

@@ -61,7 +61,8 @@ class Host {
   virtual std::FILE* open(const std::string& name, const std::string& mode, const std::string& where);
   /// A memory file is missing (`unreadable-file`, at the call), or has a `bad-memory-file` or
   /// `memory-file-too-large` fault (at its own line). If this returns, what can be loaded is loaded.
-  /// One with fewer words than were asked for, or with none, has only the warning `memory-file-short`.
+  /// One with fewer words than were asked for, or with none, has only the warning `memory-file-short`, and
+  /// one that looks like bytes has `memory-file-bytes`.
   virtual void memory_file_problem(const Diagnostic& problem) {
     if (problem.severity == Severity::Error) throw Error(Fault::Input, problem);
   }

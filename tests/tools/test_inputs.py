@@ -1,0 +1,84 @@
+"""Waveforms and images as other tools write them."""
+
+import re
+import unittest
+from pathlib import Path
+
+from user_case import UserCase
+
+DATA = Path(__file__).with_name("data")
+
+ROM = """module rom(input [2:0] a, output [31:0] q);
+  reg [31:0] m[0:255];
+`ifdef FILE
+  initial $readmemh("m.hex", m);
+`endif
+  assign q = m[a];
+endmodule
+"""
+
+
+def column(done):
+    return [int(row.split(",")[-1], 16) for row in done.stdout.splitlines()[1:]]
+
+
+class Harness(UserCase):
+    SUMS = (3, 8, 8, 19, 32, 49)
+    LATE = (0, 3, 8, 8, 19, 32)
+
+    def replay(self, waves, *options):
+        done = self.verilane("run", DATA / "acc.v", "--stimulus", self.write("in.vcd", waves), *options)
+        return tuple(column(done)), [line.split(": ")[1] for line in done.stderr.splitlines()[:1]]
+
+    def recorded(self, sums):
+        """The harness's file, with these outputs."""
+        head, *steps = (DATA / "same-edge.vcd").read_text().split("\n#")
+        for cycle, total in enumerate(sums):
+            steps[1 + 2 * cycle] += f"\nb{total:b} %"
+        return "\n#".join([head, *steps])
+
+    def test_the_recorded_outputs_tell_whether_inputs_came_before_the_edge(self):
+        self.assertEqual(self.replay((DATA / "same-edge.vcd").read_text()), (self.SUMS, ["note"]))
+        self.assertEqual(self.replay(self.recorded(self.SUMS), "--four-state"), (self.SUMS, ["note"]))
+        self.assertEqual(self.replay(self.recorded(self.LATE)), (self.LATE, []))
+
+    def test_outputs_of_another_design_leave_it_to_the_user(self):
+        waves = self.recorded([1] * 6)
+        self.assertEqual(self.replay(waves), (self.LATE, ["warning"]))
+        self.assertEqual(self.replay(waves, "--vcd-inputs", "new"), (self.SUMS, []))
+        self.assertEqual(self.replay(waves, "--vcd-inputs", "old"), (self.LATE, []))
+
+    def test_a_verilog_bench_is_never_in_doubt(self):
+        self.assertEqual(self.replay(self.recorded(self.SUMS).replace("TOP", "bench")), (self.LATE, []))
+
+
+class Images(UserCase):
+    def rom(self, *options):
+        return self.verilane("run", self.write("rom.v", ROM), "--exhaustive", "--record-from", 0, *options)
+
+    def test_an_elf_file_is_loaded_without_its_headers(self):
+        program = [0x20000537, 0x00052583, 0x00158593, 0x00B52223, 0x6F, 0, 0, 0]
+        self.assertEqual(column(self.rom("--load", f"m={DATA / 'high.elf'}")), program)
+        stripped = bytearray((DATA / "high.elf").read_bytes())
+        stripped[48:50] = bytes(2)  # Its count of sections.
+        (self.folder / "stripped.elf").write_bytes(stripped)
+        self.assertEqual(column(self.rom("--load", "m=stripped.elf")), program)
+
+    def test_readmemh_and_load_read_alike(self):
+        for text, words, warning in (
+            ("// table\r0a\r0x1b\r", [0xA, 0x1B], ""),
+            ("", [0, 0], "[memory-file-short]"),
+            ("@00000000\n37 05 00 20\n", [0x37, 5], "[memory-file-bytes]"),
+        ):
+            self.write("m.hex", text)
+            for done in (self.rom("-DFILE"), self.rom("--load", "m=m.hex")):
+                self.assertEqual(column(done)[:2], words)
+                self.assertEqual("".join(re.findall(r"\[[\w-]+\]", done.stderr)), warning)
+
+    def test_a_prefix_is_no_unknown_digit(self):
+        done = self.rom("--four-state", "--load", "m=" + self.write("m.hex", "0x12 0x0000123x"))
+        self.assertEqual(done.stdout.splitlines()[1:3], ["0,0,0x12", "1,0,0x123x"])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -8,4 +8,4 @@ verilane_library(cuda SOURCES device.cpp machine.cpp nvrtc.cpp reduce.cu USES ve
 target_link_libraries(verilane_cuda PRIVATE CUDA::cudart_static)
 set_target_properties(verilane_cuda PROPERTIES CUDA_RUNTIME_LIBRARY None)
 set_source_files_properties(nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
-  "NVRTC_FOLDER=\"${CUDAToolkit_LIBRARY_DIR}\";NVRTC_NAME=\"libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}\"")
+  "NVRTC_FOLDER=\"${CUDAToolkit_LIBRARY_DIR}\"")

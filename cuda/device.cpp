@@ -71,6 +71,13 @@ std::vector<GpuInfo> find_gpus() {
   const CUresult started = VERILANE_DRIVER(cuInit)(0);
   if (started != CUDA_SUCCESS)
     throw environment_error("no-gpu", "CUDA did not start: " + describe(started), kUseCpu);
+  int version = 0;
+  VERILANE_CALL(cuDriverGetVersion, &version);
+  if (version / 1000 < CUDA_VERSION / 1000)  // Within a major version, older drivers run newer code.
+    throw environment_error("no-gpu",
+                            fmt::format("the driver is for CUDA {}.{}, and this verilane needs {}.0 or later",
+                                        version / 1000, version % 1000 / 10, CUDA_VERSION / 1000),
+                            "update the driver, or build verilane with an older toolkit");
   int count = 0;
   VERILANE_CALL(cuDeviceGetCount, &count);
   if (count == 0) throw environment_error("no-gpu", "no GPU was found", kUseCpu);
@@ -95,7 +102,14 @@ GpuInfo find_gpu(const EngineOptions& options) {
     throw environment_error(
         "no-gpu", fmt::format("there is no GPU {}; this machine has {}", options.device, gpus.size()),
         "verilane doctor lists them");
-  return gpus[options.device];
+  constexpr int kOldestArchitecture = 75;
+  const GpuInfo& gpu = gpus[options.device];
+  if (gpu.architecture < kOldestArchitecture)
+    throw environment_error("no-gpu",
+                            fmt::format("GPU {} has compute capability {}.{}, and verilane needs 7.5 or more",
+                                        options.device, gpu.architecture / 10, gpu.architecture % 10),
+                            "choose another with --device, or a CPU back end");
+  return gpu;
 }
 
 GpuInfo open_device(const EngineOptions& options) {

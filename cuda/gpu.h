@@ -17,10 +17,14 @@ struct GpuInfo {
 /// At least one; otherwise throws the environment error `no-gpu`, which says what is missing.
 [[nodiscard]] std::vector<GpuInfo> find_gpus();
 
-/// The GPU that the options name, or the same error.
+/// The GPU that the options name, or the same error, also if it is too old for our kernels.
 [[nodiscard]] GpuInfo find_gpu(const EngineOptions& options);
 
-/// Compiles kernels to cubins with NVRTC, which needs no GPU. Empty if NVRTC is absent.
+/// The library that compiles kernels, or the same error.
+[[nodiscard]] fs::path find_nvrtc();
+
+/// Compiles kernels to cubins, or to PTX for a GPU that is too new for it, with NVRTC, which needs no GPU.
+/// Empty if NVRTC is absent.
 [[nodiscard]] std::optional<Toolchain> toolchain(int architecture);
 
 [[nodiscard]] inline Target target_for(const GpuInfo& gpu) {
@@ -29,7 +33,7 @@ struct GpuInfo {
   return target;
 }
 
-/// Makes a GPU the calling thread's.
+/// Makes a GPU the calling thread's. That fails if another process has it to itself.
 void use_device(int index);
 
 /// Any other thread that uses it, or one of its machines, must call `use_device` first.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -159,6 +160,16 @@ TempDir::~TempDir() {
   fs::remove_all(path_, ignored);
   forget_partial_file(path_.c_str());
   close(lock_);
+}
+
+void require_executable(const fs::path& path) {
+  struct statvfs mount {};
+  if (statvfs(path.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0)
+    throw environment_error(
+        "cannot-load",
+        fmt::format("'{}' is on a file system that is mounted noexec, so no code can run from it",
+                    path.string()),
+        "set VERILANE_CACHE to a folder elsewhere");
 }
 
 void require_room(const fs::path& folder) {

@@ -58,6 +58,9 @@ class TempDir {
   int lock_ = -1;
 };
 
+/// Throws `cannot-load` if no code may run from the file system that holds that path.
+void require_executable(const fs::path& path);
+
 /// Throws `unwritable-file` if the folder's disk is full. Not every tool notices that it was.
 void require_room(const fs::path& folder);
 

@@ -14,6 +14,9 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(symbol(name));
   }
 
+  /// The file that was loaded.
+  [[nodiscard]] std::filesystem::path path() const;
+
  private:
   [[nodiscard]] void* symbol(const char* name) const;
 

@@ -59,6 +59,7 @@ void compile_unit(const Unit& unit, const fs::path& folder, const std::string& n
 fs::path obtain_runtime(const fs::path& headers, const Cache& cache) {
   Digest key;
   add_toolchain(key);
+  require_executable(cache.root());
   const fs::path entry = cache.obtain("verilator-runtime", key.hex(), [&](const fs::path& folder) {
     compile_unit({std::string(kRuntimeSource), kRuntimeOptions}, folder, "runtime", headers);
   });

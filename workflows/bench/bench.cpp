@@ -39,7 +39,7 @@ class Bench {
     const bool named = !options_.backends.empty();
     std::vector<BackendKind> kinds;
     for (const BackendKind kind : kBackendKinds)
-      if (named ? std::ranges::count(options_.backends, kind) != 0 : !why_unavailable(kind))
+      if (named ? std::ranges::count(options_.backends, kind) != 0 : !why_unusable(kind, setup_.engine))
         kinds.push_back(kind);
     // Those that run the whole job go first: they show how far its lanes get.
     std::stable_partition(kinds.begin(), kinds.end(),

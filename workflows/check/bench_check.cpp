@@ -59,7 +59,7 @@ class BenchCheck {
   BenchCheckResult run() {
     std::vector<BackendKind> kinds = options_.backends;
     for (const BackendKind kind : kBackendKinds)
-      if (options_.backends.empty() && !why_unavailable(kind)) kinds.push_back(kind);
+      if (options_.backends.empty() && !why_unusable(kind, job_.engine)) kinds.push_back(kind);
     std::ranges::stable_partition(kinds, [](BackendKind kind) { return !is_reference(kind); });
     for (const BackendKind kind : kinds) {
       BenchCheckResult::Entrant& entrant = result_.entrants.emplace_back(kind);

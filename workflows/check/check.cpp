@@ -126,7 +126,9 @@ std::vector<Contender> enlist(const Model& model, const Stimulus& stimulus, cons
   const double seconds = options.full ? INFINITY : static_cast<double>(options.budget_seconds);
   std::vector<Contender> contenders;
   for (const BackendKind kind : kBackendKinds) {
-    if (named ? std::ranges::count(options.backends, kind) == 0 : why_unavailable(kind).has_value()) continue;
+    if (named ? std::ranges::count(options.backends, kind) == 0
+              : why_unusable(kind, setup.engine).has_value())
+      continue;
     Contender& contender = contenders.emplace_back(
         Contender{.kind = kind,
                   .sample = choose_sample(kind, model.design().netlist(), stimulus, seconds),

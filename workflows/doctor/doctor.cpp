@@ -33,6 +33,7 @@ std::string describe_cache(const Cache& cache) {
   const CacheUsage usage = measure_cache(cache.root());
   try {
     cache.require_usable();
+    require_executable(cache.root());
     return fmt::format("{}: {} entries, {} of at most {}", cache.root().string(), usage.entries,
                        format_size(usage.bytes), format_size(cache_size_limit()));
   } catch (const Error& error) {
@@ -54,7 +55,7 @@ Installation examine_installation(const EngineOptions& options) {
     }
   }
   for (const BackendKind kind : kBackendKinds) {
-    const std::optional<Diagnostic> obstacle = why_unavailable(kind);
+    const std::optional<Diagnostic> obstacle = why_unusable(kind, options);
     const bool lacks_compiler = isa_of(kind) && kind != BackendKind::Cuda && !find_tool(Tool::Cxx);
     found.backends.push_back({std::string(backend_name(kind)), obstacle ? "no: " + obstacle->message
                                                                : lacks_compiler
@@ -65,6 +66,7 @@ Installation examine_installation(const EngineOptions& options) {
                    {"memory", format_size(memory_allowed())},
                    {"cache", describe_cache(options.cache)}};
   if (why_unavailable(BackendKind::Cuda)) return found;
+  found.machine.push_back({"NVRTC", cuda::find_nvrtc()});
   size_t device = 0;
   for (const cuda::GpuInfo& gpu : cuda::find_gpus())
     found.machine.push_back({fmt::format("GPU {}", device++),

@@ -52,6 +52,7 @@ void require_available(BackendKind kind) {
   const std::optional<Isa> isa = isa_of(kind);
   if (isa == Isa::Cuda) {
     std::ignore = cuda::find_gpus();
+    std::ignore = cuda::find_nvrtc();
   } else if (isa && !native::supports(*isa)) {
     throw environment_error("no-instruction-set",
                             fmt::format("this processor cannot run {}", backend_name(kind)),
@@ -102,6 +103,16 @@ BackendKind backend_of(Isa isa) {
 std::optional<Diagnostic> why_unavailable(BackendKind kind) {
   try {
     require_available(kind);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.diagnostic();
+  }
+}
+
+std::optional<Diagnostic> why_unusable(BackendKind kind, const EngineOptions& options) {
+  try {
+    require_available(kind);
+    if (kind == BackendKind::Cuda) std::ignore = cuda::make_processor(options);
     return std::nullopt;
   } catch (const Error& error) {
     return error.diagnostic();

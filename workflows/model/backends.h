@@ -26,6 +26,9 @@ inline constexpr std::array kBackendKinds = {
 /// Why the back end cannot run on this machine, if it cannot.
 [[nodiscard]] std::optional<Diagnostic> why_unavailable(BackendKind kind);
 
+/// The same, after trying the GPU that the options name, which takes as long as starting it.
+[[nodiscard]] std::optional<Diagnostic> why_unusable(BackendKind kind, const EngineOptions& options);
+
 /// With no instruction set, it is the interpreter. The options' tuning must be settled.
 [[nodiscard]] std::unique_ptr<Processor> make_processor(std::optional<Isa> isa, const EngineOptions& options);
 

@@ -1,0 +1,82 @@
+"""GPUs, drivers and toolkits unlike ours. The driver is a mock, and NVRTC is real."""
+
+import os
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from user_case import SKIPPED, UserCase, require
+
+JOB = ["top.v", "--random", "--lanes", 64, "--cycles", 2]
+
+
+class Gpus(UserCase):
+    def setUp(self):
+        super().setUp()
+        self.write(
+            "top.v",
+            "module top(input clk, input [3:0] a, output reg [3:0] q); always @(posedge clk) q <= q + a; endmodule",
+        )
+        driver = Path(__file__).with_name("data") / "driver.c"
+        subprocess.run(["cc", "-shared", "-fPIC", driver, "-o", self.folder / "libcuda.so.1"], check=True)
+
+    def on(self, machine, *words, status=0):
+        with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(self.folder), **machine):
+            return self.verilane(*words, status=status)
+
+    def image_for(self, **machine):
+        self.assertIn(
+            "a mock [gpu-failed]", self.on(machine, "run", *JOB, "--backend", "cuda", status=3).stderr
+        )
+        return (self.folder / "image").read_text(errors="replace")
+
+    def test_a_gpu_that_cannot_be_used_is_left_out_with_its_reason(self):
+        absent = {"VERILANE_IVERILOG": "absent", "VERILANE_VERILATOR": "absent"}  # They would only take time.
+        for machine, reason in (
+            ({"GPU": "61"}, "compute capability 6.1"),
+            ({"DRIVER": "10020"}, "the driver is for CUDA 10.2"),
+            ({"BUSY": "1"}, "busy"),
+            ({"VERILANE_NVRTC": "absent.so"}, "NVRTC was not found"),
+        ):
+            self.assertRegex(self.on(machine, "doctor").stdout, f"cuda +no: .*{reason}")
+            self.assertNotIn("cuda", self.on(machine | absent, "check", *JOB).stdout)
+            self.assertIn(reason, self.on(machine, "run", *JOB, "--backend", "cuda", status=3).stderr)
+
+    def test_a_gpu_that_is_newer_than_nvrtc_gets_ptx(self):
+        self.assertTrue(self.image_for(GPU="80").startswith("\x7fELF"))
+        self.assertIn(".entry vl_run", self.image_for(GPU="990"))
+
+    def test_nvrtc_11_is_found_by_its_own_name_with_its_builtins(self):
+        (library,) = require("nvidia-cuda-nvrtc-cu11==11.8.89").glob("**/libnvrtc.so.11.2")
+        # PyPI's build has a run path to its own folder, which a toolkit's lacks.
+        (self.folder / "lib").mkdir()
+        bare = self.folder / "lib" / library.name
+        bare.write_bytes(library.read_bytes().replace(b"$ORIGIN:\0", b"/absent:\0"))
+        (self.folder / "lib/libnvrtc-builtins.so.11.8").symlink_to(
+            library.with_name("libnvrtc-builtins.so.11.8")
+        )
+        self.assertIn(".target sm_90", self.image_for(GPU="120", VERILANE_NVRTC=str(bare)))
+
+    def test_a_cache_that_cannot_run_code_says_so(self):
+        (self.folder / "cache").mkdir()
+        mount = 'mount -t tmpfs -o noexec,mode=755 none cache && VERILANE_CACHE=cache exec "$@"'
+
+        def run_there(*words):
+            command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh", *map(str, words)]
+            return subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+
+        if run_there("true").returncode != 0:
+            self.skipTest("a file system cannot be mounted here")
+        done = run_there(os.environ["VERILANE_PROGRAM"], "run", *JOB, "--backend", "portable")
+        self.assertEqual(done.returncode, 3)
+        self.assertRegex(done.stderr, "mounted noexec.*\nhelp: set VERILANE_CACHE")
+
+
+if __name__ == "__main__":
+    doctor = subprocess.run([os.environ["VERILANE_PROGRAM"], "doctor"], capture_output=True, text=True)
+    if "without the CUDA toolkit" in doctor.stdout or not shutil.which("cc"):
+        sys.exit(SKIPPED)
+    unittest.main()

@@ -16,7 +16,7 @@ std::set<fs::path> emit_inputs(const Arguments& arguments, const Design& design)
   for (const SourceFile& file : design.files_read()) files.push_back(file.path);
   const std::vector<fs::path> named =
       design.sources()
-          ? file_lists(arguments.design)
+          ? read_design_arguments(arguments.design).lists
           : std::vector<fs::path>{*std::ranges::find_if(arguments.design, names_compiled_design)};
   files.insert(files.end(), named.begin(), named.end());
   std::set<fs::path> absolute;

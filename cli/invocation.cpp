@@ -108,9 +108,10 @@ std::optional<Testbench> Invocation::open_any_testbench() {
 }
 
 void Invocation::adopt(Testbench& bench) {
-  std::vector<fs::path> inputs = file_lists(arguments.design);
+  std::vector<fs::path> inputs = read_design_arguments(arguments.design).lists;
   inputs.insert(inputs.end(), arguments.design.begin(), arguments.design.end());
   inputs.push_back(arguments.sim.tests);
+  inputs.insert(inputs.end(), bench.foreign.files.begin(), bench.foreign.files.end());
   if (const size_t equals = arguments.sim.map.find('='); equals != std::string::npos)
     std::ranges::copy(files_matching(arguments.sim.map.substr(equals + 1), "--map"),
                       std::back_inserter(inputs));
@@ -158,7 +159,7 @@ void Invocation::protect(const Design& design) {
   std::vector<fs::path> inputs = stimulus_files(arguments.setup.stimulus);
   for (const auto* words : {&arguments.design, &arguments.against.files})
     inputs.insert(inputs.end(), words->begin(), words->end());
-  std::ranges::copy(file_lists(arguments.design), std::back_inserter(inputs));
+  std::ranges::copy(read_design_arguments(arguments.design).lists, std::back_inserter(inputs));
   for (const SourceFile& file : design.files_read()) inputs.push_back(file.path);
   protect(inputs);
 }

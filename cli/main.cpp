@@ -20,7 +20,7 @@ Status compile_command(Invocation& call) {
     throw input_error("no-source", "", "--for sim needs the Verilog source, not a compiled design");
   } else {
     std::vector<Diagnostic> warnings;
-    const std::string text = compile_for_sim(parse_design_arguments(design), warnings);
+    const std::string text = compile_for_sim(read_design_arguments(design), warnings);
     for (const Diagnostic& warning : warnings) call.terminal.note(warning);
     write_file(path, text);
   }

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "codegen/frontend/other_simulators.h"
 #include "support/diagnostic.h"
 #include "support/text.h"
 
@@ -75,6 +76,7 @@ void refuse_unknown_options(const CLI::App& command, const CommandSyntax& syntax
   for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
   for (const GivenOption& given : split_options(syntax, words)) {
     if (given.option != nullptr || !given.name.starts_with("--")) continue;
+    if (syntax.takes_design() && idle_option(given.name, false).has_value()) continue;
     const std::string nearest = suggest(given.name, known);
     throw input_error("unknown-option", "", syntax.name + " has no option '" + given.name + "'",
                       nearest.empty() ? "see verilane " + syntax.name + " --help" : nearest);
@@ -99,7 +101,8 @@ const Option* CommandSyntax::find(std::string_view option) const {
 std::vector<GivenOption> split_options(const CommandSyntax& syntax, std::span<const std::string> words) {
   std::vector<GivenOption> given;
   while (!words.empty()) {
-    const std::string name = words[0].substr(0, words[0].starts_with("--") ? words[0].find('=') : 2);
+    const bool is_whole = words[0].starts_with("--") || syntax.find(words[0]) != nullptr;
+    const std::string name = words[0].substr(0, is_whole ? words[0].find('=') : 2);
     const Option* option = syntax.find(name);
     size_t count = option != nullptr && !option->value.empty() && name == words[0] ? 2 : 1;
     while (option != nullptr && option->takes_several && count < words.size() &&
@@ -122,6 +125,14 @@ const std::vector<Option>& design_options() {
       {"-y", "DIR", "Look for modules there; +libext+.EXT adds an ending"},
       {"-v", "FILE", "Look for modules in that file"},
       {"-f,-F", "FILE", "Read more arguments; -F takes paths from the file's folder"},
+      {"-c", "FILE", "Read a command file of Icarus's"},
+      {"--timescale", "UNIT/PRECISION", "The time scale of modules that have none"},
+      {"--no-assert", "", "Leave out all assertions"},
+      {"--no-timing", "", "Has no effect, as Verilator's options for its own build have none"},
+      {"-CFLAGS,--CFLAGS", "FLAGS", "Compile the C files of DPI imports with these"},
+      {"-LDFLAGS,--LDFLAGS", "FLAGS", "Link them with these"},
+      {"--shared-dpi", "", "Let several lanes call imports that are not pure, and share their state"},
+      {"--allow-system", "", "Let $system run commands"},
       {.names = "--frontend",
        .value = "slang|verilog",
        .help = "Has no effect: there is one reader",

@@ -9,3 +9,7 @@ target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)  # Other modules 
 
 install(TARGETS _native LIBRARY DESTINATION verilane COMPONENT python)
 install(TARGETS verilane RUNTIME DESTINATION verilane/bin COMPONENT python)
+
+# Edalize is a namespace package, and finds a tool by the name of its module.
+install(FILES edalize_back_end/legacy_tool.py DESTINATION edalize RENAME verilane.py COMPONENT python)
+install(FILES edalize_back_end/flow_tool.py DESTINATION edalize/tools RENAME verilane.py COMPONENT python)

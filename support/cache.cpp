@@ -119,14 +119,13 @@ fs::path Cache::obtain(std::string_view kind, std::string_view key,
                        const std::function<void(const fs::path&)>& build) const {
   if (auto found = find(kind, key)) return *found;
   const uint64_t limit = cache_size_limit();
-  require_usable();
+  const fs::path space = scratch_space();
   require_own_folder(root_ / kind);
-  require_own_folder(root_ / kBuildFolder);
   const CacheLocks builder(root_);
   if (!builder.take(fmt::format("build {}/{}", kind, key))) throw unwritable_cache(root_);
   if (auto found = find(kind, key)) return *found;
 
-  const TempDir scratch(root_ / kBuildFolder);
+  const TempDir scratch(space);
   const fs::path fresh = scratch / "entry";
   if (mkdir(fresh.c_str(), kFolderMode) != 0) throw unwritable_cache(root_);
   build(fresh);
@@ -139,5 +138,11 @@ fs::path Cache::obtain(std::string_view kind, std::string_view key,
 }
 
 void Cache::require_usable() const { require_own_folder(root_); }
+
+fs::path Cache::scratch_space() const {
+  require_usable();
+  require_own_folder(root_ / kBuildFolder);
+  return root_ / kBuildFolder;
+}
 
 }  // namespace verilane

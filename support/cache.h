@@ -29,6 +29,9 @@ class Cache {
   /// Throws `cache-unsafe` or `cache-unwritable` if nothing could be added. Makes the root if it is absent.
   void require_usable() const;
 
+  /// Where to make a TempDir on the cache's own file system. Throws as `require_usable` does.
+  [[nodiscard]] fs::path scratch_space() const;
+
  private:
   class Leases;
 

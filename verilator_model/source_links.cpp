@@ -6,6 +6,7 @@
 #include <cctype>
 #include <set>
 
+#include "codegen/frontend/exchange.h"
 #include "support/diagnostic.h"
 
 namespace verilane {
@@ -59,6 +60,14 @@ SourceLinks::SourceLinks(const DesignSources& sources, fs::path scratch) : scrat
   for (const fs::path& folder : sources.include_dirs) arguments_.push_back("-I" + link(folder, "d"));
   for (const fs::path& folder : sources.library_dirs)
     arguments_.insert(arguments_.end(), {"-y", link(folder, "d")});
+  for (const fs::path& folder : sources.include_dirs)
+    arguments_.insert(arguments_.end(), {"-y", link(folder, "d")});
+  for (const std::string& argument : sources.reader_arguments) {
+    if (!argument.starts_with(frontend::kTimescale)) continue;
+    write_file(scratch_ / "timescale.v",
+               fmt::format("`timescale {}\n", argument.substr(frontend::kTimescale.size())));
+    files.insert(files.begin(), "timescale.v");
+  }
   // Last, because Verilator looks for modules in include folders too.
   arguments_.push_back("-I" + link(fs::current_path(), "d"));
   arguments_.insert(arguments_.end(), files.begin(), files.end());
@@ -97,6 +106,7 @@ Digest source_digest(const DesignSources& sources, std::string_view source_text)
   digest.add(source_text);
   for (const Setting& define : sources.defines) digest.add(define.name).add(define.value);
   for (const std::string& name : sources.undefines) digest.add("-U").add(name);
+  for (const std::string& argument : sources.reader_arguments) digest.add("argument").add(argument);
   for (const auto* paths : {&sources.files, &sources.include_dirs, &sources.library_dirs}) {
     digest.add("");
     for (const fs::path& path : *paths) digest.add(fs::absolute(path).string());

@@ -7,7 +7,7 @@ verilane_library(workflows
           run/run.cpp session/build.cpp session/lane_states.cpp session/rearrange.cpp session/session.cpp
           session/state_map.cpp shards/claim.cpp shards/gather.cpp shards/job_facts.cpp shards/join_files.cpp
           shards/merge.cpp shards/placement.cpp shards/record.cpp sim/backends.cpp sim/compiled.cpp
-          sim/kernel_host.cpp sim/lane.cpp
+          sim/dpi_library.cpp sim/foreign.cpp sim/kernel_host.cpp sim/lane.cpp
           sim/lane_host.cpp sim/plan.cpp sim/reference.cpp sim/sim.cpp
           sim/testbench.cpp sim/unknown_origin.cpp sim/waves.cpp tune/tune.cpp faults/equivalence.cpp
   USES verilane_elaborate verilane_native verilane_cuda verilane_verilator_model)

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/frontend/other_simulators.h"
 #include "codegen/frontend/read_program.h"
 #include "codegen/ir/compiler_version.h"
 #include "codegen/ir/graph/text.h"
@@ -208,7 +209,8 @@ Elaboration elaborate_vlane(const std::string& text, const std::string& file_nam
   return result;
 }
 
-std::string compile_for_sim(const DesignSources& sources, std::vector<Diagnostic>& warnings) {
+std::string compile_for_sim(const DesignArguments& arguments, std::vector<Diagnostic>& warnings) {
+  const DesignSources& sources = arguments.sources;
   require_files(sources);
   std::string text;
   on_large_stack([&] {
@@ -222,6 +224,7 @@ std::string compile_for_sim(const DesignSources& sources, std::vector<Diagnostic
             files.read(*name, design.locations[instruction.location]);
     text = vlane_text(source.text, files.contents(), sources.plusargs);
     warnings = std::move(source.warnings);
+    std::ranges::move(remarks_on(arguments, source.files_read, false), std::back_inserter(warnings));
     (void)program::make_plain(std::move(source.program), warnings);  // For what it refuses.
   });
   return text;

@@ -1,6 +1,7 @@
 // From sources or a `.vlane` file to a netlist.
 #pragma once
 #include "codegen/elaborate/to_netlist.h"
+#include "codegen/frontend/design_arguments.h"
 #include "support/cache.h"
 
 namespace verilane {
@@ -23,6 +24,7 @@ struct Elaboration {
                                           const NetlistOptions& options, const Cache& cache);
 
 /// The text of a `.vlane` file for `verilane sim`. It holds the memory files that the source names outright.
-[[nodiscard]] std::string compile_for_sim(const DesignSources& sources, std::vector<Diagnostic>& warnings);
+[[nodiscard]] std::string compile_for_sim(const DesignArguments& arguments,
+                                          std::vector<Diagnostic>& warnings);
 
 }  // namespace verilane

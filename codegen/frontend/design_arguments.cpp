@@ -3,174 +3,165 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 #include "codegen/frontend/exchange.h"
-#include "support/diagnostic.h"
+#include "codegen/frontend/file_list.h"
+#include "codegen/frontend/other_simulators.h"
 #include "support/files.h"
 #include "support/text.h"
 
 namespace verilane {
 namespace {
 
-struct Word {
-  std::string text;
-  std::string where;  ///< Empty on the command line.
-};
+/// Their values follow after a space or `=`.
+constexpr auto kWordOptions = std::to_array<std::string_view>(
+    {"-v", "-l", "-c", "--top", "--top-module", "-top", "-top-module", "--frontend", "--frontend-arg",
+     "--timescale", "-timescale", "-CFLAGS", "--CFLAGS", "-LDFLAGS", "--LDFLAGS"});
+/// Their values may be attached.
+constexpr auto kPrefixOptions = std::to_array<std::string_view>(
+    {"-pvalue+", "-G", "-P", "-D", "-U", "-I", "-y", "-Y", "-f", "-F", "-s", "+define+", "+incdir+",
+     "+libext+", "+libdir+", "+parameter+", "+timescale+"});
+constexpr std::array kForeignEndings = {".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so"};
 
-/// Splits a file list at white space, minding comments, quotes, backslashes and environment variables.
-class ListReader {
- public:
-  explicit ListReader(const fs::path& path)
-      : name_(path.string()), text_(without_byte_order_mark(read_file(path))) {
-    if (text_.find('\0') != std::string::npos)
-      throw input_error("bad-file-list", where(), "this is not UTF-8 text");
-    if (text_.find('\n') != std::string::npos) std::erase(text_, '\r');
-    std::ranges::replace(text_, '\r', '\n');
-  }
-
-  std::vector<Word> words() {
-    std::vector<Word> words;
-    while (at_ < text_.size()) {
-      if (next_is("//") || next_is("#")) {
-        skip_past("\n");
-      } else if (next_is("/*")) {
-        if (!skip_past("*/")) throw input_error("bad-file-list", where(), "a comment is not closed");
-      } else if (at_space() || next_is("\\\n")) {
-        take();
-      } else {
-        const std::string place = where();
-        words.push_back({word(), place});
-      }
-    }
-    return words;
-  }
-
- private:
-  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", name_, line_); }
-  [[nodiscard]] bool next_is(std::string_view text) const {
-    return text_.compare(at_, text.size(), text) == 0;
-  }
-  [[nodiscard]] bool at_space() const { return std::isspace(static_cast<unsigned char>(text_[at_])) != 0; }
-
-  char take() {
-    if (text_[at_] == '\n') ++line_;
-    return text_[at_++];
-  }
-
-  bool skip_past(std::string_view mark) {
-    const size_t found = text_.find(mark, at_ + 1);
-    while (at_ < (found == std::string::npos ? text_.size() : found + mark.size())) take();
-    return found != std::string::npos;
-  }
-
-  std::string word() {
-    const std::string start = where();
-    std::string word;
-    char quote = 0;
-    while (at_ < text_.size() && (quote != 0 || !at_space())) {
-      const char c = take();
-      if (c == quote) {
-        quote = 0;
-      } else if (quote == 0 && (c == '"' || (c == '\'' && word.empty()))) {  // Not the tick of 8'hff.
-        quote = c;
-      } else if (c == '\\' && quote != '\'' && at_ < text_.size()) {
-        word += take();
-      } else if (c == '$' && quote != '\'') {
-        word += variable();
-      } else {
-        word += c;
-      }
-    }
-    if (quote != 0) throw input_error("bad-file-list", start, "a quote is not closed");
-    return word;
-  }
-
-  /// `$NAME`, `${NAME}` or `$(NAME)`. One that is not set stays as it is, so `$clog2` survives.
-  std::string variable() {
-    const size_t brackets = next_is("{") || next_is("(") ? 1 : 0;
-    size_t end = at_ + brackets;
-    while (std::isalnum(static_cast<unsigned char>(text_[end])) != 0 || text_[end] == '_') ++end;
-    const char* value = std::getenv(text_.substr(at_ + brackets, end - at_ - brackets).c_str());
-    if (value == nullptr || (brackets != 0 && text_[end] != '}' && text_[end] != ')')) return "$";
-    at_ = end + brackets;
+/// A parameter's value in Verilog, if it is spelled `0x1f` or `0b101`, as Verilator allows.
+std::string verilog_number(const std::string& value) {
+  const std::string lower = to_lower(value);
+  const size_t sign = lower.starts_with('-') ? 1 : 0;
+  const bool is_hex = lower.compare(sign, 2, "0x") == 0;
+  if (!is_hex && lower.compare(sign, 2, "0b") != 0) return value;
+  const std::string digits = lower.substr(sign + 2);
+  if (digits.empty() || digits.find_first_not_of(is_hex ? "0123456789abcdef" : "01") != std::string::npos)
     return value;
-  }
+  int32_t small = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), small, is_hex ? 16 : 2).ec == std::errc())
+    return lower.substr(0, sign) + std::to_string(small);
+  return fmt::format("{}{}'{}{}", lower.substr(0, sign), digits.size() * (is_hex ? 4 : 1), is_hex ? 'h' : 'b',
+                     digits);
+}
 
-  std::string name_;
-  std::string text_;
-  size_t at_ = 0;
-  size_t line_ = 1;
-};
+bool is_other_in_octal(std::string_view value) {
+  if (value.starts_with('-')) value.remove_prefix(1);
+  return value.starts_with('0') && value.find_first_not_of("01234567") == std::string_view::npos &&
+         parse_decimal(value).value_or(UINT64_MAX) > 7;
+}
 
 class ArgumentParser {
  public:
   /// Relative paths start from `base`.
-  void parse(std::span<const Word> words, const fs::path& base) {
+  void parse(std::span<const ListWord> words, const fs::path& base) {
     for (size_t i = 0; i < words.size(); ++i) {
-      const Word& word = words[i];
+      const ListWord& word = words[i];
+      const auto take_value = [&](std::string_view option) {
+        if (option.starts_with('+') || word.text != option || ++i == words.size())
+          throw input_error("bad-option", word.where, fmt::format("'{}' needs a value", option));
+        return words[i].text;
+      };
       if (!word.text.starts_with('-') && !word.text.starts_with('+')) {
-        sources_.files.push_back(base / word.text);
-        continue;
+        add_file(base / word.text);
+      } else if (const std::optional<bool> takes_value = idle_option(word.text, !word.where.empty())) {
+        if (*takes_value) take_value(word.text);
+      } else if (word.text.starts_with("-j") &&
+                 word.text.find_first_not_of("0123456789", 2) ==
+                     std::string::npos) {  // Verilator's jobs, whose number is optional.
+        if (word.text == "-j" && i + 1 < words.size() && parse_decimal(words[i + 1].text)) ++i;
+      } else if (!apply_flag(word)) {
+        const auto [option, attached] = split_option(word);
+        if (option.empty())
+          sources_.plusargs.push_back(word.text.substr(1));
+        else
+          apply(option, {attached.empty() ? take_value(option) : attached, word.where}, base);
       }
-      if (word.text.starts_with('+') && !word.text.starts_with("+define+") &&
-          !word.text.starts_with("+incdir+") && !word.text.starts_with("+libext+")) {
-        sources_.plusargs.push_back(word.text.substr(1));
-        continue;
-      }
-      if (word.text == frontend::kSkipAssertions) {
-        sources_.reader_arguments.push_back(word.text);
-        continue;
-      }
-      const auto [option, attached] = split_option(word);
-      if (attached.empty() && (option.starts_with('+') || word.text != option || ++i == words.size()))
-        throw input_error("bad-option", word.where, fmt::format("'{}' needs a value", option));
-      apply(option, {attached.empty() ? words[i].text : attached, word.where}, base);
     }
   }
 
-  [[nodiscard]] const DesignSources& sources() const { return sources_; }
-  [[nodiscard]] const std::vector<fs::path>& lists() const { return lists_; }
+  DesignArguments result;
 
  private:
-  static std::pair<std::string_view, std::string> split_option(const Word& word) {
+  /// No option for a plusarg.
+  static std::pair<std::string_view, std::string> split_option(const ListWord& word) {
     const std::string& text = word.text;
-    for (const std::string_view option :
-         {"-v", "--top", "--top-module", "-top", "-top-module", "--frontend", "--frontend-arg"})
+    for (const std::string_view option : kWordOptions)
       if (text.substr(0, text.find('=')) == option)
         return {option, text.substr(std::min(text.size(), option.size() + 1))};
-    for (const std::string_view option :
-         {"-G", "-D", "-U", "-I", "-y", "-f", "-F", "+define+", "+incdir+", "+libext+"})
-      if (text.starts_with(option)) return {option, text.substr(option.size())};
+    for (const std::string_view option : kPrefixOptions)
+      // In a list, `-sNAME` would more likely be an option that we do not know.
+      if (text.starts_with(option) && (option != "-s" || text == option || word.where.empty()))
+        return {option, text.substr(option.size())};
+    if (text.starts_with('+')) return {};
     throw input_error("unknown-option", word.where, fmt::format("unknown option '{}'", text));
   }
 
-  void apply(std::string_view option, const Word& value, const fs::path& base) {
-    if (option == "-G") {
-      set(sources_.parameters, value, "");
+  void add_file(const fs::path& file) {
+    if (file.extension() == ".vlt")
+      result.remarks.push_back(
+          {Severity::Note, "file-skipped", file, "this is skipped, as settings for Verilator"});
+    else if (std::ranges::count(kForeignEndings, file.extension().string()) != 0)
+      result.foreign.files.push_back(file);
+    else
+      sources_.files.push_back(file);
+  }
+
+  bool apply_flag(const ListWord& word) {
+    if (word.text == frontend::kSkipAssertions) {
+      sources_.reader_arguments.push_back(word.text);
+    } else if (word.text == "--no-assert" || word.text == "-gno-assertions") {
+      sources_.reader_arguments.emplace_back("--ignore-assertions");
+    } else if (word.text == "--no-timing") {
+      result.remarks.push_back(
+          {Severity::Warning, "ignored-option", word.where,
+           "--no-timing has no effect: sim keeps delays, and the other commands drop them"});
+    } else if (word.text == "--allow-system") {
+      result.foreign.allows_system = true;
+    } else if (word.text == "--shared-dpi") {
+      result.foreign.may_share_state = true;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void apply(std::string_view option, const ListWord& value, const fs::path& base) {
+    if (option == "-G" || option == "-pvalue+") {
+      set_parameter(value);
+    } else if (option == "-P" || option == "+parameter+") {
+      set_parameter_of_top(value);
     } else if (option == "-D") {
       set(sources_.defines, value, "1");
+      std::erase(result.bare_macros, sources_.defines.back().name);
+      if (value.text.find('=') == std::string::npos && dialect_ == ListDialect::Verilator)
+        result.bare_macros.push_back(value.text);
     } else if (option == "-U") {
       std::erase_if(sources_.defines, [&](const Setting& define) { return define.name == value.text; });
+      std::erase(result.bare_macros, value.text);
       sources_.undefines.push_back(value.text);
-    } else if (option == "-I") {
-      sources_.include_dirs.push_back(base / value.text);
-    } else if (option == "-y") {
-      sources_.library_dirs.push_back(base / value.text);
-    } else if (option == "-f" || option == "-F") {
-      const fs::path list = base / value.text;
-      parse_list(list, option == "-F" ? list.parent_path() : "", value.where);
-    } else if (option == "-v") {
+    } else if (option == "-I" || option == "-y") {
+      (option == "-I" ? sources_.include_dirs : sources_.library_dirs).push_back(base / value.text);
+      result.folders.push_back(base / value.text);
+    } else if (option == "-f" || option == "-F" || option == "-c") {
+      parse_list(option, value, base);
+    } else if (option == "-v" || option == "-l") {
       const fs::path file = base / value.text;
       if (std::ranges::count(sources_.files, file) != 0) return;
       sources_.files.push_back(file);
-      sources_.reader_arguments.push_back(std::string(frontend::kLibraryFile) + file.string());
-    } else if (option == "+libext+") {
-      for (const std::string& part : split_at_plus(value.text))
-        if (!part.empty())
-          sources_.reader_arguments.push_back(std::string(frontend::kLibraryExtension) + part);
+      tell_reader(frontend::kLibraryFile, file);
+    } else if (option == "-Y") {
+      tell_reader(frontend::kLibraryExtension, value.text);
+    } else if (option.find("timescale") != std::string_view::npos) {
+      tell_reader(frontend::kTimescale, value.text);
     } else if (option.starts_with('+')) {
+      const char* single = option == "+define+"   ? "-D"
+                           : option == "+incdir+" ? "-I"
+                           : option == "+libdir+" ? "-y"
+                                                  : "-Y";
       for (const std::string& part : split_at_plus(value.text))
-        if (!part.empty()) apply(option == "+define+" ? "-D" : "-I", {part, value.where}, base);
+        if (!part.empty()) apply(single, {part, value.where}, base);
+    } else if (option.ends_with("FLAGS")) {
+      for (const std::string_view flag : split(value.text, ' '))
+        if (!flag.empty())
+          (option.ends_with("CFLAGS") ? result.foreign.compile_flags : result.foreign.link_flags)
+              .emplace_back(flag);
     } else if (option == "--frontend-arg") {
       sources_.reader_arguments.push_back(value.text);
     } else if (option == "--frontend") {
@@ -178,9 +169,35 @@ class ArgumentParser {
         throw input_error("bad-option", value.where,
                           fmt::format("--frontend is 'slang' or 'verilog', not '{}'", value.text));
       sources_.reader = value.text == "slang" ? Reader::Slang : Reader::Verilog;
+    } else if (option == "-s" && !sources_.top.empty()) {
+      tell_reader(frontend::kFurtherTop, value.text);
     } else {
       sources_.top = value.text;
     }
+  }
+
+  void tell_reader(std::string_view setting, const std::string& value) {
+    sources_.reader_arguments.push_back(std::string(setting) + value);
+  }
+
+  void set_parameter(const ListWord& word) {
+    set(sources_.parameters, word, "");
+    auto& [name, value] = sources_.parameters.back();
+    if (is_other_in_octal(value))
+      result.remarks.push_back(
+          {Severity::Warning, "verilator-differs", word.where,
+           fmt::format("{}={} is decimal here, and would be octal for Verilator", name, value), "",
+           "leave out the zero, or write 'o before the digits"});
+    value = verilog_number(value);
+  }
+
+  /// Icarus's `TOP.NAME=VALUE`.
+  void set_parameter_of_top(const ListWord& word) {
+    const size_t dot = word.text.find('.');
+    if (dot >= word.text.find('='))
+      throw input_error("bad-option", word.where,
+                        fmt::format("expected TOP.NAME=VALUE, not '{}'", word.text));
+    set(sources_.parameters, {word.text.substr(dot + 1), word.where}, "");
   }
 
   /// A plus inside a string belongs to the string.
@@ -197,7 +214,7 @@ class ArgumentParser {
   }
 
   /// The last setting of a name wins.
-  static void set(std::vector<Setting>& settings, const Word& word, std::string_view otherwise) {
+  static void set(std::vector<Setting>& settings, const ListWord& word, std::string_view otherwise) {
     const size_t equals = word.text.find('=');
     const Setting setting = {word.text.substr(0, equals), equals == std::string::npos
                                                               ? std::string(otherwise)
@@ -208,38 +225,34 @@ class ArgumentParser {
     settings.push_back(setting);
   }
 
-  void parse_list(const fs::path& list, const fs::path& base, const std::string& where) {
-    const std::vector<Word> words = ListReader(list).words();
+  void parse_list(std::string_view option, const ListWord& name, const fs::path& base) {
+    const fs::path list = base / name.text;
+    const ListDialect outer = dialect_;
+    dialect_ = option == "-c" || list.extension() == ".scr" ? ListDialect::Icarus : ListDialect::Verilator;
+    const std::vector<ListWord> words = read_file_list(read_file(list), list, dialect_);
     const fs::path identity = fs::absolute(list).lexically_normal();
     if (std::ranges::count(open_lists_, identity) != 0)
-      throw input_error("bad-file-list", where, fmt::format("'{}' includes itself", list.string()));
-    lists_.push_back(list);
+      throw input_error("bad-file-list", name.where, fmt::format("'{}' includes itself", list.string()));
+    result.lists.push_back(list);
     open_lists_.push_back(identity);
-    parse(words, base);
+    parse(words, option == "-F" ? list.parent_path() : "");
     open_lists_.pop_back();
+    dialect_ = outer;
   }
 
-  DesignSources sources_;
-  std::vector<fs::path> lists_;
+  DesignSources& sources_ = result.sources;
+  ListDialect dialect_ = ListDialect::Verilator;
   std::vector<fs::path> open_lists_;
 };
 
-ArgumentParser parsed_arguments(std::span<const std::string> arguments) {
-  std::vector<Word> words;
+}  // namespace
+
+DesignArguments read_design_arguments(std::span<const std::string> arguments) {
+  std::vector<ListWord> words;
   for (const std::string& argument : arguments) words.push_back({argument, ""});
   ArgumentParser parser;
   parser.parse(words, "");
-  return parser;
-}
-
-}  // namespace
-
-DesignSources parse_design_arguments(std::span<const std::string> arguments) {
-  return parsed_arguments(arguments).sources();
-}
-
-std::vector<fs::path> file_lists(std::span<const std::string> arguments) {
-  return parsed_arguments(arguments).lists();
+  return std::move(parser.result);
 }
 
 }  // namespace verilane

@@ -8,11 +8,13 @@
 
 namespace verilane::frontend {
 
-/// How `-v FILE` and `+libext+EXTENSION` begin among the reader's arguments. The file is also one of the
-/// files.
+/// How `-v FILE`, `+libext+`, `--timescale` and a second `-s` begin among the reader's arguments. The file is
+/// also one of the files.
 inline constexpr std::string_view kSkipAssertions = "--skip-unsupported-assertions";
 inline constexpr std::string_view kLibraryFile = "--library-file=";
 inline constexpr std::string_view kLibraryExtension = "--library-extension=";
+inline constexpr std::string_view kTimescale = "--timescale=";
+inline constexpr std::string_view kFurtherTop = "--further-top=";
 
 struct Request {
   DesignSources sources;

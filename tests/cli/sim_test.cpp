@@ -95,7 +95,7 @@ TEST_CASE("what a bench asks for in vain is named") {
   CHECK(sim(bench, shell).status == 0);
   const Outcome refused = sim(bench, shell, "+shell");
   CHECK(refused.status == 2);
-  CHECK_HAS(refused.err, "$system is not supported");
+  CHECK_HAS(refused.err, "--allow-system");
 }
 
 TEST_CASE("a lane goes on after an error, which fixes its verdict and its time") {

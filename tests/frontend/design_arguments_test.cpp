@@ -67,6 +67,35 @@ TEST_CASE("file lists nest, and -F paths start beside the list") {
   CHECK(listed(sources.defines) == "M=$clog2(4) + 1;");
 }
 
+TEST_CASE("Verilator's lists are read, without what concerns its own build") {
+  const Workbench bench;
+  bench.write("a.vc",
+              R"(--Mdir . --cc -Wall -Wno-fatal -sv -O3 -j 4 --trace-depth 2 --no-trace-top -fno-inline
+    +incdir+i -CFLAGS -Ii -CFLAGS "-O2 -g" -LDFLAGS -lm waive.vlt a.v --top-module t --exe main.cpp
+    -GA=0x10 -GB=0xdeadbeef -GC=-0b11 -GD=010 -pvalue+E=07 -GS=\"a b\" -GT='"c d"')");
+  const DesignArguments read = read_design_arguments(std::vector<std::string>{"-f", "a.vc"});
+  CHECK(read.sources.files == Paths{"a.v"});
+  CHECK(read.sources.include_dirs == Paths{"i"});
+  CHECK(listed(read.sources.parameters) == R"(A=16;B=32'hdeadbeef;C=-3;D=010;E=07;S="a b";T="c d";)");
+  CHECK(read.foreign.files == Paths{"main.cpp"});
+  CHECK(read.foreign.compile_flags == std::vector<std::string>{"-Ii", "-O2", "-g"});
+  REQUIRE(read.remarks.size() == 2);
+  CHECK(read.remarks[0].where == "waive.vlt");
+  CHECK(contains(read.remarks[1].message, "D=010"));
+}
+
+TEST_CASE("Icarus's lists keep their quotes, and have a file on each line") {
+  const Workbench bench;
+  bench.write("a.scr", "+define+S=\"s\"\n+parameter+tb.F=\"a.hex\"\n+libdir+x+y\nmy file.v // one\n-y z\n");
+  for (const char* option : {"-c", "-f"}) {
+    const DesignSources sources = parse({"-g2012", option, "a.scr", "-stb", "-Ptb.W=2"});
+    CHECK(sources.files == Paths{"my file.v"});
+    CHECK(sources.top == "tb");
+    CHECK(sources.library_dirs == Paths{"x", "y", "z"});
+    CHECK(listed(sources.defines) + listed(sources.parameters) == R"(S="s";F="a.hex";W=2;)");
+  }
+}
+
 TEST_CASE("bad design options are refused, with their line if they are in a list") {
   const Workbench bench;
   CHECK(contains(diagnostic_of([] { (void)parse({"--cycels", "3"}); }).message, "--cycels"));
@@ -74,7 +103,7 @@ TEST_CASE("bad design options are refused, with their line if they are in a list
   CHECK(refusal({"--top"}) == "bad-option ");
   CHECK(refusal({"-GW"}) == "bad-option ");
   CHECK(refusal({"--frontend", "vhdl"}) == "bad-option ");
-  bench.write("option.f", "a.v\n-Wall");
+  bench.write("option.f", "a.v\n--bbox-sys");
   CHECK(refusal({"-f", "option.f"}) == "unknown-option option.f:2");
   bench.write("quote.f", "\n\"a.v\n");
   CHECK(refusal({"-f", "quote.f"}) == "bad-file-list quote.f:2");

@@ -28,7 +28,7 @@ TEST_CASE("what the front end cannot lower is refused by what it is, at its line
   if (!have(Tool::Frontend)) return;
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"class c; endclass c item;\nint i = {>>{item}};", "streaming an object"},
-      {"import \"DPI-C\" function int f();\nint i = f();", "the DPI import 'f'"},
+      {"import \"DPI-C\" function int f(int a[][]);\nint a[2][2], i = f(a);", "an open array"},
       {"class c;\nrand real r; endclass c o = new; int i = o.randomize();",
        "a random variable of the type 'real'"},
       {"event a, b;\ninitial wait_order (a, b);", "wait_order"},

@@ -13,6 +13,10 @@ def test_the_versions_agree_and_the_types_are_there(command):
     assert {"py.typed", "_native.pyi"} <= {file.name for file in resources.files("verilane").iterdir()}
 
 
+def test_the_edalize_back_end_is_where_edalize_looks():
+    assert {"edalize/verilane.py", "edalize/tools/verilane.py"} <= set(map(str, metadata.files("verilane")))
+
+
 def test_the_packaged_front_end_passes_the_conformance_cases(command, root):
     assert f"{resources.files('verilane')}/libexec/verilane/verilane-frontend: " in command("doctor").stdout
     folders = sorted(path.parent for path in root.glob("tests/data/conformance/*/expected.csv"))

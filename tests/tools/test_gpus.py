@@ -18,7 +18,8 @@ class Gpus(UserCase):
         super().setUp()
         self.write(
             "top.v",
-            "module top(input clk, input [3:0] a, output reg [3:0] q); always @(posedge clk) q <= q + a; endmodule",
+            "module top(input clk, input [3:0] a, output reg [3:0] q);\n"
+            "always @(posedge clk) q <= a; endmodule",
         )
         driver = Path(__file__).with_name("data") / "driver.c"
         subprocess.run(["cc", "-shared", "-fPIC", driver, "-o", self.folder / "libcuda.so.1"], check=True)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/other_simulators.h"
 #include "codegen/ir/vlane_file.h"
 #include "support/text.h"
 
@@ -31,7 +32,14 @@ Design Design::load(const fs::path& path, std::vector<std::string> plusargs, con
 
 Design Design::open(std::span<const std::string> arguments, const Cache& cache) {
   const auto compiled = std::ranges::find_if(arguments, names_compiled_design);
-  if (compiled == arguments.end()) return elaborate(parse_design_arguments(arguments), cache);
+  if (compiled == arguments.end()) {
+    DesignArguments given = read_design_arguments(arguments);
+    Elaboration elaboration = verilane::elaborate(given.sources, cache);
+    std::ranges::move(remarks_on(given, elaboration.files_read, false),
+                      std::back_inserter(elaboration.warnings));
+    given.sources.top = elaboration.netlist.name;
+    return {std::move(elaboration), std::move(given.sources)};
+  }
   std::vector<std::string> plusargs;
   for (const std::string& argument : arguments) {
     if (&argument == &*compiled) continue;

@@ -98,7 +98,11 @@ FactList bench_facts(std::string_view command, const Testbench& bench, const Sim
     tests.add(test.name).add(options.map.empty() ? "" : checksum_of_file(test.name));
     for (const std::string& plusarg : test.plusargs) tests.add(plusarg);
   }
-  return FactList(command, checksum_of(to_text(bench.program)), options.backend)
+  Checksum design;
+  design.add(to_text(bench.program));
+  for (const fs::path& file : plan.foreign->imports_c() ? bench.foreign.files : std::vector<fs::path>())
+    design.add(read_file(file));
+  return FactList(command, design.hex(), options.backend)
       .add("the plusargs", bench.plusargs)
       .add("the tests", tests.hex())
       .add("the name in --map", plan.mapped_name.string())

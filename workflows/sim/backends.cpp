@@ -79,11 +79,18 @@ class BenchRun {
   }
 
   void run() {
-    if (const std::optional<BackendKind> backend = plan_.options.backend) {
-      if (const std::optional<Diagnostic> reason = why_unavailable(*backend))
+    const std::optional<BackendKind> named = plan_.options.backend;
+    if (!named || !is_reference(*named))
+      plan_.foreign->load(plan_.lanes().count > 1 || plan_.options.shard, plan_.options.engine.cache);
+    if (named) {
+      if (const std::optional<Diagnostic> reason = why_unavailable(*named))
         throw Error(Fault::Environment, *reason);
-      if (is_reference(*backend)) return run_reference(*backend);
-      return isa_of(*backend) ? compile_and_run(*isa_of(*backend)) : interpret(false);
+      if (is_reference(*named)) return run_reference(*named);
+      return isa_of(*named) ? compile_and_run(*isa_of(*named)) : interpret(false);
+    }
+    if (plan_.foreign->has_effects()) {  // No lane may begin twice, so there can be no trial.
+      if (left_.count <= plan_.options.engine.threads || !tries(native::best_isa())) interpret(false);
+      return;
     }
     double seconds = 0;
     try {
@@ -135,7 +142,7 @@ class BenchRun {
     constexpr double kGpuStartSeconds = 1;
     return left_.count >= kLeastLanes &&
            interpreter_seconds / kVectorGain > kGpuStartSeconds + compile_seconds_ && !asks_for_scalar() &&
-           !why_unavailable(BackendKind::Cuda);
+           !plan_.foreign->imports_c() && !why_unavailable(BackendKind::Cuda);
   }
 
   /// Returns false if this machine or the compiler fails it.
@@ -217,6 +224,10 @@ class BenchRun {
     const EngineOptions& engine = plan_.options.engine;
     effort_.backend = backend_of(isa);
     if (left_.count == 0) return;
+    if (waveform_ != nullptr && plan_.foreign->has_effects())
+      throw input_error("conflicting-options", "",
+                        "the waveform's replay would repeat the calls outside Verilog",
+                        "use --backend interp");
     // A vector costs a few times what one lane does, however few of its lanes run.
     const bool is_scalar =
         asks_for_scalar() || (engine.form == KernelForm::Auto && left_.count <= engine.threads);

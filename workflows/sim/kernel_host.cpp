@@ -237,6 +237,13 @@ class CompiledLane final : public LaneHost {
       case Asked::FileError: in.give(files().error_text(in.number(0))); break;
       case Asked::ReadLine: in.give(files().read_line(in.number(0), in.number(1))); break;
       case Asked::ScanFile: in.give(files().scan(in.number(0), in.text(1), context(question))); break;
+      case Asked::Foreign: {
+        std::vector<program::ForeignValue> operands;
+        for (size_t i = 0; i < in.size(); ++i) operands.push_back({in.bits(i), in.text(i)});
+        const program::ForeignValue result = foreign(step, std::move(operands));
+        step.type.is_bits() ? in.give(result.bits.resized(step.type.number)) : in.give(result.text);
+        break;
+      }
       case Asked::DumpScope:
       case Asked::DumpVariable: dump_once(); break;
       case Asked::DumpFile:
@@ -265,6 +272,10 @@ class CompiledLane final : public LaneHost {
   /// A kernel keeps only the values that matter to it, so a waveform comes from a replay.
   void dump_once() {
     if (std::exchange(has_dumped_, true)) return;
+    if (plan_.foreign->has_effects())
+      return warn({Severity::Warning, "waves-incomplete", "",
+                   "$dumpvars writes nothing, since its replay would repeat the calls outside Verilog", "",
+                   "use --backend interp"});
     flush();
     try {
       for (Diagnostic& warning :

@@ -214,6 +214,18 @@ void LaneHost::memory_file_problem(const Diagnostic& problem) {
   warn(std::move(warning));
 }
 
+program::ForeignValue LaneHost::foreign(const program::Instruction& instruction,
+                                        std::vector<program::ForeignValue>&& operands) {
+  try {
+    return foreign_call_.step(*plan_.foreign, program_.texts[instruction.n],
+                              static_cast<program::ForeignStep>(instruction.m), std::move(operands), *this);
+  } catch (const Error& error) {
+    Diagnostic located = error.diagnostic();
+    located.where = program_.locations[instruction.location];
+    throw Error(error.fault(), std::move(located));
+  }
+}
+
 std::FILE* LaneHost::open_input(const std::string& name, const std::string& where) {
   if (!plan_.mapped_name.empty() && fs::path(name).lexically_normal() == plan_.mapped_name) {
     has_used_map = true;

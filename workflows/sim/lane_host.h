@@ -92,6 +92,8 @@ class LaneHost : public program::Host {
              program::Location location) override;
   std::FILE* open(const std::string& name, const std::string& mode, const std::string& where) override;
   void memory_file_problem(const Diagnostic& problem) override;
+  program::ForeignValue foreign(const program::Instruction& instruction,
+                                std::vector<program::ForeignValue>&& operands) override;
 
   /// Shows the text that has waited for long. A bench that hangs and is killed has then shown it.
   void flush_if_stale();
@@ -120,6 +122,7 @@ class LaneHost : public program::Host {
   SimEnd judge();
 
   std::unique_ptr<Folder> folder_;
+  ForeignCall foreign_call_;
   TextJudge text_{plan_.options};
   std::set<std::string> written_;  // Outside the folder.
   std::set<std::string> warned_;

@@ -7,7 +7,7 @@
 #include "support/files.h"
 #include "workflows/model/backends.h"
 #include "workflows/model/shard.h"
-#include "workflows/sim/testbench.h"
+#include "workflows/sim/foreign.h"
 
 namespace verilane {
 
@@ -73,6 +73,7 @@ class SimPlan {
   /// Holds the lanes' folders as they run, if there are `--logs`. It lies inside, so that keeping one copies
   /// nothing.
   std::optional<TempDir> scratch;
+  const std::unique_ptr<ForeignCode> foreign = std::make_unique<ForeignCode>(bench);
   fs::path mapped_name;  ///< A lane that opens this gets the file that its test is named for.
 
  private:

@@ -118,6 +118,13 @@ ReferenceProgram compile_on_reference(const SimPlan& plan, BackendKind kind) {
         fmt::format("{} runs the source as it is, with no --init random, --fault, --vcd or --fst",
                     backend_name(kind)),
         "leave out --backend");
+  if (plan.foreign->imports_c())
+    throw input_error("own-backends-only", "", fmt::format("{} is given no DPI imports", backend_name(kind)),
+                      "leave out --backend");
+  if (plan.foreign->has_system() && !bench.foreign.allows_system)
+    throw input_error("own-backends-only", "",
+                      fmt::format("{} would let $system run commands", backend_name(kind)),
+                      "add --allow-system");
   if (bench.four_state && kind == BackendKind::Verilator)
     throw input_error("conflicting-options", "--four-state", "Verilator has two states",
                       "use --backend icarus");

@@ -170,7 +170,7 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
   }
   ledger.finish();
   if (bench.four_state && result.alone && result.alone->verdict == Verdict::Failed &&
-      !is_reference(result.effort.backend))
+      !is_reference(result.effort.backend) && !plan.foreign->has_effects())
     if (const std::optional<Diagnostic> origin = find_unknown_origin(plan, result.alone->lane))
       console.note(*origin);
   return std::move(result);

@@ -6,11 +6,13 @@
 #include <array>
 
 #include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/other_simulators.h"
 #include "codegen/frontend/read_program.h"
 #include "codegen/passes/plain/bench_changes.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "workflows/sim/foreign.h"
 
 namespace verilane {
 namespace {
@@ -19,16 +21,14 @@ namespace {
 constexpr auto kTimeUnits = std::to_array<std::string_view>({"fs", "ps", "ns", "us", "ms", "s"});
 constexpr int kFemtosecond = -15;
 
-Testbench load_compiled(std::span<const std::string> arguments, const std::string& path) {
-  Testbench bench;
-  for (const std::string& word : arguments) {
-    if (&word == &path) continue;
-    if (!word.starts_with('+') || word.starts_with("+define+") || word.starts_with("+incdir+") ||
-        word.starts_with("+libext+"))
-      throw input_error("bad-option", "", fmt::format("'{}' cannot go with a compiled design", word),
-                        "give sources, parameters and defines to verilane compile --for sim");
-    bench.plusargs.push_back(word.substr(1));
-  }
+Testbench load_compiled(const DesignSources& given, const std::string& path) {
+  const bool has_options = !given.top.empty() || !given.parameters.empty() || !given.defines.empty() ||
+                           !given.undefines.empty() || !given.include_dirs.empty() ||
+                           !given.library_dirs.empty() || !given.reader_arguments.empty();
+  if (given.files.size() > 1 || has_options)
+    throw input_error("bad-option", "", "Verilog sources and their options cannot go with a compiled design",
+                      "give sources, parameters and defines to verilane compile --for sim");
+  Testbench bench{.plusargs = given.plusargs};
   StoredDesign design = parse_vlane(read_file(path), path);
   require_reading(design, program::Reading::Sim, path);
   auto& stored = std::get<StoredProgram>(design);
@@ -38,8 +38,7 @@ Testbench load_compiled(std::span<const std::string> arguments, const std::strin
   return bench;
 }
 
-Testbench read_sources(std::span<const std::string> arguments) {
-  const DesignSources sources = parse_design_arguments(arguments);
+Testbench read_sources(const DesignSources& sources) {
   SourceProgram read = read_program(sources, program::Reading::Sim);
   return {std::move(read.program),  sources.plusargs,           {},
           std::move(read.warnings), std::move(read.files_read), sources};
@@ -48,11 +47,15 @@ Testbench read_sources(std::span<const std::string> arguments) {
 }  // namespace
 
 Testbench Testbench::open(std::span<const std::string> arguments, bool has_four_states) {
-  const auto compiled = std::ranges::find_if(arguments, [](const std::string& word) {
-    return !word.starts_with('-') && !word.starts_with('+') && to_lower(word).ends_with(".vlane");
-  });
+  const DesignArguments given = read_design_arguments(arguments);
+  const std::vector<fs::path>& files = given.sources.files;
+  const auto compiled = std::ranges::find_if(
+      files, [](const fs::path& file) { return to_lower(file.native()).ends_with(".vlane"); });
   Testbench bench =
-      compiled == arguments.end() ? read_sources(arguments) : load_compiled(arguments, *compiled);
+      compiled == files.end() ? read_sources(given.sources) : load_compiled(given.sources, *compiled);
+  bench.foreign = given.foreign;
+  std::ranges::move(remarks_on(given, bench.files_read, ForeignCode(bench).imports_c()),
+                    std::back_inserter(bench.warnings));
   if (has_four_states) {
     bench.four_state = std::make_shared<program::Program>(bench.program);
     std::ignore = program::make_plain_in_four_states(bench.program, {});

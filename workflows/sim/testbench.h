@@ -2,6 +2,7 @@
 #include <memory>
 #include <span>
 
+#include "codegen/frontend/design_arguments.h"
 #include "codegen/ir/vlane_file.h"
 #include "codegen/passes/plain/four_state.h"
 #include "support/design_sources.h"
@@ -25,6 +26,7 @@ struct Testbench {
   bool is_altered = false;               ///< It no longer does what its sources say.
   /// In four states: the program before it was made plain, since a replay needs more of it.
   std::shared_ptr<const program::Program> four_state;
+  ForeignSources foreign;
 
   /// From the words of a command line: sources and their options, or a `.vlane` file; and plusargs.
   [[nodiscard]] static Testbench open(std::span<const std::string> arguments, bool has_four_states = false);

@@ -1,7 +1,8 @@
 verilane_front_end(
   SOURCES assertions.cpp calls.cpp conversions.cpp design.cpp expressions.cpp file_tasks.cpp main.cpp
           methods.cpp places.cpp printing.cpp repairs.cpp signs.cpp sources.cpp statements.cpp streams.cpp timing.cpp
-          types.cpp gates.cpp hierarchy.cpp primitive_table.cpp user_primitives.cpp
+          types.cpp gates.cpp imports.cpp
+          hierarchy.cpp primitive_table.cpp user_primitives.cpp
           cell_copies.cpp cell_instances.cpp cell_pattern.cpp attempts.cpp automaton.cpp properties.cpp
           classes/built_ins.cpp classes/collector.cpp classes/constraints.cpp classes/heap.cpp classes/interfaces.cpp
           classes/numbers.cpp classes/objects.cpp classes/randomize.cpp classes/roots.cpp classes/sampler.cpp

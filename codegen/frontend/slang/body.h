@@ -268,6 +268,11 @@ class Body {
   Value cast(const ast::CallExpression& call);
   Value random_below(Value bound);
 
+  // imports.cpp
+  Value call_import(const ast::CallExpression& call, const ast::SubroutineSymbol& import);
+  /// The place itself or, in an array, those of the innermost elements, lowest index first.
+  void for_each_leaf(Value place, const ast::Type& type, const std::function<void(Value)>& visit);
+
   // printing.cpp
   std::optional<Value> print_task(const ast::CallExpression& call);
   Value format(std::string_view text, const std::vector<Value>& operands, const std::string& letters);

@@ -1,6 +1,7 @@
 // Tasks and functions: the source's own, and the system's on numbers, chance and the course of a run.
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/ir/program/foreign.h"
 
 namespace verilane::lowering {
 
@@ -76,6 +77,7 @@ Value Body::call(const ast::CallExpression& call) {
   if (handle != nullptr && !handle->type->isVirtualInterface())
     design_.refuse(fmt::format("the method '{}'", named.name));
   const auto& callee = handle != nullptr ? member_behind(*handle, named).as<ast::SubroutineSymbol>() : named;
+  if (callee.flags.has(ast::MethodFlags::DPIImport)) return call_import(call, callee);
   if (callee.flags.has(ast::MethodFlags::BuiltIn | ast::MethodFlags::InterfaceExtern |
                        ast::MethodFlags::ModportExport))
     design_.refuse(fmt::format("calling '{}'", callee.name));
@@ -337,9 +339,9 @@ std::optional<Value> Body::control_task(const ast::CallExpression& call) {
     switch_assertions(name, arguments);
   } else if (std::ranges::count(kToolTasks, name) != 0 || name == "$dumplimit") {
     design_.warn("ignored-task", fmt::format("{} has no effect", name));
-  } else if (name == "$system" && design_.is_sim()) {  // Many benches call it only in modes of their own.
-    b_.act(Code::Report, {b_.text("$system is not supported")}, static_cast<int64_t>(ReportKind::Refusal));
-    return b_.integer(-1);
+  } else if (name == "$system" && design_.is_sim()) {
+    return b_.add(Code::Foreign, kInt, {arguments.empty() ? b_.text("") : string_of(*arguments[0])},
+                  design_.tables().text(kSystemCall), static_cast<int64_t>(ForeignStep::Call));
   } else if (name != "$static_assert") {  // slang has checked that one.
     return std::nullopt;
   }

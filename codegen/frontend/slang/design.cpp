@@ -351,8 +351,6 @@ Clocking Design::clocking_of(const ast::ClockingBlockSymbol& block) {
 
 RoutineId Design::routine_of(const ast::SubroutineSymbol& subroutine) {
   if (const auto found = routines_.find(&subroutine); found != routines_.end()) return found->second;
-  if (subroutine.flags.has(ast::MethodFlags::DPIImport))
-    refuse(fmt::format("the DPI import '{}'", subroutine.name));
   const Scoped looking(here_, subroutine.location);
   const RoutineId id = routines_[&subroutine] = tables_.add(Routine{});  // It may call itself.
   Routine routine = Body(*this, Routine::Kind::Subroutine, subroutine).subroutine(subroutine);

@@ -152,12 +152,20 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
     } else if (argument.starts_with(frontend::kLibraryExtension)) {
       library_extensions_.insert(library_extensions_.end() - 2,
                                  argument.substr(frontend::kLibraryExtension.size()));
+    } else if (argument.starts_with(frontend::kFurtherTop)) {
+      tops_.push_back(std::string_view(argument).substr(frontend::kFurtherTop.size()));
+    } else if (argument.starts_with(frontend::kTimescale)) {
+      const auto scale = slang::TimeScale::fromString(argument.substr(frontend::kTimescale.size()));
+      if (!scale) throw input_error("bad-option", argument, "expected a unit and a precision, as in 1ns/1ps");
+      default_scale_ = *scale;
     } else {
       reply_.diagnostics.push_back({Severity::Warning, "ignored-option", "",
                                     fmt::format("--frontend-arg '{}' has no effect", argument)});
     }
   }
-  if (given_.files.empty() && (given_.top.empty() || given_.library_dirs.empty()))
+  if (!given_.top.empty()) tops_.push_back(given_.top);
+  if (given_.files.empty() &&
+      (given_.top.empty() || (given_.library_dirs.empty() && given_.include_dirs.empty())))
     throw input_error("no-design", "", "no source file is named");
   spell_files_as_in(given_);
   parse();
@@ -201,9 +209,8 @@ slang::Bag Sources::options(bool for_synthesis) const {
   compilation.languageVersion = preprocessor.languageVersion;
   compilation.maxGenerateSteps = compilation.maxConstexprSteps = compilation.maxInstanceArray = kMaxSteps;
   compilation.maxConstantSize = kMaxConstantBits;
-  const slang::TimeScaleValue second(slang::TimeUnit::Seconds, slang::TimeScaleMagnitude::One);
-  compilation.defaultTimeScale = slang::TimeScale(second, second);
-  if (!given_.top.empty()) compilation.topModules.insert(given_.top);
+  compilation.defaultTimeScale = default_scale_;
+  compilation.topModules.insert(tops_.begin(), tops_.end());
   for (const Setting& parameter : given_.parameters)
     compilation.paramOverrides.push_back(parameter.name + '=' + parameter.value);
 
@@ -233,7 +240,7 @@ Sources::Trees Sources::parse_trees(std::span<const slang::SourceBuffer> buffers
   const slang::Bag bag = options(is_for_synthesis());
   Trees trees;
   std::set<std::string_view> known;
-  std::vector<std::string_view> wanted = {given_.top};
+  std::vector<std::string_view> wanted = tops_;
   std::optional<slang::TimeScale> scale;
   const auto add = [&](const std::shared_ptr<SyntaxTree>& tree) {
     for (auto& [module, state] : const_cast<parsing::ParserMetadata&>(tree->getMetadata()).nodeMeta) {
@@ -263,10 +270,11 @@ Sources::Trees Sources::parse_trees(std::span<const slang::SourceBuffer> buffers
     add(tree);
   };
   const auto seek = [&](std::string_view name) {
-    for (const fs::path& folder : given_.library_dirs)
-      for (const std::string& extension : library_extensions_)
-        if (const auto buffer = manager_.readSource(folder / (std::string(name) + extension), nullptr))
-          return add_library(*buffer);
+    for (const auto* folders : {&given_.library_dirs, &given_.include_dirs})
+      for (const fs::path& folder : *folders)
+        for (const std::string& extension : library_extensions_)
+          if (const auto buffer = manager_.readSource(folder / (std::string(name) + extension), nullptr))
+            return add_library(*buffer);
   };
   add(read(buffers, {}));
   for (const fs::path& file : library_files_) add_library(read_source(manager_, file));
@@ -428,7 +436,8 @@ void Sources::list_files() {
     for (const fs::path& folder : *folders) include_folders.insert(fs::absolute(folder));
   for (const fs::path& folder : include_folders)
     for (const fs::path& name : include_names) reply_.watched.insert(folder / name);
-  for (const fs::path& folder : given_.library_dirs) reply_.watched.insert(fs::absolute(folder));
+  for (const auto* folders : {&given_.include_dirs, &given_.library_dirs})
+    for (const fs::path& folder : *folders) reply_.watched.insert(fs::absolute(folder));
 }
 
 }  // namespace verilane::lowering

@@ -45,6 +45,8 @@ class Sources {
   std::vector<std::filesystem::path> library_files_;
   std::vector<std::string> library_extensions_ = {".v", ".sv"};
   std::vector<std::filesystem::path> library_paths_;  ///< Those files, and the ones found in library folders.
+  slang::TimeScale default_scale_ = *slang::TimeScale::fromString("1s/1s");
+  std::vector<std::string_view> tops_;  ///< Those that are named.
   Repairs repairs_;
   CellCopies cell_copies_;
   slang::SourceManager manager_;

@@ -421,6 +421,15 @@ void Executor::use_file(const Instruction& instruction, Value value) {
     case Code::ScanFile:
       return set(value, list_of(files_.scan(number(0), text_of(operands[1]), text_context())));
     case Code::ReadImage: return set(value, read_memory_file(instruction));
+    case Code::Foreign: {
+      std::vector<ForeignValue> given;
+      for (const Value operand : operands)
+        given.push_back(routine()[operand].type.is_bits() ? ForeignValue{bits_of(operand)}
+                                                          : ForeignValue{.text = text_of(operand)});
+      ForeignValue result = host_.foreign(instruction, std::move(given));
+      return instruction.type.is_bits() ? set(value, result.bits.resized(instruction.type.number))
+                                        : set_text(value, std::move(result.text));
+    }
     default: throw internal_error("the interpreter needs a plain program");
   }
 }

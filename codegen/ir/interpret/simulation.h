@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/ir/program/foreign.h"
 #include "codegen/ir/program/program.h"
 #include "support/diagnostic.h"
 
@@ -65,6 +66,11 @@ class Host {
   /// one that looks like bytes has `memory-file-bytes`.
   virtual void memory_file_problem(const Diagnostic& problem) {
     if (problem.severity == Severity::Error) throw Error(Fault::Input, problem);
+  }
+
+  /// A Foreign. Its bits may have any width.
+  virtual ForeignValue foreign(const Instruction& /*instruction*/, std::vector<ForeignValue>&& /*operands*/) {
+    throw internal_error("this host has no foreign functions");
   }
 
   /// DumpScope, DumpVariable or DumpSwitch. `depth` is DumpScope's.

@@ -306,6 +306,9 @@ enum class Code : uint8_t {
   /// load. All indices are 64 bits, signed. The result is a List of Bits: each has a word below, and in its
   /// top 64 bits that word's position, counted from the memory's first word.
   ReadImage,
+  /// The ForeignStep m of a call of the C function that texts[n] declares, or of $system: see foreign.h. Its
+  /// operands and its result are Bits or strings.
+  Foreign,
   DumpFile,      ///< $dumpfile(a)
   DumpScope,     ///< $dumpvars of scope n, or of all if n is -1, to the depth a
   DumpVariable,  ///< $dumpvars of variables[n]

@@ -127,6 +127,7 @@ constexpr Signature kSignatures[kCodeCount] = {
     {Code::ReadLine, "read_line", "ii", 's'},
     {Code::ScanFile, "scan_file", "is", 'L'},
     {Code::ReadImage, "read_image", "sll?ll", 'L', Number::Integer, Number::Integer},
+    {Code::Foreign, "foreign", "v*", 'v', Number::Text, Number::Integer},
     {Code::DumpFile, "dump_file", "s"},
     {Code::DumpScope, "dump_scope", "b", '-', Number::ScopeOrNone},
     {Code::DumpVariable, "dump_variable", "", '-', Number::Variable},

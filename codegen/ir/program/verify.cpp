@@ -375,6 +375,11 @@ class Verifier {
         for (size_t i = 1; i < operands.size(); ++i)
           require(is_of_letter(type(i), program_.texts[n][i - 1]), "a letter does not suit its operand");
         return;
+      case Code::Foreign:
+        for (size_t i = 0; i < operands.size(); ++i)
+          require(!type(i).is_aggregate(), "it takes no aggregate");
+        return require(!instruction.type.is_aggregate() && program_.reading == Reading::Sim,
+                       "only a bench has it, with no aggregate");
       case Code::Scan:
       case Code::ScanFile:
         return require(program_[instruction.type].parts[0] == Type::string(), "it gives a list of strings");

@@ -1,0 +1,97 @@
+"""Benches that call C, or the shell."""
+
+import unittest
+from pathlib import Path
+
+from user_case import UserCase
+
+DATA = Path(__file__).with_name("data")
+
+PRINTED = """410000065532 1.0 1.25
+hello you
+you 420000000007
+300000000000000000 21
+{}
+{} 1
+53
+2
+201 3 10 120
+4 3 2
+tb.left 1
+tb.right 1
+tb.left 2
+"""
+
+COUNTING = """module tb;
+  import "DPI-C" {} function int next(int step);
+  initial begin
+    automatic int step = $urandom_range(9);
+    if (next(step) != step + 1) $fatal(1, "wrong");
+    $finish;
+  end
+endmodule
+"""
+
+
+class Dpi(UserCase):
+    def test_each_type_passes_as_the_standard_says(self):
+        sim = ["sim", DATA / "imports.sv", DATA / "imports.c"]
+        for backend in ("interp", "portable"):
+            done = self.verilane(*sim, "--backend", backend)
+            self.assertEqual(done.stdout, PRINTED.format("1", "0110"))
+            self.assertNotIn("warning", done.stderr)
+        done = self.verilane(*sim, "--four-state", "-DFOUR", "--fst", "a.fst")
+        self.assertEqual(done.stdout, PRINTED.format("z", "zx10"))
+
+    def test_several_lanes_share_no_state_unless_told_to(self):
+        self.write("pure.sv", COUNTING.format("pure"))
+        self.write("impure.sv", COUNTING.format(""))
+        self.write("next.c", "int next(int step) { return step + 1; }")
+        for backend in ("interp", "portable"):
+            done = self.verilane("sim", "pure.sv", "next.c", "--seeds", 40, "--backend", backend)
+            self.assertIn("40 passed", done.stdout)
+        impure = ["sim", "impure.sv", "next.c", "--seeds", 2]
+        self.assertRegex(self.verilane(*impure, status=2).stderr, r"impure.sv:5: .*\[dpi-shared\]")
+        self.verilane(*impure, "--lane", 1)
+        self.assertIn("2 passed", self.verilane(*impure, "--shared-dpi").stdout)
+
+    def test_no_call_is_made_twice(self):
+        self.write("impure.sv", COUNTING.format(""))
+        self.write("next.c", "int next(int step) { static int calls; return step + ++calls; }")
+        self.verilane("sim", "impure.sv", "next.c", "--vcd", "a.vcd")
+        self.verilane("check", "impure.sv", "next.c", "--backends", "interp,portable")
+        done = self.verilane(
+            "sim", "impure.sv", "next.c", "--vcd", "a.vcd", "--backend", "portable", status=2
+        )
+        self.assertIn("--backend interp", done.stderr)
+
+    def test_c_files_are_built_as_verilator_would(self):
+        self.write("tb.sv", COUNTING.format("pure"))
+        self.write("main.cpp", '#include "Vtb.h"\nint main() {}')
+        self.write(
+            "next.cpp", '#include "Vtb__Dpi.h"\n#include "more.h"\nint next(int a) { return a + B * C; }'
+        )
+        self.verilane("compile", "--for", "sim", "tb.sv", "-o", "tb.vlane")
+        sim = ["sim", "tb.vlane", "main.cpp", "next.cpp", "-CFLAGS", "-DB=1 -O0"]
+        self.write("more.h", "#define C 1")
+        self.assertRegex(self.verilane(*sim).stderr, r"main.cpp: note: .*\[file-skipped\]")
+        self.write("more.h", "#define C 2")
+        self.verilane(*sim, status=1)
+        self.write("more.h", "")
+        self.assertIn("[dpi-build]", self.verilane(*sim, status=2).stderr)
+        self.assertRegex(self.verilane("sim", "tb.sv", status=2).stderr, r"'next' \[dpi-missing\]")
+
+    def test_system_runs_only_if_it_is_allowed(self):
+        call = '$display("%0d", $system("echo said; touch made; exit 3"))'
+        self.write("tb.sv", f'module tb; initial begin $display("first"); {call}; end endmodule')
+        for backend in ("interp", "portable"):
+            self.assertIn(
+                "--allow-system", self.verilane("sim", "tb.sv", "--backend", backend, status=2).stderr
+            )
+        self.assertFalse((self.folder / "made").exists())
+        self.assertEqual(self.verilane("sim", "tb.sv", "--allow-system").stdout, "first\nsaid\n3\n")
+        self.assertTrue((self.folder / "made").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -131,7 +131,7 @@ const std::vector<Option>& design_options() {
       {"--no-timing", "", "Has no effect, as Verilator's options for its own build have none"},
       {"-CFLAGS,--CFLAGS", "FLAGS", "Compile the C files of DPI imports with these"},
       {"-LDFLAGS,--LDFLAGS", "FLAGS", "Link them with these"},
-      {"--shared-dpi", "", "Let several lanes call imports that are not pure, and share their state"},
+      {"--allow-impure-dpi", "", "Let several lanes call imports that are not pure, and share their state"},
       {"--allow-system", "", "Let $system run commands"},
       {.names = "--frontend",
        .value = "slang|verilog",

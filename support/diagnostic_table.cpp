@@ -41,7 +41,7 @@ constexpr Entry kEntries[] = {
     {"conflicting-drivers", "A net has several drivers that do not float."},
     {"dpi-build", "The C files of the DPI imports do not compile or link."},
     {"dpi-missing", "Nothing defines the C function of a DPI import."},
-    {"dpi-shared", "Several lanes would call a DPI import that is not `pure`. `--shared-dpi` allows it."},
+    {"dpi-shared", "Several lanes would call a DPI import that is not `pure`. `--allow-impure-dpi` allows it."},
     {"lane-memory", "A lane's strings, queues, arrays, calls and pending events outgrow its heap."},
     {"memory-file-too-large", "A `$readmem` file does not fit its memory."},
     {"no-design", "No Verilog file was given."},

@@ -9,7 +9,7 @@ verilane_library(workflows
           shards/merge.cpp shards/placement.cpp shards/record.cpp sim/backends.cpp sim/compiled.cpp
           sim/dpi_library.cpp sim/foreign.cpp sim/kernel_host.cpp sim/lane.cpp
           sim/lane_host.cpp sim/plan.cpp sim/reference.cpp sim/sim.cpp
-          sim/testbench.cpp sim/unknown_origin.cpp sim/waves.cpp tune/tune.cpp faults/equivalence.cpp
+          sim/test_list.cpp sim/testbench.cpp sim/unknown_origin.cpp sim/waves.cpp tune/tune.cpp faults/equivalence.cpp
   USES verilane_elaborate verilane_native verilane_cuda verilane_verilator_model)
 verilane_runs_front_end(verilane_workflows)
 set_target_properties(verilane_workflows PROPERTIES UNITY_BUILD_BATCH_SIZE 11)

@@ -114,7 +114,7 @@ class ArgumentParser {
            "--no-timing has no effect: sim keeps delays, and the other commands drop them"});
     } else if (word.text == "--allow-system") {
       result.foreign.allows_system = true;
-    } else if (word.text == "--shared-dpi") {
+    } else if (word.text == "--allow-impure-dpi") {
       result.foreign.may_share_state = true;
     } else {
       return false;

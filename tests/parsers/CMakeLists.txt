@@ -7,7 +7,8 @@ if(NOT VERILANE_FUZZ)
 else()
   # Of the large libraries it takes single files, which spares minutes of instrumented compiling.
   set(borrowed
-    workflows/shards/add_outcome.cpp workflows/shards/join_files.cpp workflows/shards/record.cpp workflows/model/signals.cpp
+    workflows/session/lane_states.cpp workflows/sim/test_list.cpp
+    workflows/shards/join_files.cpp workflows/shards/record.cpp workflows/model/signals.cpp
     codegen/passes/word/find_clock.cpp codegen/passes/word/lower_clocks.cpp codegen/passes/word/rewrite.cpp
     codegen/passes/word/simplifier.cpp codegen/passes/word/simplifier_arithmetic.cpp codegen/passes/word/simplifier_copies.cpp)
   list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/)
@@ -15,7 +16,7 @@ else()
   target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
 
   set(VERILANE_FUZZ_SECONDS 60 CACHE STRING "How long each parser is fuzzed")
-  foreach(parser condition csv image join npy npz record vcd vlane)
+  foreach(parser condition csv format image import join list npy npz program readmem record snapshot tests vcd vlane)
     set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${parser})
     if(NOT EXISTS ${seeds})
       set(seeds ${PROJECT_SOURCE_DIR}/tests/sim/data)
@@ -26,5 +27,5 @@ else()
     set_tests_properties(parsers.${parser} PROPERTIES ENVIRONMENT VERILANE_PARSER=${parser})
   endforeach()
 endif()
-target_link_libraries(parser_fuzzer PRIVATE verilane_sim)
+target_link_libraries(parser_fuzzer PRIVATE verilane_sim verilane_frontend verilane_interpret)
 target_compile_definitions(parser_fuzzer PRIVATE VERILANE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -5,16 +5,23 @@
 
 #include <cstdlib>
 
+#include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/file_list.h"
 #include "codegen/ir/graph/interpreter.h"
 #include "codegen/ir/graph/text.h"
+#include "codegen/ir/interpret/files.h"
+#include "codegen/ir/program/foreign.h"
 #include "codegen/ir/vlane_file.h"
 #include "codegen/passes/word/lower_clocks.h"
 #include "codegen/passes/word/rewrite.h"
 #include "sim/stimulus/build_stimulus.h"
 #include "support/digest.h"
+#include "support/text.h"
 #include "workflows/model/signals.h"
+#include "workflows/session/lane_states.h"
 #include "workflows/shards/join_files.h"
-#include "workflows/shards/merge.h"
+#include "workflows/shards/record.h"
+#include "workflows/sim/test_list.h"
 
 namespace verilane {
 namespace {
@@ -80,14 +87,16 @@ void read_array(std::string_view bytes) {
 }
 
 /// A checksum would stop nearly every mutation, so an input that begins with an empty line is given its own.
-std::string with_header(std::string_view mark, std::string_view bytes) {
-  return bytes.starts_with('\n') ? fmt::format("{} 1 {}{}", mark, checksum_of(bytes), bytes)
+std::string with_header(std::string_view mark, std::string_view bytes, int version = 1) {
+  return bytes.starts_with('\n') ? fmt::format("{} {} {}{}", mark, version, checksum_of(bytes), bytes)
                                  : std::string(bytes);
 }
 
 /// What the verifier accepts must also lower and run.
 void read_vlane(std::string_view bytes) {
-  const Graph graph = std::get<Graph>(parse_vlane(with_header("vlane", bytes), "in.vlane"));
+  const StoredDesign design = parse_vlane(with_header("vlane", bytes), "in.vlane");
+  if (!std::holds_alternative<Graph>(design)) return;
+  const auto& graph = std::get<Graph>(design);
   require(vlane_text(std::get<Graph>(parse_vlane(vlane_text(graph), "again.vlane"))) == vlane_text(graph));
   for (const Node& node : graph.nodes)
     if (node.width * node.copies > 4096) return;  // Sound, but slow.
@@ -98,8 +107,61 @@ void read_vlane(std::string_view bytes) {
 }
 
 void read_record(std::string_view bytes) {
-  ShardRecord record = parse_record(with_header("verilane-shard", bytes), "in.shard");
-  add_outcome(record, parse_record(record_text(record), "again.shard"), "again.shard");
+  const std::string text = record_text(parse_record(with_header("verilane-shard", bytes), "in.shard"));
+  require(record_text(parse_record(text, "again.shard")) == text);
+}
+
+void read_program(std::string_view bytes) {
+  const StoredDesign design = parse_vlane(with_header("vlane", bytes, 2), "in.vlane");
+  if (!std::holds_alternative<StoredProgram>(design)) return;
+  const std::string text = vlane_text(std::get<StoredProgram>(design));
+  require(vlane_text(std::get<StoredProgram>(parse_vlane(text, "again.vlane"))) == text);
+}
+
+/// Other lists could be any file of this machine, so none is followed.
+void read_list(std::string_view bytes) {
+  for (const ListDialect dialect : {ListDialect::Icarus, ListDialect::Verilator}) {
+    std::vector<std::string> words;
+    for (const auto& [text, where] : read_file_list(bytes, "in.f", dialect))
+      if (!text.starts_with("-f") && !text.starts_with("-F") && !text.starts_with("-c"))
+        words.push_back(text);
+    static_cast<void>(read_design_arguments(words));
+  }
+}
+
+void read_memory_file(std::string_view bytes) {
+  program::Host host;
+  static_cast<void>(
+      program::read_image(host, {.name = as_pipe(bytes, "in.mem"),
+                                 .digit_bits = bytes.size() % 2 == 0 ? 4U : 1U,
+                                 .word_bits = 72,
+                                 .lowest = -2,
+                                 .highest = 40,
+                                 .digits = static_cast<program::Digits>(bytes.size() / 2 % 4)}));
+}
+
+/// The first line is a format, and the rest is what it scans.
+void use_format(std::string_view bytes) {
+  const std::string_view format = bytes.substr(0, bytes.find('\n'));
+  const program::TimeFormat time_format;
+  const program::TextContext context{"tb", 0, time_format};
+  const Bits wide = Bits::ones(70);
+  const Bits real(64, 0x4009'21fb'5444'2d18);
+  std::string text;
+  format_text(text, format,
+              std::array{program::FormatArgument('s', wide), program::FormatArgument('r', real),
+                         program::FormatArgument("text")},
+              context);
+  static_cast<void>(program::scan_plusarg(std::array{std::string(bytes.substr(format.size()))}, format));
+  for (const std::string& token : program::scan(bytes.substr(format.size()), format, context)) {
+    static_cast<void>(program::bits_of_token(token, 70));
+    static_cast<void>(program::real_of_token(token));
+  }
+}
+
+void read_snapshot(std::string_view bytes) {
+  const std::string text = fmt::format("vlsnap {} {}\n{}", 1 + bytes.size() % 2, checksum_of(bytes), bytes);
+  static_cast<void>(LaneStates::load(as_pipe(text, "in.snapshot")));
 }
 
 void join_arrays(std::string_view bytes) {
@@ -114,6 +176,13 @@ void parse(std::string_view parser, std::string_view bytes) {
   if (parser == "npy") return read_array(bytes);
   if (parser == "image") return read_image(bytes);
   if (parser == "vlane") return read_vlane(bytes);
+  if (parser == "program") return read_program(bytes);
+  if (parser == "list") return read_list(bytes);
+  if (parser == "readmem") return read_memory_file(bytes);
+  if (parser == "format") return use_format(bytes);
+  if (parser == "import") return void(program::parse_declaration(bytes));
+  if (parser == "tests") return void(read_tests(as_pipe(bytes, "tests")));
+  if (parser == "snapshot") return read_snapshot(bytes);
   if (parser == "record") return read_record(bytes);
   if (parser == "join") return join_arrays(bytes);
   require(parser == "condition" && !parse_condition(netlist(), bytes, "--until").empty());

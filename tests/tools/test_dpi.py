@@ -53,7 +53,7 @@ class Dpi(UserCase):
         impure = ["sim", "impure.sv", "next.c", "--seeds", 2]
         self.assertRegex(self.verilane(*impure, status=2).stderr, r"impure.sv:5: .*\[dpi-shared\]")
         self.verilane(*impure, "--lane", 1)
-        self.assertIn("2 passed", self.verilane(*impure, "--shared-dpi").stdout)
+        self.assertIn("2 passed", self.verilane(*impure, "--allow-impure-dpi").stdout)
 
     def test_no_call_is_made_twice(self):
         self.write("impure.sv", COUNTING.format(""))

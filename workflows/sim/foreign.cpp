@@ -145,7 +145,7 @@ void ForeignCode::load(bool has_several_lanes, const Cache& cache) {
       throw input_error(
           "dpi-shared", bench_.program.locations[import.location],
           fmt::format("'{}' is not pure, and all lanes would share its state", import.declared.name),
-          "declare it pure, run one lane at a time with --lane, or allow that with --shared-dpi");
+          "declare it pure, run one lane at a time with --lane, or allow that with --allow-impure-dpi");
     functions.push_back(import.declared);
   }
   library_.emplace(functions, bench_.foreign, bench_.name(), cache);

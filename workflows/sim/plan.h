@@ -8,14 +8,9 @@
 #include "workflows/model/backends.h"
 #include "workflows/model/shard.h"
 #include "workflows/sim/foreign.h"
+#include "workflows/sim/test_list.h"
 
 namespace verilane {
-
-/// A line of `--tests`, or a file of `--map`. Without either there is one, which has no name.
-struct SimTest {
-  std::string name;
-  std::vector<std::string> plusargs;
-};
 
 /// What `verilane sim` is asked for. An empty path or text asks for nothing.
 struct SimOptions {

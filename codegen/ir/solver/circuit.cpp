@@ -165,6 +165,13 @@ Word Circuit::power(const Word& a, const Word& b, uint32_t signs) {
   return choose(both(b.back(), either(is_minus_one, equal(a, one)) ^ 1), Word(a.size()), result);
 }
 
+Word Circuit::count_ones(std::span<const Literal> bits, uint32_t width) {
+  if (bits.size() == 1) return resized({bits[0]}, width);
+  Word sum = count_ones(bits.first(bits.size() / 2), width);
+  add_to(sum, count_ones(bits.subspan(bits.size() / 2), width), kFalse);
+  return sum;
+}
+
 Word Circuit::compute(program::Code code, uint32_t width, uint32_t n, const Word& a, const Word& b,
                       const Word& c) {
   using enum program::Code;
@@ -214,10 +221,7 @@ Word Circuit::compute(program::Code code, uint32_t width, uint32_t n, const Word
       for (size_t i = 0; i < width; ++i)
         result[i] = a.at(code == Replicate || n == 0 ? i % a.size() : width - (i / n + 1) * n + i % n);
       return result;
-    case CountOnes:
-      result.assign(width, kFalse);
-      for (const Literal bit : a) add_to(result, Word(width), bit);
-      return result;
+    case CountOnes: return count_ones(a, width);
     case Log2:
       result.assign(width, kFalse);
       for (size_t i = 0; i < a.size(); ++i) {

@@ -54,6 +54,7 @@ class Circuit {
   Word divide(const Word& a, const Word& b, bool is_signed, bool gives_rest);
   Word shift(Word a, const Word& amount, bool goes_up, Literal fill);
   Word power(const Word& a, const Word& b, uint32_t signs);
+  Word count_ones(std::span<const Literal> bits, uint32_t width);
   Literal any(const Word& a);
 
   std::vector<Gate> gates_ = {{Gate::And, 0, 0}};

@@ -80,17 +80,25 @@ class Case:
         one = dice.choice(self.scalars)
         relation = dice.choice(["<", "<=", ">", ">=", "==", "!="])
         ranges = ", ".join(
-            dice.choice([self.number(one), f"[{self.number(one)}:{self.number(one)}]", f"[{self.number(one)}:$]"])
+            dice.choice(
+                [self.number(one), f"[{self.number(one)}:{self.number(one)}]", f"[{self.number(one)}:$]"]
+            )
             for _ in range(dice.randint(1, 3))
         )
         simple = [f"{one.name} {relation} {self.number(one)}", f"{self.number(one)} {relation} {one.name}"]
         simple += [f"{one.name} inside {{{ranges}}}"] * 2 + [f"{one.name} inside {{known}}"]
         simple += [f"{one.name} % {dice.choice([2, 3, 4, 5, 'state'])} == {dice.randrange(2)}"]
         simple += [f"{one.name}[{dice.randrange(one.width)}:0] == {dice.randrange(2)}"]
-        simple += [f"({one.name} & {dice.randrange(8)}) == 0", f"{one.name}[{dice.randrange(one.width)}] == 1"]
+        simple += [
+            f"({one.name} & {dice.randrange(8)}) == 0",
+            f"{one.name}[{dice.randrange(one.width)}] == 1",
+        ]
         if depth == 0 or dice.random() < 0.4:
             return f"({dice.choice(simple)})"
-        mixed = [f"{one.name} {relation} {self.term(depth)}", f"{self.term(depth)} {relation} {self.term(depth)}"] * 2
+        mixed = [
+            f"{one.name} {relation} {self.term(depth)}",
+            f"{self.term(depth)} {relation} {self.term(depth)}",
+        ] * 2
         mixed += [f"{self.condition(depth - 1)} {join} {self.condition(depth - 1)}" for join in ["&&", "||"]]
         return f"({dice.choice(mixed)})"
 
@@ -103,8 +111,15 @@ class Case:
             total = f"list.sum() with (int'(item)) {dice.choice(['<', '=='])} {dice.randrange(9)}"
             return dice.choice(
                 [
-                    Rule(f"foreach (list[i]) {each};", "all(" + ", ".join(
-                        each.replace("[i", f"[{i}").replace("i +", f"{i} +").replace("i ==", f"{i} ==") for i in range(3)) + ")"),
+                    Rule(
+                        f"foreach (list[i]) {each};",
+                        "all("
+                        + ", ".join(
+                            each.replace("[i", f"[{i}").replace("i +", f"{i} +").replace("i ==", f"{i} ==")
+                            for i in range(3)
+                        )
+                        + ")",
+                    ),
                     Rule("unique {list};", "list[0] != list[1] && list[0] != list[2] && list[1] != list[2]"),
                     Rule(f"{total};", total),
                 ]
@@ -132,10 +147,15 @@ class Case:
 
     def source(self) -> str:
         point = "{" + ", ".join(each.name for each in reversed(self.elements + self.scalars)) + "}"
-        lines = [f"rand bit {'signed' * each.is_signed} [{each.width - 1}:0] {each.name};" for each in self.scalars]
+        lines = [
+            f"rand bit {'signed' * each.is_signed} [{each.width - 1}:0] {each.name};" for each in self.scalars
+        ]
         lines += ["rand bit [1:0] list[3];"] * self.has_array
         lines += [f"constraint c{i} {{ {rule.constraint} }}" for i, rule in enumerate(self.rules)]
-        lines += [f"constraint o{a.name} {{ solve {a.name} before {b.name}; }}" for a, b in zip(self.order, self.order[1:], strict=False)]
+        lines += [
+            f"constraint o{a.name} {{ solve {a.name} before {b.name}; }}"
+            for a, b in zip(self.order, self.order[1:], strict=False)
+        ]
         tests = ", ".join(f"1'(({rule.test}) != 0)" for rule in self.rules)
         members = "\n  ".join(lines)
         return f"""class case_{self.seed} extends base;
@@ -161,7 +181,11 @@ endclass
 """
 
     def chances(self, truths: list[str]) -> dict[int, float]:
-        points = [i for i, bits in enumerate(truths) if all(bit == "1" or rule.is_soft for bit, rule in zip(bits, self.rules, strict=True))]
+        points = [
+            i
+            for i, bits in enumerate(truths)
+            if all(bit == "1" or rule.is_soft for bit, rule in zip(bits, self.rules, strict=True))
+        ]
         for index in reversed(range(len(self.rules))):
             points = [i for i in points if truths[i][index] == "1"] or points
         stages = self.order[:-1]

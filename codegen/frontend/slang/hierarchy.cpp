@@ -45,6 +45,7 @@ class HierarchyLowering {
     forget_undisabled_blocks();
     drop_quiet_notifiers(design_.program());
     if (Heap& heap = design_.heap(); !design_.has_failed() && heap.found() == heap.known()) {
+      drop_repeated_null_checks(heap);
       follow_processes(heap);
       expose_roots(heap);
       add_collector(heap);

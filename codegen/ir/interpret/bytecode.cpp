@@ -169,6 +169,10 @@ class Translator {
       case Code::Store:
       case Code::StoreLater: return store(instruction);
       case Code::Declare: return declare(static_cast<VariableId>(instruction.n));
+      case Code::Size:
+        if (!is_own_list(instruction.operands[0])) return general();
+        emit({Opcode::ListSize, 0, bytecode_[root_of(routine_, instruction.operands[0])].slot, new_result()});
+        return;
       case Code::If: return begin_if(instruction.operands[0]);
       case Code::Else: {
         const uint32_t jump = emit({.code = Opcode::Jump});
@@ -270,10 +274,28 @@ class Translator {
     return true;
   }
 
+  [[nodiscard]] bool is_own_list(Value place) const {
+    const Instruction& step = routine_[place];
+    return step.code == Code::Variable && step.type.kind == Type::Kind::List &&
+           program_[step.type].length == 0 && program_.variables[step.n].lifetime != Lifetime::Reference;
+  }
+
+  [[nodiscard]] bool is_list_element(Value place) const {
+    const Instruction& step = routine_[place];
+    return step.code == Code::Element && is_narrow(step.type) && is_own_list(step.operands[0]);
+  }
+
+  void emit_element(Opcode code, Value place, uint32_t value_slot) {
+    const std::vector<Value>& operands = routine_[place].operands;
+    emit({code, 0, bytecode_[root_of(routine_, place)].slot, value_slot, slot(operands[1])});
+  }
+
   void load(const Instruction& instruction) {
     const Value place = instruction.operands[0];
     const VariableId root = root_of(routine_, place);
     const Home& home = bytecode_[root];
+    if (instruction.code == Code::Load && is_list_element(place))
+      return emit_element(Opcode::LoadElement, place, new_result());
     if (!home.is_in_words) return general();
     const uint32_t from = instruction.code == Code::Sampled ? home.sampled_slot : home.slot;
     const std::optional<int64_t> offset = offset_of(place);
@@ -289,6 +311,8 @@ class Translator {
     const Value place = instruction.operands[0];
     const VariableId root = root_of(routine_, place);
     const Home& home = bytecode_[root];
+    if (instruction.code == Code::Store && is_list_element(place))
+      return emit_element(Opcode::StoreElement, place, slot(instruction.operands[1]));
     if (!home.is_in_words || instruction.operands.size() > 2) return general();
     const auto choose = [&](Opcode local, Opcode now, Opcode later) {
       return !is_static(root) ? local : instruction.code == Code::Store ? now : later;

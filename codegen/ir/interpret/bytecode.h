@@ -46,6 +46,11 @@ enum class Opcode : uint8_t {
   StoreIndexed,
   StoreIndexedLater,
 
+  // On the List in references[to], which is a whole variable.
+  ListSize,      ///< into a
+  LoadElement,   ///< its narrow element b, into a
+  StoreElement,  ///< likewise, from a
+
   // These go on at ops[to].
   Jump,
   JumpIfEqual,  ///< a to b

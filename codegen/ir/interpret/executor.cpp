@@ -139,6 +139,13 @@ bool Executor::run(Process& process) {
         check_heap(Value::None);
         break;
 
+      case Opcode::ListSize:
+      case Opcode::LoadElement:
+      case Opcode::StoreElement:
+        work += kGeneralWork;
+        run_on_list(op);
+        break;
+
       case Opcode::LoadIndexed:
       case Opcode::SpliceIndexed:
       case Opcode::StoreIndexed:
@@ -192,6 +199,22 @@ bool Executor::run_indexed(const Op& op) {
                         .stores.words.push_back({VariableId{op.c}, slot, mask, bits});
                 });
   return true;
+}
+
+void Executor::run_on_list(const Op& op) {
+  const Reference& place = state_.references[op.to];
+  const List& list = view<List>(place.cell->value);
+  const uint64_t index = state_.words[op.b];
+  uint64_t& value = state_.words[op.a];
+  if (op.code != Opcode::StoreElement) {
+    value = op.code == Opcode::ListSize ? list.size() : index < list.size() ? list[index].word : 0;
+  } else if (index < list.size() && list[index].word != value) {
+    state_.edit(place, [&](Item& whole) {
+      items_.edit<List>(whole, place.type)[index].word = value;
+      return true;
+    });
+    check_heap(op.source);
+  }
 }
 
 // Limits.

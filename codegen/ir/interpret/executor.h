@@ -62,6 +62,7 @@ class Executor {
   // executor.cpp
   [[nodiscard]] int64_t locate(const Op& op) const;
   bool run_indexed(const Op& op);
+  void run_on_list(const Op& op);
   void count_pass(const Op& op) {
     if (++passes_ > near_passes_ || work_ > near_work_) accuse(op);
   }

@@ -120,6 +120,7 @@ class FunctionLowering {
 
   // lists.cpp
   [[nodiscard]] bool has_header(Old place) const;
+  [[nodiscard]] const Home& home_of_list(Old list) const;
   Value header(Old list, Header part);
   void set_header(Old list, Header part, Value value);
   void with_heap_header(Old list, const std::function<void()>& act_on_heap);

@@ -17,6 +17,21 @@ int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) 
 
 }  // namespace
 
+bool is_at_end(const Routine& routine, const program::Instruction& edit, const Program& program) {
+  const program::Instruction* index = &routine[edit.operands[1]];
+  if (edit.code == Step::Erase) {
+    const program::Instruction* amount = index->code == Step::Sub ? &routine[index->operands[1]] : nullptr;
+    if (amount == nullptr || amount->code != Step::Const ||
+        program.constants[amount->n].value.low_word() != 1)
+      return false;
+    index = &routine[index->operands[0]];
+  }
+  return index->code == Step::Size && routine[index->operands[0]].code == Step::Variable &&
+         routine[index->operands[0]].n == routine[edit.operands[0]].n &&
+         std::all_of(index, &edit,
+                     [](const program::Instruction& step) { return step.code < Step::Declare; });
+}
+
 Positions::Positions(const Routine& routine, const program::Instruction& step) : stride(std::abs(step.m)) {
   const int64_t width = step.type.number;
   const int64_t outer = routine[step.operands[0]].type.number;
@@ -55,7 +70,11 @@ Homes::Homes(const Program& program, Plan& plan)
   for (uint32_t i = 0; i < homes_.size(); ++i) {
     if (!homes_[i].is_read && !uses[i].is_written) continue;
     if (!program.variables[i].type.is_bits()) {
-      homes_[i] = {.kind = Home::Kind::Handle, .base = new_root(), .is_read = true};
+      homes_[i] = {.kind = Home::Kind::Handle,
+                   .base = new_root(),
+                   .may_share = uses[i].may_share,
+                   .may_turn = uses[i].may_turn,
+                   .is_read = true};
       if (uses[i].is_indexed) give_header(VariableId{i});
     } else if (is_memory[i] && homes_[i].is_read) {
       give_memory(VariableId{i}, uses[i]);
@@ -77,6 +96,14 @@ void Homes::note(const Routine& routine, const program::Instruction& step, std::
   const program::Extent extent = extent_of(routine, step.operands[0]);
   Use& use = uses[index_of(extent.variable)];
   if (!is_index) {
+    if (const program::Instruction& place = routine[step.operands[0]];
+        place.code == Step::Variable && place.type.kind == Type::Kind::List) {
+      const bool is_copy = step.code == Step::Load ||
+                           (step.code == Step::Store && routine[step.operands[1]].code != Step::Default);
+      use.may_share |= is_copy;
+      use.may_turn |= is_copy || ((step.code == Step::Insert || step.code == Step::Erase) &&
+                                  !is_at_end(routine, step, program_));
+    }
     (step.code >= Step::Store ? use.is_written : homes_[index_of(extent.variable)].is_read) = true;
     if (step.code == Step::Store) use.cuts.insert(use.cuts.end(), {extent.first, extent.end});
     return;

@@ -32,6 +32,8 @@ struct Home {
   uint32_t pitch = 32;  ///< In a memory, each run of this many bits begins a word.
   /// A List of Bits also keeps its header in slots, from this one on, so that most uses need no call.
   std::optional<uint32_t> header;
+  bool may_share = false;  ///< Whether that List is ever copied, so that an edit may have to copy it.
+  bool may_turn = false;   ///< Whether it is ever edited anywhere but at its end, which moves its head.
   bool is_read = false;
   const Bits* fixed = nullptr;  ///< Null for zeros.
 };
@@ -39,6 +41,10 @@ struct Home {
 /// Those slots. Room is the capacity, or 0 while the list is shared. Only then may the heap's header be
 /// stale.
 enum class Header : uint32_t { First, Size, Head, Capacity, Room };
+
+/// Whether an Insert or Erase on a List variable is sure to act at its end.
+[[nodiscard]] bool is_at_end(const Routine& routine, const program::Instruction& edit,
+                             const Program& program);
 
 /// Where an Index can put its place.
 struct Positions {
@@ -86,6 +92,8 @@ class Homes {
   struct Use {
     bool is_written = false;
     bool is_indexed = false;
+    bool may_share = false;
+    bool may_turn = false;
     std::vector<uint32_t> cuts;
     int64_t pitch = 0;
   };

@@ -9,13 +9,17 @@ bool FunctionLowering::has_header(Old place) const {
          homes_[static_cast<VariableId>(routine_[place].n)].header;
 }
 
+const Home& FunctionLowering::home_of_list(Old list) const {
+  return homes_[static_cast<VariableId>(routine_[list].n)];
+}
+
 Value FunctionLowering::header(Old list, Header part) {
-  return cache_.load(*homes_[static_cast<VariableId>(routine_[list].n)].header + static_cast<uint32_t>(part));
+  if (part == Header::Head && !home_of_list(list).may_turn) return b_.word(0);
+  return cache_.load(*home_of_list(list).header + static_cast<uint32_t>(part));
 }
 
 void FunctionLowering::set_header(Old list, Header part, Value value) {
-  cache_.store(*homes_[static_cast<VariableId>(routine_[list].n)].header + static_cast<uint32_t>(part), value,
-               condition_);
+  cache_.store(*home_of_list(list).header + static_cast<uint32_t>(part), value, condition_);
 }
 
 void FunctionLowering::with_heap_header(Old list, const std::function<void()>& act_on_heap) {
@@ -48,14 +52,15 @@ void FunctionLowering::make_room(Old list, Value count) {
 Value FunctionLowering::element_of(Old list, Value index, bool is_stored) {
   const Value size = header(list, Header::Size);
   Value is_there = b_.binary(Kind::Less, index, size);
-  if (is_stored && !program::is_shared(program_, routine_[list].type)) {
+  if (is_stored && home_of_list(list).may_share && !program::is_shared(program_, routine_[list].type)) {
     under(is_there, [&] { make_room(list, size); });
     is_there = b_.both(is_there, b_.binary(Kind::Less, index, header(list, Header::Room)));
   }
   const Value capacity = header(list, Header::Capacity);
   const Value at = b_.binary(Kind::Add, header(list, Header::Head), index);
-  const Value wrapped =
-      b_.select(b_.binary(Kind::Less, at, capacity), at, b_.binary(Kind::Sub, at, capacity));
+  const Value wrapped = !home_of_list(list).may_turn ? index
+                                                     : b_.select(b_.binary(Kind::Less, at, capacity), at,
+                                                                 b_.binary(Kind::Sub, at, capacity));
   const Value offset = b_.binary(Kind::Mul, wrapped, layout_of(routine_[list].type)[0]);
   return b_.select(is_there, b_.binary(Kind::Add, header(list, Header::First), offset), b_.word(0));
 }
@@ -65,7 +70,9 @@ void FunctionLowering::insert(uint32_t at) {
   const Step& step = routine_.code[at];
   const Old list = step.operands[0];
   const Value size = header(list, Header::Size);
-  const Value is_last = b_.binary(Kind::Equal, word_of(step.operands[1]), size);
+  const Value is_last = is_at_end(routine_, step, program_)
+                            ? b_.mask(true)
+                            : b_.binary(Kind::Equal, word_of(step.operands[1]), size);
   // The heap clears a new element with a loop.
   if ((*this)[step.operands[2]].width() > kLongestCleared && constant_in((*this)[step.operands[2]]) == 0U)
     return with_heap_header(list, [&] { access_heap(at); });
@@ -89,6 +96,7 @@ void FunctionLowering::erase(uint32_t at) {
   const Value left = b_.binary(Kind::Sub, size, b_.word(1));
   const Value is_first = b_.binary(Kind::Equal, index, b_.word(0));
   const Value is_there = b_.binary(Kind::Less, index, size);
+  if (!home_of_list(list).may_turn) return under(is_there, [&] { set_header(list, Header::Size, left); });
   const Value is_easy = b_.both(b_.either(is_first, b_.binary(Kind::Equal, index, left)),
                                 b_.binary(Kind::Less, index, header(list, Header::Room)));
   rarely(b_.both(is_there, b_.invert(is_easy)), list, [&] { access_heap(at); });

@@ -43,7 +43,8 @@ class Reaches {
         if (instruction.code == Code::Call) ++reach.calls[static_cast<RoutineId>(instruction.n)];
       }
     for (const Instruction& instruction : program_[id].code) {
-      reach.size += does_work(instruction.code) ? 1 : 0;
+      constexpr uint64_t kInsertSize = 5;  // It has a way to grow.
+      reach.size += instruction.code == Code::Insert ? kInsertSize : does_work(instruction.code) ? 1 : 0;
       if (instruction.code != Code::Call) continue;
       const Reach& callee = (*this)[static_cast<RoutineId>(instruction.n)];
       reach.size = std::min<uint64_t>(reach.size + callee.size, UINT32_MAX);

@@ -200,8 +200,7 @@ class ProcessFollower {
     std::vector<bool> open;
     Rewriter::rewrite(tables_, index, [&](Rewriter& b, const Instruction& step, Value) {
       if (ends_some(step)) add_to(b, turns(heap_, b), 1);
-      if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop)
-        open.push_back(is_landing(step));
+      if (opens_region(step.code)) open.push_back(is_landing(step));
       const Value made = b.keep(step);
       if (step.code != Code::End) return made;
       if (open.back()) leave_line(b);

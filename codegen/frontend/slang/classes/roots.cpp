@@ -183,7 +183,7 @@ class Lives {
     for (size_t at = 0; const Instruction& step : routine.code) {
       counts_.push_back(counts_.back() +
                         (suspends(step.code) || (step.code == Code::Call && is_safepoint[step.n]) ? 1 : 0));
-      if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop) open.push_back(at);
+      if (opens_region(step.code)) open.push_back(at);
       if (step.code == Code::End && routine.code[open.back()].code == Code::Loop) loops_[open.back()] = at;
       if (step.code == Code::End) open.pop_back();
       ++at;
@@ -205,6 +205,7 @@ class Lives {
   }
 
   std::set<VariableId> locals;
+  std::set<VariableId> lent;  ///< Those that change in any way but by a Store of the whole.
   std::set<Value> values;
   std::vector<VariableId> parameters;  ///< Those that never change, but have no caller to hold them.
 
@@ -229,8 +230,10 @@ class Lives {
       for (const Value operand : step.operands) {
         size_t& last = last_uses_[index_of(operand)];
         last = std::max(last, is_derived ? last_uses_[at] : at);
-        if (is_place(routine_[operand].code) && !is_derived && step.code > Code::NextKey)
-          written_.insert(root_of(routine_, operand));
+        if (!is_place(routine_[operand].code) || is_derived || step.code <= Code::NextKey) continue;
+        written_.insert(root_of(routine_, operand));
+        if (step.code != Code::Store || routine_[operand].code != Code::Variable)
+          lent.insert(root_of(routine_, operand));
       }
     }
   }
@@ -335,17 +338,26 @@ class Exposer {
       };
     };
     Move move;
-    for (const VariableId local : lives.locals) move.places[local] = home_for(program_[local].type);
+    // A local is faster to load than a frame, so one that only this call stores to stays, and is copied
+    // there.
+    decltype(move.places) copies;
+    for (const VariableId local : lives.locals) {
+      const bool stays = has_frame && program_[local].type == kHandle && !lives.lent.contains(local);
+      (stays ? copies : move.places)[local] = home_for(program_[local].type);
+    }
+    for (const VariableId parameter : lives.parameters)
+      copies[parameter] = home_for(program_[parameter].type);
+    const auto copy = [&](Builder& b, VariableId local) {
+      const Value home = copies.contains(local) ? copies.at(local)(b) : Value::None;
+      if (home != Value::None) b.store(home, b.load(local));
+    };
     move.begin = [&](Rewriter& b) {
       if (!has_frame) return;
       if (enter_ == RoutineId::None)
         enter_ = b.tables().add(Routine{.scope = ScopeId{0}, .location = b.location()});
       heap_.global(kOwners, b.tables().list_of(kLong));
       row = b.add(Code::Call, kInt, {}, index_of(enter_));
-      for (const VariableId parameter : lives.parameters) {
-        const Value home = home_for(program_[parameter].type)(b);
-        b.store(home, b.load(parameter));
-      }
+      for (uint32_t i = 0; i < b.routine().parameters; ++i) copy(b, b.routine().locals[i]);
     };
     move.end = [&](Rewriter& b) {
       if (has_frame) release_frame(heap_, b, row);
@@ -353,15 +365,16 @@ class Exposer {
     Values serials;  // For each open If, Block and Loop.
     move.other = [&](Rewriter& b, const Instruction& step, Value old) {
       if (const auto local = static_cast<VariableId>(step.n);
-          step.code == Code::Declare && lives.locals.contains(local)) {
+          step.code == Code::Declare && move.places.contains(local)) {
         const Value home = move.places.at(local)(b);
         b.store(home, nothing_of(b, b.type(home)));
         return Value::None;
       }
       if (defers_handles(b.old(), step)) keep_until_due(b, step);
-      if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop)
+      if (opens_region(step.code))
         serials.push_back(may_be_unwound(step) ? b.load(heap_.global("$serial", kLong)) : Value::None);
       const Value made = b.keep(step);
+      if (step.code == Code::Store) copy(b, root_of(b.old(), step.operands[0]));
       if (lives.values.contains(old)) b.store(home_for(step.type)(b), made);
       if (step.code != Code::End) return made;
       if (serials.back() != Value::None) release_unwound(b, serials.back());

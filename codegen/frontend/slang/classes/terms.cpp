@@ -54,10 +54,6 @@ class Expresser {
   };
 
   [[nodiscard]] VariableId root_of(Value old) const { return extent_of(old_, old).variable; }
-  [[nodiscard]] bool opens(size_t at) const {
-    return old_.code[at].code == Code::If || old_.code[at].code == Code::Block ||
-           old_.code[at].code == Code::Loop;
-  }
   [[nodiscard]] bool escapes(VariableId variable, size_t branch) const {
     return !uses_.contains(variable) || uses_.at(variable).first < branch ||
            uses_.at(variable).last > ends_.at(branch);
@@ -80,7 +76,7 @@ class Expresser {
     std::vector<size_t> open;
     for (size_t at = start_; at < old_.code.size(); ++at) {
       const Instruction& step = old_.code[at];
-      if (opens(at)) open.push_back(at);
+      if (opens_region(step.code)) open.push_back(at);
       if (step.code == Code::End) {
         ends_[open.back()] = at;
         open.pop_back();
@@ -332,7 +328,7 @@ class Expresser {
 
   /// Returns whether that replaces it.
   bool lower_structure(const Instruction& step, size_t at) {
-    if (opens(at)) {
+    if (opens_region(step.code)) {
       const bool takes_both =
           step.code == Code::If && terms_.contains(step.operands[0]) && can_take_both_arms(at);
       levels_.push_back({at, guard_, takes_both ? step.operands[0] : Value::None});

@@ -18,6 +18,7 @@ from prepare import find_tool, install_cores
 ROOT = BENCH.parent
 SERV = "pythondata_cpu_serv/verilog"
 SERV_IMAGES = ["blinky", "zephyr_hello", "zephyr_hello_mt", "zephyr_phil"]
+Z3 = "z3-solver==5.5.0.0"
 VERILATOR_OPTIONS = "--binary -O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style -o bench"
 
 
@@ -33,6 +34,7 @@ class Bench:
     images: tuple[str, ...] = ()
     alone_cycles: int = 3_000_000
     share: int = 1  # It takes this fraction of the lanes.
+    solver_cycles: int = 0  # If it has constraints, for which Verilator calls Z3: of Verilator's own run.
 
     def lasting(self, cycles: int) -> str:
         return f"+{self.length}={round(cycles * self.per_cycle)}"
@@ -73,6 +75,9 @@ BENCHES = [
         tuple(SERV_IMAGES),
     ),
     Bench("two_clocks", ["benches/two_clocks.sv"], ["--top", "tb"], 10_000, "items", 1 / 9, 4000),
+    Bench(
+        "layered", ["benches/layered.sv"], ["--top", "tb"], 10_000, "items", 1 / 6, 1500, solver_cycles=3000
+    ),
     *map(array_bench, ["syllables", "life", "matrix_unit", "correlator", "edit_distance"]),
 ]
 
@@ -94,6 +99,9 @@ def prepare(bench: Bench, arguments: argparse.Namespace) -> None:
         command = [verilator, *VERILATOR_OPTIONS.split(), *options, "--Mdir", scratch, *files, *bench.options]
         run(command, environment=environment)
         shutil.copy(Path(scratch) / "bench", folder / "verilated")
+        if bench.solver_cycles:
+            run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", Path(scratch, "z3"), Z3])
+            shutil.copy(Path(scratch, "z3/bin/z3"), folder)
 
 
 class Measurement:
@@ -129,9 +137,14 @@ class Measurement:
         return max(sum(times) / self.bench.period / seconds for times, seconds, _ in runs)
 
     def verilator_rate(self) -> float:
-        runs = [run(["./verilated", *self.alone()], self.folder) for _ in range(self.arguments.repeats)]
+        cycles = self.bench.solver_cycles
+        command = ["./verilated", *([self.bench.lasting(cycles)] if cycles else self.alone())]
+        solver = {"VERILATOR_SOLVER": "./z3 --in"}
+        runs = [run(command, self.folder, solver) for _ in range(self.arguments.repeats)]
         told = runs[0].output.partition("cycles=")[2].split()
-        return (int(told[0]) if told else self.bench.alone_cycles) / min(each.cpu_seconds for each in runs)
+        # The solver's time is not among the model's own.
+        seconds = min(each.wall_seconds if cycles else each.cpu_seconds for each in runs)
+        return (int(told[0]) if told else self.bench.alone_cycles) / seconds
 
     def row(self) -> list[str]:
         cpu, *others = self.arguments.backends

@@ -50,6 +50,66 @@ TEST_CASE("benches that check the language's rules themselves pass") {
   CHECK(cases >= 6);
 }
 
+TEST_CASE("garbage is collected, so a long bench of objects fits in a small lane") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  for (const char* name : {"garbage.sv", "check.svh"})
+    fs::copy(source_path("tests/data/benches/language") / name, bench.path(""));
+  const Outcome outcome = bench.verilane("sim garbage.sv +rounds=1500 --lane-memory 100K --backend interp");
+  CHECK_MESSAGE(outcome.out == "done\n", outcome.err);
+
+  const std::string hoard =
+      "class c; c next; endclass c all, one; initial repeat (9000) begin one = new; one.next = all; all = ";
+  CHECK(sim(bench, hoard + "null; end", "--lane-memory 100K").status == 0);
+  CHECK(sim(bench, hoard + "one; end", "--lane-memory 100K").refusal() == "2 lane-memory");
+}
+
+TEST_CASE("a null handle fails its lane, at its line") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("bus.sv", "interface bus; bit x; endinterface\n");
+  for (const char* use : {"one.x++;", "one.f();", "one = new one;", "void'(one.randomize());", "box.put(1);",
+                          "@(port.x);", "one = new; repeat (2) begin one.x++; one = null; end"}) {
+    CAPTURE(use);
+    const Outcome outcome = sim(
+        bench,
+        fmt::format(
+            "class c; int x; function void f(); endfunction endclass c one; mailbox box; virtual bus port;\n"
+            "initial begin {} $display(1); end",
+            use),
+        "bus.sv --top tb");
+    CHECK(outcome.status == 1);
+    CHECK(outcome.out.empty());
+    CHECK_HAS(outcome.err, "tb.sv:2: fatal");
+    CHECK_HAS(outcome.err, "null");
+  }
+}
+
+TEST_CASE("a constraint that the solver cannot decide is an error with its name") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const Outcome outcome =
+      sim(bench,
+          "class c; rand int x; function bit f(int a); return a == 77; endfunction\n"
+          "constraint needle { f(x); } endclass c one = new; initial $display(one.randomize());");
+  CHECK(outcome.refusal() == "2 undecided-constraint");
+  CHECK_HAS(outcome.err, "tb.sv:2:");
+  CHECK_HAS(outcome.err, "'needle'");
+  CHECK(outcome.out.empty());
+}
+
+TEST_CASE("classes outside any module take the time scale above them") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const std::string waiter = "`timescale 1ns/1ps\nclass c; task t(); #1.5 #2ns; endtask endclass\n";
+  const std::string top =
+      "`timescale 1ps/1ps\nmodule tb; c one = new; initial begin one.t(); $display($time); end endmodule\n";
+  bench.write("tb.sv", waiter + top);
+  CHECK(trim(bench.verilane("sim tb.sv").out) == "3500");
+  bench.write("tb.sv", waiter + top + "class d; task t(); #1; endtask endclass\n");
+  CHECK(bench.verilane("sim tb.sv").refusal() == "2 unsupported");
+}
+
 TEST_CASE("Verilog files may use SystemVerilog's keywords as names, beside files that need them") {
   const Workbench bench;
   bench.write("old.v", "module old(input bit, output do); wire int = ~bit; assign do = int; endmodule\n");

@@ -45,6 +45,8 @@ verilane_fuzz_needs("${VERILANE_IVERILOG}" 13 fuzz.benches.icarus fuzz.benches.f
 
 add_test(NAME fuzz.properties WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.properties --verilane $<TARGET_FILE:verilane> --seeds 402:5)
+add_test(NAME fuzz.constraints WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${VERILANE_PYTHON3} -B -m tests.fuzz.constraints --verilane $<TARGET_FILE:verilane> --seeds 0:30)
 if(NOT VERILANE_PYTHON3 OR NOT VERILANE_FRONT_END)
-  set_tests_properties(fuzz.properties PROPERTIES DISABLED ON)
+  set_tests_properties(fuzz.properties fuzz.constraints PROPERTIES DISABLED ON)
 endif()

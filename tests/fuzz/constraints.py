@@ -93,6 +93,7 @@ class Case:
             f"({one.name} & {dice.randrange(8)}) == 0",
             f"{one.name}[{dice.randrange(one.width)}] == 1",
         ]
+        simple += [f"{one.name} {dice.choice('+-')} {dice.choice(self.scalars).name} == {self.number(one)}"]
         if depth == 0 or dice.random() < 0.4:
             return f"({dice.choice(simple)})"
         mixed = [

@@ -99,10 +99,6 @@ class Body {
   [[nodiscard]] std::set<Extent> reads_since(size_t start) const;
   void await_change(const std::set<Extent>& extents);
 
-  // classes/objects.cpp
-  /// Returns whether events are handles already. If not, the design will be lowered again.
-  bool note_shared_event();
-
  private:
   friend class Attempts;
   friend class Constraints;
@@ -348,6 +344,8 @@ class Body {
   Value method_call(const ast::CallExpression& call);
   Value fits_class(Value handle, const ast::Type& type);
   Value object_text(Value handle, const ast::Type& type);
+  /// Returns whether events are handles already. If not, the design will be lowered again.
+  bool note_shared_event();
   /// What a place holds, where events are handles. An event is made when it is first used.
   Value event_handle(Value place);
   /// Where an event's triggers are counted.

@@ -267,7 +267,6 @@ VariableId Design::variable_of(const ast::ValueSymbol& symbol) {
 void Design::initialise(VariableId id, const ast::ValueSymbol& symbol, const ast::Expression* initializer) {
   if (initializer == nullptr && !has_member_defaults(symbol.getType())) return;
   Body body(*this, Routine::Kind::Initializer, *symbol.getParentScope());
-  if (symbol.getType().isEvent()) body.note_shared_event();
   Builder& builder = body.builder();
   const Value value = initializer != nullptr ? body.value_as(*initializer, symbol.getType())
                                              : body.default_of(symbol.getType());

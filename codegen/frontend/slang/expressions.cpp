@@ -185,6 +185,7 @@ Value Body::plus(Value number, int64_t amount) {
 }
 
 Value Body::value_as(const ast::Expression& expression, const ast::Type& type) {
+  if (type.isEvent() && routine_.kind != Routine::Kind::Assign) note_shared_event();  // A port only follows.
   return convert(value(expression), *expression.type, type);
 }
 

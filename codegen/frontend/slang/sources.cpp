@@ -9,6 +9,7 @@
 #include <slang/syntax/AllSyntax.h>
 #include <slang/syntax/SyntaxTree.h>
 
+#include "codegen/frontend/slang/classes/time_scale.h"
 #include "codegen/frontend/slang/design.h"
 #include "support/digest.h"
 #include "support/files.h"
@@ -321,6 +322,7 @@ void Sources::parse() {
     compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
         std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);
+  for (const auto& tree : trees) give_classes_time_scale(*compilation_, *tree, reply_.diagnostics);
 }
 
 void Sources::check_top() {

@@ -138,7 +138,6 @@ void Body::declare(const ast::VariableSymbol& symbol) {
   const VariableId id = add_local(symbol, Lifetime::Automatic);
   b_.act(Code::Declare, {}, index_of(id));
   if (const ast::Expression* initializer = symbol.getInitializer()) {
-    if (symbol.getType().isEvent()) note_shared_event();
     b_.store(id, value_as(*initializer, symbol.getType()));
   } else if (has_member_defaults(symbol.getType())) {
     b_.store(id, default_of(symbol.getType()));

@@ -35,7 +35,7 @@ class ClauseLearner {
   }
 
   bool run() {
-    constexpr uint64_t kMostVisits = uint64_t{1} << 29;
+    constexpr uint64_t kMostVisits = uint64_t{1} << 26;
     for (uint64_t conflicts = 0, restart = 100; !is_void_;) {
       if (visits_ > kMostVisits) throw TooHard();
       const uint32_t conflict = propagate();

@@ -331,7 +331,9 @@ void Constraints::test_leaf(const Item& item, const std::function<void(Value)>& 
     demand(body_.known(body_.truth(*item.expression())));
   } else if (const auto* set = item.leaf->as_if<ast::UniquenessConstraint>()) {
     const Value count = body_.spill(b_.integer(0));
+    uint32_t widest = 0;
     for_each_value(set->items, [&](Value own, const ast::Type& type) {
+      widest = std::max(widest, b_.width(own));
       const Value earlier = body_.spill(b_.load(count));
       add_to(b_, count, 1);
       b_.block([&](Value end) {
@@ -345,6 +347,8 @@ void Constraints::test_leaf(const Item& item, const std::function<void(Value)>& 
         });
       });
     });
+    // The solver would take long to see that there are too few values.
+    if (widest < 31) demand(b_.binary(Code::Less, b_.load(count), b_.constant(32, (1U << widest) + 1)));
   }
 }
 

@@ -403,6 +403,14 @@ class Sampler {
                     fact);
   }
 
+  Value by_definition(const Fact& fact) {
+    Value value = body_.value(*fact.operand);
+    for (const auto& [term, is_negated] : fact.terms)
+      value = b_.binary(is_negated ? Code::Add : Code::Sub, value, body_.value(*term));
+    return body_.known(fact.is_negated ? b_.binary(Code::Sub, b_.constant(b_.width(value), 0), value)
+                                       : value);
+  }
+
   Value cycle_of(const Plan::Unknown& unknown) {
     return constraints_.cycle_place(*unknown.property, handle_of(unknown.owner));
   }
@@ -423,7 +431,7 @@ class Sampler {
         take_if(applies, [&] { return by_weight(unknown, fact); });
       });
       for_each_fact(unknown.definitions, Fact::Kind::Equal, [&](const Fact& fact, Value applies) {
-        take_if(applies, [&] { return body_.known(body_.value(*fact.operand)); });
+        take_if(applies, [&] { return by_definition(fact); });
       });
       take_if(n_.of(1), [&] {
         if (const Fact* table = table_of(unknown))

@@ -51,6 +51,15 @@ std::optional<Binary> mirrored(Binary op) {
   }
 }
 
+/// Each comes with whether it is taken away.
+void add_terms(const ast::Expression& sum, bool is_negated, decltype(Fact::terms)& terms) {
+  const auto* binary = sum.as_if<ast::BinaryExpression>();
+  if (binary == nullptr || (binary->op != Binary::Add && binary->op != Binary::Subtract))
+    return terms.push_back({&sum, is_negated});
+  add_terms(binary->left(), is_negated, terms);
+  add_terms(binary->right(), is_negated != (binary->op == Binary::Subtract), terms);
+}
+
 bool has_dynamic_part(const ast::Type& type) {
   if (type.isUnpackedArray()) return !type.hasFixedRange() || has_dynamic_part(*type.getArrayElementType());
   return type.isUnpackedStruct() && std::ranges::any_of(fields_of(type), [](const ast::FieldSymbol* field) {
@@ -254,7 +263,7 @@ class Planner {
     if (op != Binary::GreaterThan && op != Binary::GreaterThanEqual)
       add(left, {.kind = Fact::Kind::Below, .shift = op == Binary::LessThan ? 0U : 1U});
     if (op != Binary::Equality) return;
-    add(left, {.kind = Fact::Kind::Equal});
+    find_summands(left, right, rule);
     const ast::Expression& inner = *bare(left).expression;
     if (const auto* binary = inner.as_if<ast::BinaryExpression>()) {
       const slang::ConstantValue known =
@@ -276,6 +285,18 @@ class Planner {
     } else if (const auto [whole, first] = slice_of(inner); whole != nullptr) {
       add(*whole, {.kind = Fact::Kind::Slice, .shift = first, .width = inner.type->getBitWidth()});
       if (first == 0) add(*whole, {.kind = Fact::Kind::Step, .width = inner.type->getBitWidth()});
+    }
+  }
+
+  void find_summands(const ast::Expression& sum, const ast::Expression& total, size_t rule) {
+    decltype(Fact::terms) terms;
+    add_terms(sum, false, terms);
+    for (size_t i = 0; i < terms.size(); ++i) {
+      Fact fact = {.rule = rule, .operand = &total, .terms = terms, .is_negated = terms[i].second};
+      fact.terms.erase(fact.terms.begin() + static_cast<ptrdiff_t>(i));
+      std::vector inputs = {&total};
+      for (const auto& [term, is_negated] : fact.terms) inputs.push_back(term);
+      add_fact(*terms[i].first, std::move(fact), inputs);
     }
   }
 
@@ -324,6 +345,24 @@ class Planner {
     return heights;
   }
 
+  /// As a checksum does: it equals something of elements that come last, and has no bearing on their number.
+  bool follows_elements(size_t index) {
+    const auto has_any = [&](const Plan::Indices& unknowns, const auto& test) {
+      return std::ranges::any_of(unknowns, [&](size_t each) { return test(at(each)); });
+    };
+    const auto is_late = [](const Plan::Unknown& unknown) { return unknown.size != kNone; };
+    const auto is_size = [](const Plan::Unknown& unknown) { return unknown.role == Role::Size; };
+    return at(index).role == Role::Scalar &&
+           std::ranges::any_of(at(index).facts,
+                               [&](const Fact& fact) {
+                                 return fact.kind == Fact::Kind::Equal && has_any(fact.needs, is_late);
+                               }) &&
+           std::ranges::none_of(plan_.rules, [&](const Plan::Rule& rule) {
+             return rule.mentions.contains(index) && !has_any(rule.mentions, is_late) &&
+                    has_any(rule.mentions, is_size);
+           });
+  }
+
   void find_stages() {
     const std::vector<size_t> heights = find_heights();
     Plan::Indices all;
@@ -345,7 +384,9 @@ class Planner {
           add_stage({unknown}, has_size);
         }
       unordered_stage_ = stages;
-      add_stage(all, [&](size_t unknown) { return heights[unknown] == height && has_size(unknown); });
+      add_stage(all, [&](size_t unknown) {
+        return heights[unknown] == height && has_size(unknown) && (height > 0 || !follows_elements(unknown));
+      });
     }
     add_stage(all, [](size_t) { return true; });
     for (const Plan::Unknown& unknown : plan_.unknowns)
@@ -426,7 +467,8 @@ class Planner {
         });
         const bool is_later =
             std::ranges::any_of(fact.needs, [&](size_t each) { return at(each).stage > unknown.stage; });
-        if (fact.kind == Fact::Kind::Equal && !is_circular && !is_later && !is_known(fact.needs, unknown) &&
+        if (fact.kind == Fact::Kind::Equal && !is_circular && !is_later &&
+            (!is_known(fact.needs, unknown) || !fact.terms.empty()) &&
             is_known(plan_.rules[fact.rule].guard_mentions, unknown))
           unknown.definitions.push_back(fact);
       }
@@ -482,6 +524,7 @@ class Planner {
                                             }) ||
                         std::ranges::count(facts, Fact::Kind::Slice, &Fact::kind) == 0);
     std::erase_if(facts, [&](const Fact& fact) {
+      if (!fact.terms.empty()) return true;
       if (is_bound(fact)) return !has_range || fact.is_signed != unknown.is_signed;
       if (fact.kind == Fact::Kind::Step)
         return !has_range || (fact.second != nullptr ? unknown.is_signed || width > 62 : fact.width >= width);

@@ -40,7 +40,7 @@ struct SamplingPlan {
       Drawn,    ///< `operand` is the `dist`
       Step,     ///< its remainder by `second`, or else by 2 to the `width`, is `operand`
       Slice,    ///< its bits under the mask `second`, or else `width` from `shift` up, are `operand`
-      Equal,
+      Equal,    ///< `operand`, less the `terms`
     };
     Kind kind = Kind::Equal;
     size_t rule = 0;
@@ -49,6 +49,9 @@ struct SamplingPlan {
     uint32_t shift = 0;
     uint32_t width = 0;
     bool is_signed = false;  ///< It takes the unknown as signed.
+    /// The others of a sum that it is in, each with whether it is taken away there.
+    std::vector<std::pair<const ast::Expression*, bool>> terms;
+    bool is_negated = false;  ///< It is itself taken away.
     Indices needs;
   };
 

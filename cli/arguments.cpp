@@ -117,6 +117,31 @@ Option fst_option(fs::path& path) {
   return result("--fst", "FILE", path, ResultKind::Other, "Write it in the compressed format FST");
 }
 
+/// `merge` has what was counted, and so no choice of kinds.
+OptionGroup coverage_options(CoverageOptions& options, bool has_kinds = true) {
+  OptionGroup group = {
+      "Coverage",
+      {result("--coverage", "FILE", options.files, ResultKind::Coverage,
+              "Write it as .html, or in Verilator's format; repeatable"),
+       result("--lcov", "FILE", options.lcov, ResultKind::Coverage,
+              "Write the lines and branches for genhtml"),
+       result("--rank", "FILE.csv", options.rank, ResultKind::Coverage,
+              "Write a few lanes that together reach all that any did"),
+       text("--coverage-exclude", "FILE", options.exclusions, "Leave out what its coverage_off lines name")}};
+  const auto choose = [&options](const std::string& names) {
+    if (!options.kinds) options.kinds.emplace();
+    for (const std::string_view name : split(names, ',')) {
+      CoverKind kind{};
+      choice("--coverage-kinds", "line|branch|toggle|cover|group", kind, "").take(to_lower(trim(name)));
+      options.kinds->add(kind);
+    }
+  };
+  if (has_kinds)
+    group.options.push_back({"--coverage-kinds", "A,B,...",
+                             "Which of line, branch, toggle, cover and group to count", choose, true});
+  return incidental(std::move(group));
+}
+
 OptionGroup shard_options(Arguments& arguments) {
   return {"Many machines",
           {incidental(text("--shard", "I/N|auto", arguments.shard,
@@ -141,9 +166,8 @@ CommandSyntax run_syntax(Arguments& arguments) {
              watch_option(setup), record_option(setup),
              incidental(flag("--no-rows", arguments.no_rows, "Print only the summary")),
              incidental(list("--dump", "MEMORY=DIR", run.dumps, "Write each lane's memory as it ends")),
-             result("--coverage", "FILE", run.coverage, ResultKind::Coverage,
-                    "Count toggles and cover points, as .dat or .html; repeatable"),
              report_option(arguments)}},
+           coverage_options(run.coverage),
            {"Verdicts",
             {until_option(setup), text("--pass", "COND", setup.model.pass, "What must hold when a lane ends"),
              list("--fail-on", "COND", setup.model.fail_on, "Fail a lane when this holds; repeatable"),
@@ -220,6 +244,7 @@ CommandSyntax sim_syntax(Arguments& arguments) {
          result("--vcd", "FILE", sim.vcd, ResultKind::Other,
                 "Write one lane's waveform, with scopes and memories"),
          fst_option(sim.fst)}},
+       coverage_options(sim.coverage),
        engine_options(backend_option(arguments.setup), arguments.setup.engine),
        shard_options(arguments)}};
 }
@@ -384,7 +409,7 @@ CommandSyntax merge_syntax(Arguments& arguments) {
   RunOptions& run = arguments.run;
   return {"merge",
           "RESULT... [OPTIONS]",
-          "Join the results of shards into those of one run",
+          "Join the results of shards into those of one run, or add up runs' coverage",
           "verilane run adder.v --exhaustive --shard 0/2 --out part{shard}.csv\n"
           "verilane run adder.v --exhaustive --shard 1/2 --out part{shard}.csv\n"
           "verilane merge part*.csv --out all.csv --report all.json",
@@ -394,9 +419,8 @@ CommandSyntax merge_syntax(Arguments& arguments) {
              result("--summary", "FILE.csv", run.summary, ResultKind::Summary,
                     "Write a row for each lane or fault"),
              result("--junit", "FILE", run.junit, ResultKind::Junit, "Write a test case for each lane"),
-             result("--coverage", "FILE", run.coverage, ResultKind::Coverage,
-                    "Write the coverage, as .dat or .html; repeatable"),
-             report_option(arguments)}}}};
+             report_option(arguments)}},
+           coverage_options(run.coverage, false)}};
 }
 
 CommandSyntax completion_syntax(Arguments& /*arguments*/) {

@@ -60,6 +60,12 @@ class Invocation {
   std::optional<OutputFile> report_;
 };
 
+/// The totals and, if all lanes of the job ran, the assertions that were never put to the test.
+[[nodiscard]] std::string coverage_summary(const Coverage& coverage, bool is_whole_job);
+/// `words` are those of the command that counted it.
+void save_coverage(const Coverage& coverage, const CoverageOptions& options, const std::string& top,
+                   std::span<const std::string> words);
+
 // Each prints what a command found, and gives its status.
 Status show_run(Invocation& call, const RunResult& result);
 Status show_sim(Invocation& call, const SimResult& result);

@@ -79,7 +79,8 @@ void Invocation::begin_opening() {
 Testbench Invocation::open_testbench() {
   begin_opening();
   const Stopwatch watch;
-  Testbench bench = Testbench::open(arguments.design, arguments.four_state);
+  Testbench bench = Testbench::open(arguments.design, arguments.four_state,
+                                    arguments.sim.coverage.kinds_for(program::Reading::Sim));
   elaborate_seconds_ = watch.seconds();
   adopt(bench);
   return bench;
@@ -129,7 +130,8 @@ Design Invocation::open_design() {
   begin_opening();
   arguments.setup.stimulus.warn = [this](const Diagnostic& warning) { terminal.note(warning); };
   const Stopwatch watch;
-  Design design = Design::open(arguments.design, arguments.setup.engine.cache);
+  Design design = Design::open(arguments.design, arguments.setup.engine.cache,
+                               arguments.run.coverage.kinds_for(program::Reading::Run));
   if (arguments.four_state) {
     const StimulusTarget target = stimulus_target(design, arguments.setup.model);
     design =
@@ -148,6 +150,8 @@ void Invocation::protect(const std::vector<fs::path>& inputs) {
   };
   std::set<fs::path> taken;
   for (const fs::path& path : inputs) taken.insert(real(path));
+  for (const fs::path& path : {arguments.run.coverage.exclusions, arguments.sim.coverage.exclusions})
+    taken.insert(real(path));
   for (const auto& [path, kind] : result_paths(arguments))
     if (!fs::is_other(*path, ignored) && !taken.insert(real(*path)).second)
       throw input_error("conflicting-options", path->string(), "this command also reads or writes that file",

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/exchange.h"
 #include "support/program.h"
 #include "support/text.h"
 
@@ -15,6 +16,8 @@ Status compile_command(Invocation& call) {
     throw input_error("bad-usage", "", "compile needs -o and a file name that ends in .vlane");
   const std::vector<std::string>& design = call.arguments.design;
   if (call.arguments.compiled_for == program::Reading::Run) {
+    if (std::ranges::none_of(design, names_compiled_design) && !design.empty())
+      call.arguments.design.insert(design.end(), {"--frontend-arg", std::string(frontend::kMarkLines)});
     call.open_design().save(path);
   } else if (std::ranges::any_of(design, names_compiled_design)) {
     throw input_error("no-source", "", "--for sim needs the Verilog source, not a compiled design");

@@ -20,7 +20,7 @@ void redirect_out(Arguments& arguments, const GatheredShard& shard) {
   const ResultFile& named = shard.files[0];
   if (shard.named != 1 || run.rows.empty() || run.rows.extension() != fs::path(named.path).extension())
     return;
-  if (named.kind == ResultKind::Coverage) run.coverage.push_back(std::exchange(run.rows, {}));
+  if (named.kind == ResultKind::Coverage) run.coverage.files.push_back(std::exchange(run.rows, {}));
   if (named.kind == ResultKind::Summary && run.summary.empty()) run.summary.swap(run.rows);
   if (named.kind == ResultKind::Junit && run.junit.empty()) run.junit.swap(run.rows);
   if (named.kind == ResultKind::Report && arguments.report.empty()) arguments.report.swap(run.rows);
@@ -53,12 +53,34 @@ Status show_as_one_run(const ShardRecord& whole, const MergeOptions& options) {
   return options.printed ? Status::Success : show_faults(call, std::get<FaultResult>(whole.outcome));
 }
 
+/// Files in Verilator's format that no shard wrote come from separate runs.
+bool names_runs(std::span<const std::string> results) {
+  return std::ranges::all_of(results, is_coverage_data) &&
+         std::ranges::none_of(
+             results, [](const std::string& path) { return fs::exists(path + std::string(kRecordEnding)); });
+}
+
+Status merge_runs(Invocation& call) {
+  Arguments& arguments = call.arguments;
+  RunOptions& run = arguments.run;
+  if (!run.summary.empty() || !run.junit.empty() || !arguments.report.empty())
+    throw input_error("conflicting-options", "", "coverage files with no shard records give only coverage");
+  call.protect({arguments.design.begin(), arguments.design.end()});
+  if (!run.rows.empty()) run.coverage.files.push_back(run.rows);
+  Coverage coverage = read_coverage_data(arguments.design);
+  prepare_merged(coverage, run.coverage);
+  save_coverage(coverage, run.coverage, counted(arguments.design.size(), "run"), arguments.words);
+  print(coverage_summary(coverage, false));
+  return Status::Success;
+}
+
 }  // namespace
 
 Status merge_command(Invocation& call) {
   Arguments& arguments = call.arguments;
   if (arguments.design.empty())
     throw input_error("bad-usage", "", "no results were given", "name one of each shard, as in part*.csv");
+  if (names_runs(arguments.design)) return merge_runs(call);
   const ShardSet set(arguments.design, rerun_line);
   std::vector<fs::path> inputs;
   for (const GatheredShard& shard : set.shards())
@@ -71,6 +93,12 @@ Status merge_command(Invocation& call) {
   if (!arguments.report.empty()) report.emplace(arguments.report);
   const MergeOptions options = options_for(arguments, set.shards()[0]);
   const ShardRecord whole = merge_shards(set, options);
+  std::visit(
+      [&](const auto& result) {
+        if constexpr (requires { result.coverage.points; })
+          save_coverage(result.coverage, options.coverage, result.top, whole.words);
+      },
+      whole.outcome);
   if (report) {
     const ProgramTimes times{whole.elaborate_seconds, whole.program_seconds};
     report->write(std::visit([&](const auto& result) { return to_json(result, times); }, whole.outcome));

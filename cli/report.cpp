@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/text.h"
+
 namespace verilane::cli {
 namespace {
 
@@ -38,6 +40,19 @@ Json describe(const SimEnd& end) {
   return {{"name", end.reason}, {"file", file},          {"line", line},
           {"lane", end.lane},   {"time", end.time},      {"verdict", verdict_name(end.verdict)},
           {"test", end.test},   {"message", end.message}};
+}
+
+void add_coverage(Json& report, const Coverage& coverage) {
+  for (const Point& point : coverage.vacuous()) {
+    const auto [file, line] = file_and_line(point.where);
+    report["vacuous"].push_back({{"name", point.scope + '.' + point.name}, {"file", file}, {"line", line}});
+  }
+  if (!coverage.is_counted) return;
+  const Coverage::Totals totals = coverage.totals();
+  for (size_t kind = 0; const std::string_view name : split(kCoverKindNames, ',')) {
+    const auto [covered, points] = totals.at(kind++);
+    report["coverage"][std::string(name)] = {{"covered", covered}, {"points", points}};
+  }
 }
 
 Json describe(const std::vector<NamedValue>& values) {
@@ -116,6 +131,7 @@ std::string to_json(const RunResult& result, const ProgramTimes& times) {
     outcome["groups"].back()["lanes"] = group.lanes;
   }
   for (const LaneEnd& end : verdicts.failures) outcome["failures"].push_back(describe(verdicts, end));
+  add_coverage(outcome, result.coverage);
   return finish("run", result.effort, times, outcome);
 }
 
@@ -129,6 +145,7 @@ std::string to_json(const SimResult& result, const ProgramTimes& times) {
     report["groups"].back()["lanes"] = group.lanes;
   }
   for (const SimEnd& end : result.failures) report["failures"].push_back(describe(end));
+  add_coverage(report, result.coverage);
   return finish("sim", result.effort, times, report);
 }
 

@@ -36,19 +36,6 @@ std::string describe_group(const Arguments& arguments, const Verdicts& verdicts,
   return text + command + message_lines(end.message.empty() ? "" : "message: " + end.message);
 }
 
-std::string describe_coverage(std::span<const CoverPoint> points) {
-  const auto share = [&](bool covers) {
-    const auto counts = [&](const CoverPoint& point) {
-      return (point.kind == CoverPoint::Kind::Cover) == covers;
-    };
-    return fmt::format("{} of {}",
-                       std::ranges::count_if(
-                           points, [&](const CoverPoint& point) { return counts(point) && point.count > 0; }),
-                       std::ranges::count_if(points, counts));
-  };
-  return fmt::format("coverage: {} toggles, {} cover points\n", share(false), share(true));
-}
-
 std::string summary(const Arguments& arguments, const RunResult& result) {
   const Effort& effort = result.effort;
   const Verdicts& verdicts = result.verdicts;
@@ -58,7 +45,7 @@ std::string summary(const Arguments& arguments, const RunResult& result) {
                   effort.stats.pipeline_seconds, result.cut_short ? ", and stopped at --max-failures" : "");
   text += fmt::format("{} and {} active\n", counted(result.assertions, "assertion"),
                       counted(result.assumptions, "assumption"));
-  if (!result.coverage.empty()) text += describe_coverage(result.coverage);
+  text += coverage_summary(result.coverage, !result.cut_short && !arguments.setup.shard);
   if (verdicts.endings.empty()) return text;
   for (const EndGroup& group : verdicts.groups) text += describe_group(arguments, verdicts, group);
   return text + fmt::format("{} passed, {} failed, {} discarded, {} timed out\n",
@@ -72,7 +59,7 @@ Status show_run(Invocation& call, const RunResult& result) {
   const Arguments& arguments = call.arguments;
   const StimulusOptions& stimulus = arguments.setup.stimulus;
   if (stimulus.random || stimulus.exhaustive || !stimulus.record || !result.verdicts.endings.empty() ||
-      !result.coverage.empty()) {
+      result.coverage.is_counted) {
     if (stimulus.record && arguments.run.rows.empty()) {
       call.terminal.display(summary(arguments, result));
     } else {
@@ -93,6 +80,7 @@ Status run_command(Invocation& call) {
   call.claim_results([&] { return job_facts(design, arguments.setup, arguments.run); },
                      arguments.setup.stimulus.record && arguments.run.rows.empty());
   const RunResult result = run(design, arguments.setup, arguments.run, call.terminal);
+  save_coverage(result.coverage, arguments.run.coverage, result.top, arguments.words);
   call.report(result);
   return show_run(call, result);
 }

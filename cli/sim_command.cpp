@@ -39,6 +39,7 @@ std::string sim_summary(const Arguments& arguments, const SimResult& result) {
                                  result.is_interrupted ? ", and was interrupted"
                                  : result.cut_short    ? ", and stopped at --max-failures"
                                                        : "");
+  text += coverage_summary(result.coverage, !result.cut_short && !arguments.setup.shard);
   for (const auto& [lanes, end] : result.groups) {
     std::vector<std::string> more = {"--lane", std::to_string(end.lane)};
     if (is_reference(effort.backend))
@@ -58,8 +59,9 @@ std::string sim_summary(const Arguments& arguments, const SimResult& result) {
 
 Status show_sim(Invocation& call, const SimResult& result) {
   if (const std::optional<SimEnd>& end = result.alone)
-    call.terminal.display(fmt::format("{}, at {}\n{}", verdict_line(*end),
-                                      time_text(end->time, result.precision), message_lines(end->message)));
+    call.terminal.display(
+        fmt::format("{}{}, at {}\n{}", coverage_summary(result.coverage, !call.arguments.sim.lane),
+                    verdict_line(*end), time_text(end->time, result.precision), message_lines(end->message)));
   else
     print(sim_summary(call.arguments, result));
   return result.failing() == 0 ? Status::Success : Status::DesignFailed;
@@ -81,6 +83,7 @@ Status sim_command(Invocation& call) {
       call.terminal.note(error);
     throw Error(Fault::Input, result.errors.back());
   }
+  save_coverage(result.coverage, options.coverage, result.top, call.arguments.words);
   call.report(result);
   return show_sim(call, result);
 }

@@ -253,6 +253,7 @@ class Crew {
             .arena_words = sizes.arena_words(berth.size),
             .steps = 1 << 8,
             .counters = machine.reserve<vl::Counters>(Buffer::Tallies, 1),
+            .sums = machine.reserve<vl::Sum>(Buffer::Totals, lanes.counters + 1),
             .seeds = lanes.seeds,
             .test_seeds = upload(Buffer::Keys, std::span(lanes.test_seeds)),
             .timeout = lanes.timeout,
@@ -362,13 +363,18 @@ void run_lanes(const Plan& plan, const Processor& processor, const Lanes& lanes,
   Dispatcher dispatcher(bounded, outside, capacity.machines, sizes.largest_size);
   parallel_for(capacity.machines, capacity.machines, [&](size_t) {
     try {
-      while (const std::optional<Berth> berth = dispatcher.next_berth())
-        Crew(plan, lanes, capacity, sizes, *berth, *processor.make_machine(), outside).run(dispatcher);
+      while (const std::optional<Berth> berth = dispatcher.next_berth()) {
+        const std::unique_ptr<Machine> machine = processor.make_machine();
+        Crew(plan, lanes, capacity, sizes, *berth, *machine, outside).run(dispatcher);
+        if (lanes.counters != 0)
+          outside.add({machine->read<vl::Sum>(Buffer::Totals, 0, lanes.counters), lanes.counters});
+      }
     } catch (...) {
       dispatcher.fail();
       throw;
     }
   });
+  outside.finish();
 }
 
 }  // namespace verilane::lockstep

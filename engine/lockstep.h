@@ -20,6 +20,10 @@ class Outside {
   virtual void take(const vl::Ending& ending) = 0;
   /// Is called between launches, a few times a second.
   virtual void look_in() {}
+  /// Is given the coverage of some lanes. Threads call it at once.
+  virtual void add(std::span<const vl::Sum> /*sums*/) {}
+  /// All lanes have been taken, and their coverage added.
+  virtual void finish() {}
 };
 
 struct Lanes {
@@ -29,6 +33,7 @@ struct Lanes {
   std::vector<uint64_t> test_seeds;
   uint64_t timeout = UINT64_MAX;
   uint64_t heap_bytes = 0;
+  uint32_t counters = 0;
   uint32_t most_at_once = UINT32_MAX;
   bool may_run_again = true;  ///< If not, it gets all the room that it could need.
 };

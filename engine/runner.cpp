@@ -295,6 +295,7 @@ void Runner::drain_toggles(bool has_ended) {
     const auto* first = bank_->machine().read<uint32_t>(Buffer::Toggles, frame * pitch, count);
     std::vector<uint32_t> words(first, first + count);
     for (size_t start = 0; start < count; start += pitch) {
+      if (has_ended) find_witnesses(frames.part(frame + start / pitch), &words[start]);
       for (uint32_t bit = 0, *word = &words[start]; bit < bits; ++bit) {
         for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
           toggles_.ending_high[bit] += has_ended ? std::popcount(*word) : 0;
@@ -307,6 +308,22 @@ void Runner::drain_toggles(bool has_ended) {
                              [&](std::byte* to) { std::memcpy(to, words.data(), 4 * count); });
   }
   undrained_cycles_ = 0;
+}
+
+void Runner::find_witnesses(const Frames& frame, const uint32_t* toggles) {
+  const size_t bits = toggles_.rises.size();
+  const size_t groups = frame.groups();
+  has_witness_ = has_witness_.resized(bits);
+  for (size_t bit = 0; bit < bits; ++bit)
+    for (size_t group = 0; group < groups && !has_witness_.bit(bit); ++group) {
+      if (toggles[2 * groups * bit + group] == 0) continue;
+      const int place = std::countr_zero(toggles[2 * groups * bit + group]);
+      const auto [lane, is_new] =
+          toggles_.witnesses.lanes.try_emplace(frame.first_lane + 32 * group + place, bits);
+      for (size_t i = 0; i < bits && is_new; ++i)
+        lane->second.set_bit(i, (toggles[2 * groups * i + group] >> place & 1) != 0);
+      has_witness_.set_bit(bit, true);
+    }
 }
 
 double Runner::compute_seconds() const { return bank_->machine().finish() + overlapped_seconds_; }

@@ -110,6 +110,7 @@ class Runner {
   void warm_up(const Stretch& stretch);
   void join(Runner& helper, const Kernel& kernel);
   void drain_toggles(bool has_ended);
+  void find_witnesses(const Frames& frame, const uint32_t* toggles);
 
   const Fleet& fleet_;
   std::unique_ptr<Bank> bank_;
@@ -117,6 +118,7 @@ class Runner {
   std::vector<vl::Tally> stopped_;  ///< For each launch's frames.
 
   Toggles toggles_;
+  Bits has_witness_;  ///< For each counted bit, among all the lanes that this has run.
   uint64_t undrained_cycles_ = 0;
 
   std::vector<Runner> helpers_;

@@ -112,6 +112,8 @@ constexpr Entry kEntries[] = {
     {"snapshot-mismatch", "A snapshot is of another design, or has another number of lanes that differ."},
 
     {"", "[Shards](clusters.md) (status 2)"},
+    {"bad-coverage", "A coverage file that is given to `merge` is damaged."},
+    {"bad-exclusion", "A line of the file of `--coverage-exclude` cannot be read."},
     {"bad-shard", "A shard's result or record is damaged or absent, or the record has another format version."},
     {"mismatched-shard", "The results given to `merge` are not all of one job."},
     {"missing-shard", "`merge` lacks a shard, or the kind of result that it was asked for."},
@@ -174,6 +176,7 @@ constexpr Entry kEntries[] = {
     {"sensitivity-list", "A sensitivity list without edges is read as `@*`."},
     {"shard-replaced", "A result replaces that of another shard of the same job."},
     {"shared-static", "A static subroutine can read what an earlier call left, and several processes or nested calls use it. They do not all share that value."},
+    {"coverage-ignored", "A covergroup's default sequence, or a name that is set as it runs, is not in the coverage."},
     {"sim-only", "Under a stimulus, a `final` block, `$dumpvars`, a write to a file or a later print of an `initial` block is left out."},
     {"specify-ignored", "Path delays, timing checks and `$sdf_annotate` have no effect."},
     {"statements-dropped", "`emit` left out assertions, assumptions, cover points or `$display`."},

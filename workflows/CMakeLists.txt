@@ -1,6 +1,7 @@
 verilane_library(workflows
   SOURCES bench/bench.cpp check/bench_check.cpp check/check.cpp check/compare.cpp check/row_stream.cpp coverage/coverage.cpp
-          coverage/coverage_files.cpp doctor/doctor.cpp emit/emit.cpp equiv/equiv.cpp explain/explain.cpp
+          coverage/coverage_files.cpp coverage/coverage_page.cpp coverage/exclusions.cpp coverage/graph_counters.cpp
+          doctor/doctor.cpp emit/emit.cpp equiv/equiv.cpp explain/explain.cpp
           faults/bench_sites.cpp faults/campaign.cpp faults/faults.cpp faults/rig.cpp faults/sites.cpp model/backends.cpp
           model/design.cpp model/endings.cpp model/markup.cpp model/model.cpp model/reference_backend.cpp model/signals.cpp
           model/simulator.cpp run/dump.cpp run/judge.cpp run/lane_files.cpp run/messages.cpp run/replay.cpp

@@ -10,7 +10,9 @@
 #include "codegen/ir/graph/text.h"
 #include "codegen/ir/interpret/text.h"
 #include "codegen/ir/program/text.h"
+#include "codegen/passes/plain/counters.h"
 #include "codegen/passes/plain/make_plain.h"
+#include "codegen/passes/process/names.h"
 #include "support/digest.h"
 #include "support/text.h"
 #include "support/threads.h"
@@ -28,12 +30,16 @@ FreshElaboration elaborate_program(SourceProgram source, FileContents stored, co
   std::vector<std::string> inouts;
   for (const program::Port& port : source.program.ports)
     if (port.direction == program::Port::Direction::Inout) inouts.push_back(port.name);
+  std::vector<std::string> uncounted;
+  for (uint32_t i = 0; i < source.program.variables.size(); ++i)
+    if (source.program.variables[i].is_uncounted)
+      uncounted.push_back(process::name_of(source.program, program::VariableId{i}));
   DesignFiles files(std::move(stored));
   Graph netlist = to_netlist(std::move(source.program), options, files, source.warnings);
   source.files_read.insert(source.files_read.end(), files.files_read().begin(), files.files_read().end());
   source.watched.insert(files.watched().begin(), files.watched().end());
   return {{std::move(netlist), std::move(source.warnings), std::move(source.files_read), std::move(inouts),
-           vlane_text(source.text, files.contents(), options.plusargs)},
+           std::move(uncounted), vlane_text(source.text, files.contents(), options.plusargs)},
           std::move(source.watched)};
 }
 
@@ -61,7 +67,9 @@ std::vector<Row> read_table(const fs::path& path, size_t columns) {
 
 Digest key_of(const NetlistOptions& options) {
   Digest key;
-  key.add(compiler_version()).add(fs::current_path().string());
+  key.add(compiler_version())
+      .add(fs::current_path().string())
+      .add(options.marked.has_code() ? options.marked.text() : "");
   for (const std::string& plusarg : options.plusargs) key.add("+").add(plusarg);
   for (const std::string& net : options.forcible_nets) key.add("force").add(net);
   if (options.unknown_inputs) key.add(fmt::format("four states {}", fmt::join(*options.unknown_inputs, " ")));
@@ -115,9 +123,8 @@ void store(const FreshElaboration& fresh, fs::file_time_type start, const fs::pa
   std::vector<Row> files;
   for (const SourceFile& file : fresh.result.files_read)
     files.push_back({file.path, file.digest, file.readmem_name});
-  std::vector<Row> inouts;
-  for (const std::string& name : fresh.result.inouts) inouts.push_back({name});
-  write_table(entry / "inouts", inouts);
+  write_table(entry / "inouts", {fresh.result.inouts});
+  write_table(entry / "uncounted", {fresh.result.uncounted});
   write_table(entry / "watched", watched);
   write_table(entry / "warnings", warnings);
   write_table(entry / "files", files);
@@ -131,6 +138,7 @@ Elaboration load(const fs::path& entry) {
     result.warnings.push_back({Severity::Warning, row[0], row[1], row[2], row[3], row[4]});
   for (const Row& row : read_table(entry / "files", 3)) result.files_read.push_back({row[0], row[1], row[2]});
   for (const Row& row : read_table(entry / "inouts", 1)) result.inouts.push_back(row[0]);
+  for (const Row& row : read_table(entry / "uncounted", 1)) result.uncounted.push_back(row[0]);
   result.vlane = read_file(entry / "vlane");
   return result;
 }
@@ -178,13 +186,15 @@ std::optional<std::string> literal_text(const program::Program& design, const pr
 
 }  // namespace
 
-Elaboration elaborate(const DesignSources& sources, const Cache& cache) {
+Elaboration elaborate(const DesignSources& sources, const Cache& cache, CoverKinds marked) {
   require_files(sources);
-  const NetlistOptions options = {sources.plusargs, sources.forcible_nets};
+  const NetlistOptions options = {sources.plusargs, sources.forcible_nets, std::nullopt, marked};
   Digest key = key_of(options);
   add_sources(key, sources);
   return through_cache(cache, key, [&] {
-    return elaborate_program(read_program(sources, program::Reading::Run), {}, options);
+    return elaborate_program(
+        read_program(marked.has_code() ? with_lines_marked(sources) : sources, program::Reading::Run), {},
+        options);
   });
 }
 
@@ -214,7 +224,7 @@ std::string compile_for_sim(const DesignArguments& arguments, std::vector<Diagno
   require_files(sources);
   std::string text;
   on_large_stack([&] {
-    SourceProgram source = read_program(sources, program::Reading::Sim);
+    SourceProgram source = read_program(with_lines_marked(sources), program::Reading::Sim);
     const program::Program& design = source.program;
     DesignFiles files;
     for (const program::Routine& routine : design.routines)
@@ -225,6 +235,7 @@ std::string compile_for_sim(const DesignArguments& arguments, std::vector<Diagno
     text = vlane_text(source.text, files.contents(), sources.plusargs);
     warnings = std::move(source.warnings);
     std::ranges::move(remarks_on(arguments, source.files_read, false), std::back_inserter(warnings));
+    program::choose_marks(source.program, {});
     (void)program::make_plain(std::move(source.program), warnings);  // For what it refuses.
   });
   return text;

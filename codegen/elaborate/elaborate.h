@@ -11,13 +11,14 @@ struct Elaboration {
   Graph netlist;
   std::vector<Diagnostic> warnings;
   std::vector<SourceFile> files_read;
-  std::vector<std::string> inouts;  ///< Each is an input and, if the design drives it, two outputs.
+  std::vector<std::string> inouts;     ///< Each is an input and, if the design drives it, two outputs.
+  std::vector<std::string> uncounted;  ///< The signals for which the source turns coverage off.
   std::string vlane;  ///< The design as a `.vlane` file; empty if there is no program behind the netlist.
 };
 
 /// Elaborates a design, or takes it from the cache if nothing that it read has changed.
 /// Whatever cannot be simulated faithfully is an input error with its source line.
-[[nodiscard]] Elaboration elaborate(const DesignSources& sources, const Cache& cache);
+[[nodiscard]] Elaboration elaborate(const DesignSources& sources, const Cache& cache, CoverKinds marked = {});
 
 /// The same from the text of a `.vlane` file, with no need of the front end or of a cache that works.
 [[nodiscard]] Elaboration elaborate_vlane(const std::string& text, const std::string& file_name,

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "codegen/ir/program/builder.h"
+#include "codegen/ir/program/points.h"
 
 namespace verilane::program {
 namespace {
@@ -48,7 +49,7 @@ struct Footprint {
 
 bool only_prints(const Program& program, const Footprint& process) {
   const auto judges = [](const Instruction& instruction) {
-    return instruction.code >= Code::Report && instruction.code <= Code::Finish;
+    return instruction.code >= Code::Report && instruction.code <= Code::Finish && !is_mark(instruction);
   };
   return std::ranges::all_of(process.written, [&](VariableId id) { return program[id].is_hidden(); }) &&
          std::ranges::none_of(process.routines, [&](size_t i) {

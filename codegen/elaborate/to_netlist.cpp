@@ -13,8 +13,10 @@
 #include "codegen/ir/graph/message.h"
 #include "codegen/ir/graph/verify.h"
 #include "codegen/ir/interpret/simulation.h"
+#include "codegen/passes/plain/counters.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "codegen/passes/process/to_graph.h"
+#include "support/text.h"
 
 namespace verilane::program {
 namespace {
@@ -101,6 +103,7 @@ class Start final : public Host {
       statement.once = true;
       graph.statements.push_back(std::move(statement));
     }
+    add_marks(builder, graph);
   }
 
   void print(std::string_view text) override {
@@ -129,6 +132,10 @@ class Start final : public Host {
     statements_[known->second].fires |= holds == (kind == CheckKind::Cover);
   }
 
+  void mark(const Instruction& instruction, bool is_reached, uint64_t index, ScopeId scope) override {
+    marks_[{&instruction, scope}][index] += is_reached ? 1 : 0;
+  }
+
   std::FILE* open(const std::string& name, const std::string& mode, const std::string& place) override {
     if (mode.find_first_of("wa+") != std::string::npos) omissions_.add_file_output(place);
     return files_.open(name, mode, place);
@@ -148,6 +155,29 @@ class Start final : public Host {
     Statement statement;
     bool fires = false;
   };
+
+  /// Each has its count as its arguments. One that time 0 never came to is a hole, and so has a statement
+  /// too.
+  void add_marks(verilane::Builder& builder, Graph& graph) {
+    for (const Routine& routine : start_.program.routines)
+      for (const Instruction& step : routine.code) {
+        if (!is_mark(step)) continue;
+        Point point = parse_point(start_.program.texts[step.m]);
+        place_point(point, start_.program, routine.scope);
+        const std::string names = std::move(point.name);
+        for (uint64_t index = 0; const std::string_view name : split(names, '\n')) {
+          const uint64_t count = marks_[{&step, routine.scope}][index++];
+          point.name = name;
+          if (name.empty()) continue;
+          graph.statements.push_back({.kind = Statement::Kind::Mark,
+                                      .text = point_text(point),
+                                      .fires = builder.constant(1, count != 0 ? 1 : 0),
+                                      .arguments = builder.constant(64, count),
+                                      .once = true,
+                                      .location = step.location});
+        }
+      }
+  }
 
   static SimulationOptions options_for(const Program& design, const std::vector<std::string>& plusargs) {
     SimulationOptions options = {plusargs};
@@ -185,6 +215,8 @@ class Start final : public Host {
   Omissions& omissions_;
   std::vector<Noted> statements_;
   std::map<std::tuple<Location, ScopeId, std::string>, size_t> checks_;
+  std::map<std::pair<const Instruction*, ScopeId>, std::map<uint64_t, uint64_t>>
+      marks_;         ///< Counts by index.
   std::string text_;  ///< Printed since the last statement.
   size_t printed_ = 0;
   Simulation simulation_;
@@ -205,7 +237,8 @@ FailureActions find_failure_actions(const Program& program) {
     std::vector<Level> levels(1);
     for (const Instruction& instruction : routine.code) {
       const Code code = instruction.code;
-      if (code == Code::Check && static_cast<CheckKind>(instruction.n) != CheckKind::Cover) {
+      if (code == Code::Check && static_cast<CheckKind>(instruction.n) != CheckKind::Cover &&
+          !is_mark(instruction)) {
         latest = &instruction;
       } else if (code == Code::If || code == Code::Block || code == Code::Loop) {
         const bool tests =
@@ -344,6 +377,9 @@ Graph to_netlist(program::Program source, const NetlistOptions& options, DesignF
   using namespace program;
   UnknownBits unknown;
   Program design = std::move(source);
+  CoverKinds marked = options.marked;
+  marked.add(CoverKind::Vacuity);
+  choose_marks(design, marked);
   if (const auto& inputs = options.unknown_inputs) {
     const FourStates states =
         make_plain_in_four_states(design, {.unknown_inputs = *inputs, .shows_all = true});

@@ -1,5 +1,6 @@
 #pragma once
 #include "codegen/elaborate/design_files.h"
+#include "codegen/ir/program/points.h"
 #include "support/diagnostic.h"
 
 namespace verilane {
@@ -9,6 +10,7 @@ struct NetlistOptions {
   std::vector<std::string> forcible_nets;
   /// If set, the design has four states, and these inputs may be given x or z.
   std::optional<std::vector<std::string>> unknown_inputs;
+  CoverKinds marked;  ///< Whether lines and branches get statements. Bins and antecedents always do.
 };
 
 /// Runs a design's time 0 on the interpreter, and turns the rest into a graph that starts where that ended.

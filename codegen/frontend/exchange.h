@@ -15,6 +15,8 @@ inline constexpr std::string_view kLibraryFile = "--library-file=";
 inline constexpr std::string_view kLibraryExtension = "--library-extension=";
 inline constexpr std::string_view kTimescale = "--timescale=";
 inline constexpr std::string_view kFurtherTop = "--further-top=";
+/// Asks for a mark in each block and arm.
+inline constexpr std::string_view kMarkLines = "--mark-lines";
 
 struct Request {
   DesignSources sources;

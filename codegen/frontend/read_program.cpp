@@ -40,6 +40,11 @@ void throw_errors(std::vector<Diagnostic> errors) {
 
 }  // namespace
 
+DesignSources with_lines_marked(DesignSources sources) {
+  sources.reader_arguments.emplace_back(frontend::kMarkLines);
+  return sources;
+}
+
 SourceProgram read_program(const DesignSources& sources, program::Reading reading) {
   const TempDir folder;
   frontend::write_request(folder.path(), {sources, reading});

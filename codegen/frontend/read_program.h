@@ -21,4 +21,7 @@ struct SourceProgram {
 /// and placed for the first one, and shows the others in its detail.
 [[nodiscard]] SourceProgram read_program(const DesignSources& sources, program::Reading reading);
 
+/// The program from these has a mark for each line and branch that coverage counts.
+[[nodiscard]] DesignSources with_lines_marked(DesignSources sources);
+
 }  // namespace verilane

@@ -112,6 +112,23 @@ VL_APART u32 new_page(Heap heap) {
   return page;
 }
 
+/// Returns whether this lane is now the witness. One that has ended may yet run again, and adds nothing.
+VL_FUNCTION bool tally(Heap heap, Sum& sum, u32 count) {
+  const Long witness = ~heap.arena().lane;
+  if (heap.arena().has_ended != 0) return false;
+#ifdef __CUDACC__
+  using Atomic = unsigned long long;
+  atomicAdd(reinterpret_cast<Atomic*>(&sum.count), Atomic{count});
+  return sum.witness < witness &&
+         atomicMax(reinterpret_cast<Atomic*>(&sum.witness), Atomic{witness}) < witness;
+#else
+  sum.count += count;
+  if (sum.witness > witness) return false;
+  sum.witness = witness;
+  return true;
+#endif
+}
+
 /// Those that every processor rounds alike.
 enum class ExactFunction : u32 { Negate, Short, Truncate, Floor, Ceil, Sqrt, Add, Sub, Mul, Div };
 
@@ -191,6 +208,7 @@ VL_ALWAYS void edit(Call call, Heap heap, const u32* in, u32* out) {
       return set_long(out + 3, heap.job.timeout);
     }
     case Call::End: return heap.end(static_cast<End>(in[1]), long_at(in + 2));
+    case Call::Tally: *out = tally(heap, heap.job.sums[in[1]], in[2]) ? 1 : 0; return;
     case Call::Ask: return ask(heap, in, out);
     case Call::NewPage: *out = new_page(heap); return;
     case Call::Assign: return heap.assign(place, heap.words[in[2]]);

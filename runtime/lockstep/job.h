@@ -62,6 +62,12 @@ struct Counters {
   u32 pool_top;  ///< Where the next shared answer goes.
 };
 
+/// A counter of coverage, summed over lanes. It starts as zeros.
+struct Sum {
+  Long count;
+  Long witness;  ///< The first lane that has added to it, inverted.
+};
+
 struct Job {
   u32* heap;
   u32* rows;
@@ -76,6 +82,7 @@ struct Job {
   u32 has_more;  ///< If set, a CPU returns for more tickets rather than leave places empty.
   Counters* counters;
   Ending* endings;
+  Sum* sums;
 
   Long seeds;              ///< Lanes in each test.
   const Long* test_seeds;  ///< For each test.
@@ -95,7 +102,7 @@ enum class Call : u32 {
   Size, Header, Find, FindKey, NextKey, Compare, BitsOfString,
   Divide, Power, RealMath, RealCompare, RealOfBits, BitsOfReal, RealOfFloat, FloatOfReal, Uniform,
   // Those from here on have effects.
-  Given, End, Ask, NewPage, Assign, PutHeader, Reserve, Open, Insert, Erase, Resize, OpenKey, EraseKey, Sort,
+  Given, End, Tally, Ask, NewPage, Assign, PutHeader, Reserve, Open, Insert, Erase, Resize, OpenKey, EraseKey, Sort,
   StringOfBits, Join, Substring, ChangeCase,
   // clang-format on
 };

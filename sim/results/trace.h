@@ -3,6 +3,7 @@
 #include <span>
 
 #include "codegen/ir/graph/graph.h"
+#include "sim/results/witnesses.h"
 
 namespace verilane {
 
@@ -30,6 +31,7 @@ struct RowBlock {
 struct Toggles {
   std::vector<uint64_t> rises;
   std::vector<uint64_t> ending_high;
+  Witnesses witnesses;  ///< A lane has reached the bits that end high in it.
 
   void add(const Toggles& more) {
     rises.resize(more.rises.size());
@@ -38,6 +40,7 @@ struct Toggles {
       rises[bit] += more.rises[bit];
       ending_high[bit] += more.ending_high[bit];
     }
+    witnesses.add(more.witnesses);
   }
 };
 

@@ -1,41 +1,72 @@
+// What a job has reached, and the files that say so.
 #pragma once
-#include "sim/results/trace.h"
+#include <functional>
+
+#include "codegen/ir/program/points.h"
+#include "sim/results/witnesses.h"
 #include "support/files.h"
 
 namespace verilane {
 
-/// Something to count, summed over all lanes.
-struct CoverPoint {
-  enum class Kind { Rise, Fall, Cover };
-  Kind kind = Kind::Cover;
-  std::string name;  ///< A signal's hierarchical name, or a `cover` statement's label.
-  std::optional<uint32_t> bit;
-  std::string where;  ///< The statement, or what drives the signal.
-  uint64_t count = 0;
-  size_t scope_length = 0;  ///< How much of the name is its scope's prefix.
+/// An empty path asks for nothing. Any of these turns counting on.
+struct CoverageOptions {
+  std::vector<fs::path> files;  ///< `.html`, or else for `verilator_coverage`.
+  fs::path lcov;
+  fs::path rank;
+  fs::path exclusions;
+  std::optional<CoverKinds> kinds;
+
+  [[nodiscard]] bool is_wanted() const {
+    return !files.empty() || !lcov.empty() || !rank.empty() || !exclusions.empty() || kinds;
+  }
+  [[nodiscard]] bool needs_witnesses() const;
+  /// What is counted. Vacuity always is.
+  [[nodiscard]] CoverKinds kinds_for(program::Reading reading) const;
+  /// Refuses now what would otherwise fail only after the run.
+  void check() const;
 };
 
-/// Counts the rises and falls of each bit of every named signal but the driven clocks, from one sample to the
-/// next and starting from 0, and the cycles in which each `cover` statement is hit.
-class CoverCounters {
- public:
-  explicit CoverCounters(const Graph& netlist) : netlist_(netlist) {}
+struct Coverage {
+  struct Total {
+    uint64_t covered = 0;
+    uint64_t points = 0;
+  };
+  /// For each CoverKind that is a word of `--coverage-kinds`.
+  using Totals = std::array<Total, program::index_of(CoverKind::Vacuity)>;
 
-  /// A probe for a model that counts toggles. Its counted outputs become one, with each distinct bit of
-  /// those, then a bit for each `cover` statement that toggles when it is hit.
-  void attach(Graph& graph);
-  [[nodiscard]] std::vector<CoverPoint> points(Toggles toggles) const;
+  std::vector<Point> points;  ///< No two are equal.
+  Sums sums;                  ///< With a counter for each point.
+  bool is_counted = false;    ///< If not, its only points are antecedents.
 
- private:
-  const Graph& netlist_;
-  std::vector<std::pair<Signal, std::vector<size_t>>>
-      signals_;  ///< Each with its bits among the counted ones.
-  size_t first_cover_ = 0;
-  size_t bits_ = 0;
+  /// From points with the numbers of their counters. Equal points add up.
+  [[nodiscard]] static Coverage of(std::span<const std::pair<Point, uint32_t>> counted, const Sums& sums);
+
+  [[nodiscard]] bool is_hole(size_t point) const { return sums.counts[point] < points[point].goal; }
+  void add_to(Totals& totals, size_t point) const;
+  [[nodiscard]] Totals totals() const;
+  /// The assertions whose antecedents never held.
+  [[nodiscard]] std::vector<Point> vacuous() const;
+  /// Takes out what an exclusion file names. In exclusions.cpp.
+  void exclude(const fs::path& path);
 };
 
-/// A name that ends in `.html` gets a page of the source, with each line's points beside it. Any other gets
-/// the format that `verilator_coverage` reads.
-void write_coverage(const fs::path& path, std::span<const CoverPoint> points, const std::string& top);
+/// What the points of each of those kinds are called.
+inline constexpr std::array kPointNames = {"blocks", "branches", "toggles", "cover points", "bins"};
+
+/// Its name, with the direction of a toggle.
+[[nodiscard]] std::string full_name(const Point& point);
+
+/// Gives the command that runs one lane again.
+using ReplayCommand = std::function<std::string(uint64_t lane)>;
+
+void write_coverage(const Coverage& coverage, const CoverageOptions& options, const std::string& top,
+                    const ReplayCommand& replay);
+[[nodiscard]] std::string coverage_page(const Coverage& coverage, const std::string& top,
+                                        const ReplayCommand& replay);
+
+/// Whether the file is in the format of `verilator_coverage`.
+[[nodiscard]] bool is_coverage_data(const fs::path& path);
+/// Adds up such files. They name no lanes.
+[[nodiscard]] Coverage read_coverage_data(std::span<const std::string> paths);
 
 }  // namespace verilane

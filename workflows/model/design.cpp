@@ -19,26 +19,32 @@ bool is_plusarg(const std::string& argument) {
   return argument.starts_with('+') && !parse_design_arguments({&argument, 1}).plusargs.empty();
 }
 
-Design Design::elaborate(const DesignSources& sources, const Cache& cache) {
-  Elaboration elaboration = verilane::elaborate(sources, cache);
+Design Design::elaborate(const DesignSources& sources, const Cache& cache, CoverKinds marked) {
+  Elaboration elaboration = verilane::elaborate(sources, cache, marked);
   DesignSources named = sources;
   named.top = elaboration.netlist.name;
-  return {std::move(elaboration), std::move(named)};
+  return {std::move(elaboration), std::move(named), marked};
 }
 
-Design Design::load(const fs::path& path, std::vector<std::string> plusargs, const Cache& cache) {
-  return {elaborate_vlane(read_file(path), path, {std::move(plusargs)}, cache), std::nullopt};
+Design Design::load(const fs::path& path, std::vector<std::string> plusargs, const Cache& cache,
+                    CoverKinds marked) {
+  Elaboration made =
+      elaborate_vlane(read_file(path), path, {.plusargs = std::move(plusargs), .marked = marked}, cache);
+  if (made.vlane.empty() && marked.has_code())
+    throw input_error("no-source", path, "a design in format 1 has lost its lines and branches",
+                      "make the file again with verilane compile");
+  return {std::move(made), std::nullopt, marked};
 }
 
-Design Design::open(std::span<const std::string> arguments, const Cache& cache) {
+Design Design::open(std::span<const std::string> arguments, const Cache& cache, CoverKinds marked) {
   const auto compiled = std::ranges::find_if(arguments, names_compiled_design);
   if (compiled == arguments.end()) {
     DesignArguments given = read_design_arguments(arguments);
-    Elaboration elaboration = verilane::elaborate(given.sources, cache);
+    Elaboration elaboration = verilane::elaborate(given.sources, cache, marked);
     std::ranges::move(remarks_on(given, elaboration.files_read, false),
                       std::back_inserter(elaboration.warnings));
     given.sources.top = elaboration.netlist.name;
-    return {std::move(elaboration), std::move(given.sources)};
+    return {std::move(elaboration), std::move(given.sources), marked};
   }
   std::vector<std::string> plusargs;
   for (const std::string& argument : arguments) {
@@ -48,7 +54,7 @@ Design Design::open(std::span<const std::string> arguments, const Cache& cache) 
                         "give sources, parameters and defines to verilane compile");
     plusargs.push_back(argument.substr(1));
   }
-  return load(*compiled, std::move(plusargs), cache);
+  return load(*compiled, std::move(plusargs), cache, marked);
 }
 
 Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) const {
@@ -56,8 +62,9 @@ Design Design::with_forcible(std::vector<std::string> nets, const Cache& cache) 
   if (elaboration_->vlane.empty())
     throw input_error("no-source", "", "a fault on a net needs the Verilog source, not a design in format 1",
                       "make the file again with verilane compile");
-  return {elaborate_vlane(elaboration_->vlane, netlist().name, {.forcible_nets = std::move(nets)}, cache),
-          std::nullopt};
+  return {elaborate_vlane(elaboration_->vlane, netlist().name,
+                          {.forcible_nets = std::move(nets), .marked = marked_}, cache),
+          std::nullopt, marked_};
 }
 
 Design Design::in_four_states(std::vector<std::string> unknown_inputs, const Cache& cache) const {
@@ -65,10 +72,10 @@ Design Design::in_four_states(std::vector<std::string> unknown_inputs, const Cac
     throw input_error("no-source", "--four-state", "a design in format 1 has lost its x and z",
                       "make the file again with verilane compile");
   Elaboration made = elaborate_vlane(elaboration_->vlane, netlist().name,
-                                     {.unknown_inputs = std::move(unknown_inputs)}, cache);
+                                     {.unknown_inputs = std::move(unknown_inputs), .marked = marked_}, cache);
   made.warnings = warnings();
   made.files_read = files_read();
-  Design design(std::move(made), sources_);
+  Design design(std::move(made), sources_, marked_);
   design.has_four_states_ = true;
   return design;
 }

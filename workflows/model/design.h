@@ -13,14 +13,17 @@ namespace verilane {
 /// An elaborated design. Copies share it.
 class Design {
  public:
-  [[nodiscard]] static Design elaborate(const DesignSources& sources, const Cache& cache = Cache());
+  [[nodiscard]] static Design elaborate(const DesignSources& sources, const Cache& cache = Cache(),
+                                        CoverKinds marked = {});
   /// Reads a `.vlane` file, which needs no front end.
   [[nodiscard]] static Design load(const fs::path& path, std::vector<std::string> plusargs = {},
-                                   const Cache& cache = Cache());
+                                   const Cache& cache = Cache(), CoverKinds marked = {});
   /// A netlist that a program has built. It must pass `find_defect`.
   [[nodiscard]] static Design of(Graph netlist) { return {{std::move(netlist)}, std::nullopt}; }
-  /// Takes DESIGN as the commands do: one `.vlane` file, or sources with their options; and plusargs.
-  [[nodiscard]] static Design open(std::span<const std::string> arguments, const Cache& cache = Cache());
+  /// Takes DESIGN as the commands do: one `.vlane` file, or sources with their options; and plusargs. Its
+  /// lines and branches get statements if they are `marked`.
+  [[nodiscard]] static Design open(std::span<const std::string> arguments, const Cache& cache = Cache(),
+                                   CoverKinds marked = {});
 
   /// The same design, elaborated again with inputs that force these nets; see codegen/ir/graph/forcing.h.
   [[nodiscard]] Design with_forcible(std::vector<std::string> nets, const Cache& cache) const;
@@ -35,15 +38,19 @@ class Design {
   [[nodiscard]] const std::vector<Diagnostic>& warnings() const { return elaboration_->warnings; }
   [[nodiscard]] const std::vector<SourceFile>& files_read() const { return elaboration_->files_read; }
   [[nodiscard]] const std::vector<std::string>& inouts() const { return elaboration_->inouts; }
+  [[nodiscard]] const std::vector<std::string>& uncounted() const { return elaboration_->uncounted; }
   /// With `top` filled in. A loaded design has none, and so cannot run on Icarus or Verilator.
   [[nodiscard]] const std::optional<DesignSources>& sources() const { return sources_; }
 
  private:
-  Design(Elaboration elaboration, std::optional<DesignSources> sources)
-      : elaboration_(std::make_shared<Elaboration>(std::move(elaboration))), sources_(std::move(sources)) {}
+  Design(Elaboration elaboration, std::optional<DesignSources> sources, CoverKinds marked = {})
+      : elaboration_(std::make_shared<Elaboration>(std::move(elaboration))),
+        sources_(std::move(sources)),
+        marked_(marked) {}
 
   std::shared_ptr<const Elaboration> elaboration_;
   std::optional<DesignSources> sources_;
+  CoverKinds marked_;
   bool has_four_states_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include "sim/stimulus/stimulus_files.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
+#include "workflows/coverage/graph_counters.h"
 #include "workflows/faults/sites.h"
 #include "workflows/run/dump.h"
 #include "workflows/run/lane_files.h"
@@ -47,13 +48,12 @@ void check_options(const Setup& setup, const RunOptions& options) {
     throw input_error("conflicting-options", "", "--max-failures and --shard exclude each other",
                       "a shard cannot know how many lanes before its own have failed");
   if (setup.backend && is_reference(*setup.backend) &&
-      !(options.dumps.empty() && options.coverage.empty() && options.fault.empty()))
+      !(options.dumps.empty() && !options.coverage.is_wanted() && options.fault.empty()))
     throw input_error("own-backends-only", "",
                       fmt::format("{} cannot do --dump, --coverage or --fault", backend_name(*setup.backend)),
                       "leave out --backend");
-  std::vector<fs::path> later = options.coverage;
-  later.insert(later.end(), {options.vcd, options.fst, options.saved_stimulus});
-  for (const fs::path& path : later)
+  options.coverage.check();
+  for (const fs::path& path : {options.vcd, options.fst, options.saved_stimulus})
     if (!path.empty() && !fs::is_other(path)) const OutputFile trial(path);
 }
 
@@ -105,7 +105,7 @@ class Run {
   Run(const Design& design, const Setup& setup, const RunOptions& options, Monitor& monitor)
       : design_(design), setup_(setup), options_(options), monitor_(monitor) {
     const bool has_signals = !netlist_.inputs.empty() || !netlist_.outputs.empty() || !netlist_.nets.empty();
-    if (!has_signals && (options.has_waveform() || !options.coverage.empty()))
+    if (!has_signals && (options.has_waveform() || options.coverage.is_wanted()))
       throw input_error("bad-option",
                         !options.vcd.empty()  ? "--vcd"
                         : options.fst.empty() ? "--coverage"
@@ -129,11 +129,11 @@ class Run {
     const bool is_ours = !setup_.backend || !is_reference(*setup_.backend);
     const bool shows_prints = is_ours && stimulus_.lanes == 1;
     ModelOptions model_options = setup_.model;
-    model_options.counts_toggles = !options_.coverage.empty();
+    model_options.counts_toggles = kinds_.has(CoverKind::Toggle);
     const Alteration add_effects = [&](Graph& graph) {
       if (shows_prints) prints_.attach(graph, Effect::Log);
       failures_.attach(graph, Effect::AtStop);
-      if (model_options.counts_toggles) counters_.attach(graph);
+      counters_.attach(graph);
       dumps.attach(graph);
     };
     const Model model(design_, model_options, is_ours ? add_effects : nullptr);
@@ -145,7 +145,6 @@ class Run {
       monitor_.note(
           {Severity::Note, "display-ignored", "",
            "$display and $write print only when one lane runs, on one of verilane's own back ends"});
-    for (const fs::path& path : options_.coverage) write_coverage(path, result.coverage, result.top);
     return result;
   }
 
@@ -184,7 +183,7 @@ class Run {
     result.cut_short = result.effort.lanes < stimulus.lanes;
     result.verdicts = judge.conclude(result.effort.lanes);
     rows->finish();
-    if (options_.coverage.empty()) return result;
+    if (result.cut_short && !options_.coverage.is_wanted()) return result;
 
     // Counts are sums over whole frames, so those of lanes past the limit on failures cannot be taken out
     // again.
@@ -196,7 +195,9 @@ class Run {
                setup_.engine, recount, monitor_);
       sink.toggles = std::move(recount.toggles);
     }
-    result.coverage = counters_.points(std::move(sink.toggles));
+    result.coverage = counters_.coverage(std::move(sink.toggles));
+    result.coverage.is_counted = options_.coverage.is_wanted();
+    if (!options_.coverage.exclusions.empty()) result.coverage.exclude(options_.coverage.exclusions);
     return result;
   }
 
@@ -230,7 +231,10 @@ class Run {
   bool by_lane_ = false;  ///< As in the full run, whatever this shard has of it.
   Messages prints_ = Messages::prints(netlist_);
   Messages failures_ = Messages::failures(netlist_);
-  CoverCounters counters_{netlist_};
+  const CoverKinds kinds_ = options_.coverage.kinds_for(program::Reading::Run);
+  GraphCounters counters_{
+      design_, kinds_,
+      options_.coverage.is_wanted() && (setup_.shard || options_.coverage.needs_witnesses())};
 };
 
 }  // namespace

@@ -12,8 +12,8 @@ struct RunOptions {
   fs::path junit;
   std::optional<uint64_t> max_failures;
   std::vector<std::string> dumps;  ///< `MEMORY=DIR`
-  std::vector<fs::path> coverage;  ///< `.html`, or else for `verilator_coverage`.
-  std::string fault;               ///< As `faults` names it.
+  CoverageOptions coverage;  ///< The design must have been opened for its kinds. The caller writes its files.
+  std::string fault;         ///< As `faults` names it.
   bool tune = false;
 
   // These show the earliest lane of the first group that fails, or else the first lane.
@@ -33,7 +33,7 @@ struct RunResult {
   uint64_t assertions = 0;
   uint64_t assumptions = 0;
   Verdicts verdicts;
-  std::vector<CoverPoint> coverage;
+  Coverage coverage;
 };
 
 /// Whether rows go to that file as arrays, and not as CSV.

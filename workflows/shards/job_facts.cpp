@@ -61,6 +61,13 @@ class FactList {
     return add(std::move(name), fmt::to_string(fmt::join(values, " ")));
   }
 
+  FactList& add(const CoverageOptions& options, program::Reading reading) {
+    // Stored shards lack these two.
+    if (options.kinds || !options.lcov.empty()) add("--coverage-kinds", options.kinds_for(reading).text());
+    if (!options.exclusions.empty()) add("--coverage-exclude", checksum_of_file(options.exclusions));
+    return add("--coverage", options.is_wanted());
+  }
+
   FactList& add(const FaultOptions& options) {
     if (options.further.memories) add("--memories", true);  // Stored shards lack it.
     return add("--model", options.model == FaultModel::Stuck ? "stuck" : "seu")
@@ -120,7 +127,7 @@ FactList bench_facts(std::string_view command, const Testbench& bench, const Sim
 std::vector<Setting> job_facts(const Design& design, const Setup& setup, const RunOptions& options) {
   return FactList("run", design, setup)
       .add("--fault", options.fault)
-      .add("--coverage", !options.coverage.empty())
+      .add(options.coverage, program::Reading::Run)
       .facts;
 }
 
@@ -138,7 +145,7 @@ std::vector<Setting> job_facts(const Design& design, const Setup& setup, const F
 }
 
 std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& options) {
-  return bench_facts("sim", bench, options).facts;
+  return bench_facts("sim", bench, options).add(options.coverage, program::Reading::Sim).facts;
 }
 
 std::vector<Setting> job_facts(const Testbench& bench, const SimOptions& job, const FaultOptions& options) {

@@ -43,12 +43,12 @@ void add_verdicts(Verdicts& whole, const Verdicts& next) {
 
 bool add_result(RunResult& whole, const RunResult& next) {
   if (whole.verdicts.endings.size() != next.verdicts.endings.size() ||
-      whole.coverage.size() != next.coverage.size())
+      whole.coverage.points.size() != next.coverage.points.size())
     return false;
   add_effort(whole.effort, next.effort);
   keep_longest(whole.prepare_seconds, next.prepare_seconds);
   add_verdicts(whole.verdicts, next.verdicts);
-  for (size_t i = 0; i < next.coverage.size(); ++i) whole.coverage[i].count += next.coverage[i].count;
+  whole.coverage.sums.add(next.coverage.sums);
   return true;
 }
 
@@ -70,6 +70,11 @@ bool add_result(FaultResult& whole, const FaultResult& next) {
 }
 
 bool add_result(SimResult& whole, const SimResult& next) {
+  // A shard that was cut short may have no points.
+  if (whole.coverage.points.size() != next.coverage.points.size() && !whole.cut_short && !next.cut_short)
+    return false;
+  if (whole.coverage.points.size() == next.coverage.points.size())
+    whole.coverage.sums.add(next.coverage.sums);
   add_effort(whole.effort, next.effort);
   add_counts(whole.counts, next.counts);
   whole.cut_short |= next.cut_short;
@@ -92,6 +97,14 @@ void add_outcome(ShardRecord& whole, const ShardRecord& next, const std::string&
     throw input_error("bad-shard", where, "the record does not fit those of the shards before it");
 }
 
+void prepare_merged(Coverage& coverage, const CoverageOptions& options) {
+  options.check();
+  if (!options.lcov.empty() && std::ranges::none_of(coverage.points, &Point::is_code))
+    throw input_error("conflicting-options", "--lcov", "no line or branch was counted",
+                      "run with --coverage-kinds line,branch");
+  if (!options.exclusions.empty()) coverage.exclude(options.exclusions);
+}
+
 ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
   std::optional<ShardRecord> whole;
   std::vector<bool> has_lanes;
@@ -102,12 +115,14 @@ ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
     if (whole) add_outcome(*whole, record, shard.record);
     if (!whole) whole = std::move(record);
   }
-  const auto* run = std::get_if<RunResult>(&whole->outcome);
-  const auto* sim = std::get_if<SimResult>(&whole->outcome);
+  auto* run = std::get_if<RunResult>(&whole->outcome);
+  auto* sim = std::get_if<SimResult>(&whole->outcome);
   if (run == nullptr && sim == nullptr && !options.junit.empty())
     throw input_error("conflicting-options", "--junit", "only the shards of run and sim have test cases");
-  if (!options.coverage.empty() && (run == nullptr || run->coverage.empty()))
+  Coverage* coverage = run != nullptr ? &run->coverage : sim != nullptr ? &sim->coverage : nullptr;
+  if (options.coverage.is_wanted() && (coverage == nullptr || !coverage->is_counted))
     throw input_error("conflicting-options", "--coverage", "the shards were run without --coverage");
+  if (coverage != nullptr) prepare_merged(*coverage, options.coverage);
 
   // Each step waits until all have found their files.
   std::vector<std::function<void()>> steps;
@@ -134,7 +149,6 @@ ShardRecord merge_shards(const ShardSet& set, const MergeOptions& options) {
                  sim != nullptr ? Verdicts{.counts = sim->counts} : run->verdicts, file);
     });
   for (const auto& step : steps) step();
-  for (const fs::path& path : options.coverage) write_coverage(path, run->coverage, run->top);
   return std::move(*whole);
 }
 

@@ -13,9 +13,12 @@ struct MergeOptions {
   fs::path rows;  ///< `.npz` or CSV, as the shards wrote them.
   fs::path summary;
   fs::path junit;
-  std::vector<fs::path> coverage;
+  CoverageOptions coverage;           ///< The caller writes its files.
   std::optional<ResultKind> printed;  ///< The CSV files to join on standard output.
 };
+
+/// Refuses what the options ask of it in vain, and takes out what they exclude.
+void prepare_merged(Coverage& coverage, const CoverageOptions& options);
 
 /// Writes the files that one run of the whole job would have, and gives that run's record. It reads one shard
 /// at a time, and writes nothing until it has checked all that it needs.

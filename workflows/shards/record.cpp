@@ -29,11 +29,36 @@ void list_fields(auto& io, LaneEnd& it) {
 }
 void list_fields(auto& io, EndGroup& it) { io(it.lanes, it.earliest); }
 void list_fields(auto& io, Verdicts& it) { io(it.endings, it.counts, it.groups, it.failures); }
-void list_fields(auto& io, CoverPoint& it) {
-  io(it.kind, it.name, it.bit, it.where, it.count);
-  if (io.version > kFirstVersion) return io(it.scope_length);
-  it.scope_length = it.name.rfind('.') + 1;
+void list_fields(auto& io, Point& it) {
+  io(it.kind, it.name, it.scope, it.module, it.where, it.column, it.lines, it.goal);
 }
+void list_fields(auto& io, Coverage& it) {
+  io(it.is_counted, it.points, it.sums.counts, it.sums.witnesses.lanes);
+}
+
+/// As the first version has it.
+struct OldPoint {
+  Point::Kind kind = Point::Kind::Cover;
+  std::string path;  ///< Below the top.
+  std::optional<uint32_t> bit;
+  std::string where;
+  uint64_t count = 0;
+};
+void list_fields(auto& io, OldPoint& it) { io(it.kind, it.path, it.bit, it.where, it.count); }
+
+Coverage coverage_of(const std::vector<OldPoint>& points, const std::string& top) {
+  Coverage coverage{.is_counted = !points.empty()};
+  for (const OldPoint& old : points) {
+    const std::string path = top + '.' + old.path;
+    const size_t dot = path.rfind('.');
+    coverage.points.push_back({old.kind,
+                               path.substr(dot + 1) + (old.bit ? fmt::format("[{}]", *old.bit) : ""),
+                               path.substr(0, dot), top, old.where});
+    coverage.sums.counts.push_back(old.count);
+  }
+  return coverage;
+}
+
 void list_fields(auto& io, NamedValue& it) { io(it.name, it.value); }
 void list_fields(auto& io, Counterexample& it) { io(it.lane, it.cycle, it.inputs, it.first, it.second); }
 void list_fields(auto& io, Effort& it) {
@@ -42,7 +67,11 @@ void list_fields(auto& io, Effort& it) {
      stats.compute_seconds, stats.pipeline_seconds);
 }
 void list_fields(auto& io, RunResult& it) {
-  io(it.effort, it.top, it.prepare_seconds, it.assertions, it.assumptions, it.verdicts, it.coverage);
+  io(it.effort, it.top, it.prepare_seconds, it.assertions, it.assumptions, it.verdicts);
+  if (io.version > kFirstVersion) return io(it.coverage);
+  std::vector<OldPoint> points;
+  io(points);
+  it.coverage = coverage_of(points, it.top);
 }
 void list_fields(auto& io, EquivResult& it) { io(it.effort, it.vectors, it.conclusive, it.counterexample); }
 void list_fields(auto& io, FaultResult& it) {
@@ -54,7 +83,7 @@ void list_fields(auto& io, SimEnd& it) {
 void list_fields(auto& io, SimGroup& it) { io(it.lanes, it.earliest); }
 void list_fields(auto& io, SimResult& it) {
   auto precision = static_cast<uint32_t>(it.precision + kFinestPrecision);
-  io(it.effort, it.top, precision, it.cut_short, it.counts, it.groups, it.failures);
+  io(it.effort, it.top, precision, it.cut_short, it.counts, it.groups, it.failures, it.coverage);
   it.precision = static_cast<int>(std::min(precision, 2U * kFinestPrecision)) - kFinestPrecision;
 }
 void list_fields(auto& io, ShardRecord& it) {
@@ -64,7 +93,7 @@ void list_fields(auto& io, ShardRecord& it) {
 
 constexpr ResultKind last_of(ResultKind) { return ResultKind::Other; }
 constexpr Verdict last_of(Verdict) { return Verdict::TimedOut; }
-constexpr CoverPoint::Kind last_of(CoverPoint::Kind) { return CoverPoint::Kind::Cover; }
+constexpr Point::Kind last_of(Point::Kind) { return Point::Kind::Antecedent; }
 constexpr BackendKind last_of(BackendKind) { return kBackendKinds.back(); }
 
 class FieldWriter {
@@ -107,10 +136,10 @@ class FieldWriter {
     number(field.size());
     for (T& item : field) put(item);
   }
-  template <class T>
-  void put(std::map<std::string, T>& field) {
+  template <class Key, class T>
+  void put(std::map<Key, T>& field) {
     number(field.size());
-    for (std::pair<std::string, T> entry : field) (*this)(entry.first, entry.second);
+    for (std::pair<Key, T> entry : field) (*this)(entry.first, entry.second);
   }
   void put(JobOutcome& field) {
     number(field.index());
@@ -159,9 +188,9 @@ class FieldReader {
   void get(std::vector<T>& field) {
     for (uint64_t left = number(); in_ && left > 0; --left) get(field.emplace_back());
   }
-  template <class T>
-  void get(std::map<std::string, T>& field) {
-    std::string key;
+  template <class Key, class T>
+  void get(std::map<Key, T>& field) {
+    Key key{};
     for (uint64_t left = number(); in_ && left > 0; --left) {
       get(key);
       get(field[key]);
@@ -181,6 +210,13 @@ class FieldReader {
   std::istringstream in_;
 };
 
+bool is_sound(const Coverage& coverage) {
+  const size_t points = coverage.points.size();
+  return coverage.sums.counts.size() == points &&
+         std::ranges::all_of(coverage.sums.witnesses.lanes,
+                             [&](const auto& lane) { return lane.second.width() == points; });
+}
+
 bool is_sound(const ShardRecord& record) {
   if (record.shard.count > Shard::kMost || record.shard.index >= record.shard.count ||
       record.beside >= record.files.size() || record.words.empty())
@@ -188,16 +224,14 @@ bool is_sound(const ShardRecord& record) {
   if (const auto* equiv = std::get_if<EquivResult>(&record.outcome))
     return !equiv->counterexample ||
            equiv->counterexample->first.size() == equiv->counterexample->second.size();
+  if (const auto* sim = std::get_if<SimResult>(&record.outcome)) return is_sound(sim->coverage);
   const auto* run = std::get_if<RunResult>(&record.outcome);
   const auto is_known = [&](const LaneEnd& end) {
     return !end.ending || *end.ending < run->verdicts.endings.size();
   };
-  return run == nullptr || (std::ranges::all_of(run->coverage,
-                                                [](const CoverPoint& point) {
-                                                  return point.scope_length <= point.name.size();
-                                                }) &&
-                            std::ranges::all_of(run->verdicts.failures, is_known) &&
-                            std::ranges::all_of(run->verdicts.groups, is_known, &EndGroup::earliest));
+  return run == nullptr ||
+         (is_sound(run->coverage) && std::ranges::all_of(run->verdicts.failures, is_known) &&
+          std::ranges::all_of(run->verdicts.groups, is_known, &EndGroup::earliest));
 }
 
 }  // namespace

@@ -147,6 +147,7 @@ class BenchRun {
 
   /// Returns false if this machine or the compiler fails it.
   bool tries(Isa isa) {
+    const uint64_t first = left_.first;
     try {
       compile_and_run(isa);
       return true;
@@ -154,6 +155,8 @@ class BenchRun {
       const std::string& name = error.diagnostic().name;
       if (!is_compiling_ && (isa != Isa::Cuda || (name != "gpu-failed" && name != "out-of-memory"))) throw;
       if (error.fault() != Fault::Environment && name != "too-large") throw;
+      if (left_.first != first && plan_.bench.counters.size != 0)
+        throw;  // The counts of those lanes are lost.
       monitor_.note(isa == Isa::Cuda ? cpu_instead(error)
                                      : Diagnostic{Severity::Note, "interpreter-instead", "",
                                                   "interpreting, since " + error.diagnostic().message});

@@ -17,7 +17,9 @@ lockstep::Plan plan_kernel(const SimPlan& plan, Isa isa, uint32_t lanes) {
       .stop_passes = options.stop_passes,
       .has_company = lanes > 1 && !plan.is_alone(),
       .has_vectors = lanes > 1 && isa != Isa::Cuda,
-      .limits = plan.limits()};
+      .limits = plan.limits(),
+      .counters = plan.bench.counters.size != 0 ? &plan.bench.counters : nullptr,
+      .witnesses = plan.has_witnesses()};
   lockstep::Plan kernel;
   on_large_stack([&] { kernel = lockstep::lower(make_sequence(plan.bench.program, wishes), isa, lanes); });
   if (const std::optional<std::string> defect = find_defect(kernel))
@@ -40,6 +42,7 @@ void run_compiled(const SimPlan& plan, const lockstep::Plan& kernel, const Proce
       .seeds = plan.seeds(),
       .timeout = plan.timeout().value_or(UINT64_MAX),
       .heap_bytes = plan.limits().heap_bytes,
+      .counters = plan.bench.counters.size,
       .most_at_once = plan.options.logs.empty() ? UINT32_MAX : kMostLogged,
       .may_run_again = takers.console == nullptr && (range.count > 1 || !plan.foreign->has_effects())};
   for (const SimTest& test : plan.tests()) lanes.test_seeds.push_back(plan.seed_of(test));

@@ -15,6 +15,8 @@ struct LaneTakers {
   std::function<void(uint64_t lane, const Error&)> take_error = [](uint64_t lane, const Error& error) {
     throw in_lane(lane, error);
   };
+  /// Is given the counters of all the lanes of a kernel's run, if that comes to its end.
+  std::function<void(const Sums&)> take_sums = [](const Sums&) {};
 };
 
 /// `lanes` is the size of a group. Throws an input error if it is too large to compile.

@@ -304,6 +304,12 @@ class World final : public lockstep::Outside {
 
   vl::Answer answer(uint64_t lane, uint64_t time, const Question& question,
                     std::span<const uint32_t> operands, std::vector<uint32_t>& value) override {
+    if (question.purpose == Question::Purpose::Reached) {
+      const std::scoped_lock lock(mutex_);
+      reached_.try_emplace(lane, plan_.bench.counters.size)
+          .first->second.insert(uint64_t{32} * operands[0], Bits(32, operands[1]));
+      return vl::Answer::Given;
+    }
     CompiledLane& host = host_of(lane);
     if (question.instruction.code == Asked::Open && !std::exchange(host.has_files, true) &&
         ++with_files_ > most_with_files_)
@@ -360,6 +366,17 @@ class World final : public lockstep::Outside {
     takers_.take(last_);
   }
 
+  void add(std::span<const vl::Sum> sums) override {
+    const std::scoped_lock lock(mutex_);
+    sums_.counts.resize(sums.size());
+    for (size_t i = 0; i < sums.size(); ++i) sums_.counts[i] += sums[i].count;
+  }
+
+  void finish() override {
+    sums_.witnesses.add({std::move(reached_)});
+    takers_.take_sums(sums_);
+  }
+
   void look_in() override {
     if (takers_.console != nullptr && !hosts_.empty()) hosts_.begin()->second->flush_if_stale();
     takers_.look_in();
@@ -403,6 +420,8 @@ class World final : public lockstep::Outside {
   std::unordered_map<uint64_t, std::unique_ptr<CompiledLane>>
       hosts_;  ///< Of the lanes that have asked anything.
   std::unordered_map<uint64_t, Concluded> concluded_;
+  Sums sums_;
+  std::map<uint64_t, Bits> reached_;  ///< Of the lanes that were witnesses for a while.
   /// Most lanes ask nothing, and end as the one before did.
   LaneResult last_;
   std::optional<std::tuple<size_t, vl::End, uint32_t>> last_kind_;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <unordered_map>
 
 #include "codegen/ir/interpret/files.h"
 #include "workflows/sim/waves.h"
@@ -20,11 +22,67 @@ struct ShownProgram {
     };
     if (bench.four_state &&
         (wishes.waveform != nullptr || (wishes.dumps && std::ranges::any_of(bench.program.routines, dumps))))
-      states = make_plain_in_four_states(own.emplace(*bench.four_state), {.shows_all = true});
+      std::tie(states, counters) = bench.make_plain(own.emplace(*bench.four_state), {.shows_all = true});
   }
 
   std::optional<program::Program> own;
   program::FourStates states;
+  program::Counters counters;
+};
+
+/// Counts the changes of the watched bits, and reads the other counters at the end.
+class LaneCounters {
+ public:
+  LaneCounters(const program::Program& program, const program::Counters& counters,
+               program::Simulation& simulation)
+      : counters_(counters), simulation_(simulation), counts_(counters.size) {
+    for (uint32_t counter = counters.first_change; const program::VariableId variable : counters.watched) {
+      simulation.watch(variable);
+      watched_[variable] = {counter, Bits(program[variable].type.number)};
+      counter += 2 * program[variable].type.number;
+    }
+  }
+
+  void sample(std::span<const program::Extent> changed) {
+    if (is_closed_) return;
+    if (std::exchange(is_first_, false))
+      for (const program::VariableId variable : counters_.watched) sample(variable);
+    for (const program::Extent& extent : changed) sample(extent.variable);
+  }
+
+  void close() {
+    if (std::exchange(is_closed_, true)) return;
+    for (uint32_t i = 0; i < counters_.first_flag; ++i)
+      counts_[i] = simulation_.read({counters_.counts, 32 * i, 32 * i + 32}).low_word();
+    for (uint32_t i = 0; i < counters_.first_change - counters_.first_flag; ++i)
+      counts_[counters_.first_flag + i] = simulation_.read({counters_.flags, i, i + 1}).low_word();
+  }
+
+  /// Empty unless it was closed.
+  std::vector<uint64_t> take() { return is_closed_ ? std::move(counts_) : std::vector<uint64_t>(); }
+
+ private:
+  void sample(program::VariableId variable) {
+    const auto found = watched_.find(variable);
+    if (found == watched_.end()) return;
+    auto& [first, before] = found->second;
+    Bits now = simulation_.read(variable);
+    for (size_t word = 0; word < now.words().size(); ++word)
+      for (uint64_t changes = now.words()[word] ^ before.words()[word]; changes != 0;
+           changes &= changes - 1) {
+        const size_t bit = 64 * word + std::countr_zero(changes);
+        ++counts_[first + 2 * bit + (before.bit(bit) ? 1 : 0)];
+      }
+    before = std::move(now);
+  }
+
+  const program::Counters& counters_;
+  program::Simulation& simulation_;
+  std::vector<uint64_t> counts_;
+  std::unordered_map<program::VariableId, std::pair<uint32_t, Bits>>
+      watched_;  ///< Its first counter, and its last value.
+  bool is_first_ = true;
+  bool is_closed_ = false;
 };
 
 class InterpretedLane final : public LaneHost {
@@ -59,7 +117,10 @@ class InterpretedLane final : public LaneHost {
                           path_of(program_, large[0]))});
     }
     dump_files_.act(program::FileAction::Flush, 0);
-    return conclude(is_cut_short);
+    if (outcome().end != program::Outcome::End::Stuck) counters_.close();
+    LaneResult result = conclude(is_cut_short);
+    result.counts = counters_.take();
+    return result;
   }
 
   std::FILE* open(const std::string& name, const std::string& mode, const std::string& where) override {
@@ -108,6 +169,8 @@ class InterpretedLane final : public LaneHost {
     constexpr uint32_t kStepsBetweenLooks = 16;
     if (waves_) waves_->end_step(changed);
     if (dump_) dump_->end_step(changed);
+    if (outcome().end == program::Outcome::End::None) counters_.sample(changed);
+    if (has_failed() && outcome().end != program::Outcome::End::Stuck) counters_.close();
     if (!wishes_.goes_on && has_failed()) throw Decided();
     if (++steps_ % kStepsBetweenLooks != 0) return;
     flush_if_stale();
@@ -128,6 +191,7 @@ class InterpretedLane final : public LaneHost {
 
   ShownProgram shown_;
   program::Simulation simulation_;
+  LaneCounters counters_{simulated(), shown_.own ? shown_.counters : plan_.bench.counters, simulation_};
   std::unique_ptr<WaveFile> dump_file_;
   std::optional<Waves> waves_;  // Of `--vcd` and `--fst`.
   std::optional<Waves> dump_;   // Of $dumpvars.

@@ -35,6 +35,7 @@ struct LaneResult {
   SimEnd end;
   std::vector<Diagnostic> warnings;  ///< Those that no console has shown.
   std::unique_ptr<TempDir> log;      ///< If the lane is to have a folder in `--logs`.
+  std::vector<uint64_t> counts;  ///< Its counters, unless a kernel has summed them with those of other lanes.
 };
 
 /// Whether it says that a lane passed a bound on its memory or its calls, which concerns no other lane.

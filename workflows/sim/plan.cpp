@@ -39,6 +39,10 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
       if (pattern.empty() || pattern.find('\n') != std::string::npos)
         throw input_error("bad-option", patterns == &options.fail_texts ? "--fail-text" : "--pass-text",
                           "a pattern is some text within one line");
+  if (options.coverage.is_wanted() && options.backend && is_reference(*options.backend))
+    throw input_error("own-backends-only", "",
+                      fmt::format("{} cannot count coverage", backend_name(*options.backend)),
+                      "leave out --backend");
   if (!options.timeout.empty()) timeout_ = bench.ticks_in(options.timeout, "--timeout");
   if (timeout_ == 0 && options.timeout.find_first_of("123456789") != std::string::npos)
     throw input_error("bad-option", "--timeout",
@@ -75,6 +79,7 @@ SimPlan::SimPlan(const Testbench& testbench, const SimOptions& given)
 
 LaneRange SimPlan::lanes() const {
   const uint64_t all = seeds_ * tests_.size();
+  if (options.range) return *options.range;
   if (options.shard) return {options.shard->first_of(all), options.shard->share_of(all)};
   return options.lane ? LaneRange{*options.lane, 1} : LaneRange{0, all};
 }

@@ -5,6 +5,7 @@
 #include "codegen/ir/interpret/simulation.h"
 #include "sim/stimulus/stimulus.h"
 #include "support/files.h"
+#include "workflows/coverage/coverage.h"
 #include "workflows/model/backends.h"
 #include "workflows/model/shard.h"
 #include "workflows/sim/foreign.h"
@@ -34,11 +35,13 @@ struct SimOptions {
   fs::path fst;
   fs::path logs;
   bool keep_logs = false;
+  CoverageOptions coverage;  ///< The bench must have been opened for its kinds. The caller writes its files.
 
   std::optional<BackendKind> backend;  ///< Empty for `auto`.
   EngineOptions engine;
   std::optional<Shard> shard;
-  bool is_part = false;  ///< Of a larger job, so that even a single lane is not alone.
+  std::optional<LaneRange> range;  ///< In place of all the lanes, or a shard's.
+  bool is_part = false;            ///< Of a larger job, so that even a single lane is not alone.
 };
 
 class SimPlan {
@@ -50,6 +53,9 @@ class SimPlan {
   [[nodiscard]] LaneRange lanes() const;
   /// Whether the whole job is one lane, which then has the console and writes its files where it says.
   [[nodiscard]] bool is_alone() const { return !options.shard && !options.is_part && lanes().count == 1; }
+  [[nodiscard]] bool has_witnesses() const {
+    return options.coverage.is_wanted() && (options.shard || options.coverage.needs_witnesses());
+  }
   [[nodiscard]] uint64_t seeds() const { return seeds_; }
   [[nodiscard]] std::span<const SimTest> tests() const { return tests_; }
   [[nodiscard]] size_t test_number(uint64_t lane) const { return lane / seeds_; }

@@ -20,7 +20,8 @@ namespace {
 class SimLedger {
  public:
   SimLedger(const SimPlan& plan, Monitor& monitor)
-      : bench_(plan.bench), options_(plan.options), monitor_(monitor) {
+      : bench_(plan.bench), options_(plan.options), monitor_(monitor), has_witnesses_(plan.has_witnesses()) {
+    options_.coverage.check();
     if (!options_.summary.empty())
       summary_.emplace(options_.summary).write("lane,verdict,time,reason,where,test,message\n");
     if (!options_.junit.empty()) {
@@ -36,6 +37,7 @@ class SimLedger {
       if (warned_.size() < kMostWarnings && warned_.insert(warning.name + warning.where).second)
         monitor_.note(warning);
     count(end);
+    sums.add_lane(end.lane, lane.counts, has_witnesses_);
     if (!options_.logs.empty()) keep_log(lane);
     if (summary_) add_row(end);
     if (cases_) add_case(end);
@@ -52,6 +54,7 @@ class SimLedger {
   }
 
   SimResult result;
+  Sums sums;
 
  private:
   void count(const SimEnd& end) {
@@ -98,6 +101,7 @@ class SimLedger {
   const Testbench& bench_;
   const SimOptions& options_;
   Monitor& monitor_;
+  const bool has_witnesses_;
   std::set<std::string> warned_;
   std::optional<OutputFile> summary_;
   SimEnd last_;
@@ -106,6 +110,19 @@ class SimLedger {
   std::optional<TempDir> scratch_;
   std::optional<OutputFile> cases_;  // The totals come first in the file, so these wait in another.
 };
+
+/// A kernel sums its lanes' counts as they end, so those past a limit on failures cannot be taken out again.
+Coverage counted_again(const SimPlan& plan, const Effort& effort) {
+  SimOptions options = plan.options;
+  options.range = {plan.lanes().first, effort.lanes};
+  options.is_part = true;
+  options.backend = effort.backend;
+  options.max_failures.reset();
+  options.summary = options.junit = options.vcd = options.fst = options.logs = "";
+  options.keep_logs = false;
+  Console silent;
+  return sim(plan.bench, options, silent).coverage;
+}
 
 }  // namespace
 
@@ -155,8 +172,10 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
     if (result.errors.size() == kMostErrors) throw Stop();
   };
   try {
-    run_bench(plan, {plan.is_alone() ? &console : nullptr, take, look_in, take_error}, console,
-              plan.is_alone() ? waveform.get() : nullptr, result.effort);
+    run_bench(plan,
+              {plan.is_alone() ? &console : nullptr, take, look_in, take_error,
+               [&](const Sums& sums) { ledger.sums.add(sums); }},
+              console, plan.is_alone() ? waveform.get() : nullptr, result.effort);
   } catch (const Stop&) {
     console.end_run();
     if (result.is_interrupted) return std::move(result);
@@ -169,6 +188,13 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
     std::ignore = interpret_lane(plan, lane, {.waveform = waveform.get()});
   }
   ledger.finish();
+  if (result.cut_short && options.coverage.is_wanted()) {
+    result.coverage = counted_again(plan, result.effort);
+  } else if (!result.cut_short && !is_reference(result.effort.backend)) {
+    result.coverage = Coverage::of(bench.counters.points, ledger.sums);
+    result.coverage.is_counted = options.coverage.is_wanted();
+    if (!options.coverage.exclusions.empty()) result.coverage.exclude(options.coverage.exclusions);
+  }
   if (bench.four_state && result.alone && result.alone->verdict == Verdict::Failed &&
       !is_reference(result.effort.backend) && !plan.foreign->has_effects())
     if (const std::optional<Diagnostic> origin = find_unknown_origin(plan, result.alone->lane))

@@ -25,6 +25,7 @@ struct SimResult {
   std::vector<SimGroup> groups;      ///< In the order of their first lanes.
   std::vector<SimEnd> failures;      ///< The first lanes that failed or timed out.
   std::optional<SimEnd> alone;       ///< If there was one lane, whose text went to the console.
+  Coverage coverage;
 
   [[nodiscard]] uint64_t count(Verdict verdict) const { return counts.at(static_cast<size_t>(verdict)); }
   [[nodiscard]] uint64_t failing() const { return count(Verdict::Failed) + count(Verdict::TimedOut); }

@@ -38,31 +38,42 @@ Testbench load_compiled(const DesignSources& given, const std::string& path) {
   return bench;
 }
 
-Testbench read_sources(const DesignSources& sources) {
-  SourceProgram read = read_program(sources, program::Reading::Sim);
+Testbench read_sources(const DesignSources& sources, CoverKinds kinds) {
+  SourceProgram read =
+      read_program(kinds.has_code() ? with_lines_marked(sources) : sources, program::Reading::Sim);
   return {std::move(read.program),  sources.plusargs,           {},
           std::move(read.warnings), std::move(read.files_read), sources};
 }
 
 }  // namespace
 
-Testbench Testbench::open(std::span<const std::string> arguments, bool has_four_states) {
+Testbench Testbench::open(std::span<const std::string> arguments, bool has_four_states, CoverKinds kinds) {
   const DesignArguments given = read_design_arguments(arguments);
   const std::vector<fs::path>& files = given.sources.files;
   const auto compiled = std::ranges::find_if(
       files, [](const fs::path& file) { return to_lower(file.native()).ends_with(".vlane"); });
   Testbench bench =
-      compiled == files.end() ? read_sources(given.sources) : load_compiled(given.sources, *compiled);
+      compiled == files.end() ? read_sources(given.sources, kinds) : load_compiled(given.sources, *compiled);
   bench.foreign = given.foreign;
   std::ranges::move(remarks_on(given, bench.files_read, ForeignCode(bench).imports_c()),
                     std::back_inserter(bench.warnings));
+  bench.kinds = kinds;
+  program::choose_marks(bench.program, kinds);
   if (has_four_states) {
     bench.four_state = std::make_shared<program::Program>(bench.program);
-    std::ignore = program::make_plain_in_four_states(bench.program, {});
+    bench.counters = bench.make_plain(bench.program, {}).second;
   } else {
     bench.program = program::make_plain(std::move(bench.program), bench.warnings);
+    bench.counters = program::add_counters(bench.program, kinds);
   }
   return bench;
+}
+
+std::pair<program::FourStates, program::Counters> Testbench::make_plain(
+    program::Program& copy, program::FourStateOptions options) const {
+  options.shows_all |= kinds.has(CoverKind::Toggle);
+  program::FourStates states = make_plain_in_four_states(copy, options);
+  return {std::move(states), add_counters(copy, kinds)};
 }
 
 void Testbench::start_at_random() {

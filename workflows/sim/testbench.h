@@ -4,6 +4,7 @@
 
 #include "codegen/frontend/design_arguments.h"
 #include "codegen/ir/vlane_file.h"
+#include "codegen/passes/plain/counters.h"
 #include "codegen/passes/plain/four_state.h"
 #include "support/design_sources.h"
 #include "support/diagnostic.h"
@@ -27,9 +28,16 @@ struct Testbench {
   /// In four states: the program before it was made plain, since a replay needs more of it.
   std::shared_ptr<const program::Program> four_state;
   ForeignSources foreign;
+  CoverKinds kinds;  ///< What its lanes count.
+  program::Counters counters;
 
   /// From the words of a command line: sources and their options, or a `.vlane` file; and plusargs.
-  [[nodiscard]] static Testbench open(std::span<const std::string> arguments, bool has_four_states = false);
+  [[nodiscard]] static Testbench open(std::span<const std::string> arguments, bool has_four_states = false,
+                                      CoverKinds kinds = {});
+
+  /// Makes a copy of `four_state` plain, with counters that are numbered as this bench's are.
+  [[nodiscard]] std::pair<program::FourStates, program::Counters> make_plain(
+      program::Program& copy, program::FourStateOptions options) const;
 
   /// The registers and memories that nothing initialises then start at values of each lane's own.
   void start_at_random();

@@ -35,7 +35,7 @@ class TracedLane final : public LaneHost {
   TracedLane(const SimPlan& plan, uint64_t lane)
       : LaneHost(plan, lane, nullptr),
         traced_(*plan.bench.four_state),
-        states_(make_plain_in_four_states(traced_, {.traces_origins = true})),
+        states_(plan.bench.make_plain(traced_, {.traces_origins = true}).first),
         simulation_(traced_, plan.simulation_of(lane), *this) {}
 
   std::optional<Diagnostic> run() {

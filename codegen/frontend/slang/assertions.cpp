@@ -5,15 +5,11 @@
 #include "codegen/frontend/slang/body.h"
 
 namespace verilane::lowering {
-namespace {
-
 std::string_view label_of(const ast::Statement& statement) {
   return statement.syntax != nullptr && statement.syntax->label != nullptr
              ? statement.syntax->label->name.valueText()
              : "";
 }
-
-}  // namespace
 
 void Body::judge(ast::AssertionKind kind, Value holds, const ast::Statement& statement,
                  const ast::Statement* if_true, const ast::Statement* if_false) {
@@ -24,6 +20,7 @@ void Body::judge(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     lowered = if_false != nullptr ? CheckKind::HandledAssume : CheckKind::Assume;
   const auto action = [this](const ast::Statement* given) {
     return [this, given] {
+      const Scoped unmarked(marks_lines_, false);
       if (given != nullptr) this->statement(*given);
     };
   };

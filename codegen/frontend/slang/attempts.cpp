@@ -23,6 +23,11 @@ class Attempts {
     states_ = std::move(*states);
     for (const ast::LocalAssertionVarSymbol* local : property.locals)
       local_bits_ += design_.width_of(local->getType());
+    if (!is_cover_ && std::ranges::any_of(states_, can_pass_untried, &temporal::State::step))
+      antecedent_ = design_.marks().add(
+          {.kind = Point::Kind::Antecedent,
+           .name = std::string(label_of(statement).empty() ? "assert" : label_of(statement))},
+          statement.sourceRange.start());
     add_variables();
     add_action();
   }
@@ -68,7 +73,13 @@ class Attempts {
     std::vector<Value> atoms;  ///< None for those that use local variables.
     VariableId failed = VariableId::None;
     VariableId passed = VariableId::None;
+    VariableId has_tried = VariableId::None;
   };
+
+  static bool can_pass_untried(const Step& step) {
+    return (step.kind == Step::Kind::Pass && !step.has_tried) ||
+           std::ranges::any_of(step.answers, can_pass_untried);
+  }
 
   VariableId add(std::string_view name, Type type) { return design_.add_hidden(name, *home_.scope_, type); }
   [[nodiscard]] Type count_type() const { return design_.is_sim() ? kInt : kBit; }
@@ -192,6 +203,7 @@ class Attempts {
       return b.when(
           holds, [&] { take(tick, group, step.answers[1]); }, [&] { take(tick, group, step.answers[0]); });
     }
+    if (step.has_tried && antecedent_) b.store(tick.has_tried, b.constant(1, 1));
     for (const Valuation valuation : step.made) value_of(tick, group, valuation);
     for (uint32_t i = 0; i < step.tallies; ++i) increase(b, tick.passed, group.count);
     if (step.kind == Step::Kind::Go) return go(tick, group, step);
@@ -253,6 +265,7 @@ class Attempts {
     Tick tick = {body, b, {}, b.temporary(count_type()), b.temporary(count_type())};
     for (const VariableId count : {tick.failed, tick.passed})
       b.store(count, b.constant(count_type().number, 0));
+    if (antecedent_) b.store(tick.has_tried = b.temporary(kBit), b.constant(1, 0));
     for (const ast::LocalAssertionVarSymbol* local : property_.locals)
       body.locals_[local] = b.temporary(design_.type_of(local->getType()));
     for (const Property::Atom& atom : property_.atoms)
@@ -262,11 +275,12 @@ class Attempts {
     const Value is_new = begins();
     const auto advance = [&] {
       move_on();
-      if (is_new == Value::None) return;
-      const Value is_on = b.invert(body.assertion_mode(AssertionMode::Off));
-      b.when(b.binary(Code::And, is_new, is_on), [&] {
-        take(tick, {states_.data(), b.constant(1, 1)}, states_[0].step);
-      });
+      if (is_new != Value::None)
+        b.when(b.binary(Code::And, is_new, b.invert(body.assertion_mode(AssertionMode::Off))), [&] {
+          take(tick, {states_.data(), b.constant(1, 1)}, states_[0].step);
+        });
+      if (antecedent_)
+        Marks::put(b, *antecedent_, {b.binary(Code::And, b.load(tick.has_tried), b.invert(disabled))});
     };
     if (!has_referee_) {
       b.when(b.invert(disabled), advance);
@@ -360,6 +374,7 @@ class Attempts {
   VariableId passed_ = VariableId::None;
   VariableId call_ = VariableId::None;  ///< It changes to wake the referee.
   RoutineId action_ = RoutineId::None;
+  std::optional<int64_t> antecedent_;  ///< The mark of a property that can hold with nothing tried.
   bool action_waits_ = false;
 };
 

@@ -347,7 +347,7 @@ class Explorer {
       return step.answers[0] == step.answers[1] ? step.answers[0] : step;
     }
     const bool has_tried = tells_vacuity_ && deriver.has_tried;
-    Step step = {.made = deriver.made, .tallies = deriver.tallies};
+    Step step = {.made = deriver.made, .tallies = deriver.tallies, .has_tried = deriver.has_tried};
     if (terms_[rest].kind == Kind::True || terms_[rest].kind == Kind::False) {
       step.kind = terms_[rest].kind == Kind::True ? Step::Kind::Pass : Step::Kind::Fail;
       step.is_vacuous = tells_vacuity_ && !has_tried;

@@ -93,6 +93,7 @@ struct Step {
   std::vector<Valuation> made;        ///< Those whose items have run on the way to an end.
   uint32_t tallies = 0;
   bool is_vacuous = false;  ///< No sequence has been tried so far, but those of antecedents.
+  bool has_tried = false;   ///< One has been, at this tick or perhaps an earlier one.
   bool operator==(const Step&) const = default;
 };
 

@@ -30,6 +30,8 @@ struct Driver {
 /// Whether it extends a literal such as `'hz`, which slang would fill with zeros above 32 bits (IEEE
 /// 1800, 5.7.1).
 [[nodiscard]] bool widens_unknown(const ast::Expression& expression);
+/// Empty if it has none.
+[[nodiscard]] std::string_view label_of(const ast::Statement& statement);
 /// The scope that an argument of a system task names, or null.
 [[nodiscard]] const ast::Scope* scope_named(const ast::Expression& expression);
 
@@ -90,6 +92,10 @@ class Body {
   // statements.cpp
   void statement(const ast::Statement& statement);
 
+  // marks.cpp
+  /// The `?:` that the right side of an assignment is, and those that its arms are, count as branches.
+  void mark_choices_in(const ast::Expression& right);
+
   // calls.cpp
   Routine subroutine(const ast::SubroutineSymbol& symbol);
 
@@ -105,6 +111,7 @@ class Body {
   friend class Planner;
   friend class Randomizer;
   friend class Sampler;
+  friend class Covergroups;
   using Put = std::function<void(Value place, Value value)>;
   using Visit = std::function<void(Value element, Value index)>;
   struct Message;
@@ -120,6 +127,16 @@ class Body {
   struct Iterator {
     Value element;
     Value index;
+  };
+  struct Stretch {
+    slang::SourceLocation head;  ///< What begins it, such as `always` or `if`.
+    std::optional<int64_t> mark;
+    size_t start = 0;  ///< The mark's instruction.
+    size_t seen = 0;   ///< None of the instructions before this one ends it.
+  };
+  struct Choice {
+    const ast::Expression* expression = nullptr;
+    Value is_reached = Value::None;  ///< None if it always is.
   };
 
   // expressions.cpp
@@ -322,6 +339,19 @@ class Body {
   Value past(const ast::Expression& expression, int64_t cycles, const ast::Expression* gate,
              const ast::Expression* clock);
 
+  // marks.cpp
+  int64_t add_mark(Point::Kind kind, std::string name, slang::SourceLocation where,
+                   Value is_reached = Value::None);
+  void add_lines(int64_t mark, slang::SourceLocation head, slang::SourceRange range);
+  bool is_marked(const ast::Statement& body);
+  /// Lowers the body of a process, a subroutine or a loop.
+  void marked_block(slang::SourceLocation head, const ast::Statement& body);
+  std::optional<int64_t> marked_arm(Point::Kind kind, std::string name, slang::SourceLocation head,
+                                    const ast::Statement* body, const std::function<void()>& lower);
+  bool has_stretch_ended();
+  void mark_statement(const ast::Statement& statement);
+  std::array<Choice, 2> mark_choice(const ast::ConditionalExpression& expression, Value condition);
+
   // attempts.cpp
   void check_property(const ast::ConcurrentAssertionStatement& statement);
 
@@ -407,6 +437,11 @@ class Body {
   std::function<Value(const ast::Expression&)> stand_in_;
   std::vector<std::pair<const ast::Expression*, const ast::InstanceSymbol*>> instances_;
   bool is_printing_object_ = false;
+  bool marks_lines_ = false;
+  Stretch stretch_;
+  Choice choice_;
+  slang::SourceLocation statement_;  ///< The start of the innermost.
+  const ast::Statement* else_if_ = nullptr;
   bool is_assertion_ = false;  ///< The process is a concurrent assertion, and so waits for its clock itself.
   bool only_reads_ = false;    ///< A place is wanted only for what it holds.
   bool samples_ = false;       ///< Static variables are read as they were when the time step began.

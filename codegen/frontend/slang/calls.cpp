@@ -2,6 +2,7 @@
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/ir/program/foreign.h"
+#include "codegen/frontend/slang/covergroups.h"
 
 namespace verilane::lowering {
 
@@ -60,7 +61,7 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
   if (symbol.flags.has(ast::MethodFlags::Constructor)) begin_constructor(*owner_of(symbol));
   named_block(symbol, [&](Value end) {
     return_block_ = end;
-    statement(symbol.getBody());
+    marked_block(symbol.location, symbol.getBody());
   });
   for (const auto& [formal, parameter] : copied)
     if (is_output(*formal)) b_.store(parameter, b_.load(place_of(*formal)));
@@ -72,6 +73,7 @@ Routine Body::subroutine(const ast::SubroutineSymbol& symbol) {
 Value Body::call(const ast::CallExpression& call) {
   if (call.isSystemCall()) return system_call(call);
   const ast::SubroutineSymbol& named = *std::get<0>(call.subroutine);
+  if (Covergroups::owns(named)) return design_.covergroups().call(*this, call);
   if (owner_of(named) != nullptr) return method_call(call);
   const ast::Expression* handle = call.thisClass();
   if (handle != nullptr && !handle->type->isVirtualInterface())

@@ -36,6 +36,12 @@ const ast::PortSymbol* port_of(const ast::ValueSymbol& symbol) {
   return reference == nullptr ? nullptr : reference->port.get();
 }
 
+/// An `int` or a handle is a bench's own affair, and no signal.
+bool is_made_of_bits(const ast::Type& type) {
+  if (type.isUnpackedArray()) return is_made_of_bits(*type.getArrayElementType());
+  return type.isUnpackedStruct() || (type.isIntegral() && !type.isPredefinedInteger());
+}
+
 bool holds_net(const ast::Expression& target) {
   if (const auto* parts = target.as_if<ast::ConcatenationExpression>())
     return std::ranges::any_of(parts->operands(),
@@ -229,6 +235,8 @@ VariableId Design::add_variable(const ast::ValueSymbol& symbol, Lifetime lifetim
                        .lifetime = lifetime,
                        .is_four_state = type.isFourState(),
                        .location = location()};
+  variable.is_uncounted = lifetime == Lifetime::Static &&
+                          (marks_.is_off(symbol.location) || (is_sim() && !is_made_of_bits(type)));
   if (variable.type.is_bits()) variable.shape = shape_of(type);
   if (const auto* net = symbol.as_if<ast::NetSymbol>()) {
     if (!type.isFloating()) variable.net = net_of(*this, net->netType);

@@ -11,6 +11,7 @@
 
 #include "codegen/frontend/slang/cell_instances.h"
 #include "codegen/frontend/slang/classes/findings.h"
+#include "codegen/frontend/slang/marks.h"
 #include "codegen/frontend/slang/repairs.h"
 #include "codegen/ir/program/builder.h"
 #include "support/design_sources.h"
@@ -97,16 +98,18 @@ inline constexpr auto kToolTasks =
 [[nodiscard]] bool is_in_stream_order(const ast::Type& type);
 
 class Heap;
+class Covergroups;
 
 class Design {
  public:
   Design(ast::Compilation& compilation, Repairs& repairs, Program& program,
-         std::vector<Diagnostic>& diagnostics, AssertionPolicy assertions)
+         std::vector<Diagnostic>& diagnostics, AssertionPolicy assertions, bool marks_lines)
       : compilation_(compilation),
         repairs_(repairs),
         tables_(program),
         diagnostics_(diagnostics),
-        assertions_(assertions) {}
+        assertions_(assertions),
+        marks_(*compilation.getSourceManager(), marks_lines) {}
 
   [[nodiscard]] ast::Compilation& compilation() const { return compilation_; }
   [[nodiscard]] const ast::Type& long_type() const {
@@ -117,6 +120,8 @@ class Design {
   void make_heap(const Findings& known);
   [[nodiscard]] Heap& heap() const { return *heap_; }
   [[nodiscard]] Tables& tables() { return tables_; }
+  [[nodiscard]] Marks& marks() { return marks_; }
+  [[nodiscard]] Covergroups& covergroups();  // In covergroups.cpp.
   [[nodiscard]] Program& program() const { return tables_.program(); }
   [[nodiscard]] bool is_sim() const { return program().reading == Reading::Sim; }
   [[nodiscard]] bool ignores_assertions() const { return assertions_ == AssertionPolicy::Ignore; }
@@ -189,6 +194,8 @@ class Design {
   std::vector<Diagnostic>& diagnostics_;
   AssertionPolicy assertions_;
   std::shared_ptr<Heap> heap_;
+  Marks marks_;
+  std::shared_ptr<Covergroups> covergroups_;
   slang::SourceLocation here_;
   uint64_t net_bits_ = 0;
   std::set<std::string> warnings_;

@@ -3,6 +3,7 @@
 
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/frontend/slang/covergroups.h"
 #include "codegen/ir/program/evaluate.h"
 
 namespace verilane::lowering {
@@ -75,7 +76,8 @@ Body::Body(Design& design, Routine::Kind kind, const ast::Scope& scope, Body* ou
       b_(design.tables(), routine_),
       outer_(outer),
       scope_(&scope),
-      clock_(outer == nullptr ? nullptr : outer->clock_) {}
+      clock_(outer == nullptr ? nullptr : outer->clock_),
+      marks_lines_(outer == nullptr ? design.marks().wants_lines() : outer->marks_lines_) {}
 
 Body::Traits Body::traits_of(const ast::Expression& expression) {
   if (ast::ValueExpressionBase::isKind(expression.kind)) {
@@ -256,7 +258,8 @@ Value Body::value(const ast::Expression& expression) {
     }
     case ExpressionKind::NewClass: return new_object(expression.as<ast::NewClassExpression>());
     case ExpressionKind::CopyClass: return copy_object(expression.as<ast::CopyClassExpression>());
-    case ExpressionKind::NewCovergroup: design_.refuse("a covergroup");
+    case ExpressionKind::NewCovergroup: 
+      return design_.covergroups().make(*this, expression.as<ast::NewCovergroupExpression>());
     case ExpressionKind::TaggedUnion: design_.refuse("a tagged union");
     default:
       design_.refuse(fmt::format("an expression of the kind {} in this place", toString(expression.kind)));
@@ -432,9 +435,15 @@ Value Body::binary(const ast::BinaryExpression& expression) {
 }
 
 Value Body::conditional(const ast::ConditionalExpression& expression) {
-  const auto left = [&] { return value_as(expression.left(), *expression.type); };
-  const auto right = [&] { return value_as(expression.right(), *expression.type); };
   const Value condition = condition_of(expression.conditions);
+  const std::array<Choice, 2> choices =
+      b_.constant_of(condition) == nullptr ? mark_choice(expression, condition) : std::array<Choice, 2>();
+  const auto side = [&](const ast::Expression& given, Choice choice) {
+    const Scoped inner(choice_, choice);
+    return value_as(given, *expression.type);
+  };
+  const auto left = [&] { return side(expression.left(), choices[0]); };
+  const auto right = [&] { return side(expression.right(), choices[1]); };
   if (const Constant* given = b_.constant_of(condition); given != nullptr && !is_unknown(given))
     return given->value.is_zero() ? right() : left();
   // If the condition is x, both sides count.

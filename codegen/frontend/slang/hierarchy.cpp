@@ -2,6 +2,7 @@
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/cell_copies.h"
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/frontend/slang/covergroups.h"
 #include "codegen/frontend/slang/user_primitives.h"
 
 namespace verilane::lowering {
@@ -41,7 +42,9 @@ class HierarchyLowering {
       if (design_.is_sim()) continue;
       for (const ast::Symbol* port : top->body.getPortList()) design_.attempt([&] { add_top_port(*port); });
     }
+    design_.covergroups().finish();
     design_.finish_assertion_switches();
+    design_.marks().finish(design_.tables());
     forget_undisabled_blocks();
     drop_quiet_notifiers(design_.program());
     if (Heap& heap = design_.heap(); !design_.has_failed() && heap.found() == heap.known()) {
@@ -170,6 +173,7 @@ class HierarchyLowering {
   void assign(const ast::Scope& scope, const std::function<Target(Body&)>& left, const ast::Expression& right,
               const ast::Type& type, const Driver& driver) {
     Body body(design_, Routine::Kind::Assign, scope);
+    if (!driver.is_port) body.mark_choices_in(right);
     const Value given = body.value_as(right, type);
     body.drive(left(body), given, driver);
     body.finish();
@@ -252,6 +256,10 @@ class HierarchyLowering {
   void lower_connection(const ast::InstanceSymbol& instance, const ast::PortConnection& connection) {
     const ast::Expression* outside =
         connection.port.kind == SymbolKind::InterfacePort ? nullptr : connection.getExpression();
+    // slang connects an open output to its own initialiser.
+    if (const auto* port = connection.port.as_if<ast::PortSymbol>();
+        port != nullptr && port->direction == ArgumentDirection::Out && outside == port->getInitializer())
+      return;
     design_.look_at(outside != nullptr ? outside->sourceRange.start() : instance.location);
     design_.attempt([&] {
       if (outside != nullptr) return lower_port(instance, connection.port, *outside);

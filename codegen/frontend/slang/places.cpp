@@ -1,6 +1,7 @@
 // Names, selects and assignments.
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/frontend/slang/covergroups.h"
 #include "codegen/ir/program/fixed_place.h"
 
 namespace verilane::lowering {
@@ -519,12 +520,17 @@ void Body::write_output(const ast::Expression& argument, Value given, const ast:
 Value Body::assigned_value(const ast::AssignmentExpression& expression) {
   const ast::Expression& left = expression.left();
   if (left.type->isEvent()) note_shared_event();
+  mark_choices_in(expression.right());
   return left.kind == ExpressionKind::Streaming ? stream_of(expression.right())
                                                 : value_as(expression.right(), *left.type);
 }
 
 Value Body::assignment(const ast::AssignmentExpression& expression) {
   const ast::Expression& left = expression.left();
+  if (const std::string_view option = Covergroups::option_in(left); !option.empty()) {
+    design_.covergroups().set_option(option);
+    return value(expression.right());
+  }
   if (expression.isCompound()) {
     const Target changed = target(left);
     const Scoped compound(compound_target_, &changed);

@@ -27,27 +27,27 @@ Levels levels_of(char symbol) {
 }
 
 /// A level for each input, as the digits of a number in base 3.
-using Point = uint32_t;
+using Corner = uint32_t;
 
-Point weight_of(size_t input) { return input == 0 ? 1 : 3 * weight_of(input - 1); }
-Levels level_at(Point point, size_t input) { return kEachLevel.at(point / weight_of(input) % 3); }
-Point with_level(Point point, size_t input, Levels level) {
+Corner weight_of(size_t input) { return input == 0 ? 1 : 3 * weight_of(input - 1); }
+Levels level_at(Corner point, size_t input) { return kEachLevel.at(point / weight_of(input) % 3); }
+Corner with_level(Corner point, size_t input, Levels level) {
   return point + (std::countr_zero(level) - std::countr_zero(level_at(point, input))) * weight_of(input);
 }
 
-bool all_points(const Cube& cube, const std::function<bool(Point)>& holds, size_t input = 0,
-                Point point = 0) {
+bool all_points(const Cube& cube, const std::function<bool(Corner)>& holds, size_t input = 0,
+                Corner point = 0) {
   if (input == cube.size()) return holds(point);
   return std::ranges::all_of(kEachLevel, [&](Levels level) {
     return (cube[input] & level) == 0 || all_points(cube, holds, input + 1, with_level(point, input, level));
   });
 }
 
-void for_each_point(const Cube& cube, const std::function<void(Point)>& visit) {
-  all_points(cube, [&](Point point) { return visit(point), true; });
+void for_each_point(const Cube& cube, const std::function<void(Corner)>& visit) {
+  all_points(cube, [&](Corner point) { return visit(point), true; });
 }
 
-bool contains(const Cube& cube, Point point) {
+bool contains(const Cube& cube, Corner point) {
   for (size_t i = 0; i < cube.size(); ++i, point /= 3)
     if ((cube[i] & kEachLevel.at(point % 3)) == 0) return false;
   return true;
@@ -55,9 +55,9 @@ bool contains(const Cube& cube, Point point) {
 
 /// Covers the points whose value is one of `wanted`. A value of 0 may be covered or not.
 Cover cover_of(const std::vector<Levels>& values, size_t inputs, Levels wanted) {
-  const auto may_cover = [&](Point point) { return (values[point] & ~wanted) == 0; };
+  const auto may_cover = [&](Corner point) { return (values[point] & ~wanted) == 0; };
   Cover cover;
-  for (Point point = 0; point < values.size(); ++point) {
+  for (Corner point = 0; point < values.size(); ++point) {
     if (values[point] == 0 || !may_cover(point) ||
         std::ranges::any_of(cover, [&](const Cube& cube) { return contains(cube, point); }))
       continue;
@@ -77,7 +77,8 @@ Function function_of(const std::vector<Levels>& values, size_t inputs) {
 }
 
 /// The state after `input` has gone from `before` to its level at `point`. Levels win over edges.
-Levels next_state(const std::vector<TableRow>& rows, Point point, size_t input, Levels before, Levels state) {
+Levels next_state(const std::vector<TableRow>& rows, Corner point, size_t input, Levels before,
+                  Levels state) {
   Levels next = kUnknown;
   for (const TableRow& row : rows) {
     if (row.edge && (row.edge != input || (row.before & before) == 0)) continue;
@@ -115,11 +116,11 @@ class Explorer {
     if (storage.clock) loaded = for_any_data(std::move(loaded));
 
     std::vector<Levels> opens(states_.size());
-    for_each_point(all_, [&](Point point) {
+    for_each_point(all_, [&](Corner point) {
       Levels& value = loaded[point];
       if (!std::has_single_bit(value)) value = kUnknown;
       if (!has_unknown_control(point)) {
-        const Point plain = without_unknowns(point);
+        const Corner plain = without_unknowns(point);
         if (!loads(plain) || storage.clock || plain == point) value = loads(plain) ? states_[plain] : 0;
       }
       opens[point] = value != 0 ? kHigh : kLow;
@@ -134,12 +135,13 @@ class Explorer {
   }
 
  private:
-  [[nodiscard]] Levels step(Point point, size_t input, Levels before, Levels state) const {
+  [[nodiscard]] Levels step(Corner point, size_t input, Levels before, Levels state) const {
     return next_state(rows_, point, input, before, state);
   }
 
   /// Calls `visit(input, point after)` for each change that stays inside `space`.
-  void for_each_change(const Cube& space, Point from, const std::function<void(size_t, Point)>& visit) const {
+  void for_each_change(const Cube& space, Corner from,
+                       const std::function<void(size_t, Corner)>& visit) const {
     for (size_t i = 0; i < inputs_; ++i)
       for (const Levels level : kEachLevel)
         if ((space[i] & level) != 0 && level != level_at(from, i)) visit(i, with_level(from, i, level));
@@ -149,10 +151,10 @@ class Explorer {
   [[nodiscard]] std::vector<Levels> after_start() const {
     std::vector<Levels> states(weight_of(inputs_));
     states.back() = initial_;
-    for (Point from = states.size(); from-- > 0;)
+    for (Corner from = states.size(); from-- > 0;)
       for (const Levels state : kEachLevel)
         if ((states[from] & state) != 0)
-          for_each_change(all_, from, [&](size_t input, Point to) {
+          for_each_change(all_, from, [&](size_t input, Corner to) {
             if (level_at(from, input) == kUnknown) states[to] |= step(to, input, kUnknown, state);
           });
     return states;
@@ -161,34 +163,34 @@ class Explorer {
   /// The states at each point that follow from the start, or from a change that overwrites any state.
   [[nodiscard]] std::vector<Levels> reachable(const Cube& space, bool may_start_unknown) const {
     std::vector<Levels> states(weight_of(inputs_));
-    std::vector<std::pair<Point, Levels>> pending;
-    const auto reach = [&](Point point, Levels state) {
+    std::vector<std::pair<Corner, Levels>> pending;
+    const auto reach = [&](Corner point, Levels state) {
       if ((std::exchange(states[point], states[point] | state) & state) == 0)
         pending.emplace_back(point, state);
     };
     const std::vector<Levels> started = after_start();
-    for_each_point(space, [&](Point from) {
+    for_each_point(space, [&](Corner from) {
       for (const Levels state : kEachLevel)
         if (state == kUnknown ? started[from] == state && may_start_unknown : (started[from] & state) != 0)
           reach(from, state);
-      for_each_change(space, from, [&](size_t input, Point to) {
+      for_each_change(space, from, [&](size_t input, Corner to) {
         const Levels next = step(to, input, level_at(from, input), kLow);
         if (next == step(to, input, level_at(from, input), kHigh)) reach(to, next);
       });
     });
     while (!pending.empty()) {
-      const std::pair<Point, Levels> at = pending.back();
+      const std::pair<Corner, Levels> at = pending.back();
       pending.pop_back();
-      for_each_change(space, at.first, [&](size_t input, Point to) {
+      for_each_change(space, at.first, [&](size_t input, Corner to) {
         reach(to, step(to, input, level_at(at.first, input), at.second));
       });
     }
     return states;
   }
 
-  [[nodiscard]] bool loads(Point point) const { return std::has_single_bit(states_[point]); }
+  [[nodiscard]] bool loads(Corner point) const { return std::has_single_bit(states_[point]); }
 
-  [[nodiscard]] bool keeps(Point from, size_t input, Point to, Levels states) const {
+  [[nodiscard]] bool keeps(Corner from, size_t input, Corner to, Levels states) const {
     return std::ranges::all_of(kEachLevel, [&](Levels state) {
       return (states & state) == 0 || step(to, input, level_at(from, input), state) == state;
     });
@@ -197,8 +199,8 @@ class Explorer {
   /// False if there are several.
   bool find_clock(Storage& storage) const {
     bool is_alone = true;
-    for_each_point(binary_, [&](Point from) {
-      for_each_change(binary_, from, [&](size_t input, Point to) {
+    for_each_point(binary_, [&](Corner from) {
+      for_each_change(binary_, from, [&](size_t input, Corner to) {
         if (loads(to) || keeps(from, input, to, states_[from] != 0 ? states_[from] : kAnyLevel)) return;
         const bool rises = level_at(to, input) == kHigh;
         is_alone = is_alone && (!storage.clock || (storage.clock == input && storage.rises == rises));
@@ -213,9 +215,9 @@ class Explorer {
   void find_controls(std::optional<size_t> clock) {
     is_control_.assign(inputs_, false);
     if (clock) is_control_[*clock] = true;
-    for_each_point(binary_, [&](Point from) {
-      for_each_change(binary_, from, [&](size_t input, Point to) {
-        const Point unknown = with_level(from, input, kUnknown);
+    for_each_point(binary_, [&](Corner from) {
+      for_each_change(binary_, from, [&](size_t input, Corner to) {
+        const Corner unknown = with_level(from, input, kUnknown);
         const bool disturbs = !keeps(from, input, unknown, kBinary) || !keeps(unknown, input, from, kBinary);
         if (loads(from) ? !loads(to) || (clock && states_[from] != states_[to]) : disturbs)
           is_control_[input] = true;
@@ -223,13 +225,13 @@ class Explorer {
     });
   }
 
-  [[nodiscard]] bool has_unknown_control(Point point) const {
+  [[nodiscard]] bool has_unknown_control(Corner point) const {
     for (size_t i = 0; i < inputs_; ++i)
       if (is_control_[i] && level_at(point, i) == kUnknown) return true;
     return false;
   }
 
-  [[nodiscard]] Point without_unknowns(Point point) const {
+  [[nodiscard]] Corner without_unknowns(Corner point) const {
     for (size_t i = 0; i < inputs_; ++i)
       if ((binary_[i] & level_at(point, i)) == 0) point = with_level(point, i, kLow);
     return point;
@@ -238,7 +240,7 @@ class Explorer {
   /// A flip-flop's loads must not read its data, which as a rule depends on its state.
   [[nodiscard]] std::vector<Levels> for_any_data(std::vector<Levels> states) const {
     for (size_t i = 0; i < inputs_; ++i)
-      for (Point point = 0; point < states.size() && !is_control_[i]; ++point)
+      for (Corner point = 0; point < states.size() && !is_control_[i]; ++point)
         for (const Levels level : kEachLevel)
           if ((all_[i] & level_at(point, i)) != 0) states[point] |= states[with_level(point, i, level)];
     return states;
@@ -247,7 +249,7 @@ class Explorer {
   void add_flip_flop(Storage& storage, std::vector<Levels> loaded) const {
     const size_t clock = storage.clock.value_or(0);
     std::vector<Levels> next(3 * loaded.size());
-    for_each_point(all_, [&](Point point) {
+    for_each_point(all_, [&](Corner point) {
       if (loaded[point] != 0) return;
       loaded[point] = kAnyLevel;
       if (level_at(point, clock) != (storage.rises ? kHigh : kLow)) return;
@@ -298,8 +300,8 @@ TableRow::TableRow(std::string_view symbols, char state_symbol, char output_symb
 std::vector<uint8_t> transitions_of(const std::vector<TableRow>& rows, size_t inputs, size_t changed) {
   constexpr std::array kByDigit = {kUnknown, kLow, kHigh};
   std::vector<uint8_t> entries;
-  for (Point digits = 0; digits < weight_of(inputs); ++digits) {
-    Point point = 0;
+  for (Corner digits = 0; digits < weight_of(inputs); ++digits) {
+    Corner point = 0;
     for (size_t i = 0; i < inputs; ++i) point = with_level(point, i, kByDigit.at(digits / weight_of(i) % 3));
     for (const Levels before : kByDigit)
       for (const Levels state : kByDigit) {

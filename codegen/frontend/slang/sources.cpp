@@ -148,6 +148,8 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
       ignores_assertions_ = true;
     } else if (argument == frontend::kSkipAssertions) {
       skips_assertions_ = true;
+    } else if (argument == frontend::kMarkLines) {
+      marks_lines_ = true;
     } else if (argument.starts_with(frontend::kLibraryFile)) {
       library_files_.emplace_back(argument.substr(frontend::kLibraryFile.size()));
     } else if (argument.starts_with(frontend::kLibraryExtension)) {

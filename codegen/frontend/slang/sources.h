@@ -19,6 +19,7 @@ class Sources {
   [[nodiscard]] const CellCopies& cell_copies() const { return cell_copies_; }
   [[nodiscard]] bool ignores_assertions() const { return ignores_assertions_; }
   [[nodiscard]] bool skips_assertions() const { return skips_assertions_; }
+  [[nodiscard]] bool marks_lines() const { return marks_lines_; }
 
  private:
   using Trees = std::vector<std::shared_ptr<slang::syntax::SyntaxTree>>;
@@ -42,6 +43,7 @@ class Sources {
   frontend::Reply& reply_;
   bool ignores_assertions_ = false;
   bool skips_assertions_ = false;
+  bool marks_lines_ = false;
   std::vector<std::filesystem::path> library_files_;
   std::vector<std::string> library_extensions_ = {".v", ".sv"};
   std::vector<std::filesystem::path> library_paths_;  ///< Those files, and the ones found in library folders.

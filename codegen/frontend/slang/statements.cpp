@@ -1,4 +1,6 @@
 // Statements that take no time: blocks, branches, loops and forces.
+#include <slang/syntax/AllSyntax.h>
+
 #include "codegen/frontend/slang/body.h"
 
 namespace verilane::lowering {
@@ -11,6 +13,21 @@ constexpr auto kViolation = static_cast<int64_t>(ReportKind::Violation);
 bool needs_a_match(Check check) { return check == Check::Unique || check == Check::Priority; }
 bool forbids_overlap(Check check) { return check == Check::Unique || check == Check::Unique0; }
 
+slang::SourceLocation keyword_of(const ast::ConditionalStatement& statement) {
+  const auto* written = statement.syntax != nullptr
+                            ? statement.syntax->as_if<slang::syntax::ConditionalStatementSyntax>()
+                            : nullptr;
+  return written != nullptr ? written->ifKeyword.location() : statement.sourceRange.start();
+}
+
+/// Where the labels before an item's statement end.
+slang::SourceLocation label_of_item(const ast::Statement& body) {
+  const slang::syntax::SyntaxNode* item = body.syntax != nullptr ? body.syntax->parent.get() : nullptr;
+  if (item == nullptr) return body.sourceRange.start();
+  const auto* labelled = item->as_if<slang::syntax::StandardCaseItemSyntax>();
+  return labelled != nullptr ? labelled->colon.location() : item->getFirstToken().location();
+}
+
 }  // namespace
 
 const ast::Statement& as_written(const ast::Statement& statement) {
@@ -22,6 +39,8 @@ void Body::statement(const ast::Statement& statement) {
   const Location outer = b_.location();
   design_.look_at(statement.sourceRange.start());
   if (statement.kind != StatementKind::List) b_.set_location(design_.location());
+  const Scoped innermost(statement_, statement.sourceRange.start());
+  if (marks_lines_ && &statement != else_if_) mark_statement(as_written(statement));
   design_.attempt([&] { dispatch(as_written(statement)); });
   b_.set_location(outer);
 }
@@ -199,12 +218,31 @@ void Body::branch(const ast::ConditionalStatement& statement, bool needs_match) 
   };
   const Value condition = condition_of(statement.conditions);
   // Code that a parameter turns off may hold what we would refuse.
-  if (const Constant* known = b_.constant_of(condition))
-    return known->value.is_zero() ? otherwise() : this->statement(statement.ifTrue);
-  if (statement.ifFalse == nullptr && !needs_match)
-    return b_.when(condition, [&] { this->statement(statement.ifTrue); });
-  b_.when(
-      condition, [&] { this->statement(statement.ifTrue); }, otherwise);
+  if (const Constant* given = b_.constant_of(condition))
+    return given->value.is_zero() ? otherwise() : this->statement(statement.ifTrue);
+
+  const bool goes_on = next_of(statement) != nullptr;
+  const bool is_link = goes_on || (&statement == else_if_ && statement.ifFalse != nullptr);
+  const Point::Kind kind = is_link ? Point::Kind::Line : Point::Kind::Branch;
+  const slang::SourceLocation head = keyword_of(statement);
+  std::array<std::optional<int64_t>, 2> marks;
+  if (marks_lines_ && statement.ifFalse == nullptr)
+    marks[1] = add_mark(kind, "else", head, b_.invert(known(condition)));
+  const auto first = [&] {
+    marks[0] = marked_arm(kind, goes_on ? "elsif" : "if", head, &statement.ifTrue,
+                          [&] { this->statement(statement.ifTrue); });
+  };
+  const auto second = [&] {
+    const Scoped chained(else_if_, goes_on ? statement.ifFalse : nullptr);
+    if (goes_on || statement.ifFalse == nullptr) return otherwise();
+    marks[1] = marked_arm(kind, "else", head, statement.ifFalse, otherwise);
+  };
+  statement.ifFalse == nullptr && !needs_match ? b_.when(condition, first)
+                                               : b_.when(condition, first, second);
+  // An arm that has lost its twin is no branch.
+  for (const size_t own : {0, 1})
+    if (marks.at(own) && (!marks.at(1 - own) || design_.marks()[*marks.at(1 - own)].is_dropped))
+      design_.marks()[*marks.at(own)].point.kind = Point::Kind::Line;
 }
 
 Value Body::matches(const ast::CaseStatement& statement, Value subject, Arguments items) {
@@ -244,14 +282,17 @@ void Body::case_statement(const ast::CaseStatement& statement) {
         conditions.push_back(matches(statement, subject, item.expressions));
     report_overlap(conditions);
   }
+  const auto marked_item = [&](const ast::Statement& body) {
+    marked_arm(Point::Kind::Line, "case", label_of_item(body), &body, [&] { this->statement(body); });
+  };
   b_.block([&](Value end) {
     for (const auto& item : statement.items) {
       b_.when(matches(statement, subject, item.expressions), [&] {
-        this->statement(*item.stmt);
+        marked_item(*item.stmt);
         b_.exit(end);
       });
     }
-    if (statement.defaultCase != nullptr) return this->statement(*statement.defaultCase);
+    if (statement.defaultCase != nullptr) return marked_item(*statement.defaultCase);
     if (design_.is_sim() && needs_a_match(statement.check))
       b_.act(Code::Report, {b_.text("no branch matches")}, kViolation);
   });
@@ -279,7 +320,7 @@ void Body::random_case(const ast::RandCaseStatement& statement) {
 void Body::loop_body(const ast::Statement& body, Value end) {
   b_.block([&](Value pass) {
     loops_.push_back({end, pass});
-    statement(body);
+    marked_block(statement_, body);
     loops_.pop_back();
   });
 }

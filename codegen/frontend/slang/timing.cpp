@@ -77,7 +77,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
 
   const auto* timed = as_written(block.getBody()).as_if<ast::TimedStatement>();
   if (routine.kind == Kind::Always && timed != nullptr && timed->timing.kind == Control::ImplicitEvent) {
-    body.statement(timed->stmt);
+    body.marked_block(block.location, timed->stmt);
     if (!waits()) {
       routine.kind = Kind::Star;
       body.finish();
@@ -93,10 +93,11 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
       edge != nullptr && !body.traits_of(edge->expr).is_local && !design.heap().is_handle(*edge->expr.type);
   if (is_static && edge->iffCondition != nullptr && head == timed) {  // As hardware, it is an enable.
     body.b_.wait(body.triggers_of(*edge));
-    body.b_.when(body.truth(*edge->iffCondition), [&] { body.statement(head->stmt); });
+    body.b_.when(body.truth(*edge->iffCondition), [&] { body.marked_block(block.location, head->stmt); });
   } else {
     body.is_assertion_ = block.isFromAssertion && routine.kind == Kind::Always;
-    body.statement(block.getBody());
+    body.marks_lines_ &= !block.isFromAssertion;
+    body.marked_block(block.location, block.getBody());
   }
   if (body.is_assertion_ && !waits()) routine.kind = Kind::Comb;
   body.finish();
@@ -341,7 +342,7 @@ void Body::await_truth(const ast::Expression& condition) {
 void Body::timed(const ast::TimedStatement& statement) {
   if (statement.timing.kind == Control::ImplicitEvent) {
     const size_t start = routine_.code.size();
-    this->statement(statement.stmt);
+    if (const Scoped unmarked(marks_lines_, false); true) this->statement(statement.stmt);
     const std::set<Extent> reads = reads_since(start);
     routine_.code.resize(start);
     await_change(reads);

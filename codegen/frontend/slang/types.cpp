@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/frontend/slang/covergroups.h"
 #include "codegen/ir/program/verify.h"
 
 namespace verilane::lowering {
@@ -96,6 +97,7 @@ Type Design::type_of(const ast::Type& type) {
 
 Type Design::make_type(const ast::Type& type) {
   if (type.isFloating() || type.isCHandle() || type.isNull()) return Type::bits(64);
+  if (type.isCovergroup()) return kCovergroup;
   if (type.isString()) return Type::string();
   if ((type.isClass() || type.isVirtualInterface()) && !is_sim())
     refuse(type.isClass() ? fmt::format("the class '{}' in hardware", type.name)
@@ -135,7 +137,6 @@ Type Design::make_type(const ast::Type& type) {
     return tables_.aggregate(Type::Kind::Record, {parts});
   }
 
-  if (type.isCovergroup()) refuse("a covergroup");
   refuse(fmt::format("the type '{}'", type.toString()));
 }
 

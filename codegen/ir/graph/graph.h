@@ -169,9 +169,10 @@ struct Statement {
     Print,
     Fail,  ///< `$error`, `$fatal` or `$stop`
     Finish,
+    Mark,  ///< A point of coverage, whose text it has. With no clock, it acts just before the clocks rise.
   };
   Kind kind = Kind::Assert;
-  std::string text;             ///< A check's label, if any. From Print on, a Message's text form.
+  std::string text;             ///< A check's label, if any. From Print to Finish, a Message's text form.
   NodeId fires = NodeId::None;  ///< For an Assert or Assume, 1 is a violation.
   NodeId clock = NodeId::None;
   NodeId arguments = NodeId::None;  ///< Of a message that has any: side by side, the first lowest.

@@ -12,8 +12,8 @@
 namespace verilane {
 namespace {
 
-constexpr std::array<std::string_view, 7> kStatementKinds = {"assert",  "assume", "cover", "print",
-                                                             "display", "fail",   "finish"};
+constexpr std::array<std::string_view, 8> kStatementKinds = {"assert",  "assume", "cover",  "print",
+                                                             "display", "fail",   "finish", "mark"};
 
 constexpr std::array<std::string_view, 5> kOutputKinds = {"output", "log", "at_stop", "count", "stop"};
 

@@ -375,6 +375,10 @@ bool Executor::act(const Instruction& instruction, Value value) {
     case Code::Check: {
       const auto kind = static_cast<CheckKind>(instruction.n);
       const bool holds = *words_of(operands[0]) != 0;
+      if (kind == CheckKind::Mark) {
+        host_.mark(instruction, holds, operands.size() > 1 ? *words_of(operands[1]) : 0, routine().scope);
+        break;
+      }
       const std::string& label = program_.texts[instruction.m];
       if (!holds && (kind == CheckKind::Assert || kind == CheckKind::Assume))
         fail(instruction, kind == CheckKind::Assert ? "assert" : "assume", label);

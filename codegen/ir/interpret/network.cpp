@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "codegen/ir/program/points.h"
 #include "runtime/random.h"
 
 namespace verilane::program::interpret {
@@ -93,7 +94,7 @@ void add_callees(const Program& program, const std::vector<Footprint>& all, Rout
 }
 
 /// Leaves aside what its callees do.
-bool keeps_to_its_list(const Routine& routine) {
+bool keeps_to_its_list(const Program& program, const Routine& routine) {
   std::unordered_set<VariableId> stored;
   std::unordered_set<VariableId> inputs;
   std::vector<VariableId> listed;
@@ -104,6 +105,7 @@ bool keeps_to_its_list(const Routine& routine) {
       continue;
     }
     const VariableId variable = root_of(routine, instruction.operands[0]);
+    if (program[variable].name == kCountsName) continue;
     if (code == Code::Changes) {
       listed.push_back(variable);
     } else if (code == Code::Load) {
@@ -261,7 +263,8 @@ Network::Network(const Program& program)
   for (size_t i = 0; i < footprints.size(); ++i) {
     Footprint& footprint = footprints[i];
     extents.insert(extents.end(), footprint.triggers.begin(), footprint.triggers.end());
-    if (program.routines[i].kind == Routine::Kind::Always && keeps_to_its_list(program.routines[i])) {
+    if (program.routines[i].kind == Routine::Kind::Always &&
+        keeps_to_its_list(program, program.routines[i])) {
       Footprint called{.callees = footprint.callees};
       add_callees(program, footprints, Routine::Kind::Always, called);
       is_listed_logic_[i] = !called.has_effects;

@@ -54,7 +54,9 @@ class Host {
   virtual void flush() {}
   /// Any kind but a Refusal, which is thrown.
   virtual void report(ReportKind /*kind*/, std::string_view /*message*/, ScopeId /*scope*/, Location) {}
-  /// Every Check that runs, whether it holds or not.
+  /// Every Mark that runs.
+  virtual void mark(const Instruction& /*mark*/, bool /*is_reached*/, uint64_t /*index*/, ScopeId) {}
+  /// Every other Check that runs, whether it holds or not.
   virtual void check(CheckKind /*kind*/, bool /*holds*/, std::string_view /*label*/, ScopeId, Location) {}
 
   /// As fopen, for $fopen and memory files. The simulation closes the file. By default, one that is only read

@@ -59,7 +59,8 @@ bool is_uniform(std::span<const Instruction> code, Value word) {
     const bool is_shared_read = made.kind == Kind::Read && static_cast<Space>(made.n) == Space::Heap;
     return depth < kDeepest &&
            (is_shared_read || made.kind == Kind::Add || made.kind == Kind::Mul ||
-            (made.kind == Kind::Left && code[made.operands[1]].kind == Kind::Const && code[made.operands[1]].n < 32)) &&
+            (made.kind == Kind::Left && code[made.operands[1]].kind == Kind::Const &&
+             code[made.operands[1]].n < 32)) &&
            std::ranges::all_of(made.operands, [&](Value operand) { return self(self, operand, depth + 1); });
   };
   return test(test, word, 0);
@@ -70,7 +71,7 @@ std::string_view call_name(vl::Call call) {
   constexpr auto kNames = std::to_array<std::string_view>({
       "Size", "Header", "Find", "FindKey", "NextKey", "Compare", "BitsOfString",
       "Divide", "Power", "RealMath", "RealCompare", "RealOfBits", "BitsOfReal", "RealOfFloat", "FloatOfReal", "Uniform",
-      "Given", "End", "Ask", "NewPage", "Assign", "PutHeader", "Reserve", "Open", "Insert", "Erase", "Resize", "OpenKey", "EraseKey", "Sort",
+      "Given", "End", "Tally", "Ask", "NewPage", "Assign", "PutHeader", "Reserve", "Open", "Insert", "Erase", "Resize", "OpenKey", "EraseKey", "Sort",
       "StringOfBits", "Join", "Substring", "ChangeCase"});
   // clang-format on
   static_assert(kNames.size() == static_cast<size_t>(vl::Call::ChangeCase) + 1);
@@ -91,7 +92,8 @@ std::optional<std::string> find_defect(const Plan& plan) {
         return fmt::format("%{} of {} {}", at, name, defect);
       if (kind == Kind::If || kind == Kind::Loop) open.push_back(at);
       if (kind != Kind::End && kind != Kind::Until) continue;
-      if (open.empty() || (code[open.back()].kind == Kind::If || code[open.back()].n != 0) != (kind == Kind::End))
+      if (open.empty() ||
+          (code[open.back()].kind == Kind::If || code[open.back()].n != 0) != (kind == Kind::End))
         return fmt::format("%{} of {} ends nothing", at, name);
       std::fill(is_gone.begin() + static_cast<ptrdiff_t>(open.back()),
                 is_gone.begin() + static_cast<ptrdiff_t>(at), true);

@@ -13,7 +13,8 @@
 //     Invoke         runs functions[n] for the lanes of mask a
 //     If ... End     runs if any lane has mask a
 //     Loop ... Until runs again while any lane has Until's mask a
-//     Loop ... End   runs n times, and gives the number of the pass. If m is 1, no pass reads what another writes
+//     Loop ... End   runs n times, and gives the number of the pass. If m is 1, no pass reads what another
+//     writes
 //
 // A value can be used as far as the End or Until around it.
 #pragma once
@@ -37,8 +38,9 @@ enum class Space : uint32_t {
 struct Question {
   enum class Purpose : uint8_t {
     Instruction,
-    Forget,  ///< The process runs again, so its violations do not count.
-    Flush,   ///< The time step is over, so the others do.
+    Forget,   ///< The process runs again, so its violations do not count.
+    Flush,    ///< The time step is over, so the others do.
+    Reached,  ///< Of the lane's counters from 32 times the first operand on, those in the second are not 0.
   };
   Purpose purpose = Purpose::Instruction;
   program::Instruction instruction;  ///< Without its operands.
@@ -79,8 +81,8 @@ struct Plan {
   [[nodiscard]] uint32_t warps() const;
 };
 
-/// Whether a word is plainly the same in all lanes, as the pass of a counted loop is. A Read at such an address
-/// whose mask is the constant 1 needs no gather.
+/// Whether a word is plainly the same in all lanes, as the pass of a counted loop is. A Read at such an
+/// address whose mask is the constant 1 needs no gather.
 [[nodiscard]] bool is_uniform(std::span<const Instruction> code, Value word);
 
 [[nodiscard]] std::string_view call_name(vl::Call call);

@@ -422,6 +422,7 @@ class Parser {
       else if (word == "reference") read.lifetime = Lifetime::Reference;
       else if (word == "net") read.net = in_.choice<Net>();
       else if (word == "four_state") read.is_four_state = true;
+      else if (word == "uncounted") read.is_uncounted = true;
       else if (word == "initial") read.initial = ConstantId{constant()};
       else return false;
       // clang-format on

@@ -159,6 +159,7 @@ class Printer {
     if (variable.lifetime != Lifetime::Static) put(' ', variable.lifetime);
     if (variable.net != Net::None) put(" net ", variable.net);
     if (variable.is_four_state) put(" four_state");
+    if (variable.is_uncounted) put(" uncounted");
     if (variable.initial != ConstantId::None) put(" initial ", constants_[index_of(variable.initial)]);
     end_line(variable.location);
   }

@@ -109,6 +109,7 @@ struct Variable {
   bool is_four_state = false;
   ConstantId initial = ConstantId::None;  ///< For Static Bits; otherwise it starts at its type's default.
   Location location = 0;
+  bool is_uncounted = false;  ///< Coverage leaves out its toggles.
 
   [[nodiscard]] bool is_hidden() const { return name.starts_with('$'); }
 };
@@ -282,7 +283,7 @@ enum class Code : uint8_t {
   Print,    ///< Writes string b to the file or channels a. Standard output is 1.
   Report,   ///< A message a of the ReportKind n.
   /// The CheckKind n of the one bit a, with the label texts[m]. The source's action blocks follow in an If
-  /// on the same a.
+  /// on the same a. A Mark may have an index b.
   Check,
   Finish,         ///< $finish or, if n is 1, $stop
   SetTimeFormat,  ///< $timeformat(a, b, c, d), of two ints, a string and an int
@@ -325,8 +326,9 @@ enum class RealFunction : uint8_t {
 /// A Violation is of `unique` or `priority`. It counts only if its process does not run again in that time
 /// step. Fatal also finishes. Refusal ends the run as the input error `run-time-error`.
 enum class ReportKind : uint8_t { Info, Warning, Error, Fatal, Violation, Refusal };
-/// A Handled check has an `else`, which in a bench decides what its failure means.
-enum class CheckKind : uint8_t { Assert, Assume, Cover, HandledAssert, HandledAssume };
+/// A Handled check has an `else`, which in a bench decides what its failure means. A Mark says that a
+/// point of coverage is reached; see points.h.
+enum class CheckKind : uint8_t { Assert, Assume, Cover, HandledAssert, HandledAssume, Mark };
 enum class Distribution : uint8_t { Random, Uniform, Normal, Exponential, Poisson, ChiSquare, T, Erlang };
 /// Unget takes the character, and Seek the offset and its origin. Flush of descriptor 0 flushes all.
 enum class FileAction : uint8_t { Close, Flush, Get, Unget, IsAtEnd, Tell, Seek, ErrorNumber };

@@ -111,7 +111,7 @@ constexpr Signature kSignatures[kCodeCount] = {
     {Code::IsAlive, "is_alive", "l", '1'},
     {Code::Print, "print", "is"},
     {Code::Report, "report", "s", '-', Number::ReportKind},
-    {Code::Check, "check", "1", '-', Number::CheckKind, Number::Text},
+    {Code::Check, "check", "1?b", '-', Number::CheckKind, Number::Text},
     {Code::Finish, "finish", "", '-', Number::Flag},
     {Code::SetTimeFormat, "set_time_format", "iisi"},
     {Code::Random, "random", "", 'i'},
@@ -200,8 +200,8 @@ Words words_of<ReportKind>() {
 
 template <>
 Words words_of<CheckKind>() {
-  static constexpr std::string_view kWords[] = {"assert", "assume", "cover", "handled_assert",
-                                                "handled_assume"};
+  static constexpr std::string_view kWords[] = {"assert",         "assume",         "cover",
+                                                "handled_assert", "handled_assume", "mark"};
   return kWords;
 }
 

@@ -20,7 +20,7 @@
 //     program run|sim [plain] [precision N]
 //     scope LABEL KIND [named "NAME"] [indices(N...)] [module "NAME"] [under SCOPE] [unit N]
 //     var LABEL TYPE [named "NAME"] [in SCOPE] [shape N] [automatic|reference] [net KIND] [four_state]
-//                    [initial CONSTANT]
+//                    [uncounted] [initial CONSTANT]
 //     port "NAME" input|output|inout VARIABLE [signed]
 //     routine LABEL KIND [in SCOPE] [reactive] [parameters(VARIABLE...)] [locals(VARIABLE...)]
 //                        [result VARIABLE]

@@ -110,6 +110,8 @@ Rope FunctionLowering::compute(const Step& step) {
   const auto operand = [&](size_t i) -> const Rope& { return (*this)[step.operands[i]]; };
   const uint32_t width = step.type.number;
   if (step.code == program::kGiven) return b_.rope(act(vl::Call::Given, {b_.word(0)}, words32(width)), width);
+  if (step.code == program::kTally)
+    return as_rope(act(vl::Call::Tally, {word_of(step.operands[0]), word_of(step.operands[1])}, 1)[0], 1);
   if (step.code == program::kInside) return operand(0);
   if (step.code == program::kInOthers) {
     const Value others = b_.both(b_.add({Kind::Active, true, {}, 1}), b_.invert(active()));

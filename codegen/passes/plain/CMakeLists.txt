@@ -1,5 +1,5 @@
 verilane_library(plain
-  SOURCES bench_changes.cpp case_tables.cpp companions.cpp delays.cpp first_values.cpp fold_tables.cpp
+  SOURCES bench_changes.cpp case_tables.cpp companions.cpp counters.cpp delays.cpp first_values.cpp fold_tables.cpp
           forces.cpp four_state.cpp make_plain.cpp masks.cpp nets.cpp operators.cpp origins.cpp
           reach.cpp tristate_gates.cpp unknowns.cpp
   USES verilane_interpret)

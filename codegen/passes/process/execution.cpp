@@ -8,10 +8,12 @@
 #include <utility>
 
 #include "codegen/ir/program/evaluate.h"
+#include "codegen/ir/program/points.h"
 #include "codegen/passes/process/accesses.h"
 #include "codegen/passes/process/messages.h"
 #include "codegen/passes/process/operators.h"
 #include "codegen/passes/process/prover.h"
+#include "support/text.h"
 
 namespace verilane::process {
 namespace {
@@ -353,7 +355,25 @@ class Execution {
     return result;
   }
 
+  void add_marks(const Call& call, const Instruction& mark) {
+    const NodeId is_reached = draft_.both(path_from(0), value(call, mark.operands[0]));
+    Point point = parse_point(program_.texts[mark.m]);
+    place_point(point, program_, call.routine.scope);
+    const std::string names = std::move(point.name);
+    for (uint64_t index = 0; const std::string_view name : split(names, '\n')) {
+      const NodeId is_chosen =
+          mark.operands.size() > 1 ? draft_.equals(value(call, mark.operands[1]), index++) : draft_.bit(true);
+      point.name = name;
+      if (!name.empty() && !draft_.is_zero(is_chosen))
+        activation_.statements.push_back({.kind = Statement::Kind::Mark,
+                                          .text = point_text(point),
+                                          .fires = draft_.both(is_reached, is_chosen),
+                                          .location = mark.location});
+    }
+  }
+
   void add_statement(const Call& call, const Instruction& instruction) {
+    if (is_mark(instruction)) return add_marks(call, instruction);
     program::Saying effect = {&instruction, call.routine.scope};
     NodeId fires = path_from(0);
     NodeId message = NodeId::None;

@@ -11,6 +11,7 @@
 
 #include "codegen/passes/sequence/arrays/fold_arrays.h"
 #include "codegen/passes/sequence/settle.h"
+#include "codegen/passes/sequence/tallies.h"
 
 namespace verilane::program {
 namespace {
@@ -20,6 +21,7 @@ class Scheduler {
   explicit Scheduler(Stage& stage) : s_(stage) {
     for (uint32_t unit = 0; unit < survey_.units.size(); ++unit) listen_for(unit);
     s_.later.emplace(shop_, survey_, s_.changes, s_.now);
+    if (s_.wishes.counters != nullptr) tallies_.emplace(s_);
   }
 
   void run() {
@@ -302,6 +304,7 @@ class Scheduler {
         s_.ask(w, {.purpose = lockstep::Question::Purpose::Flush}, {});
         w.set(s_.has_violations, 0);
       });
+    if (tallies_) w.when(w.load(s_.is_decided), [&] { tallies_->hand_in(w); });
     if (!s_.wishes.is_alone)
       w.when(w.load(s_.is_decided), [&] { s_.end_lane(w, vl::End::Decided, w.integer(0)); });
     for (const VariableId counter : {rounds_, s_.passes, s_.suspect}) w.set(counter, 0);
@@ -309,6 +312,10 @@ class Scheduler {
 
   void advance(Writer& w) {
     settling_.end_step(w);
+    if (tallies_ && s_.wishes.counters->sample != VariableId::None) {
+      w.call(alone_.at(survey_.writers.find(Extent{s_.wishes.counters->sample, 0, 1}).at(0)));
+      tallies_->count_changes(w);
+    }
     end_step(w);
     const Value next = s_.later->soonest(w, s_.processes.soonest(w, w.constant(64, kNever)));
     const Value is_over = w.is(next, kNever);
@@ -463,6 +470,7 @@ class Scheduler {
     end_step(w);
     w.set(s_.has_finished_again, 0);
     run_each(w, Routine::Kind::Final, s_.has_finished_again);
+    if (tallies_) tallies_->hand_in(w);
     w.act(kEnd, {w.load(s_.finish_location), w.load(s_.now), w.load(s_.ending)});
   }
 
@@ -507,6 +515,7 @@ class Scheduler {
   Bodies bodies_{s_};
   std::vector<UnitState> units_ = std::vector<UnitState>(survey_.units.size());
   std::map<uint32_t, RoutineId> alone_;
+  std::optional<Tallies> tallies_;
 
   const bool has_reactive_ = any_actor([&](uint32_t actor) { return s_.processes.is_reactive(actor); });
   const bool has_storing_logic_ = any_actor(

@@ -5,6 +5,7 @@
 #pragma once
 #include "codegen/ir/interpret/simulation.h"
 #include "codegen/ir/kernel/lockstep.h"
+#include "codegen/passes/plain/counters.h"
 #include "support/diagnostic.h"
 
 namespace verilane::program {
@@ -23,6 +24,8 @@ inline constexpr Code kInside{204};
 /// As a routine's first instruction: whether bit variables[n] is set in a lane of the vector that does not
 /// run it.
 inline constexpr Code kInOthers{205};
+/// Adds b to the job's counter a. Gives whether no earlier lane is yet known to have added to it.
+inline constexpr Code kTally{206};
 
 /// A Loop whose n is not 0 has no Exit, and runs n times. It gives the number of the pass, which is an index
 /// like those of kInside. Its m is 1 if no pass reads what another stores.
@@ -61,6 +64,10 @@ struct Wishes {
   bool has_company = false;  ///< Other lanes run with each, so that it can pay to wait for them.
   bool has_vectors = false;  ///< So a store costs more if it must leave some lanes alone.
   SimulationLimits limits;
+  /// Each lane hands these in as it ends, or with the time step of its first failure. One that is stuck does
+  /// not.
+  const Counters* counters = nullptr;
+  bool witnesses = false;  ///< A lane that may be the first to reach a point says which it has reached.
 };
 
 /// Needs a plain program that was read for `sim`. The sequence does just what the interpreter does.
@@ -70,8 +77,8 @@ struct Wishes {
 /// Whether it costs so much that a kernel should branch around it.
 [[nodiscard]] constexpr bool needs_branch(Code code) {
   return code == Code::Loop || code == Code::Call || code == kAsk || code == kEnd || code == kInOthers ||
-         code == Code::Element || code == Code::Field || (code >= Code::Insert && code <= Code::Resize) ||
-         (code >= Code::StringOfBits && code <= Code::Sort);
+         code == kTally || code == Code::Element || code == Code::Field ||
+         (code >= Code::Insert && code <= Code::Resize) || (code >= Code::StringOfBits && code <= Code::Sort);
 }
 
 /// Lets the branches around short routines become choices. Routines that nothing calls are emptied.

@@ -115,6 +115,7 @@ class Lowering {
     if (keep_nets == KeepNets::No) result_.nets.clear();
     begin_cycle();
     settle();
+    run_unclocked_statements(true);
     sample(result_.nets);
     if (clocking_.sample == SamplePoint::BeforeEdge) sample(result_.outputs);
     for (const auto& [input, pulse] : pulses_) moment_.inputs[input] = pulse;
@@ -208,7 +209,7 @@ class Lowering {
   void settle() {
     // A ripple counter takes a step for each clock; more can only be a loop.
     for (size_t steps = 0; steps <= clocks_.size() + 1; ++steps)
-      if (!step()) return run_unclocked_statements();
+      if (!step()) return run_unclocked_statements(false);
     const auto reg = std::ranges::find(netlist_.registers, last_risen_, &Register::clock);
     const bool named = reg != netlist_.registers.end();
     throw input_error(
@@ -267,12 +268,12 @@ class Lowering {
     lowered.fires = builder_.binary(Op::Or, lowered.fires, fires);
   }
 
-  void run_unclocked_statements() {
+  void run_unclocked_statements(bool marks) {
     if (netlist_.statements.empty()) return;
     View now(netlist_, builder_, moment_, Loads::Act);
     for (size_t i = 0; i < netlist_.statements.size(); ++i) {
       const Statement& statement = netlist_.statements[i];
-      if (statement.clock == NodeId::None)
+      if (statement.clock == NodeId::None && (statement.kind == Statement::Kind::Mark) == marks)
         run_statement(i, statement.once ? in_first_cycle() : builder_.constant(1, 1), now);
     }
   }

@@ -33,6 +33,11 @@ bool names_its_class(const ast::CallExpression& call) {
          node->getFirstToken().kind != slang::parsing::TokenKind::LocalKeyword;
 }
 
+/// A copy of the object does not share it.
+bool is_own_covergroup(const ast::ClassPropertySymbol& property) {
+  return property.getType().isCovergroup() && property.getType().getCanonicalType().name.empty();
+}
+
 bool calls_base(const ast::SubroutineSymbol& constructor) {
   bool found = false;
   constructor.getBody().visit(
@@ -205,6 +210,9 @@ Value Body::copy_object(const ast::CopyClassExpression& expression) {
                       if (property.getType().isEvent() && needs_object(property) && note_shared_event())
                         event_handle(property_place(property, source));
                     b_.store(made, heap().copy(b_, heap().kind_of(type), source));
+                    for (const ast::ClassPropertySymbol& property : type.properties())
+                      if (is_own_covergroup(property))
+                        b_.store(property_place(property, b_.load(made)), default_of(property.getType()));
                   });
   return b_.load(made);
 }

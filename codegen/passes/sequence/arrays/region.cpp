@@ -105,6 +105,8 @@ class RegionFinder {
       const Code code = step.code;
       if (code == Code::StoreLater && step.operands.size() > 2) return "they have delays";
       if (code == Code::Changes) return "they wait for changes, not edges";
+      if (code == Code::Variable && s_.program.variables[step.n].name == kCountsName)
+        return "their coverage is counted";
       if (code == Code::Text || !is_wanted(s_.program, routine, step, wishes_)) continue;
       const bool is_plain = code <= Code::Log2 || (code >= Code::Variable && code <= Code::SignedIndex) ||
                             code == Code::Load || (code >= Code::Declare && code <= Code::StoreLater) ||

@@ -20,6 +20,13 @@ class Transcript final : public Console {
     text += fmt::format("lane {} {} at {}: {}: {}\n", end.lane, verdict_name(end.verdict), end.time,
                         end.cause(), end.message);
   }
+  void add(const Testbench& bench, const Sums& sums) {
+    const Coverage coverage = Coverage::of(bench.counters.points, sums);
+    for (size_t i = 0; i < coverage.points.size(); ++i)
+      text += fmt::format("{} of {} at {}: {}, first in lane {}\n", full_name(coverage.points[i]),
+                          coverage.points[i].scope, coverage.points[i].where, coverage.sums.counts[i],
+                          coverage.sums.witnesses.first_to_reach(i).value_or(UINT64_MAX));
+  }
   void run(const std::function<void()>& lanes) {
     try {
       lanes();
@@ -35,11 +42,14 @@ class Transcript final : public Console {
 std::string interpreted(const SimPlan& plan) {
   Transcript transcript;
   transcript.run([&] {
-    for (uint64_t lane = 0; lane < plan.lanes().count; ++lane)
-      transcript.add(
-          interpret_lane(plan, plan.lanes().first + lane,
-                         {plan.is_alone() ? &transcript : nullptr, nullptr, plan.is_alone(), plan.is_alone()})
-              .end);
+    Sums sums;
+    for (uint64_t lane = plan.lanes().first; lane < plan.lanes().first + plan.lanes().count; ++lane) {
+      const LaneResult result = interpret_lane(
+          plan, lane, {plan.is_alone() ? &transcript : nullptr, nullptr, plan.is_alone(), plan.is_alone()});
+      transcript.add(result.end);
+      sums.add_lane(lane, result.counts, plan.has_witnesses());
+    }
+    transcript.add(plan.bench, sums);
   });
   return transcript.text;
 }
@@ -54,14 +64,21 @@ std::string compiled(const SimPlan& plan, std::optional<Isa> isa) {
     const std::unique_ptr<Processor> processor =
         isa ? make_processor(isa, plan.options.engine) : std::make_unique<LockstepInterpreter>(kernel);
     if (isa) load_kernel(plan, kernel, *processor);
-    run_compiled(
-        plan, kernel, *processor, plan.lanes(),
-        {plan.is_alone() ? &transcript : nullptr, [&](const LaneResult& lane) { transcript.add(lane.end); }});
+    run_compiled(plan, kernel, *processor, plan.lanes(),
+                 {.console = plan.is_alone() ? &transcript : nullptr,
+                  .take = [&](const LaneResult& lane) { transcript.add(lane.end); },
+                  .take_sums = [&](const Sums& sums) { transcript.add(plan.bench, sums); }});
   });
   return transcript.text;
 }
 
 }  // namespace
+
+std::string change_by_coverage(const Testbench& counted, const Testbench& plain, const SimOptions& options) {
+  const std::string before = interpreted(SimPlan(plain, options));
+  return interpreted(SimPlan(counted, options)).starts_with(before) ? ""
+                                                                    : "counting coverage changes the run";
+}
 
 std::string first_difference(const Testbench& bench, std::optional<Isa> isa, uint64_t seeds,
                              SimOptions options) {

@@ -8,4 +8,8 @@ namespace verilane::testing {
 [[nodiscard]] std::string first_difference(const Testbench& bench, std::optional<Isa> isa, uint64_t seeds,
                                            SimOptions options = SimOptions());
 
+/// Empty if one lane of a bench prints the same, and ends alike, when it counts coverage.
+[[nodiscard]] std::string change_by_coverage(const Testbench& counted, const Testbench& plain,
+                                             const SimOptions& options);
+
 }  // namespace verilane::testing

@@ -7,6 +7,6 @@ verilane_test(cli
 target_compile_definitions(cli_tests PRIVATE VERILANE_PROGRAM="$<TARGET_FILE:verilane>")
 add_dependencies(cli_tests verilane)
 
-verilane_test(benches SOURCES four_state_test.cpp many_seeds_test.cpp sim_test.cpp workbench.cpp USES verilane_workflows)
+verilane_test(benches SOURCES coverage_test.cpp four_state_test.cpp many_seeds_test.cpp sim_test.cpp workbench.cpp USES verilane_workflows)
 target_compile_definitions(benches_tests PRIVATE VERILANE_PROGRAM="$<TARGET_FILE:verilane>")
 add_dependencies(benches_tests verilane)

@@ -36,6 +36,7 @@ function(verilane_fuzz_benches name on seeds)
 endfunction()
 
 verilane_fuzz_benches(plan plan 0:100)
+verilane_fuzz_benches(coverage plan 100:20 --coverage)
 verilane_fuzz_benches(arrays plan 1:6 --arrays)
 verilane_fuzz_benches(portable portable 100:2)
 verilane_fuzz_benches(icarus icarus 0:40)

@@ -8,6 +8,8 @@ else()
   # Of the large libraries it takes single files, which spares minutes of instrumented compiling.
   set(borrowed
     workflows/session/lane_states.cpp workflows/sim/test_list.cpp
+    workflows/coverage/coverage.cpp workflows/coverage/coverage_files.cpp workflows/coverage/coverage_page.cpp
+    workflows/coverage/exclusions.cpp workflows/model/endings.cpp workflows/model/markup.cpp
     workflows/shards/join_files.cpp workflows/shards/record.cpp workflows/model/signals.cpp
     codegen/passes/word/find_clock.cpp codegen/passes/word/lower_clocks.cpp codegen/passes/word/rewrite.cpp
     codegen/passes/word/simplifier.cpp codegen/passes/word/simplifier_arithmetic.cpp codegen/passes/word/simplifier_copies.cpp)
@@ -16,7 +18,7 @@ else()
   target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
 
   set(VERILANE_FUZZ_SECONDS 60 CACHE STRING "How long each parser is fuzzed")
-  foreach(parser condition csv format image import join list npy npz program readmem record snapshot tests vcd vlane)
+  foreach(parser condition coverage csv exclusions format image import join list npy npz program readmem record snapshot tests vcd vlane)
     set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${parser})
     if(NOT EXISTS ${seeds})
       set(seeds ${PROJECT_SOURCE_DIR}/tests/sim/data)

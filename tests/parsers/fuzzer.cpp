@@ -17,6 +17,7 @@
 #include "sim/stimulus/build_stimulus.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "workflows/coverage/coverage.h"
 #include "workflows/model/signals.h"
 #include "workflows/session/lane_states.h"
 #include "workflows/shards/join_files.h"
@@ -170,6 +171,17 @@ void join_arrays(std::string_view bytes) {
   join_npz(std::array{scratch() / "part.npz", other}, "/dev/null");
 }
 
+/// The page is left out, since it would read whatever file a point names.
+void read_coverage(std::string_view bytes) {
+  const Coverage coverage = read_coverage_data(std::array{as_pipe(bytes, "in.dat")});
+  write_coverage(coverage, {.files = {"/dev/null"}, .lcov = "/dev/null"}, "top", {});
+}
+
+void read_exclusions(std::string_view bytes) {
+  const std::string points = VERILANE_SOURCE_DIR "/tests/parsers/seeds/coverage/points.txt";
+  read_coverage_data(std::array{points}).exclude(as_pipe(bytes, "in.vlt"));
+}
+
 void parse(std::string_view parser, std::string_view bytes) {
   if (parser == "csv" || parser == "vcd" || parser == "npz")
     return read_stimulus({.phases = {as_pipe(bytes, fmt::format("in.{}", parser).c_str())}});
@@ -184,6 +196,8 @@ void parse(std::string_view parser, std::string_view bytes) {
   if (parser == "tests") return void(read_tests(as_pipe(bytes, "tests")));
   if (parser == "snapshot") return read_snapshot(bytes);
   if (parser == "record") return read_record(bytes);
+  if (parser == "coverage") return read_coverage(bytes);
+  if (parser == "exclusions") return read_exclusions(bytes);
   if (parser == "join") return join_arrays(bytes);
   require(parser == "condition" && !parse_condition(netlist(), bytes, "--until").empty());
 }

@@ -26,7 +26,8 @@ def states(arguments: argparse.Namespace) -> list[str]:
 
 
 def against_kernel(arguments: argparse.Namespace, source: Path) -> str:
-    done = run(arguments.compare_lanes, arguments.on, arguments.lanes, source, *states(arguments))
+    counted = ["--coverage"] if arguments.coverage else []
+    done = run(arguments.compare_lanes, arguments.on, arguments.lanes, source, *states(arguments), *counted)
     return AGREED if done.returncode == 0 else f"status {done.returncode}: {done.stdout}{done.stderr}"
 
 
@@ -54,6 +55,7 @@ def main() -> int:
     parser.add_argument("--on", default="plan", help="plan, a back end that compiles, or icarus")
     parser.add_argument("--arrays", action="store_true", help="write arrays that fold; not for icarus")
     parser.add_argument("--four-state", action="store_true")
+    parser.add_argument("--coverage", action="store_true", help="compare every count too; not for icarus")
     parser.add_argument("--lanes", type=int, default=6)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the benches")

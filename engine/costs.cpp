@@ -103,7 +103,7 @@ double port_cost(const Graph& graph, KernelForm form) {
   for (const Memory& memory : graph.memories)
     written_words += memory.writes.empty() ? 0 : words32(memory.width);
   const double counted = graph.has(Effect::Count) ? graph.outputs_with(Effect::Count)[0].width : 0;
-  if (form == KernelForm::Planes) return 400 * input_words + 600 * written_words + 12 * counted;
+  if (form == KernelForm::Planes) return 400 * input_words + 600 * written_words + 5 * counted;
   if (has_words(form)) return 25 * input_words + 30 * written_words + 8 * counted;
   return 10 * input_words + 4 * written_words + counted;
 }

@@ -33,7 +33,8 @@ class Waves {
     course_ = {.has_stop = job.graph.has(Effect::Stop),
                .cycle_bits = static_cast<uint32_t>(std::bit_width(stimulus_.cycles())),
                .kept_bits = keeps_rows ? last_layout_.kept_bits : 0,
-               .last_cycle = stimulus_.last_rows == LastRows::All ? stimulus_.cycles() - 1 : UINT64_MAX};
+               .last_cycle = stimulus_.last_rows == LastRows::All ? stimulus_.cycles() - 1 : UINT64_MAX,
+               .finds_witnesses = stimulus_.finds_witnesses};
     course_.keeps_ends = keeps_rows || (course_.has_stop && traces_anything());
     if (form_ != KernelForm::Array) course_.together = frames_per_wave();
 

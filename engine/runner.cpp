@@ -13,17 +13,21 @@ namespace verilane {
 namespace {
 
 constexpr size_t kTraceSlack = 2;
-/// 32 lanes share a 32-bit count of a bit's rises, so the host takes the counts after this many cycles, and
-/// no launch is longer.
-constexpr uint64_t kMostCountedCycles = 1 << 26;
+/// Up to 512 lanes share a 32-bit count of a bit's rises, so the host takes the counts after this many
+/// cycles, and no launch is longer.
+constexpr uint64_t kMostCountedCycles = 1 << 22;
 
 uint32_t counted_bits(const Graph& graph) {
   return graph.has(Effect::Count) ? graph.outputs_with(Effect::Count)[0].width : 0;
 }
 
-/// The 32-bit words of a frame's toggles.
-size_t toggles_pitch(uint32_t bits, const Frames& frames) {
-  return frames.lanes_each == 1 ? 130 * words_for(bits) : size_t{2} * bits * frames.groups();
+vl::ToggleLayout toggle_layout(const Fleet& fleet, const Frames& frames) {
+  return {counted_bits(fleet.graph), frames.groups(), fleet.capacity.is_gpu() ? frames.groups() : 1};
+}
+
+/// An array kernel keeps its last values once more.
+size_t toggles_pitch(const vl::ToggleLayout& layout, const Frames& frames) {
+  return layout.end() + (frames.lanes_each == 1 ? layout.bits / 32 : 0);
 }
 
 }  // namespace
@@ -150,8 +154,9 @@ void Runner::begin(const Course& course) {
   launch.ends_pitch = uint64_t{1 + launch.cycle_bits + course.kept_bits} * frames.lanes_each / 32;
   launch.ends = nullptr;
   if (course.keeps_ends) clear(launch.ends, Buffer::Ends, frames.count * launch.ends_pitch, true);
-  if (const uint32_t bits = counted_bits(fleet_.graph); bits != 0)
-    launch.toggles = machine.reserve<uint32_t>(Buffer::Toggles, frames.count * toggles_pitch(bits, frames));
+  launch.notes_falls = course.finds_witnesses;
+  if (const size_t pitch = toggles_pitch(toggle_layout(fleet_, frames), frames); pitch != 0)
+    launch.toggles = machine.reserve<uint32_t>(Buffer::Toggles, frames.count * pitch);
 }
 
 void Runner::make_room(const Course& course, const Stretch& stretch) {
@@ -286,43 +291,47 @@ void Runner::take_toggles(Toggles& sums) {
 void Runner::drain_toggles(bool has_ended) {
   const uint32_t bits = counted_bits(fleet_.graph);
   const Frames& frames = bank_->frames();
-  const size_t pitch = toggles_pitch(bits, frames);
+  const vl::ToggleLayout layout = toggle_layout(fleet_, frames);
+  const size_t pitch = toggles_pitch(layout, frames);
   toggles_.rises.resize(bits);
   toggles_.ending_high.resize(bits);
   const uint64_t together = std::max<uint64_t>(fleet_.capacity.transfer_bytes / (4 * pitch + 1), 1);
-  for (uint64_t frame = 0; frame < frames.count && bits != 0; frame += together) {
-    const size_t count = std::min(together, frames.count - frame) * pitch;
-    const auto* first = bank_->machine().read<uint32_t>(Buffer::Toggles, frame * pitch, count);
-    std::vector<uint32_t> words(first, first + count);
-    for (size_t start = 0; start < count; start += pitch) {
-      if (has_ended) find_witnesses(frames.part(frame + start / pitch), &words[start]);
-      for (uint32_t bit = 0, *word = &words[start]; bit < bits; ++bit) {
-        for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
-          toggles_.ending_high[bit] += has_ended ? std::popcount(*word) : 0;
-        for (uint32_t group = 0; group < frames.groups(); ++group, ++word)
-          toggles_.rises[bit] += std::exchange(*word, 0);
+  for (uint64_t first = 0; first < frames.count && bits != 0; first += together) {
+    const uint64_t count = std::min(together, frames.count - first);
+    const auto* words = bank_->machine().read<uint32_t>(Buffer::Toggles, first * pitch, count * pitch);
+    for (uint64_t frame = first; frame < first + count; ++frame, words += pitch) {
+      if (has_ended && course_.finds_witnesses) find_witnesses(frames.part(frame), layout, words);
+      for (uint32_t bit = 0; bit < bits; ++bit) {
+        const uint32_t* const rises = words + layout.rises() + bit * layout.counts;
+        toggles_.rises[bit] = std::accumulate(rises, rises + layout.counts, toggles_.rises[bit]);
+        for (uint32_t group = 0; group < layout.plane && has_ended; ++group)
+          toggles_.ending_high[bit] += std::popcount(words[bit * layout.plane + group]);
       }
     }
-    if (!has_ended)
-      bank_->machine().write(Buffer::Toggles, 4 * frame * pitch, 4 * count,
-                             [&](std::byte* to) { std::memcpy(to, words.data(), 4 * count); });
   }
+  const size_t bytes = 4 * (layout.end() - layout.rises());
+  for (uint64_t frame = 0; frame < frames.count && !has_ended; ++frame)
+    bank_->machine().write(Buffer::Toggles, 4 * (frame * pitch + layout.rises()), bytes,
+                           [&](std::byte* to) { std::memset(to, 0, bytes); });
   undrained_cycles_ = 0;
 }
 
-void Runner::find_witnesses(const Frames& frame, const uint32_t* toggles) {
-  const size_t bits = toggles_.rises.size();
-  const size_t groups = frame.groups();
-  has_witness_ = has_witness_.resized(bits);
-  for (size_t bit = 0; bit < bits; ++bit)
-    for (size_t group = 0; group < groups && !has_witness_.bit(bit); ++group) {
-      if (toggles[2 * groups * bit + group] == 0) continue;
-      const int place = std::countr_zero(toggles[2 * groups * bit + group]);
+void Runner::find_witnesses(const Frames& frame, const vl::ToggleLayout& layout, const uint32_t* toggles) {
+  const size_t things = 2 * toggles_.rises.size();
+  const auto lanes_with = [&](size_t thing, size_t group) {
+    const uint32_t* const last = toggles + thing / 2 * layout.plane + group;
+    return last[layout.fallen()] | (thing % 2 == 0 ? *last : 0);
+  };
+  has_witness_ = has_witness_.resized(things);
+  for (size_t thing = 0; thing < things; ++thing)
+    for (size_t group = 0; group < layout.plane && !has_witness_.bit(thing); ++group) {
+      if (lanes_with(thing, group) == 0) continue;
+      const int place = std::countr_zero(lanes_with(thing, group));
       const auto [lane, is_new] =
-          toggles_.witnesses.lanes.try_emplace(frame.first_lane + 32 * group + place, bits);
-      for (size_t i = 0; i < bits && is_new; ++i)
-        lane->second.set_bit(i, (toggles[2 * groups * i + group] >> place & 1) != 0);
-      has_witness_.set_bit(bit, true);
+          toggles_.witnesses.lanes.try_emplace(frame.first_lane + 32 * group + place, things);
+      for (size_t i = 0; i < things && is_new; ++i)
+        lane->second.set_bit(i, (lanes_with(i, group) >> place & 1) != 0);
+      has_witness_.set_bit(thing, true);
     }
 }
 

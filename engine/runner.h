@@ -25,6 +25,7 @@ struct Course {
   uint32_t cycle_bits = 0;
   uint32_t kept_bits = 0;            ///< Of each lane's last outputs.
   uint64_t last_cycle = UINT64_MAX;  ///< If lanes that run to the end have their outputs kept too.
+  bool finds_witnesses = false;
 };
 
 /// Some cycles of one segment.
@@ -110,7 +111,7 @@ class Runner {
   void warm_up(const Stretch& stretch);
   void join(Runner& helper, const Kernel& kernel);
   void drain_toggles(bool has_ended);
-  void find_witnesses(const Frames& frame, const uint32_t* toggles);
+  void find_witnesses(const Frames& frame, const vl::ToggleLayout& layout, const uint32_t* toggles);
 
   const Fleet& fleet_;
   std::unique_ptr<Bank> bank_;
@@ -118,7 +119,7 @@ class Runner {
   std::vector<vl::Tally> stopped_;  ///< For each launch's frames.
 
   Toggles toggles_;
-  Bits has_witness_;  ///< For each counted bit, among all the lanes that this has run.
+  Bits has_witness_;  ///< For each rise and fall, among all the lanes that this has run.
   uint64_t undrained_cycles_ = 0;
 
   std::vector<Runner> helpers_;

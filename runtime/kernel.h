@@ -41,7 +41,8 @@ struct Launch {
 
   // Results and effects.
   unsigned* trace;    ///< By frame, cycle and 32-bit word of the outputs: a row. Null to record none.
-  unsigned* toggles;  ///< By frame and counted bit: the plane of its last values, then each 32 lanes' rises.
+  unsigned* toggles;  ///< By frame, as ToggleLayout has them.
+  bool notes_falls;   ///< If not set, a kernel may leave out which lanes have fallen.
   Tally* tallies;     ///< Null makes an array kernel run on past its stop.
   /// Planes: the lanes that stopped, `cycle_bits` of the cycle in which each ended, and its outputs then.
   unsigned* ends;
@@ -78,6 +79,20 @@ VL_ANYWHERE unsigned position(unsigned lane, unsigned bits, unsigned frame_lanes
   return lane % bits * (frame_lanes / bits) + lane / bits;
 }
 
+/// A frame's toggles, in 32-bit words: for each counted bit the plane of its last values, then for each the
+/// plane of the lanes in which it has fallen, and then each one's counts of rises.
+struct ToggleLayout {
+  u64 bits;    ///< Rounded up to a multiple of 64.
+  u64 plane;   ///< The words of a plane.
+  u64 counts;  ///< Of one bit, which add up.
+
+  VL_ANYWHERE constexpr ToggleLayout(u64 counted, u64 plane_words, u64 count_words)
+      : bits((counted + 63) / 64 * 64), plane(plane_words), counts(count_words) {}
+  VL_ANYWHERE constexpr u64 fallen() const { return bits * plane; }
+  VL_ANYWHERE constexpr u64 rises() const { return 2 * fallen(); }
+  VL_ANYWHERE constexpr u64 end() const { return rises() + bits * counts; }
+};
+
 /// The `cycle_bits` of an array kernel, which put its outputs at the second 64-bit word.
 enum : unsigned { ArrayCycleBits = 63 };
 
@@ -105,17 +120,18 @@ struct Row {
 
   /// The last values lie behind the counts once more, as words, so that only changes cost anything.
   VL_ANYWHERE void count_toggles(unsigned* toggles, const u64* now, u64 cycle) const {
-    u64* const before = reinterpret_cast<u64*>(toggles + 128 * counted_words);
-    for (unsigned i = 0; i < 128 * counted_words && cycle == 0; ++i) toggles[i] = 0;
+    const ToggleLayout layout(64 * counted_words, 1, 1);
+    u64* const before = reinterpret_cast<u64*>(toggles + layout.end());
+    for (unsigned i = 0; i < layout.end() && cycle == 0; ++i) toggles[i] = 0;
     for (unsigned word = 0; word < counted_words; ++word) {
       for (u64 changed = now[word] ^ (cycle == 0 ? 0 : before[word]); changed != 0; changed &= changed - 1) {
 #ifdef __CUDA_ARCH__
-        unsigned* const counts = toggles + 2 * (64 * word + __ffsll(changed) - 1);
+        unsigned* const last = toggles + 64 * word + __ffsll(changed) - 1;
 #else
-        unsigned* const counts = toggles + 2 * (64 * word + __builtin_ctzll(changed));
+        unsigned* const last = toggles + 64 * word + __builtin_ctzll(changed);
 #endif
-        counts[0] ^= 1;
-        counts[1] += counts[0];
+        last[layout.fallen()] |= *last;
+        last[layout.rises()] += * last ^= 1;
       }
       before[word] = now[word];
     }

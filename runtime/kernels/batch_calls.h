@@ -129,16 +129,36 @@ VL_INLINE void record(const Frame& frame, const u32* slots, u32 word) {
   if (frame.launch->trace != nullptr) write_trace<Bits>(frame, slots, word);
 }
 
-static VL_OUTLINE void count_toggles(FrameArgument frame, const u32* slots, u32 count, u32 first_bit) {
-  u32* const toggles =
-      frame.launch->toggles + (u64{frame.index} * kCountedBits + first_bit) * 2 * (kFrameLanes / 32);
-  for (u32 i = 0; i < 2 * count && cycle_of(frame) == 0; ++i) plane_at(toggles, i) = fill<Plane>(0);
+/// It takes four bits at a time, so the last may count again in the padding.
+static VL_OUTLINE void count_toggles(FrameArgument frame, const u32* slots, u32 count, u32 first_bit,
+                                     u32 varying) {
+  // A constant can differ only from what another kernel left.
+  if (frame.step == 0) varying = (1U << (count + 3) / 4) - 1;
+  constexpr ToggleLayout kLayout(kCountedBits, kFrameLanes / 32, kCountWords);
+  u32* const own = frame.launch->toggles + frame.index * kLayout.end();
+  u32* const last = own + first_bit * kLayout.plane;
+  u32* const fallen = frame.launch->notes_falls ? last + kLayout.fallen() : nullptr;
+  u32* const rises = own + kLayout.rises() + first_bit * kLayout.counts;
+  for (u32 i = 0; i < 32 && cycle_of(frame) == 0; ++i) {
+    plane_at(last, i) = plane_at(last + kLayout.fallen(), i) = fill<Plane>(0);
+    clear_count(rises, i);
+  }
   const Plane running = frame[slots[0]];
-  for (u32 i = 0; i < count; ++i) {
-    const Plane now = frame[slots[1 + i]];
-    const Plane changed = (now ^ plane_at(toggles, 2 * i)) & running;
-    plane_at(toggles, 2 * i) ^= changed;
-    plane_at(toggles, 2 * i + 1) += count_by_group(changed & now);
+  for (u32 first = 0; varying != 0; first += 4, varying >>= 1) {
+    if (varying % 2 == 0) continue;
+    Plane now[4];
+    Plane changed[4];
+    VL_UNROLL for (u32 i = 0; i < 4; ++i) {
+      now[i] = frame[slots[first + i < count ? 1 + first + i : count]];
+      changed[i] = (now[i] ^ plane_at(last, first + i)) & running;
+    }
+    if (!any_lane(changed[0] | changed[1] | changed[2] | changed[3])) continue;
+    VL_UNROLL for (u32 i = 0; i < 4; ++i) {
+      plane_at(last, first + i) ^= changed[i];
+      if (fallen != nullptr) plane_at(fallen, first + i) |= changed[i] & ~now[i];
+      changed[i] &= now[i];
+    }
+    add_counts(rises, first, changed);
   }
 }
 

@@ -63,23 +63,58 @@ VL_INLINE u32 top_bits(Plane plane) {
 }
 #endif
 
-VL_INLINE Plane count_by_group(Plane plane) {
+/// The ones in each 64 lanes.
+VL_INLINE Chunks count_by_chunk(Plane plane) {
 #if VL_VECTOR_BITS > 128
-  // Look each nibble up, then add the bytes in pairs, twice.
+  // Look each nibble up, then add the bytes.
   const Plane table =
       by_group([](unsigned group) { return 0x02010100U + 0x01010101U * __builtin_popcount(group % 4); });
   Plane low = plane & 0x0f0f0f0f;
   Plane high = plane >> 4 & 0x0f0f0f0f;
-  asm("vpshufb %0, %2, %0\n vpshufb %1, %2, %1\n vpaddb %1, %0, %0\n vpmaddubsw %3, %0, %0\n vpmaddwd %4, "
-      "%0, %0"
+  asm("vpshufb %0, %2, %0\n vpshufb %1, %2, %1\n vpaddb %1, %0, %0\n vpsadbw %3, %0, %0"
       : "+&v"(low), "+&v"(high)
-      : "v"(table), "v"(fill<Plane>(0x01010101)), "v"(fill<Plane>(0x00010001)));
-  return low;
+      : "v"(table), "v"(Plane{}));
+  return Chunks(low);
 #else
   plane -= plane >> 1 & 0x55555555;
   plane = (plane & 0x33333333) + (plane >> 2 & 0x33333333);
-  return ((plane + (plane >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+  const Chunks halves = Chunks(((plane + (plane >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
+  return (halves + (halves >> 32)) & 0xff;
 #endif
+}
+
+template <unsigned Bytes, class Vector>
+VL_INLINE u64 sum_of(Vector chunks) {
+  if constexpr (Bytes == 16) {
+    return chunks[0] + chunks[1];
+  } else {
+    typedef u64 Half __attribute__((vector_size(Bytes / 2)));
+    Half halves[2];
+    __builtin_memcpy(halves, &chunks, Bytes);
+    return sum_of<Bytes / 2>(halves[0] + halves[1]);
+  }
+}
+
+/// One word for a whole plane keeps the counts out of the way of the state, in the caches.
+constexpr u32 kCountWords = 1;
+VL_INLINE void clear_count(u32* counts, u32 index) { counts[index] = 0; }
+
+/// The four counts are summed across the vector together, in 16 bits each.
+VL_INLINE void add_counts(u32* counts, u32 first, const Plane (&planes)[4]) {
+  Chunks each[4];
+#if VL_VECTOR_BITS == 512
+  if (__builtin_cpu_supports("avx512vpopcntdq")) {
+    VL_UNROLL for (u32 i = 0; i < 4; ++i) asm volatile("vpopcntq %1, %0" : "=v"(each[i]) : "v"(planes[i]));
+  } else
+#endif
+  {
+    VL_UNROLL for (u32 i = 0; i < 4; ++i) each[i] = count_by_chunk(planes[i]);
+  }
+  const u64 sums = sum_of<sizeof(Chunks)>(each[0] | each[2] << 16 | each[1] << 32 | each[3] << 48);
+  typedef u64 Pair __attribute__((may_alias));
+  Pair* const pairs = reinterpret_cast<Pair*>(counts + first);
+  pairs[0] += sums & 0x0000ffff0000ffff;
+  pairs[1] += sums >> 16 & 0x0000ffff0000ffff;
 }
 
 VL_INLINE u32 count_lanes(Plane plane) {

@@ -21,7 +21,7 @@ struct Context {
   VL_INLINE u64 first_lane() const { return launch->first_lane + u64{frame} * kFrameLanes; }
   VL_INLINE u32 plane_of(Mask lanes) const { return bits_of(lanes) << offset; }
   VL_INLINE u32* ends() const { return launch->ends + frame * launch->ends_pitch; }
-  VL_INLINE u32* toggles() const { return launch->toggles + u64{frame} * 2 * kCountedBits; }
+  VL_INLINE u32* toggles() const { return launch->toggles + frame * ToggleLayout(kCountedBits, 1, 1).end(); }
 };
 
 struct Field {
@@ -148,15 +148,17 @@ static VL_OUTLINE Wide<Count> arithmetic(const Wide<2 * Count> operands) {
 // Effects.
 
 static VL_OUTLINE void count_toggles(u32* toggles, u32 bits, u32 offset, Word value, u32 running) {
+  constexpr ToggleLayout kLayout(kCountedBits, 1, 1);
   each_plane(value, bits, offset, [&](u32 i, u32 now) {
-    const u32 changed = (now ^ toggles[2 * i]) & running;
-    toggles[2 * i] ^= changed;
-    toggles[2 * i + 1] += count_ones(changed & now);
+    const u32 changed = (now ^ toggles[i]) & running;
+    toggles[i] ^= changed;
+    toggles[kLayout.fallen() + i] |= changed & ~now;
+    toggles[kLayout.rises() + i] += count_ones(changed & now);
   });
 }
 
 VL_INLINE void count(const Context& c, u32 first_bit, u32 bits, Word value) {
-  count_toggles(c.toggles() + 2 * first_bit, bits, c.offset, value, c.plane_of(c.running));
+  count_toggles(c.toggles() + first_bit, bits, c.offset, value, c.plane_of(c.running));
 }
 
 static VL_OUTLINE void note_ends(Tally* tally, u32* ends, u32 cycle_bits, u64 cycle, u32 stopping,
@@ -194,7 +196,7 @@ VL_INLINE void start_frame(const Context& c, u32* state) {
   state[i] = i == 0 ? from_lane(launch.lanes_begin) & ~from_lane(launch.lanes_end)
                     : launch.start[c.frame * launch.start_pitch + i];
   VL_EACH(i, kColumns) reinterpret_cast<u32*>(c.memories)[i] = launch.start_pages[i];
-  VL_EACH(i, 2 * kCountedBits) c.toggles()[i] = 0;
+  VL_EACH(i, ToggleLayout(kCountedBits, 1, 1).end()) c.toggles()[i] = 0;
   if (leader() && launch.ends != nullptr) c.ends()[0] = 0;
   if (leader()) launch.tallies[c.frame] = {0, 0};
   sync();

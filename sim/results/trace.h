@@ -31,7 +31,7 @@ struct RowBlock {
 struct Toggles {
   std::vector<uint64_t> rises;
   std::vector<uint64_t> ending_high;
-  Witnesses witnesses;  ///< A lane has reached the bits that end high in it.
+  Witnesses witnesses;  ///< Their things are each bit's rise, and then its fall.
 
   void add(const Toggles& more) {
     rises.resize(more.rises.size());

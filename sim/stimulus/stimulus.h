@@ -91,6 +91,7 @@ struct Stimulus {
   /// If set, state with no initial value starts at `random_initial` of this seed instead of 0.
   std::optional<uint64_t> init_seed;
   LastRows last_rows = LastRows::None;
+  bool finds_witnesses = false;  ///< Of the counted bits.
 
   [[nodiscard]] uint64_t cycles() const {
     return segments.empty() ? 0 : segments.back().first_cycle + segments.back().cycles;

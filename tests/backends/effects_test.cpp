@@ -67,21 +67,26 @@ BACKEND_TEST(all_effects, "one run logs, counts, stops and dumps, and each lane 
   Stimulus stimulus = build_stimulus({.cycles = 60, .lanes = 1100, .record_from = 40, .random = true},
                                      model.stimulus_target());
   stimulus.last_rows = LastRows::Stopped;
+  stimulus.finds_witnesses = true;
 
   Effects expected;
   expected.toggles = {std::vector<uint64_t>(8), std::vector<uint64_t>(8)};
   for (uint64_t lane = 0; lane < stimulus.lanes; ++lane) {
     ByteBuffer& memory = expected.memories[lane] = ByteBuffer(8);
     uint64_t sum = 0;
+    Bits changes(16);
     for (uint64_t cycle = 0; cycle < 60 && !expected.stops.contains(lane); ++cycle) {
       const uint64_t a = input_at(stimulus, lane, cycle, 8);
       if (a % 8 == 5) expected.logs.push_back({lane, cycle, sum});
       if (a / 4 == 9) expected.stops[lane] = {cycle, sum};
       const uint64_t next = (sum + a) % 256;
       for (size_t bit = 0; bit < 8; ++bit) expected.toggles.rises[bit] += (next & ~sum) >> bit & 1;
+      for (size_t bit = 0; bit < 8; ++bit)
+        if (((next ^ sum) >> bit & 1) != 0) changes.set_bit(2 * bit + (sum >> bit & 1), true);
       memory[a % 8] = static_cast<std::byte>(sum = next);
     }
     for (size_t bit = 0; bit < 8; ++bit) expected.toggles.ending_high[bit] += sum >> bit & 1;
+    expected.toggles.witnesses.add({{{lane, changes}}});
   }
   REQUIRE(expected.stops.size() > 500);
   REQUIRE(expected.stops.size() < 900);
@@ -92,6 +97,7 @@ BACKEND_TEST(all_effects, "one run logs, counts, stops and dumps, and each lane 
   CHECK((found.logs == expected.logs));
   CHECK((found.toggles.rises == expected.toggles.rises));
   CHECK((found.toggles.ending_high == expected.toggles.ending_high));
+  CHECK((found.toggles.witnesses.lanes == expected.toggles.witnesses.lanes));
   CHECK((found.memories == expected.memories));
 }
 

@@ -69,15 +69,13 @@ class GraphCounters::Probe {
     return known->second;
   }
 
-  /// The result of that operation on all the values so far, this cycle's included.
-  NodeId so_far(Op op, NodeId value) {
-    const auto [known, is_new] = folds_.try_emplace({op, value});
+  /// It changes in each cycle in which the bit is 1.
+  NodeId parity_of(NodeId bit) {
+    const auto [known, is_new] = parities_.try_emplace(bit);
     if (!is_new) return known->second;
-    const uint32_t width = builder_.width(value);
-    graph_.registers.push_back(
-        {"$cover" + std::to_string(folds_.size()), width, 1, Bits(width), Bits(width)});
+    graph_.registers.push_back({"$cover" + std::to_string(parities_.size()), 1, 1, Bits(1), Bits(1)});
     return graph_.registers.back().next = known->second =
-               builder_.binary(op, builder_.state(graph_.registers.size() - 1), value);
+               builder_.binary(Op::Xor, builder_.state(graph_.registers.size() - 1), bit);
   }
 
   void add_toggles(const Signal& signal) {
@@ -91,17 +89,10 @@ class GraphCounters::Probe {
     for (uint32_t bit = 0; bit < signal.width; ++bit) {
       point.name =
           signal.name.substr(prefix.size()) + (signal.width > 1 ? '[' + std::to_string(bit) + ']' : "");
-      Counted rise{point, place_of(signal.value, bit), 0, 1, 0};
-      Counted fall{point, rise.bit, 0, 0, 1};
+      Counted rise{point, place_of(signal.value, bit), 1, 0};
+      Counted fall{point, rise.bit, 0, 1};
       rise.point.kind = Point::Kind::Rise;
       fall.point.kind = Point::Kind::Fall;
-      if (const auto [node, own] = source_of(graph_, signal.value, bit); counters_.has_witnesses_) {
-        const NodeId whole = node == NodeId::None ? bits_[rise.bit] : node;
-        const NodeId has_risen = so_far(Op::Or, whole);
-        const NodeId has_fallen = so_far(Op::Or, builder_.binary(Op::And, has_risen, builder_.invert(whole)));
-        rise.witness = place_of(has_risen, node == NodeId::None ? 0 : own);
-        fall.witness = place_of(has_fallen, node == NodeId::None ? 0 : own);
-      }
       counters_.counted_.insert(counters_.counted_.end(), {std::move(rise), std::move(fall)});
     }
   }
@@ -120,10 +111,9 @@ class GraphCounters::Probe {
     const Bits* times = statement.once && statement.arguments != NodeId::None
                             ? netlist_.constant(statement.arguments)
                             : nullptr;
-    counted.bit = place_of(counts_rises ? fires : so_far(Op::Xor, fires));
+    counted.bit = place_of(counts_rises ? fires : parity_of(fires));
     counted.for_rise = times != nullptr ? times->low_word() : 1;
     counted.for_fall = counts_rises ? 0 : 1;
-    if (counters_.has_witnesses_) counted.witness = place_of(so_far(Op::Or, fires));
     counters_.counted_.push_back(std::move(counted));
   }
 
@@ -135,7 +125,7 @@ class GraphCounters::Probe {
   Graph& graph_;
   Builder builder_;
   std::map<NodeBit, uint32_t> places_;
-  std::map<std::pair<Op, NodeId>, NodeId> folds_;
+  std::map<NodeId, NodeId> parities_;
   std::vector<NodeId> bits_;
 };
 
@@ -155,9 +145,10 @@ Coverage GraphCounters::coverage(Toggles toggles) const {
     points.emplace_back(each.point, sums.counts.size());
     sums.counts.push_back(each.for_rise * rises + each.for_fall * (rises - toggles.ending_high[each.bit]));
   }
-  for (const auto& [lane, high] : has_witnesses_ ? toggles.witnesses.lanes : std::map<uint64_t, Bits>()) {
+  for (const auto& [lane, changes] : toggles.witnesses.lanes) {
     Bits& reached = sums.witnesses.lanes[lane] = Bits(counted_.size());
-    for (size_t i = 0; i < counted_.size(); ++i) reached.set_bit(i, high.bit(counted_[i].witness));
+    for (size_t i = 0; i < counted_.size(); ++i)
+      reached.set_bit(i, changes.bit(2 * counted_[i].bit + (counted_[i].for_rise == 0 ? 1 : 0)));
   }
   return Coverage::of(points, sums);
 }

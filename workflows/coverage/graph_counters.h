@@ -11,8 +11,7 @@ namespace verilane {
 /// branches of logic count as under a bench: each time that they come to be reached.
 class GraphCounters {
  public:
-  GraphCounters(const Design& design, CoverKinds kinds, bool has_witnesses)
-      : design_(design), kinds_(kinds), has_witnesses_(has_witnesses) {}
+  GraphCounters(const Design& design, CoverKinds kinds) : design_(design), kinds_(kinds) {}
 
   /// A probe. The model's counted outputs, if any, become one that has a bit for all that is counted.
   void attach(Graph& graph);
@@ -23,14 +22,12 @@ class GraphCounters {
   struct Counted {
     Point point;
     uint32_t bit = 0;
-    uint32_t witness = 0;  ///< The bit that stays high once the point is reached.
     uint64_t for_rise = 0;
     uint64_t for_fall = 0;
   };
 
   const Design& design_;
   const CoverKinds kinds_;
-  const bool has_witnesses_;
   std::vector<Counted> counted_;
   size_t bits_ = 0;
 };

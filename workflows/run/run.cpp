@@ -164,6 +164,8 @@ class Run {
     judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
     Stimulus stimulus = stimulus_;
     stimulus.last_rows = judge.rows_needed();
+    stimulus.finds_witnesses =
+        options_.coverage.is_wanted() && (setup_.shard || options_.coverage.needs_witnesses());
     std::function<bool()> enough;
     if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
 
@@ -232,9 +234,7 @@ class Run {
   Messages prints_ = Messages::prints(netlist_);
   Messages failures_ = Messages::failures(netlist_);
   const CoverKinds kinds_ = options_.coverage.kinds_for(program::Reading::Run);
-  GraphCounters counters_{
-      design_, kinds_,
-      options_.coverage.is_wanted() && (setup_.shard || options_.coverage.needs_witnesses())};
+  GraphCounters counters_{design_, kinds_};
 };
 
 }  // namespace

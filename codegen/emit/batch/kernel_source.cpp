@@ -155,7 +155,7 @@ class KernelWriter {
         return fmt::format("write<{}, {}, {}>({}, {})", size(1), size(2), size(3), arguments, column());
       case CallKind::Record: return fmt::format("record<{}>({}, {})", size(0), arguments, call.index);
       case CallKind::Count:
-        return fmt::format("count_toggles({}, {}, {})", arguments, size(1), call.first_bit);
+        return fmt::format("count_toggles({}, {}, {}, {})", arguments, size(1), call.first_bit, call.index);
       default: return fmt::format("finish({}, {})", arguments, size(1));
     }
   }

@@ -47,8 +47,9 @@ enum class CallKind : uint8_t {
   Remainder,    ///< a, b
   Write,        ///< enable, address, data, mask. The mask is empty, or a plane a byte, or a plane a bit.
   Record,       ///< Word `index` of the trace.
-  Count,        ///< running, bits: counts the toggles of those from `first_bit` up.
-  Finish,       ///< {running, stop}, outputs: notes the lanes that end in this cycle.
+  /// running, bits: counts the toggles of those from `first_bit` up. `index` has a 0 for each four constants.
+  Count,
+  Finish,  ///< {running, stop}, outputs: notes the lanes that end in this cycle.
 };
 
 [[nodiscard]] constexpr bool makes_stimulus(CallKind kind) { return kind < CallKind::Read; }

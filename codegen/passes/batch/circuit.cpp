@@ -250,8 +250,13 @@ class CircuitBuilder {
     for (uint32_t bit = 0; bit < traced.size(); bit += 32)
       circuit_.calls.push_back({CallKind::Record, bit / 32, 0, {part_of(traced, bit, 32)}});
     const Wires counted = with(Effect::Count);
-    for (uint32_t bit = 0; bit < counted.size(); bit += 32)
-      circuit_.calls.push_back({CallKind::Count, 0, bit, {{running_}, part_of(counted, bit, 32)}});
+    for (uint32_t bit = 0; bit < counted.size(); bit += 32) {
+      const Wires part = part_of(counted, bit, 32);
+      uint32_t varying = 0;
+      for (uint32_t i = 0; i < part.size(); ++i)
+        varying |= part[i] == kLow || part[i] == kHigh ? 0 : 1 << i / 4;
+      circuit_.calls.push_back({CallKind::Count, varying, bit, {{running_}, part}});
+    }
     const Wire stop = graph_.has(Effect::Stop) ? with(Effect::Stop)[0] : kLow;
     circuit_.next[0] = gates_.both(running_, ~stop);
     if (graph_.has(Effect::Stop) || run_.keeps_last_rows)

@@ -18,6 +18,8 @@ std::string coverage_summary(const Coverage& coverage, bool is_whole_job) {
           fmt::format("{} of {} {}", totals.at(kind).covered, totals.at(kind).points, kPointNames.at(kind)));
   if (shares.empty()) shares.emplace_back("no points");
   std::string text = coverage.is_counted ? fmt::format("coverage: {}\n", fmt::join(shares, ", ")) : "";
+  for (const std::string& where : coverage.idle_exclusions)
+    text += fmt::format("  the exclusion at {} matches no point\n", where);
 
   const std::vector<Point> vacuous = coverage.vacuous();
   if (vacuous.empty() || !is_whole_job) return text;

@@ -15,6 +15,10 @@ inline constexpr std::string_view kLibraryFile = "--library-file=";
 inline constexpr std::string_view kLibraryExtension = "--library-extension=";
 inline constexpr std::string_view kTimescale = "--timescale=";
 inline constexpr std::string_view kFurtherTop = "--further-top=";
+/// A bench has it as well as the last `--top`. A design has only the last.
+inline constexpr std::string_view kEarlierTop = "--earlier-top=";
+/// A module that must be a top, since parameters are meant for it.
+inline constexpr std::string_view kParametersOf = "--parameters-of=";
 /// Asks for a mark in each block and arm.
 inline constexpr std::string_view kMarkLines = "--mark-lines";
 

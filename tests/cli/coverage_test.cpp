@@ -182,9 +182,30 @@ TEST_CASE("an exclusion file takes points out") {
               "coverage_on -module m -name elsif\r\nCOVERAGE_OFF -kind toggle\r\ncoverage_off -scope tb\r\n")
               .status == 0);
   CHECK((counts_in(bench, "c.dat") == Counts{{"6 elsif", 5}, {"24 big", 1}}));
-  for (const char* bad : {"m.sv:3", "coverage_off -lines 9-2", "coverage_off -file", "coverage_off -line 3",
-                          "coverage_off -kind lines"})
+  const Outcome wrapped = excluding(
+      "/* coverage_off\n*/ coverage_off -kind toggle\n  -scope tb\ncoverage_off -file typo.sv # -kind line");
+  CHECK_HAS(wrapped.err, "the exclusion at x.vlt:4 matches no point");
+  CHECK(counts_in(bench, "c.dat", "m.sv").at("1 n[2]:0->1") == 1);
+  for (const char* bad : {"m.sv:3", "`verilator_config\n`ifdef A", "coverage_off -lines 9-2",
+                          "coverage_off -file", "coverage_off -line 3", "coverage_off -kind lines"})
     CHECK(excluding(bad).refusal() == "2 bad-exclusion");
+}
+
+TEST_CASE("points that share a line or a macro stay apart, and a line after a task that leaves is its own") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("tb.sv", R"(`define BOTH if (a) n++; if (!a) n++; cover (a); cover (!a);
+    module tb; bit a; int n;
+      task leave; disable all; endtask
+      initial begin : all
+        `BOTH
+        leave();
+        n++;
+      end
+    endmodule)");
+  CHECK_HAS(bench.verilane("sim tb.sv --lcov c.info").err,
+            "2 of 4 branches, 0 of 2 toggles, 1 of 2 cover points");
+  CHECK_HAS(bench.read("c.info"), "DA:6,1\nDA:7,0\n");
 }
 
 TEST_CASE("bins are named and counted, and an illegal one fails its lane") {
@@ -225,6 +246,14 @@ TEST_CASE("bins are named and counted, and an illegal one fails its lane") {
               "module tb; int n; covergroup g(int last); coverpoint n { bins b = {[0:last]}; } endgroup g a "
               "= new(n); endmodule\n");
   CHECK(bench.verilane("sim tb.sv").refusal() == "2 unsupported");
+  bench.write("tb.sv",
+              "module tb; bit a[2]; int i; covergroup g(ref bit n); coverpoint n; endgroup g one = "
+              "new(a[i]); endmodule\n");
+  CHECK(bench.verilane("sim tb.sv").refusal() == "2 unsupported");
+  bench.write(
+      "tb.sv",
+      "module tb; bit n; covergroup g; coverpoint n { bins b = {0, 2}; } endgroup g one = new; endmodule\n");
+  CHECK_HAS(bench.verilane("sim tb.sv").err, "the coverpoint cannot have this value");
 }
 
 }  // namespace

@@ -34,9 +34,10 @@ struct Coverage {
   /// For each CoverKind that is a word of `--coverage-kinds`.
   using Totals = std::array<Total, program::index_of(CoverKind::Vacuity)>;
 
-  std::vector<Point> points;  ///< No two are equal.
-  Sums sums;                  ///< With a counter for each point.
-  bool is_counted = false;    ///< If not, its only points are antecedents.
+  std::vector<Point> points;                 ///< No two are equal.
+  Sums sums;                                 ///< With a counter for each point.
+  bool is_counted = false;                   ///< If not, its only points are antecedents.
+  std::vector<std::string> idle_exclusions;  ///< The places of those that match no point.
 
   /// From points with the numbers of their counters. Equal points add up.
   [[nodiscard]] static Coverage of(std::span<const std::pair<Point, uint32_t>> counted, const Sums& sums);

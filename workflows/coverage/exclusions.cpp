@@ -17,6 +17,7 @@ namespace verilane {
 namespace {
 
 struct Exclusion {
+  std::string where;
   bool is_off = true;
   std::map<std::string, std::string> patterns;  ///< By option.
   uint64_t first_line = 0;
@@ -28,7 +29,8 @@ struct Exclusion {
       return !patterns.contains(option) || matches_pattern(patterns.at(option), text);
     };
     return line >= first_line && line <= last_line &&
-           (fits("-file", file) || fits("-file", fs::path(file).filename().string())) &&
+           (fits("-file", file) || fits("-file", fs::path(file).filename().string()) ||
+            fits("-file", "./" + std::string(file))) &&
            fits("-module", point.module) && fits("-scope", point.scope) &&
            (fits("-name", point.name) ||
             (point.is_toggle() && fits("-name", point.name.substr(0, point.name.find('['))))) &&
@@ -51,8 +53,8 @@ std::string with_ranges_joined(std::string_view line) {
 }
 
 Exclusion parse_exclusion(std::istringstream& words, const std::string& where) {
-  Exclusion exclusion;
-  for (std::string option, value; words >> option && !option.starts_with("//") && !option.starts_with('#');) {
+  Exclusion exclusion{where};
+  for (std::string option, value; words >> option;) {
     option = to_lower(option.substr(option.starts_with("--") ? 1 : 0));
     if (!(words >> std::quoted(value)))
       throw exclusion_error(where, fmt::format("{} lacks its value", excerpt(option)));
@@ -76,25 +78,48 @@ Exclusion parse_exclusion(std::istringstream& words, const std::string& where) {
   return exclusion;
 }
 
+/// Its lines stay where they were.
+std::string without_comments(std::string text) {
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    is_quoted = text[at] == '"' ? !is_quoted : is_quoted && text[at] != '\n';
+    const bool is_block =
+        text.compare(at, 2, "/*") == 0 && (at == 0 || std::isalnum(text[at - 1] & 255) == 0);
+    if (is_quoted || (!is_block && text[at] != '#' && text.compare(at, 2, "//") != 0)) continue;
+    size_t end = std::min(is_block ? text.find("*/", at + 2) : text.find_first_of("\r\n", at), text.size());
+    for (end = std::min(end + (is_block ? 2 : 0), text.size()); at < end; ++at)
+      if (text[at] != '\n' && text[at] != '\r') text[at] = ' ';
+    --at;
+  }
+  return text;
+}
+
 std::vector<Exclusion> read_exclusions(const fs::path& path) {
-  const std::string text = read_file(path);
+  const std::string text = without_comments(read_file(path));
   if (text.find('\0') != std::string::npos)
     throw input_error("bad-exclusion", path, "this file is binary, or text in UTF-16", "save it as UTF-8");
+  std::vector<std::pair<size_t, std::string>> commands;  // The options of one may go on in the next lines.
+  std::string_view rest = without_byte_order_mark(text);
+  for (size_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = trim(take_line(rest));
+    if (line.empty()) continue;
+    if (commands.empty() || (line[0] != '-' && line[0] != '"')) commands.emplace_back(number, "");
+    commands.back().second += fmt::format("{} ", line);
+  }
   std::vector<Exclusion> exclusions;
   bool is_verilators = false;  // Then the other commands are for Verilator alone.
-  std::string_view rest = without_byte_order_mark(text);
-  for (size_t line = 1; !rest.empty(); ++line) {
+  for (const auto& [line, whole] : commands) {
     const std::string where = fmt::format("{}:{}", path.string(), line);
-    std::istringstream words(with_ranges_joined(take_line(rest)));
+    std::istringstream words(with_ranges_joined(whole));
     std::string command;
     words >> command;
     command = to_lower(command);
-    is_verilators = is_verilators || command == "`verilator_config";
-    if (command == "coverage_off" || command == "coverage_on") {
+    if (command == "`verilator_config") {
+      is_verilators = true;
+    } else if (command == "coverage_off" || command == "coverage_on") {
       exclusions.push_back(parse_exclusion(words, where));
       exclusions.back().is_off = command == "coverage_off";
-    } else if (command.starts_with("coverage") || (!is_verilators && !command.empty() &&
-                                                   !command.starts_with('#') && !command.starts_with("//"))) {
+    } else if (!is_verilators || command.starts_with("coverage") || command.starts_with('`')) {
       throw exclusion_error(where,
                             fmt::format("{} is neither coverage_off nor coverage_on", excerpt(command)));
     }
@@ -107,6 +132,9 @@ std::vector<Exclusion> read_exclusions(const fs::path& path) {
 void Coverage::exclude(const fs::path& path) {
   const std::vector<Exclusion> exclusions = read_exclusions(path);
   std::vector<std::pair<Point, uint32_t>> kept;
+  for (const Exclusion& exclusion : exclusions)
+    if (std::ranges::none_of(points, [&](const Point& point) { return exclusion.matches(point); }))
+      idle_exclusions.push_back(exclusion.where);
   for (uint32_t i = 0; i < points.size(); ++i) {
     bool is_off = false;
     for (const Exclusion& exclusion :

@@ -18,6 +18,10 @@ void Body::judge(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     lowered = if_false != nullptr ? CheckKind::HandledAssert : CheckKind::Assert;
   if (kind == ast::AssertionKind::Assume)
     lowered = if_false != nullptr ? CheckKind::HandledAssume : CheckKind::Assume;
+  std::string label(label_of(statement));
+  if (lowered == CheckKind::Cover && label.empty())
+    if (const uint32_t earlier = design_.marks().ordinal("cover", statement.sourceRange.start(), true))
+      label = fmt::format("cover{}", earlier + 1);
   const auto action = [this](const ast::Statement* given) {
     return [this, given] {
       const Scoped unmarked(marks_lines_, false);
@@ -25,7 +29,7 @@ void Body::judge(ast::AssertionKind kind, Value holds, const ast::Statement& sta
     };
   };
   const auto test = [&] {
-    b_.act(Code::Check, {holds}, static_cast<int64_t>(lowered), design_.tables().text(label_of(statement)));
+    b_.act(Code::Check, {holds}, static_cast<int64_t>(lowered), design_.tables().text(label));
     if (if_false != nullptr || (if_true != nullptr && if_true->kind != StatementKind::Empty))
       b_.when(holds, action(if_true), action(if_false));
   };
@@ -96,8 +100,7 @@ VariableId Design::assertion_modes(const ast::Scope& scope) {
   }
   if (!*may_switch_assertions_) return VariableId::None;
   const auto [found, is_new] = assertion_modes_.try_emplace(scope_of(scope));
-  if (is_new)
-    found->second = add_hidden("$assertion_modes", scope, Type::bits(index_of(AssertionMode::NoFail) + 1));
+  if (is_new) found->second = add_hidden("$assertion_modes", scope, Type::bits(kAssertionModeBits));
   return found->second;
 }
 
@@ -114,8 +117,12 @@ void Design::finish_assertion_switches() {
     };
     Builder b(tables_, program().routines[index_of(each.routine)]);
     for (const auto& [scope, modes] : assertion_modes_)
-      for (const AssertionMode mode : covers(scope) ? each.modes : std::vector<AssertionMode>())
+      for (const AssertionMode mode : covers(scope) ? each.modes : std::vector<AssertionMode>()) {
         b.store(b.part(b.variable(modes), index_of(mode), 1), b.constant(1, each.sets ? 1 : 0));
+        if (mode == AssertionMode::Killed && each.sets && is_sim())
+          b.store(kills_in(b, modes),
+                  b.binary(Code::Add, b.load(kills_in(b, modes)), b.constant(kKillBits, 1)));
+      }
   }
 }
 
@@ -179,6 +186,15 @@ Value Body::past(const ast::Expression& expression, int64_t cycles, const ast::E
   if (edge == nullptr)
     design_.fail("verilog-error", "no clock can be inferred for this",
                  "use it in a clocked process, or name its clock");
+  // An automatic variable, such as a loop's, has no past (IEEE 1800, 16.5.1).
+  if (const Traits traits = traits_of(expression);
+      traits.is_local && !traits.has_effects && this_ == VariableId::None) {
+    const Scoped earlier(stand_in_, [&](const ast::Expression& part) {
+      const bool is_static = part.kind != ExpressionKind::Call && !traits_of(part).is_local;
+      return is_static ? spill(past(part, cycles, gate, clock)) : Value::None;
+    });
+    return value(expression);
+  }
   const uint32_t width = design_.width_of(*expression.type);
   constexpr int64_t kMaxBits = 1 << 24;
   if (cycles > kMaxBits / width)

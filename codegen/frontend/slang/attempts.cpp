@@ -56,7 +56,8 @@ class Attempts {
       }
     }
     if (has_referee_) add_referee();
-    if (!is_cover_ && std::ranges::any_of(states_, &temporal::State::fails_at_end)) add_ending();
+    if (design_.is_sim() && !is_cover_ && std::ranges::any_of(states_, &temporal::State::fails_at_end))
+      add_ending();
   }
 
  private:
@@ -99,6 +100,8 @@ class Attempts {
       failed_ = add("$failed", kInt);
       passed_ = add("$passed", kInt);
       call_ = add("$call", kBit);
+      if (design_.assertion_modes(*home_.scope_) != VariableId::None)
+        kills_seen_ = add("$kills", Type::bits(kKillBits));
     }
     if (needs_queue && !design_.is_sim())
       refuse_assertion(design_,
@@ -126,10 +129,14 @@ class Attempts {
     action_ = action.finish();
   }
 
+  Value kills(Builder& b) const { return b.load(kills_in(b, design_.assertion_modes(*home_.scope_))); }
+
   Value is_disabled(Body& body) const {
     const Scoped clocked(body.clock_, &clock_);
     Builder& b = body.b_;
-    const Value is_killed = body.assertion_mode(AssertionMode::Killed);
+    Value is_killed = body.assertion_mode(AssertionMode::Killed);
+    if (kills_seen_ != VariableId::None)
+      is_killed = b.binary(Code::Or, is_killed, b.invert(b.binary(Code::Eq, kills(b), b.load(kills_seen_))));
     if (property_.disabled == nullptr) return is_killed;
     const Value is_given = body.known(body.truth(*property_.disabled));
     return b.constant_of(is_killed) != nullptr ? is_given : b.binary(Code::Or, is_given, is_killed);
@@ -137,7 +144,16 @@ class Attempts {
 
   Value evaluate(Body& body, const Property::Atom& atom) const {
     Value holds = body.sampled(*atom.expression);
-    if (atom.subject != nullptr) holds = body.same(body.sampled(*atom.subject), holds, *atom.subject->type);
+    if (atom.subject != nullptr) {
+      const ast::Type& type = *atom.subject->type;
+      Value subject = body.sampled(*atom.subject);
+      if (type.isIntegral() && atom.expression->type->isIntegral()) {
+        const uint32_t width = std::max(body.b_.width(subject), body.b_.width(holds));
+        for (Value* side : {&subject, &holds})
+          *side = body.b_.resize(*side, width, type.isSigned() && atom.expression->type->isSigned());
+      }
+      holds = body.same(subject, holds, type);
+    }
     if (atom.subject == nullptr) holds = body.truth(holds, *atom.expression->type);
     return body.known(atom.is_negated ? body.b_.invert(holds) : holds);
   }
@@ -267,7 +283,7 @@ class Attempts {
       b.store(count, b.constant(count_type().number, 0));
     if (antecedent_) b.store(tick.has_tried = b.temporary(kBit), b.constant(1, 0));
     for (const ast::LocalAssertionVarSymbol* local : property_.locals)
-      body.locals_[local] = b.temporary(design_.type_of(local->getType()));
+      body.add_local(*local, Lifetime::Automatic);
     for (const Property::Atom& atom : property_.atoms)
       tick.atoms.push_back(atom.uses_locals ? Value::None : evaluate(body, atom));
     const Value disabled = is_disabled(body);
@@ -319,8 +335,10 @@ class Attempts {
     const Value failed = b.load(failed_);
     const Value passed = b.load(passed_);
     for (const VariableId count : {failed_, passed_}) b.store(count, b.integer(0));
+    const Value is_void = is_disabled(referee);
+    if (kills_seen_ != VariableId::None) b.store(kills_seen_, kills(b));
     b.when(
-        is_disabled(referee), [&] { clear(referee); }, [&] { act(referee, failed, passed); });
+        is_void, [&] { clear(referee); }, [&] { act(referee, failed, passed); });
     referee.finish();
   }
 
@@ -373,6 +391,7 @@ class Attempts {
   VariableId failed_ = VariableId::None;
   VariableId passed_ = VariableId::None;
   VariableId call_ = VariableId::None;  ///< It changes to wake the referee.
+  VariableId kills_seen_ = VariableId::None;
   RoutineId action_ = RoutineId::None;
   std::optional<int64_t> antecedent_;  ///< The mark of a property that can hold with nothing tried.
   bool action_waits_ = false;
@@ -396,7 +415,10 @@ void Body::check_property(const ast::ConcurrentAssertionStatement& statement) {
   const ast::Expression* plain = property.as_boolean();
   if (clock == nullptr && plain == nullptr) design_.fail("verilog-error", "this assertion has no clock");
   // In a process, a plain expression may use that process's own variables.
-  if (clock != nullptr && (plain == nullptr || runs_once || (is_assertion_ && design_.is_sim()))) {
+  const bool needs_referee =
+      plain != nullptr && property.disabled != nullptr && loops_.empty() && !traits_of(*plain).is_local;
+  if (clock != nullptr &&
+      (plain == nullptr || runs_once || (design_.is_sim() && (is_assertion_ || needs_referee)))) {
     if (!is_assertion_ && !loops_.empty()) refuse_assertion(design_, "a sequence or implication in a loop");
     return Attempts(*this, statement, property, *clock).lower();
   }

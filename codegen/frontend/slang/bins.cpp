@@ -75,8 +75,10 @@ void append(Values& values, uint64_t value) {
 
 /// slang gives a coverpoint of an enumeration the base type.
 const ast::EnumType* enum_of(const Coverpoint& point) {
-  for (const ast::Type* type : {&point.symbol->getType(), point.symbol->getCoverageExpr().unwrapImplicitConversions().type.get()})
-    if (type->isEnum() && type->getBitWidth() == point.width) return &type->getCanonicalType().as<ast::EnumType>();
+  for (const ast::Type* type :
+       {&point.symbol->getType(), point.symbol->getCoverageExpr().unwrapImplicitConversions().type.get()})
+    if (type->isEnum() && type->getBitWidth() == point.width)
+      return &type->getCanonicalType().as<ast::EnumType>();
   return nullptr;
 }
 
@@ -139,12 +141,12 @@ class GroupReader {
 
   /// The others, such as `goal` and `comment`, have no bearing on what is counted.
   Options options_of(std::span<const ast::CoverageOptionSetter> setters, Options options) {
-    options.weight = 1;
+    options.weight = options.type_weight = 1;
     for (const ast::CoverageOptionSetter& setter : setters) {
       const std::string_view name = setter.getName();
       const ast::Expression& value = setter.getExpression().as<ast::AssignmentExpression>().right();
       if (name == "at_least") options.at_least = std::max(count_of(value), 1U);
-      if (name == "weight" && !setter.isTypeOption()) options.weight = count_of(value);
+      if (name == "weight") (setter.isTypeOption() ? options.type_weight : options.weight) = count_of(value);
       if (name == "auto_bin_max") options.auto_bin_max = std::max(count_of(value), 1U);
       if (name == "cross_retain_auto_bins") options.retains_auto_bins = count_of(value) != 0;
       if (name == "per_instance") group_.is_per_instance = count_of(value) != 0;
@@ -185,14 +187,22 @@ class GroupReader {
     return {care, (given.value.low_word() ^ point.sign) & care};
   }
 
+  void warn_of_outsider() const {
+    design_.warn("coverage-ignored", "the coverpoint cannot have this value, so it is in no bin");
+  }
+
   void add_value(Values& values, const Coverpoint& point, const slang::ConstantValue& value,
                  bool is_wildcard) const {
     if (value.isContainer()) {
       for (const slang::ConstantValue& element : value) add_value(values, point, element, is_wildcard);
     } else if (is_wildcard && value.isInteger() && value.integer().hasUnknown()) {
+      const Bits ones = constant_of(value.integer()).value;
+      if (ones.significant_bits() > point.width && !value.integer().isSigned()) return warn_of_outsider();
       values.patterns.push_back(pattern_of(point, value.integer()));
     } else if (const Wide place = place_of(point, value); place >= 0 && place <= low_mask(point.width)) {
       values.ranges.push_back({static_cast<uint64_t>(place), static_cast<uint64_t>(place)});
+    } else {
+      warn_of_outsider();
     }
   }
 
@@ -214,6 +224,7 @@ class GroupReader {
       const Wide low = std::max<Wide>(end(range->left(), 0), 0);
       const Wide high = std::min<Wide>(end(range->right(), low_mask(point.width)), low_mask(point.width));
       if (low <= high) values.ranges.push_back({static_cast<uint64_t>(low), static_cast<uint64_t>(high)});
+      if (low > high) warn_of_outsider();
     }
     return values;
   }
@@ -326,7 +337,8 @@ class GroupReader {
   void add_transitions(Coverpoint& point, const Source& source, std::span<const Transition> excluded) const {
     std::vector<Transition> transitions = transitions_of(point, source);
     const auto is_named = [&](const Stage& stage) {
-      return std::ranges::any_of(transitions | std::views::join, [&](const Stage& own) { return intersects(own.values, stage.values); });
+      return std::ranges::any_of(transitions | std::views::join,
+                                 [&](const Stage& own) { return intersects(own.values, stage.values); });
     };
     const auto may_lie_inside = [&](const Transition& other) { return std::ranges::all_of(other, is_named); };
     if (!source.isArray && std::ranges::none_of(excluded, may_lie_inside))
@@ -392,6 +404,8 @@ class GroupReader {
         design_.refuse("an illegal default sequence");
       if (source.isDefaultSequence)
         design_.warn("coverage-ignored", "a bin for the default sequence is not counted");
+      if (source.isDefault && source.isArray && source.binsKind == Source::Bins)
+        design_.warn("coverage-ignored", "an array of default bins is counted as one bin");
       if (source.isDefault && !source.isDefaultSequence)
         point.defaults.push_back({std::string(source.name), &source});
       if (source.binsKind == Source::Bins || source.isDefault || source.isDefaultSequence) continue;

@@ -45,8 +45,13 @@ struct Bin {
 struct Options {
   uint32_t at_least = 1;
   uint32_t weight = 1;
+  uint32_t type_weight = 1;
   uint32_t auto_bin_max = 64;
   bool retains_auto_bins = true;
+
+  [[nodiscard]] uint32_t weight_if(bool merges_instances) const {
+    return merges_instances ? type_weight : weight;
+  }
 };
 
 struct Coverpoint {

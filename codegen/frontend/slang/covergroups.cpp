@@ -222,6 +222,11 @@ class Covergroups::Sampling {
     return hits;
   }
 
+  /// What has no weight is in no total.
+  [[nodiscard]] uint64_t goal_of(const bins::Options& options) const {
+    return options.weight_if(site_.group.merges_instances) == 0 ? 0 : options.at_least;
+  }
+
   int64_t add_mark(const std::string& item, std::span<const std::string> names, uint64_t goal,
                    slang::SourceLocation where) {
     Point point{.kind = Point::Kind::Bin, .goal = goal};
@@ -275,7 +280,7 @@ class Covergroups::Sampling {
     std::vector<std::string> names;
     for (const bins::Bin& bin : point.bins) names.push_back(bin.name);
     const Item item{point.name, point.options, static_cast<uint32_t>(names.size()),
-                    add_mark(point.name, names, point.options.at_least, symbol.location)};
+                    add_mark(point.name, names, goal_of(point.options), symbol.location)};
     for (const Hit& hit : hits_.emplace_back(hits_of(point, sample, is_counted, is_in_any))) count(item, hit);
     for (const bins::Bin& bin : point.illegal)
       forbid(bin.transitions.empty() ? both(is_valid, is_in(sample.value, bin.values))
@@ -318,7 +323,7 @@ class Covergroups::Sampling {
     }
     const std::vector<std::string> names = names_of(cross);
     const Item item{cross.name, cross.options, static_cast<uint32_t>(names.size()),
-                    add_mark(cross.name, names, cross.options.at_least, cross.symbol->location)};
+                    add_mark(cross.name, names, goal_of(cross.options), cross.symbol->location)};
     Bits automatic(cross.automatic.size());
     for (size_t tuple = 0; tuple < automatic.width(); ++tuple)
       automatic.set_bit(tuple, !names[tuple].empty());
@@ -362,6 +367,15 @@ void Covergroups::set_option(std::string_view name) const {
   design_.warn("coverage-ignored", fmt::format("the option '{}' has no effect on the report", name));
 }
 
+bool Covergroups::is_fixed(Body& body, const ast::Expression& place) {
+  if (const auto* element = place.as_if<ast::ElementSelectExpression>())
+    return body.traits_of(element->selector()).is_constant && is_fixed(body, element->value());
+  if (const auto* range = place.as_if<ast::RangeSelectExpression>())
+    return body.traits_of(range->left()).is_constant && is_fixed(body, range->value());
+  const auto* access = place.as_if<ast::MemberAccessExpression>();
+  return access == nullptr || (!follows_handle(place) && is_fixed(body, access->value()));
+}
+
 Value Covergroups::make(Body& body, const ast::NewCovergroupExpression& expression) {
   const auto& type = expression.type->getCanonicalType().as<ast::CovergroupType>();
   if (is_finishing_) design_.refuse("making a covergroup while one is sampled");
@@ -376,8 +390,9 @@ Value Covergroups::make(Body& body, const ast::NewCovergroupExpression& expressi
   for (size_t i = 0; const ast::FormalArgumentSymbol* formal : type.getArguments()) {
     const ast::Expression& actual = *expression.arguments[i++];
     if (formal->direction == ArgumentDirection::Ref) {
-      if (body.traits_of(actual).is_local)
-        design_.refuse("a covergroup's ref argument that uses an automatic variable");
+      if (body.traits_of(actual).is_local || !is_fixed(body, actual))
+        design_.refuse(
+            "a covergroup's ref argument that uses an automatic variable, an index that varies or a handle");
       site.references[formal] = &actual;
     } else if (const slang::ConstantValue known =
                    body.traits_of(actual).is_constant ? body.evaluate(actual) : nullptr) {
@@ -388,7 +403,12 @@ Value Covergroups::make(Body& body, const ast::NewCovergroupExpression& expressi
     }
   }
   site.group = bins::read_group(design_, type, site.constants);
-  if (site.group.is_per_instance)
+  // A listener that needs its arguments cannot begin before `new`.
+  if (type.getCoverageEvent() != nullptr && !site.kept.empty() && design_.is_sim()) site.is_single = false;
+  const auto is_unlike = [&](const Site& other) {
+    return other.type == &type && other.constants != site.constants;
+  };
+  if (site.group.is_per_instance || (!site.group.merges_instances && std::ranges::any_of(sites_, is_unlike)))
     site.name += fmt::format("({})", site.group.instance.empty()
                                          ? std::to_string(std::ranges::count(sites_, &type, &Site::type))
                                          : site.group.instance);
@@ -462,6 +482,20 @@ void Covergroups::define(RoutineId id, Body& body) {
   design_.program().routines[index_of(id)] = std::move(body.routine_);
 }
 
+/// Gives the body the arguments of `new` that are no references.
+void Covergroups::bind_values(Body& body, Site& site, Value instance) {
+  Builder& b = body.b_;
+  for (const ast::FormalArgumentSymbol* formal : site.type->getArguments()) {
+    const ast::Type& type = formal->getType();
+    if (site.references.contains(formal) || !(design_.is_sim() || design_.type_of(type).is_bits())) continue;
+    const Value given =
+        site.constants.contains(formal)
+            ? body.constant(site.constants[formal], type)
+            : b.load(field(b, site, instance, std::string(formal->name) + "=", design_.type_of(type)));
+    b.store(body.add_local(*formal, Lifetime::Automatic), given);
+  }
+}
+
 void Covergroups::write_sample(Site& site) {
   Body body(design_, Routine::Kind::Subroutine, *site.type);
   Builder& b = body.b_;
@@ -472,18 +506,12 @@ void Covergroups::write_sample(Site& site) {
     body.add_local(*formal, Lifetime::Automatic);
   body.routine_.parameters = body.routine_.locals.size();
   const Value instance = b.load(number);
-  const auto bind = [&](const ast::ValueSymbol& formal, Value value) {
-    b.store(body.add_local(formal, Lifetime::Automatic), value);
-  };
-  for (const ast::FormalArgumentSymbol* formal : site.type->getArguments()) {
-    const ast::Type& type = formal->getType();
-    if (site.references.contains(formal))
-      bind(*formal, body.value_as(*site.references[formal], type));
-    else if (!site.constants.contains(formal))
-      bind(*formal, b.load(field(b, site, instance, std::string(formal->name) + "=", design_.type_of(type))));
-    else if (design_.type_of(type).is_bits() || design_.is_sim())
-      bind(*formal, body.constant(site.constants[formal], type));
-  }
+  bind_values(body, site, instance);
+  for (const ast::FormalArgumentSymbol* formal : site.type->getArguments())
+    if (site.references.contains(formal)) {
+      const Value given = body.value_as(*site.references[formal], formal->getType());
+      b.store(body.add_local(*formal, Lifetime::Automatic), given);
+    }
   b.when(is_called(site, "stop") ? b.invert(b.load(field(b, site, instance, "stopped", kBit)))
                                  : b.constant(1, 1),
          [&] { Sampling(*this, site, body, instance).run(); });
@@ -492,6 +520,7 @@ void Covergroups::write_sample(Site& site) {
 
 /// Waits for the group's event, and samples.
 void Covergroups::listen(Body& body, Site& site, Value instance) {
+  if (design_.is_sim()) bind_values(body, site, instance);
   for (const auto& [formal, actual] : site.references)
     if (const auto* named = actual->as_if<ast::NamedValueExpression>())
       body.locals_[formal] = design_.variable_of(named->symbol);
@@ -562,7 +591,7 @@ Value Covergroups::percentage(Body& body, Site& site, Value instance, const ast:
     const Value covered = body.known(b.load(tally_field(b, site, instance, "covered." + each.name, kInt)));
     b.store(totals[0], b.binary(Code::Add, b.load(totals[0]), covered));
     b.store(totals[1], body.plus(b.load(totals[1]), static_cast<int64_t>(bins)));
-    const double weight = each.symbol == &item ? 1 : each.options.weight;
+    const double weight = each.symbol == &item ? 1 : each.options.weight_if(site.group.merges_instances);
     const Value share = body.real_math(RealFunction::Mul,
                                        {b.add(Code::RealOfBits, kReal, {covered}), body.real(100 * weight)});
     sum = body.real_math(

@@ -48,12 +48,15 @@ class Covergroups {
     RoutineId routine = RoutineId::None;
   };
 
+  /// Whether it is the same place whenever it is evaluated.
+  [[nodiscard]] static bool is_fixed(Body& body, const ast::Expression& place);
   [[nodiscard]] bool is_called(const Site& site, std::string_view ending) const;
   Value field(Builder& b, Site& site, Value instance, const std::string& name, Type type);
   /// One that the instances of a type share if it merges them.
   Value tally_field(Builder& b, Site& site, Value instance, const std::string& name, Type type);
   void define(RoutineId id, Body& body);
   void write_sample(Site& site);
+  void bind_values(Body& body, Site& site, Value instance);
   void listen(Body& body, Site& site, Value instance);
   void write_make(Site& site);
   void each_site(Body& body, const Method& method, Value handle,

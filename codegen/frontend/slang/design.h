@@ -45,6 +45,12 @@ void spell_files_as_in(const DesignSources& sources);
 
 /// The bits of the variable that $assertoff and its kin set for a scope.
 enum class AssertionMode : uint8_t { Off, Killed, NoPass, NoVacuous, NoFail };
+/// Above those bits is a count of the kills, since `$asserton` may follow one at once.
+inline constexpr uint32_t kKillBits = 8;
+inline constexpr uint32_t kAssertionModeBits = 16;
+inline Value kills_in(Builder& b, VariableId modes) {
+  return b.part(b.variable(modes), kAssertionModeBits - kKillBits, kKillBits);
+}
 /// What becomes of the source's assertions.
 enum class AssertionPolicy : uint8_t { Check, SkipUnsupported, Ignore };
 

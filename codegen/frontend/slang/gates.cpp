@@ -4,6 +4,13 @@
 namespace verilane::lowering {
 namespace {
 
+bool is_supply(const ast::Expression* port) {
+  const ast::Symbol* symbol = lvalue_of(*port).getSymbolReference();
+  const auto* net = symbol != nullptr ? symbol->as_if<ast::NetSymbol>() : nullptr;
+  return net != nullptr &&
+         (net->netType.netKind == ast::NetType::Supply0 || net->netType.netKind == ast::NetType::Supply1);
+}
+
 class GateLowering {
  public:
   GateLowering(Design& design, const ast::PrimitiveInstanceSymbol& instance)
@@ -24,6 +31,8 @@ class GateLowering {
           type_.name == "not" ? inverse : b_.invert(inverse);  // A buffer does not pass z on.
       for (size_t i = 0; i + 1 < ports_.size(); ++i) drive(i, output);
     } else if (type_.name == "tran") {
+      if (std::ranges::any_of(ports_, is_supply))  // The switch would weaken it.
+        design_.refuse("a 'tran' on a supply net", "drive the other side with an assignment");
       b_.act(Code::Connect, {body_.pieces_of(body_.target(lvalue_of(*ports_[0])))[0],
                              body_.pieces_of(body_.target(lvalue_of(*ports_[1])))[0]});
     } else if (type_.primitiveKind == ast::PrimitiveSymbol::BiDiSwitch) {

@@ -69,9 +69,16 @@ std::vector<slang::SourceLocation> Marks::block_offs_in(slang::SourceRange range
   return found;
 }
 
+uint32_t Marks::ordinal(std::string_view name, slang::SourceLocation where, bool by_line) {
+  slang::SourceLocation start = sources_.getFullyExpandedLoc(where);
+  if (by_line) start -= static_cast<ptrdiff_t>(sources_.getColumnNumber(start)) - 1;
+  return position_among(neighbours_[{std::string(name), start}], where);
+}
+
 int64_t Marks::add(Point point, slang::SourceLocation where) {
   const bool is_dropped = point.kind != Point::Kind::Antecedent && is_off(where);
   if (!is_dropped) point.column += sources_.getColumnNumber(sources_.getFullyExpandedLoc(where));
+  if (!is_dropped && sources_.isMacroLoc(where)) point.column += 2 * ordinal(point.name, where, false);
   drafts_.push_back({.point = std::move(point), .is_dropped = is_dropped});
   return std::ssize(drafts_) - 1;
 }
@@ -148,11 +155,12 @@ bool Body::has_stretch_ended() {
   if (!stretch_.mark || stretch_.seen > code.size()) return true;
   const std::span<const Instruction> fresh = code.subspan(std::exchange(stretch_.seen, code.size()));
   const auto leaves = [&](const Instruction& step) {
-    return step.code == Code::Finish || step.code == Code::Disable ||
-           (step.code == Code::Exit && index_of(step.operands[0]) < stretch_.start);
+    return step.code == Code::Exit && index_of(step.operands[0]) < stretch_.start;
   };
   return std::ranges::any_of(fresh, leaves) || design_.reaches(fresh, Code::Wait, Code::Wait) ||
-         design_.reaches(fresh, Code::Join, Code::WaitFork);
+         design_.reaches(fresh, Code::Join, Code::WaitFork) ||
+         design_.reaches(fresh, Code::Finish, Code::Finish) ||
+         design_.reaches(fresh, Code::Disable, Code::Disable);
 }
 
 void Body::mark_statement(const ast::Statement& statement) {

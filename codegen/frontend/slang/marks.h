@@ -28,6 +28,8 @@ class Marks {
   /// The places of the `verilator coverage_block_off` comments in a range.
   [[nodiscard]] std::vector<slang::SourceLocation> block_offs_in(slang::SourceRange range);
 
+  /// How many other places with this name have come before, in the same call of a macro or the same line.
+  [[nodiscard]] uint32_t ordinal(std::string_view name, slang::SourceLocation where, bool by_line);
   /// Until `finish`, a mark has the number of its draft in place of a label.
   int64_t add(Point point, slang::SourceLocation where);
   Draft& operator[](int64_t number) { return drafts_[number]; }
@@ -43,6 +45,7 @@ class Marks {
   const bool wants_lines_;
   std::deque<Draft> drafts_;
   std::map<slang::BufferID, std::map<size_t, Comment>> comments_;
+  std::map<std::pair<std::string, slang::SourceLocation>, std::vector<slang::SourceLocation>> neighbours_;
 };
 
 }  // namespace verilane::lowering

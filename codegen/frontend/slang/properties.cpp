@@ -237,7 +237,9 @@ class PropertyReader {
     switch (op) {
       case Operator::And: return add(And, a, b);
       case Operator::Or: return add(Or, a, b);
-      case Operator::Implies: return add(Or, add(Not, a), b);
+      case Operator::Implies:  // After one Boolean it is `|->`, which knows when it is vacuous.
+        return terms_[a].kind == Match && terms_[terms_[a].a].kind == Atom ? add(Implies, terms_[a].a, b)
+                                                                           : add(Or, add(Not, a), b);
       case Operator::Iff: return add(And, add(Or, add(Not, a), b), add(Or, add(Not, b), a));
       default:
         return terms_.add({.kind = Until,

@@ -31,6 +31,21 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
     const_cast<ast::VariableSymbol&>(variable).lifetime = ast::VariableLifetime::Automatic;
   }
 
+  /// slang lets a coverpoint hide the variable that it is named after (IEEE 1800, 19.5). So the expressions
+  /// are bound while it has no name.
+  static void bind_expressions(const ast::CovergroupBodySymbol& group) {
+    auto& names = const_cast<ast::SymbolMap&>(group.getNameMap());
+    const ast::SymbolMap all = names;
+    for (const auto& point : group.membersOfType<ast::CoverpointSymbol>()) names.erase(point.name);
+    for (const auto& point : group.membersOfType<ast::CoverpointSymbol>()) {
+      point.getCoverageExpr();
+      point.getIffExpr();
+      for (const auto& bin : point.membersOfType<ast::CoverageBinSymbol>()) bin.getIffExpr();
+    }
+    for (const auto& cross : group.membersOfType<ast::CoverCrossSymbol>()) cross.getIffExpr();
+    names = all;
+  }
+
   void mend(const ast::Scope& scope) {
     for (const ast::Symbol& member : scope.members()) {
       scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
@@ -41,6 +56,10 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
           parameter != nullptr && parameter->getInitializer() != nullptr)
         parameter->getInitializer()->visit(*this);
       if (const auto* package = member.as_if<ast::PackageSymbol>()) mend(*package);
+      if (const auto* group = member.as_if<ast::CovergroupType>()) bind_expressions(group->getBody());
+      if (const auto* type = member.as_if<ast::ClassType>())
+        for (const auto& group : type->membersOfType<ast::CovergroupType>())
+          bind_expressions(group.getBody());
     }
     for (const ast::Symbol& member : scope.members())
       if (const ast::Scope* inner = inner_scope(member); inner != nullptr && !is_too_deep(member))

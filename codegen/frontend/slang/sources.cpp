@@ -37,7 +37,8 @@ constexpr std::array kTolerated = {diag::MissingTimeScale,
                                    diag::InstanceMissingParens,
                                    diag::MultipleParallelTerminals,
                                    diag::ParallelPathWidth,
-                                   diag::BlockingInAlwaysFF};
+                                   diag::BlockingInAlwaysFF,
+                                   diag::SeqEmptyMatch};
 constexpr std::array kPastLimits = {
     diag::ValueExceedsMaxBitWidth,   diag::LiteralSizeTooLarge,      diag::MaxGenerateStepsExceeded,
     diag::MaxInstanceArrayExceeded,  diag::MaxInstanceDepthExceeded, diag::PackedTypeTooLarge,
@@ -157,6 +158,11 @@ Sources::Sources(const frontend::Request& request, frontend::Reply& reply)
                                  argument.substr(frontend::kLibraryExtension.size()));
     } else if (argument.starts_with(frontend::kFurtherTop)) {
       tops_.push_back(std::string_view(argument).substr(frontend::kFurtherTop.size()));
+    } else if (argument.starts_with(frontend::kParametersOf)) {
+      continue;  // It is checked once the tops are known.
+    } else if (argument.starts_with(frontend::kEarlierTop)) {
+      if (request.reading == Reading::Sim)
+        tops_.push_back(std::string_view(argument).substr(frontend::kEarlierTop.size()));
     } else if (argument.starts_with(frontend::kTimescale)) {
       const auto scale = slang::TimeScale::fromString(argument.substr(frontend::kTimescale.size()));
       if (!scale) throw input_error("bad-option", argument, "expected a unit and a precision, as in 1ns/1ps");
@@ -345,6 +351,13 @@ void Sources::check_top() {
 }
 
 void Sources::check_parameters() {
+  for (const std::string& argument : given_.reader_arguments) {
+    if (!argument.starts_with(frontend::kParametersOf)) continue;
+    const std::string module = argument.substr(frontend::kParametersOf.size());
+    if (std::ranges::count(compilation_->getRoot().topInstances, module, &ast::InstanceSymbol::name) == 0)
+      throw input_error("unknown-parameter", "",
+                        fmt::format("-P names '{}', which is no top module", module));
+  }
   std::vector<std::string> names;
   for (const ast::InstanceSymbol* top : compilation_->getRoot().topInstances)
     for (const ast::ParameterSymbolBase* parameter : top->body.getParameters())

@@ -95,7 +95,8 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
     body.b_.wait(body.triggers_of(*edge));
     body.b_.when(body.truth(*edge->iffCondition), [&] { body.marked_block(block.location, head->stmt); });
   } else {
-    body.is_assertion_ = block.isFromAssertion && routine.kind == Kind::Always;
+    const bool only_asserts = unwrapped(block.getBody()).kind == StatementKind::ConcurrentAssertion;
+    body.is_assertion_ = (block.isFromAssertion || only_asserts) && routine.kind == Kind::Always;
     body.marks_lines_ &= !block.isFromAssertion;
     body.marked_block(block.location, block.getBody());
   }

@@ -2,6 +2,8 @@
 // hardware and in a bench with two states. In any other case, a process looks up each change.
 #include "codegen/frontend/slang/user_primitives.h"
 
+#include <slang/syntax/AllSyntax.h>
+
 #include <numeric>
 
 #include "codegen/frontend/slang/body.h"
@@ -134,6 +136,18 @@ Cover for_two_states(Cover cover) {
   return cover;
 }
 
+/// With null for each that is left empty, which slang leaves out.
+std::vector<const ast::Expression*> connections_of(const ast::PrimitiveInstanceSymbol& instance) {
+  namespace syntax = slang::syntax;
+  const Arguments given = instance.getPortConnections();
+  std::vector ports(given.begin(), given.end());
+  const auto& written = instance.getSyntax()->as<syntax::HierarchicalInstanceSyntax>().connections;
+  for (size_t i = 0; i < written.size() && i <= ports.size() && ports.size() < written.size(); ++i)
+    if (written[i]->kind == syntax::SyntaxKind::EmptyPortConnection)
+      ports.insert(ports.begin() + static_cast<ptrdiff_t>(i), nullptr);
+  return ports;
+}
+
 class InstanceLowering {
  public:
   InstanceLowering(Design& design, const ast::PrimitiveInstanceSymbol& instance,
@@ -142,10 +156,10 @@ class InstanceLowering {
         instance_(instance),
         scope_(*instance.getParentScope()),
         table_(table),
-        ports_(instance.getPortConnections()) {}
+        ports_(connections_of(instance)) {}
 
   void lower() {
-    if (ports_.size() != instance_.primitiveType.ports.size() || is_open(*ports_[0]))
+    if (ports_.size() != instance_.primitiveType.ports.size() || is_open(ports_[0]))
       design_.refuse("a primitive whose output or last ports are left out");
     if (instance_.primitiveType.isSequential) add_state();
     Body body(design_, Routine::Kind::Assign, scope_);
@@ -166,11 +180,13 @@ class InstanceLowering {
     VariableId signal = VariableId::None;
   };
 
-  static bool is_open(const ast::Expression& port) { return port.kind == ExpressionKind::EmptyArgument; }
+  static bool is_open(const ast::Expression* port) {
+    return port == nullptr || port->kind == ExpressionKind::EmptyArgument;
+  }
 
   Value input(Body& body, size_t index) const {
-    const ast::Expression& port = *ports_[index + 1];
-    return is_open(port) ? body.builder().constant(floating(1)) : body.value(port);
+    const ast::Expression* port = ports_[index + 1];
+    return is_open(port) ? body.builder().constant(floating(1)) : body.value(*port);
   }
 
   /// Runs `build` with those inputs that the covers ask about. Any after the last is the state.
@@ -414,7 +430,7 @@ class InstanceLowering {
   const ast::PrimitiveInstanceSymbol& instance_;
   const ast::Scope& scope_;
   const UserPrimitives::Table& table_;
-  Arguments ports_;
+  std::vector<const ast::Expression*> ports_;
   VariableId state_ = VariableId::None;
   VariableId seen_ = VariableId::None;  ///< The inputs as the table last saw them.
   std::vector<Load> loads_;

@@ -17,6 +17,10 @@ module tb;
   branch part (clk);
   own: assert property (@(posedge clk) 1'b0) else failures++;
 
+  int killed = 0;
+  bit go = 0;
+  slow: assert property (@(posedge clk) go |=> !go) else killed++;
+
   task tick(input int top, middle, bottom);
     {failures, part.failures, part.inner.failures} = 0;
     #1 clk = 1;
@@ -33,6 +37,12 @@ module tb;
     $asserton(0, tb);
     $assertkill(0, own);
     tick(0, 1, 1);
+    go = 1;
+    tick(0, 1, 1);
+    $assertkill(0, slow);
+    $asserton(0, slow);
+    repeat (2) tick(0, 1, 1);
+    `CHECK(killed, 1)
     $display("done");
     $finish;
   end

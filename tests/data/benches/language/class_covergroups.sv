@@ -1,5 +1,9 @@
 // Covergroups inside classes (IEEE 1800, 19.4).
 `include "check.svh"
+interface bus (input bit clk);
+  bit [1:0] data;
+endinterface
+
 module tb;
   bit clk;
 
@@ -33,7 +37,9 @@ module tb;
       coverpoint last.size;
     endgroup
     covergroup given with function sample (item it);
-      cross kind, is_on;
+      coverpoint is_on;
+      coverpoint kind iff (is_on);
+      cross kind, is_on iff (kind != 0);
       coverpoint it.size {bins tiny = {[0 : 1]}; bins other = {[2 : 7]};}
     endgroup
     function new();
@@ -41,6 +47,14 @@ module tb;
       given = new;
     endfunction
   endclass
+
+  bus left (clk), right (clk);
+  covergroup traffic(virtual bus port) @(posedge port.clk);
+    type_option.merge_instances = 1;
+    coverpoint port.data;
+    idle: coverpoint port.data == 3 {type_option.weight = 0;}
+  endgroup
+  traffic on_left = new(left), on_right = new(right);
 
   watcher a = new, b = new, copy;
   listener c;
@@ -66,10 +80,12 @@ module tb;
     repeat (4) begin
       repeat (3000) passing = new;  // The collector runs.
       c.last.size++;
+      right.data = 1;
       #1 clk = 1;
       #1 clk = 0;
     end
     `CHECK($rtoi(c.sizes.get_inst_coverage()), 50)
+    `CHECK($rtoi(traffic::get_coverage()), 50)
     c.given.sample(c.last);
     `CHECK($rtoi(100 * c.given.get_inst_coverage()), 3437)  // (1/4 + 1/2 + 1/8 + 1/2) / 4
     $display("done");

@@ -23,9 +23,10 @@ endprimitive
 
 module tb;
   bit d, clk, clear, enable;
-  wire vote, q, bus, other;
+  wire vote, open_vote, q, bus, other;
   wire #3 slow;
   majority (vote, d, clk, 1'b1);
+  majority named (open_vote, 1'b1, , 1'b1);
   flop (q, d, clk, clear);
   notif1 (bus, enable, enable);
   pullup (bus);
@@ -34,6 +35,7 @@ module tb;
 
   initial begin
     #1 `CHECK({vote, q, other}, 3'b011)
+    `CHECK(open_vote, 1)
     clk = 1;
     #1 `CHECK({vote, q}, 2'b10)
     d = 1;

@@ -5,6 +5,7 @@
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "codegen/elaborate/elaborate.h"
 #include "codegen/frontend/design_arguments.h"
 #include "cuda/gpu.h"
 #include "sim/stimulus/build_stimulus.h"
@@ -37,9 +38,10 @@ std::vector<ResultPath> result_paths(Arguments& arguments) {
 
 /// An option whose value was forgotten takes the next word, which the design then lacks.
 void refuse_borrowed_name(const fs::path& result) {
-  constexpr std::array kInputEndings = {".v",   ".sv",  ".vh", ".svh", ".vl",  ".vlane",
-                                        ".vlt", ".vhd", ".f",  ".vc",  ".scr", ".c",
-                                        ".cc",  ".cpp", ".h",  ".hex", ".mem", ".elf"};
+  constexpr std::array kInputEndings = {".v",   ".sv",   ".vh",  ".svh", ".vl",  ".vlane", ".vlt",
+                                        ".vhd", ".f",    ".vc",  ".scr", ".c",   ".cc",    ".cpp",
+                                        ".h",   ".hex",  ".mem", ".elf", ".vg",  ".vp",    ".svp",
+                                        ".svi", ".vlib", ".inc", ".cxx", ".core"};
   const std::string& name = result.native();
   std::error_code ignored;
   if (name.size() > 1 && (name[0] == '-' || name[0] == '+'))
@@ -117,6 +119,7 @@ void Invocation::adopt(Testbench& bench) {
     std::ranges::copy(files_matching(arguments.sim.map.substr(equals + 1), "--map"),
                       std::back_inserter(inputs));
   for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
+  for (const auto& [name, where] : named_images(bench.program)) inputs.emplace_back(name);
   protect(inputs);
   for (const Diagnostic& warning : bench.warnings) terminal.note(warning);
   arguments.sim.backend = arguments.setup.backend;

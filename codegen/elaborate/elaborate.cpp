@@ -219,19 +219,24 @@ Elaboration elaborate_vlane(const std::string& text, const std::string& file_nam
   return result;
 }
 
+std::vector<std::pair<std::string, std::string>> named_images(const program::Program& bench) {
+  std::vector<std::pair<std::string, std::string>> images;
+  for (const program::Routine& routine : bench.routines)
+    for (const program::Instruction& instruction : routine.code)
+      if (instruction.code == program::Code::ReadImage)
+        if (const std::optional<std::string> name = literal_text(bench, routine, instruction.operands[0]))
+          images.emplace_back(*name, bench.locations[instruction.location]);
+  return images;
+}
+
 std::string compile_for_sim(const DesignArguments& arguments, std::vector<Diagnostic>& warnings) {
   const DesignSources& sources = arguments.sources;
   require_files(sources);
   std::string text;
   on_large_stack([&] {
     SourceProgram source = read_program(with_lines_marked(sources), program::Reading::Sim);
-    const program::Program& design = source.program;
     DesignFiles files;
-    for (const program::Routine& routine : design.routines)
-      for (const program::Instruction& instruction : routine.code)
-        if (instruction.code == program::Code::ReadImage)
-          if (const std::optional<std::string> name = literal_text(design, routine, instruction.operands[0]))
-            files.read(*name, design.locations[instruction.location]);
+    for (const auto& [name, where] : named_images(source.program)) files.read(name, where);
     text = vlane_text(source.text, files.contents(), sources.plusargs);
     warnings = std::move(source.warnings);
     std::ranges::move(remarks_on(arguments, source.files_read, false), std::back_inserter(warnings));

@@ -28,4 +28,7 @@ struct Elaboration {
 [[nodiscard]] std::string compile_for_sim(const DesignArguments& arguments,
                                           std::vector<Diagnostic>& warnings);
 
+/// The files that `$readmemh` and `$readmemb` name outright, each with the place of its call.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> named_images(const program::Program& bench);
+
 }  // namespace verilane

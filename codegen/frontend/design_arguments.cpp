@@ -25,10 +25,13 @@ constexpr auto kPrefixOptions = std::to_array<std::string_view>(
      "+libext+", "+libdir+", "+parameter+", "+timescale+"});
 constexpr std::array kForeignEndings = {".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so"};
 
-/// A parameter's value in Verilog, if it is spelled `0x1f` or `0b101`, as Verilator allows.
+/// A parameter's value in Verilog, if it is spelled `0x1f` or `0b101`, or is too large for an `int`.
 std::string verilog_number(const std::string& value) {
   const std::string lower = to_lower(value);
   const size_t sign = lower.starts_with('-') ? 1 : 0;
+  if (const uint64_t large = parse_decimal(lower.substr(sign)).value_or(0); large > INT32_MAX + sign)
+    return sign != 0 ? fmt::format("-65'sd{}", large)
+                     : fmt::format("{}'d{}", large > UINT32_MAX ? 64 : 32, large);
   const bool is_hex = lower.compare(sign, 2, "0x") == 0;
   if (!is_hex && lower.compare(sign, 2, "0b") != 0) return value;
   const std::string digits = lower.substr(sign + 2);
@@ -39,6 +42,17 @@ std::string verilog_number(const std::string& value) {
     return lower.substr(0, sign) + std::to_string(small);
   return fmt::format("{}{}'{}{}", lower.substr(0, sign), digits.size() * (is_hex ? 4 : 1), is_hex ? 'h' : 'b',
                      digits);
+}
+
+std::vector<std::string> split_outside_strings(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(text, separator)) {
+    if (parts.empty() || std::ranges::count(parts.back(), '"') % 2 == 0)
+      parts.emplace_back(part);
+    else
+      parts.back() += fmt::format("{}{}", separator, part);
+  }
+  return parts;
 }
 
 bool is_other_in_octal(std::string_view value) {
@@ -69,7 +83,7 @@ class ArgumentParser {
       } else if (!apply_flag(word)) {
         const auto [option, attached] = split_option(word);
         if (option.empty())
-          sources_.plusargs.push_back(word.text.substr(1));
+          add_plusarg(word);
         else
           apply(option, {attached.empty() ? take_value(option) : attached, word.where}, base);
       }
@@ -90,7 +104,17 @@ class ArgumentParser {
       if (text.starts_with(option) && (option != "-s" || text == option || word.where.empty()))
         return {option, text.substr(option.size())};
     if (text.starts_with('+')) return {};
-    throw input_error("unknown-option", word.where, fmt::format("unknown option '{}'", text));
+    throw input_error("unknown-option", word.where, fmt::format("unknown option '{}'", text),
+                      text.starts_with("-o") ? "leave it out: no program is written" : "");
+  }
+
+  void add_plusarg(const ListWord& word) {
+    const std::string& text = sources_.plusargs.emplace_back(word.text.substr(1));
+    if (text.find('+') < text.find('='))
+      result.remarks.push_back(
+          {Severity::Warning, "ignored-option", word.where,
+           fmt::format("'{}' is no option here, so only the design sees it, as a plusarg", word.text), "",
+           text.starts_with("verilator+") ? "--seed and --init random choose the random values" : ""});
   }
 
   void add_file(const fs::path& file) {
@@ -113,6 +137,8 @@ class ArgumentParser {
           {Severity::Warning, "ignored-option", word.where,
            "--no-timing has no effect: sim keeps delays, and the other commands drop them"});
     } else if (word.text == "--allow-system") {
+      if (!word.where.empty())  // A list may have come with the design.
+        throw input_error("bad-option", word.where, "--allow-system counts only on the command line");
       result.foreign.allows_system = true;
     } else if (word.text == "--allow-impure-dpi") {
       result.foreign.may_share_state = true;
@@ -155,10 +181,10 @@ class ArgumentParser {
                            : option == "+incdir+" ? "-I"
                            : option == "+libdir+" ? "-y"
                                                   : "-Y";
-      for (const std::string& part : split_at_plus(value.text))
+      for (const std::string& part : split_outside_strings(value.text, '+'))
         if (!part.empty()) apply(single, {part, value.where}, base);
     } else if (option.ends_with("FLAGS")) {
-      for (const std::string_view flag : split(value.text, ' '))
+      for (const std::string& flag : split_outside_strings(value.text, ' '))
         if (!flag.empty())
           (option.ends_with("CFLAGS") ? result.foreign.compile_flags : result.foreign.link_flags)
               .emplace_back(flag);
@@ -172,6 +198,8 @@ class ArgumentParser {
     } else if (option == "-s" && !sources_.top.empty()) {
       tell_reader(frontend::kFurtherTop, value.text);
     } else {
+      if (!sources_.top.empty() && sources_.top != value.text)
+        tell_reader(frontend::kEarlierTop, sources_.top);
       sources_.top = value.text;
     }
   }
@@ -198,19 +226,8 @@ class ArgumentParser {
       throw input_error("bad-option", word.where,
                         fmt::format("expected TOP.NAME=VALUE, not '{}'", word.text));
     set(sources_.parameters, {word.text.substr(dot + 1), word.where}, "");
-  }
-
-  /// A plus inside a string belongs to the string.
-  static std::vector<std::string> split_at_plus(std::string_view text) {
-    std::vector<std::string> parts;
-    for (const std::string_view part : split(text, '+')) {
-      if (!parts.empty() && std::ranges::count(parts.back(), '"') % 2 != 0) {
-        parts.back() += fmt::format("+{}", part);
-      } else {
-        parts.emplace_back(part);
-      }
-    }
-    return parts;
+    sources_.parameters.back().value = verilog_number(sources_.parameters.back().value);
+    tell_reader(frontend::kParametersOf, word.text.substr(0, dot));
   }
 
   /// The last setting of a name wins.

@@ -33,7 +33,7 @@ constexpr std::string_view kIdleFlags =
     "gno-io-range-error "
     "Wanachronisms Wimplicit Wimplicit-dimensions Wmacro-redefinition Wportbind Wselect-range Wtimescale "
     "Winfloop "
-    "Wsensitivity-* Wfloating-nets";
+    "Wsensitivity-* Wfloating-nets tvvp Ttyp bbox-sys bbox-unsup";
 constexpr std::string_view kIdleWithValue =
     "Mdir o prefix mod-prefix l2-name main-top-name make MAKEFLAGS compiler compiler-include FI "
     "build-dep-bin "
@@ -98,12 +98,28 @@ void compare_includes(const DesignArguments& arguments, const fs::path& file, st
   }
 }
 
+/// For a module's file that was found by its name.
+void compare_modules(const DesignArguments& arguments, const fs::path& file,
+                     std::set<std::string>& differences) {
+  const auto is_it = [&](const fs::path& other) {
+    std::error_code ignored;
+    return fs::equivalent(other, file, ignored);
+  };
+  const std::string name = file.filename();
+  const fs::path other = first_with(arguments.folders, name);
+  if (std::ranges::none_of(arguments.sources.files, is_it) &&
+      is_it(first_with(arguments.sources.library_dirs, name)) && !other.empty() &&
+      read_file(other) != read_file(file))
+    differences.insert(fmt::format("'{}' is read here, and Verilator would read '{}'",
+                                   fs::proximate(file).string(), other.string()));
+}
+
 }  // namespace
 
 std::optional<bool> idle_option(std::string_view word, bool is_in_list) {
   if (!word.starts_with('-')) return std::nullopt;
   word.remove_prefix(word.starts_with("--") ? 2 : 1);
-  if (!is_in_list && is_among("o coverage threads", word))
+  if (!is_in_list && is_among("o coverage threads clk", word))
     return std::nullopt;  // They would be taken for ours.
   if (is_among(kIdleWithValue, word)) return true;
   const bool is_negated = word.starts_with("no-") && word != "no-timing" && !word.starts_with("no-assert");
@@ -115,7 +131,8 @@ bool is_harness(const fs::path& file) {
   const std::string text = read_file(file);
   return std::ranges::any_of(included_names(text, "#include"), [&](std::string_view name) {
     return name.starts_with("verilated") ||
-           (name.starts_with('V') && text.find("main(") != std::string::npos);
+           (name.starts_with('V') &&
+            (text.find(" main(") != std::string::npos || text.find("\nmain(") != std::string::npos));
   });
 }
 
@@ -132,6 +149,7 @@ std::vector<Diagnostic> remarks_on(const DesignArguments& arguments, std::span<c
     if (!file.readmem_name.empty()) continue;
     const MappedFile source(file.path);
     compare_includes(arguments, file.path, source.bytes(), differences);
+    compare_modules(arguments, file.path, differences);
     for (const std::string& macro : arguments.bare_macros)
       if (expands(source.bytes(), macro))
         differences.insert(fmt::format(

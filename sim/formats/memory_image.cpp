@@ -134,6 +134,7 @@ class ImageReader {
   void read_hex(std::string_view text) {
     if (const std::optional<Diagnostic> warning = warning_of_bytes(text, memory_.width, file_))
       warn_(*warning);
+    const bool drops_prefixes = marks_ != ImageMarks::None && has_prefixes(text);
     MemoryText items(text, 4);
     const auto where = [&] { return fmt::format("{}:{}", file_, items.line()); };
     uint64_t word = 0;
@@ -147,18 +148,26 @@ class ImageReader {
         throw does_not_fit(where(), "the word " + excerpt(item->text));
       if (word >= memory_.depth)
         throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
-      canvas_.put(word++ * memory_.width,
-                  marks_ == ImageMarks::None ? item->value.resized(memory_.width) : marks_of(item->text));
+      canvas_.put(word++ * memory_.width, marks_ == ImageMarks::None ? item->value.resized(memory_.width)
+                                                                     : marks_of(item->text, drops_prefixes));
     }
     if (const std::optional<MemoryText::Fault>& fault = items.fault())
       throw input_error("bad-image", where(), fault->message, fault->help);
   }
 
-  /// `0x` is a prefix unless the word then has just its number of digits, as those of `--dump` have.
-  [[nodiscard]] Bits marks_of(std::string_view word) const {
-    if ((word.starts_with("0x") || word.starts_with("0X")) && word.size() > 2 &&
-        word.size() != ceil_div(memory_.width, 4))
-      word.remove_prefix(2);
+  static bool starts_with_0x(std::string_view word) {
+    return word.size() > 2 && to_lower(word.substr(0, 2)) == "0x";
+  }
+
+  /// `0x` is a prefix unless each word that has it has just its number of digits, as those of `--dump` do.
+  [[nodiscard]] bool has_prefixes(std::string_view text) const {
+    for (MemoryText items(text, 4); const std::optional<MemoryText::Item> item = items.next();)
+      if (starts_with_0x(item->text) && item->text.size() != ceil_div(memory_.width, 4)) return true;
+    return false;
+  }
+
+  [[nodiscard]] Bits marks_of(std::string_view word, bool drops_prefix) const {
+    if (drops_prefix && starts_with_0x(word)) word.remove_prefix(2);
     return unknown_digits(word, 4, memory_.width, marks_ == ImageMarks::Floating);
   }
 
@@ -200,6 +209,11 @@ class ImageReader {
     const uint64_t size = capacity();
     const std::vector<Window> windows = windows_of(places_, program);
     const uint64_t base = windows[0].base;
+    const auto is_twin = [&](const Window& other) { return other.base == base; };
+    if (program.segments.size() > 1 && std::ranges::count_if(windows, is_twin) > 1)
+      warn_({Severity::Warning, "image-shared", file_,
+             fmt::format("'{}' and another memory both get the part at {:#x}", memory_.name, base), "",
+             "if they are to get different parts, write --load MEMORY@ADDRESS=FILE"});
     // How many of the bytes come before this memory, and how many lie in it.
     const auto clip = [&](uint64_t address, uint64_t count) {
       if (first_outside(windows, address, count))

@@ -159,14 +159,14 @@ class VcdReader {
     return sources;
   }
 
-  /// Whether C++ code drove the ports. It may set them before or after it evaluates an edge, and both look
-  /// alike.
+  /// Whether C++ code may have driven the ports. It can set them before or after it evaluates an edge, and
+  /// both look alike.
   [[nodiscard]] bool is_from_harness(const VcdHeader& header) const {
-    const auto root = std::ranges::find_if(
-        header.scopes, [](const auto& scope) { return scope.first == "TOP" || scope.first == "$rootio"; });
-    return header.is_verilator && root != header.scopes.end() &&
-           std::ranges::any_of(target_.inputs,
-                               [&](const Signal& input) { return root->second.has(input.name); });
+    return header.is_verilator && std::ranges::any_of(header.scopes, [&](const auto& scope) {
+             const auto is_there = [&](const Signal& input) { return scope.second.has(input.name); };
+             return scope.first.find('.') == std::string::npos &&
+                    std::ranges::any_of(target_.inputs, is_there);
+           });
   }
 
   /// Whether the design gives the outputs that were recorded, in the first rows.

@@ -128,7 +128,8 @@ LoadedFiles read_load(std::string_view option, const StimulusTarget& target, con
   const ImagePlace place = place_of(option, target);
   const Memory& memory = *place.memory;
   const auto file_of = [](std::string_view load) {
-    return fs::path(load.substr(load.find('=') + 1)).lexically_normal();
+    std::error_code ignored;
+    return fs::weakly_canonical(load.substr(load.find('=') + 1), ignored);
   };
   std::vector<ImagePlace> others;
   for (const std::string& other : options.loads)

@@ -31,12 +31,32 @@ class CommandLines(UserCase):
         done = self.verilane(*self.sim, *options, "--timescale", "1ns/10ps", "-GW=0x10", "-DN=4")
         self.assertEqual(done.stdout, "16 1 5 200\n")
         self.assertNotIn("verilator-differs", done.stderr)
-        for unknown in ("--bbox-sys", "-junit", "-o", "--timescale-override"):
+        for unknown in ("--clk", "-junit", "-o", "--timescale-override"):
             self.assertIn("[unknown-option]", self.verilane(*self.sim, unknown, "x", status=2).stderr)
 
     def test_icarus_names_several_tops(self):
         done = self.verilane(*self.sim, "-g2012", "-stb", "-s", "other", "-Ptb.W=3", "-DN=4")
         self.assertEqual(done.stdout, "other\n3 1 5 2\n")
+        done = self.verilane(*self.sim, "--top", "tb", "--top", "other", "-DN=4")
+        self.assertEqual(done.stdout, "other\n0 1 5 2\n")
+
+    def test_a_parameter_may_be_large_but_must_be_a_tops(self):
+        sim = [*self.sim, "--top", "tb", "-DN=4"]
+        for option in ("-GW=2147483648", "-Ptb.W=2147483648"):
+            self.assertEqual(self.verilane(*sim, option).stdout, "2147483648 1 5 2\n")
+        self.assertIn("'part', which is no top", self.verilane(*sim, "-Ppart.W=3", status=2).stderr)
+
+    def test_a_misspelt_option_or_a_module_that_verilator_finds_elsewhere_is_named(self):
+        self.write("rtl/part.v", "module part; wire other; endmodule")
+        said = self.verilane(*self.sim, "--top", "tb", "-DN=4", "-y", "rtl", "+defien+X").stderr
+        self.assertIn("'+defien+X' is no option here", said)
+        self.assertIn("Verilator would read 'inc/part.v'", said)
+
+    def test_no_result_replaces_a_file_that_the_bench_or_the_user_needs(self):
+        self.write("tb.v", 'module tb; reg [7:0] m[0:0]; initial $readmemh("words.txt", m); endmodule')
+        for name in ("words.txt", "netlist.vg"):
+            self.verilane("sim", "tb.v", "--vcd", self.write(name, "12"), status=2)
+            self.assertEqual((self.folder / name).read_text(), "12")
 
     def test_what_verilator_reads_otherwise_keeps_its_meaning_with_a_warning(self):
         self.write("rtl/h.vh", "`define H 2")

@@ -81,6 +81,14 @@ class Dpi(UserCase):
         self.assertIn("[dpi-build]", self.verilane(*sim, status=2).stderr)
         self.assertRegex(self.verilane("sim", "tb.sv", status=2).stderr, r"'next' \[dpi-missing\]")
 
+    def test_a_file_is_c_unless_only_cpp_can_read_it_and_a_cpp_function_is_not_taken_for_c(self):
+        self.write("tb.sv", COUNTING.format("pure"))
+        body = "int next(int a) { return a + 1; }"
+        for text in (f'// extern "C"\n{body}', f'extern "C" {body}'):
+            self.verilane("sim", "tb.sv", self.write("next.c", text))
+        said = self.verilane("sim", "tb.sv", self.write("next.cpp", body), status=2).stderr
+        self.assertIn("is defined as a C++ function", said)
+
     def test_system_runs_only_if_it_is_allowed(self):
         call = '$display("%0d", $system("echo said; touch made; exit 3"))'
         self.write("tb.sv", f'module tb; initial begin $display("first"); {call}; end endmodule')
@@ -88,6 +96,7 @@ class Dpi(UserCase):
             self.assertIn(
                 "--allow-system", self.verilane("sim", "tb.sv", "--backend", backend, status=2).stderr
             )
+        self.verilane("sim", "tb.sv", "-f", self.write("list.f", "--allow-system"), status=2)
         self.assertFalse((self.folder / "made").exists())
         self.assertEqual(self.verilane("sim", "tb.sv", "--allow-system").stdout, "first\nsaid\n3\n")
         self.assertTrue((self.folder / "made").exists())

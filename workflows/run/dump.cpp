@@ -128,8 +128,11 @@ void Dumps::write(uint64_t lane, const Memory& memory, std::span<const std::byte
 
 void Dumps::keep(uint64_t first_lane, uint64_t lanes) const {
   for (const auto& [name, folder, waiting] : dumps_)
-    for (uint64_t lane = first_lane; lane < first_lane + lanes && !waiting.empty(); ++lane)
-      fs::rename(waiting / dump_name(name, lane), folder / dump_name(name, lane));
+    for (uint64_t lane = first_lane; lane < first_lane + lanes && !waiting.empty(); ++lane) {
+      const std::string file = dump_name(name, lane);
+      if (fs::exists(folder / file)) fs::permissions(waiting / file, fs::status(folder / file).permissions());
+      fs::rename(waiting / file, folder / file);
+    }
 }
 
 }  // namespace verilane

@@ -59,7 +59,12 @@ Coverage coverage_of(const std::vector<OldPoint>& points, const std::string& top
   return coverage;
 }
 
-void list_fields(auto& io, NamedValue& it) { io(it.name, it.value); }
+void list_fields(auto& io, NamedValue& it) {
+  if (io.version > kFirstVersion) return io(it.name, it.value);
+  Bits value;
+  io(it.name, value);
+  it.value = "0x" + value.hex();
+}
 void list_fields(auto& io, Counterexample& it) { io(it.lane, it.cycle, it.inputs, it.first, it.second); }
 void list_fields(auto& io, Effort& it) {
   RunStats& stats = it.stats;

@@ -99,13 +99,18 @@ class DpiBuild {
     return folder_ / "callers.cpp";
   }
 
-  /// An object is found by its source after preprocessing, so that a change to any header counts.
   [[nodiscard]] fs::path object_of(const fs::path& file, bool is_users) const {
     if (!file.extension().string().starts_with(".c")) return fs::absolute(file);
-    const std::string text = read_file(file);
-    // Verilator compiles C files as C++, and some count on that.
-    const bool is_c = file.extension() == ".c" && (text.find("extern \"C\"") == std::string::npos ||
-                                                   text.find("__cplusplus") != std::string::npos);
+    try {
+      if (file.extension() == ".c") return compile(file, is_users, true);
+    } catch (const Error& error) {  // Verilator compiles C files as C++, and some count on that.
+      if (error.fault() != Fault::Input) throw;
+    }
+    return compile(file, is_users, false);
+  }
+
+  /// An object is found by its source after preprocessing, so that a change to any header counts.
+  [[nodiscard]] fs::path compile(const fs::path& file, bool is_users, bool is_c) const {
     std::vector<std::string> flags = {"-x", is_c ? "c" : "c++", "-O2", "-fPIC"};
     for (const std::string& flag : is_users ? sources_.compile_flags : std::vector<std::string>())
       if (!is_c || !flag.starts_with("-std=") || flag.find("++") == std::string::npos) flags.push_back(flag);
@@ -167,6 +172,15 @@ DpiLibrary::DpiLibrary(std::span<const ForeignFunction> imports, const ForeignSo
   std::ranges::stable_partition(objects, [](const std::string& name) { return name.ends_with(".o"); });
   arguments.insert(arguments.end(), objects.begin(), objects.end());
   build.run("the library of the DPI imports", arguments, sources.link_flags);
+  // Such a function would go unused, and one of the C library might answer in its place.
+  for (const std::string& object : objects) {
+    const std::string bytes = object.ends_with(".o") ? read_file(object) : "";
+    for (const auto& [name, function] : by_name)
+      if (bytes.find(fmt::format("{}_Z{}{}", '\0', name.size(), name)) != std::string::npos &&
+          bytes.find(name + '\0') == std::string::npos)
+        throw input_error("dpi-build", "", fmt::format("'{}' is defined as a C++ function", name),
+                          "declare it extern \"C\"");
+  }
   enter_scope = library_.emplace(folder / "imports.so").function<void(const char*)>("vl_enter_scope");
 }
 

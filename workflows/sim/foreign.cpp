@@ -128,7 +128,6 @@ ForeignCode::ForeignCode(const Testbench& bench) : bench_(bench) {
       if (step.code != program::Code::Foreign) continue;
       const std::string& declaration = bench.program.texts[step.n];
       if (declaration == program::kSystemCall) {
-        has_system_ = true;
         has_effects_ |= bench.foreign.allows_system;
       } else if (!imports_.contains(declaration)) {
         imports_[declaration] = {program::parse_declaration(declaration), step.location};

@@ -17,7 +17,6 @@ class ForeignCode {
   explicit ForeignCode(const Testbench& bench);
 
   [[nodiscard]] bool imports_c() const { return !imports_.empty(); }
-  [[nodiscard]] bool has_system() const { return has_system_; }
   /// Whether a second run of a lane could differ from the first, or do something twice.
   [[nodiscard]] bool has_effects() const { return has_effects_; }
 
@@ -41,7 +40,6 @@ class ForeignCode {
   [[nodiscard]] program::ForeignValue run_command(const std::string& command, program::Host& lane) const;
 
   const Testbench& bench_;
-  bool has_system_ = false;
   bool has_effects_ = false;
   std::map<std::string, Import> imports_;  ///< By declaration.
   std::set<std::string> scopes_;

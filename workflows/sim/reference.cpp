@@ -121,7 +121,11 @@ ReferenceProgram compile_on_reference(const SimPlan& plan, BackendKind kind) {
   if (plan.foreign->imports_c())
     throw input_error("own-backends-only", "", fmt::format("{} is given no DPI imports", backend_name(kind)),
                       "leave out --backend");
-  if (plan.foreign->has_system() && !bench.foreign.allows_system)
+  // The reference defines macros of its own, so it may see a call that we do not.
+  const auto names_system = [](const SourceFile& file) {
+    return read_file(file.path).find("$system") != std::string::npos;
+  };
+  if (!bench.foreign.allows_system && std::ranges::any_of(bench.files_read, names_system))
     throw input_error("own-backends-only", "",
                       fmt::format("{} would let $system run commands", backend_name(kind)),
                       "add --allow-system");

@@ -6,7 +6,7 @@ verilane_front_end(
           cell_copies.cpp cell_instances.cpp cell_pattern.cpp attempts.cpp automaton.cpp properties.cpp
           classes/built_ins.cpp classes/collector.cpp classes/constraints.cpp classes/heap.cpp classes/interfaces.cpp
           classes/null_checks.cpp classes/numbers.cpp classes/objects.cpp classes/randomize.cpp classes/roots.cpp classes/sampler.cpp
-          classes/sampling_plan.cpp classes/terms.cpp classes/time_scale.cpp
+          classes/sampling_plan.cpp classes/terms.cpp classes/time_scale.cpp respelling.cpp
           bins.cpp covergroups.cpp marks.cpp
   USES verilane_frontend ${CMAKE_DL_LIBS})
 set_target_properties(verilane-frontend PROPERTIES UNITY_BUILD_BATCH_SIZE 6)

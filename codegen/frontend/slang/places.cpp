@@ -241,8 +241,9 @@ Value Body::range_place(const ast::RangeSelectExpression& expression) {
   const Value array = place(expression.value());
   const Scoped reading(drives_clocked_, false);
   if (expression.getSelectionKind() == ast::RangeSelectionKind::Simple) {
-    const int64_t left = integer_of(expression.left());
-    const int64_t right = integer_of(expression.right());
+    // As in a declaration, `N - 1` is -1 even if N is an unsigned 0.
+    const int64_t left = static_cast<int32_t>(integer_of(expression.left()));
+    const int64_t right = static_cast<int32_t>(integer_of(expression.right()));
     if (left != right && type.getFixedRange().width() > 1 &&
         (left > right) != type.getFixedRange().isDescending())
       design_.fail("verilog-error", "this select runs against the direction of its vector");
@@ -357,7 +358,9 @@ Target Body::target(const ast::Expression& expression) {
     if (whole.kind == ExpressionKind::Concatenation || whole.kind == ExpressionKind::Conversion)
       return select_of_parts(expression, whole);
     made.place = place(expression);
-    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t")
+    const ast::Symbol* root = root_symbol_of(expression);
+    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t" &&
+        (root == nullptr || root->kind != SymbolKind::LocalAssertionVar))
       design_.refuse("assigning to a part of what stands for an expression");
   }
   return made;

@@ -11,6 +11,7 @@
 
 #include "codegen/frontend/slang/classes/time_scale.h"
 #include "codegen/frontend/slang/design.h"
+#include "codegen/frontend/slang/respelling.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -329,6 +330,7 @@ void Sources::parse() {
   for (const auto& [task, mode] : kOpeners)
     compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
         std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
+  for (const auto& tree : trees) respell(*compilation_, *tree);
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);
   for (const auto& tree : trees) give_classes_time_scale(*compilation_, *tree, reply_.diagnostics);
 }

@@ -13,6 +13,12 @@ constexpr auto kViolation = static_cast<int64_t>(ReportKind::Violation);
 bool needs_a_match(Check check) { return check == Check::Unique || check == Check::Priority; }
 bool forbids_overlap(Check check) { return check == Check::Unique || check == Check::Unique0; }
 
+/// It calls a function as one, where slang's tree has the call of a task.
+bool is_cast_to_void(const ast::Statement& statement) {
+  return statement.syntax != nullptr &&
+         statement.syntax->kind == slang::syntax::SyntaxKind::VoidCastedCallStatement;
+}
+
 slang::SourceLocation keyword_of(const ast::ConditionalStatement& statement) {
   const auto* written = statement.syntax != nullptr
                             ? statement.syntax->as_if<slang::syntax::ConditionalStatementSyntax>()
@@ -58,10 +64,12 @@ void Body::dispatch(const ast::Statement& statement) {
       for (const ast::Statement* each : statement.as<ast::StatementList>().list) this->statement(*each);
       return;
     case StatementKind::Block: return block(statement.as<ast::BlockStatement>());
-    case StatementKind::ExpressionStatement:
-      discarded_ = &statement.as<ast::ExpressionStatement>().expr;
-      value(*discarded_);
+    case StatementKind::ExpressionStatement: {
+      const ast::Expression& given = statement.as<ast::ExpressionStatement>().expr;
+      discarded_ = is_cast_to_void(statement) ? nullptr : &given;
+      value(given);
       return;
+    }
     case StatementKind::VariableDeclaration:
       return declare(statement.as<ast::VariableDeclStatement>().symbol);
     case StatementKind::Return:

@@ -1,6 +1,7 @@
 // Processes, and whatever makes them wait: delays, events, forks and clocking blocks.
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
+#include "codegen/frontend/slang/respelling.h"
 
 namespace verilane::lowering {
 namespace {
@@ -431,8 +432,9 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
     return target(expression.left());
   }();
   if (clocked == nullptr && (timing == nullptr || timing->kind == Control::Delay)) {
-    const Value delay =
-        timing != nullptr && keeps_delays() ? ticks(timing->as<ast::DelayControl>().expr) : Value::None;
+    const Value delay = timing != nullptr && keeps_delays()
+                            ? ticks(delay_as_written(timing->as<ast::DelayControl>().expr))
+                            : Value::None;
     return write(changed, value, [&](Value where, Value what) {
       b_.act(Code::StoreLater,
              delay == Value::None ? std::vector{where, what} : std::vector{where, what, delay});

@@ -182,26 +182,42 @@ Value Constraints::is_on(const ast::Symbol* member, Value handle) {
 Value Constraints::cycle_place(const ast::ClassPropertySymbol& property, Value handle) {
   Heap& heap = body_.heap();
   heap.design().look_at(property.location);
-  if (!property.getType().isIntegral() || property.getType().getBitWidth() > 64)
-    heap.design().refuse("`randc` on an array, or on more than 64 bits,", "use `rand` and `unique`");
-  const Type map = b_.tables().aggregate(Type::Kind::Map, {{kLong, kBit}});
+  const ast::Type* leaf = &property.getType();
+  while (leaf->isUnpackedArray()) leaf = leaf->getArrayElementType();
+  if (!leaf->isIntegral() || leaf->getBitWidth() > 64)
+    heap.design().refuse("`randc` on anything but integers of up to 64 bits", "use `rand`");
+  Type map = b_.tables().aggregate(Type::Kind::Map, {{kLong, kBit}});
+  if (property.getType().isUnpackedArray()) map = b_.tables().aggregate(Type::Kind::Map, {{kInt, map}});
   const std::string name =
       fmt::format("$cycle{}.{}", index_of(heap.design().scope_of(*owner_of(property))), property.name);
   if (!needs_object(property)) return b_.variable(heap.global(name, map));
   return Heap::at(b_, heap.column(heap.kind_of(*owner_of(property)), name, map), handle);
 }
 
+void Constraints::for_each_cycle(const ast::ClassPropertySymbol& property, Value handle,
+                                 const std::function<void(Value, const ast::Type&, Value)>& visit) {
+  const Value cycles = cycle_place(property, handle);
+  const Value whole = body_.property_place(property, handle);
+  if (!property.getType().isUnpackedArray()) return visit(whole, property.getType(), cycles);
+  const Value position = body_.spill(b_.integer(0));
+  for_each_leaf(whole, property.getType(), [&](Value leaf, const ast::Type& type) {
+    visit(leaf, type, element_of(b_, cycles, b_.load(position)));
+    add_to(b_, position, 1);
+  });
+}
+
 /// A value comes again only when no other has a solution, and so begins a new cycle.
 void Constraints::record_cycle(const ast::ClassPropertySymbol& property, Value handle) {
-  const Value used = cycle_place(property, handle);
-  const Value key = b_.resize(body_.known(b_.load(body_.property_place(property, handle))), 64);
-  const auto clear = [&] { b_.store(used, nothing_of(b_, b_.type(used))); };
-  b_.when(b_.add(Code::HasKey, kBit, {used, key}), clear);
-  b_.store(element_of(b_, used, key), b_.constant(1, 1));
-  const ast::Type& type = property.getType().getCanonicalType();
-  const uint64_t values = type.isEnum() ? std::ranges::distance(type.as<ast::EnumType>().values())
-                                        : uint64_t{1} << std::min(type.getBitWidth(), 31U);
-  b_.when(b_.binary(Code::Eq, size_of(b_, used), b_.constant(32, values)), clear);
+  for_each_cycle(property, handle, [&](Value leaf, const ast::Type& held, Value used) {
+    const Value key = b_.resize(body_.known(b_.load(leaf)), 64);
+    const auto clear = [&] { b_.store(used, nothing_of(b_, b_.type(used))); };
+    b_.when(b_.add(Code::HasKey, kBit, {used, key}), clear);
+    b_.store(element_of(b_, used, key), b_.constant(1, 1));
+    const ast::Type& type = held.getCanonicalType();
+    const uint64_t values = type.isEnum() ? std::ranges::distance(type.as<ast::EnumType>().values())
+                                          : uint64_t{1} << std::min(type.getBitWidth(), 31U);
+    b_.when(b_.binary(Code::Eq, size_of(b_, used), b_.constant(32, values)), clear);
+  });
 }
 
 // Parts.

@@ -86,8 +86,11 @@ class Constraints {
   /// The place of one bit, which is 1 while it is off.
   Value mode_place(const ast::Symbol& member, Value handle);
   Value is_on(const ast::Symbol* member, Value handle);
-  /// The values that a `randc` property has had in this cycle, as the keys of a Map.
+  /// The values that a `randc` property has had in this cycle, as the keys of a Map. An array has a Map of
+  /// those, by its elements' positions.
   Value cycle_place(const ast::ClassPropertySymbol& property, Value handle);
+  void for_each_cycle(const ast::ClassPropertySymbol& property, Value handle,
+                      const std::function<void(Value leaf, const ast::Type&, Value used)>& visit);
   void record_cycle(const ast::ClassPropertySymbol& property, Value handle);
 
   /// Visits the integral values in a random variable, and then each array whose size could change.

@@ -207,9 +207,12 @@ class Randomizer {
 
   void describe_cycle(Value place, const ast::ClassPropertySymbol& property) {
     const size_t start = b_.routine().code.size();
-    for_each_element(b_, constraints_.cycle_place(property, subject_.handle),
-                     [&](Value, Value key) { note(b_, Op::Used, {key}); });
-    note(b_, Op::Cycle, {b_.load(place)});
+    note(b_, Op::Open);
+    constraints_.for_each_cycle(property, subject_.handle, [&](Value leaf, const ast::Type&, Value used) {
+      for_each_element(b_, used, [&](Value, Value key) { note(b_, Op::Used, {key}); });
+      note(b_, Op::Cycle, {b_.load(leaf)});
+    });
+    note(b_, Op::Close);
     express_as_terms(heap_, b_, start, {extent_of(b_.routine(), place).variable});
   }
 

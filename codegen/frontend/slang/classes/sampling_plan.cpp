@@ -100,6 +100,7 @@ class Planner {
     for (const ast::ClassPropertySymbol* property : properties) {
       const ast::Type& type = property->getType();
       is_feasible_ &= owner == 0 || needs_object(*property);
+      is_feasible_ &= property->randMode != ast::RandMode::RandC || !type.isUnpackedArray();
       if (type.isClass()) {
         add_owner(owner, *property);
       } else {

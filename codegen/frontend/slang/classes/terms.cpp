@@ -200,18 +200,28 @@ class Expresser {
     return random_.contains(extent_of(b_.routine(), place).variable);
   }
 
+  /// The key itself if it fits, or else how many come before it. One that is missing comes last.
+  Value number_of_key(Value array, Value key) {
+    if (b_.type(key).is_bits() && b_.width(key) <= 32) return b_.resize(known(key), 32);
+    const Value count = b_.variable(b_.temporary(kInt));
+    b_.store(count, b_.integer(0));
+    b_.block([&](Value end) {
+      for_each_element(b_, array, [&](Value, Value other) {
+        b_.exit_if(known(b_.binary(Code::Eq, other, key)), end);
+        add_to(b_, count, 1);
+      });
+    });
+    return b_.load(count);
+  }
+
   Values address_of(Value place, bool is_size) {
     Values indices;
     Value offset = b_.constant(64, 0);
     for (; b_.routine()[place].code != Code::Variable; place = b_.routine()[place].operands[0]) {
       const Instruction step = b_.routine()[place];
       if (step.code == Code::Field) indices.insert(indices.begin(), b_.constant(32, step.n));
-      if (step.code == Code::Element) {
-        if (const Type key = b_.type(step.operands[1]); !key.is_bits() || key.number > 32)
-          heap_.design().refuse(
-              "a random associative array whose keys are strings or have more than 32 bits");
-        indices.insert(indices.begin(), b_.resize(known(step.operands[1]), 32));
-      }
+      if (step.code == Code::Element)
+        indices.insert(indices.begin(), number_of_key(step.operands[0], step.operands[1]));
       if (step.code == Code::Part || is_index(step.code))
         offset = b_.binary(Code::Add, offset, b_.constant(64, step.n));
       if (!is_index(step.code)) continue;

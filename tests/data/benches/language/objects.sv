@@ -131,6 +131,7 @@ module tb;
     `CHECK(measured.area(), 9)
     any = round;
     `CHECK($cast(measured, any), 0)
+    void'($cast(measured, any));
     `CHECK($cast(one, measured), 1)
     `CHECK(one == floor, 1)
     any = null;

@@ -21,6 +21,8 @@ module tb;
   wire [1:0] high;
   wire low;
   int i = -2;
+  localparam int unsigned None = 0;
+  logic [0:0] single = 1;
   logic [63:0] far = 64'h1_0000_0001;
 
   flip u (rising, through);
@@ -28,6 +30,8 @@ module tb;
 
   initial begin
     `CHECK(up[i+7+:2], 2'b11)
+    `CHECK(around[None-1:-4], 4'h5)
+    `CHECK($countones(single[None-1:0]), 1)
     `CHECK(up[i+3-:2], 2'b10)
     `CHECK(around[i+:4], 4'h9)
     `CHECK(around[far], 1'b0)

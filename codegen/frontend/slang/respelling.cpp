@@ -1,0 +1,127 @@
+#include "codegen/frontend/slang/respelling.h"
+
+#include <slang/ast/SystemSubroutine.h>
+#include <slang/syntax/AllSyntax.h>
+#include <slang/syntax/SyntaxTree.h>
+
+#include "codegen/frontend/slang/design.h"
+
+namespace verilane::lowering {
+namespace {
+
+namespace syntax = slang::syntax;
+using syntax::SyntaxKind;
+
+/// No source can spell it.
+constexpr std::string_view kDelayOf = "$delay of";
+
+/// Automatic variables are barred from the event of a nonblocking assignment (IEEE 1800, 6.21). slang bars
+/// them from its delay too, unless that is the argument of this function.
+struct DelayOf : ast::SystemSubroutine {
+  DelayOf() : SystemSubroutine(std::string(kDelayOf), ast::SubroutineKind::Function) {}
+
+  [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
+                                                    const syntax::ExpressionSyntax& delay,
+                                                    const Args& /*earlier*/) const override {
+    ast::ASTContext inner = context;
+    inner.flags &= ~ast::ASTFlags::NonBlockingTimingControl;
+    return ast::Expression::bind(delay, inner);
+  }
+  [[nodiscard]] const ast::Type& checkArguments(const ast::ASTContext& context, const Args& arguments,
+                                                slang::SourceRange /*range*/,
+                                                const ast::Expression* /*self*/) const override {
+    return arguments.empty() ? context.getCompilation().getErrorType() : *arguments[0]->type;
+  }
+  slang::ConstantValue eval(ast::EvalContext& context, const Args& arguments, slang::SourceRange /*range*/,
+                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
+    return arguments[0]->eval(context);
+  }
+};
+
+class Respeller {
+ public:
+  Respeller(ast::Compilation& compilation, slang::BumpAllocator& allocator)
+      : compilation_(compilation), allocator_(allocator) {}
+
+  void visit(syntax::SyntaxNode& node, bool sees_locals) {
+    if (node.kind == SyntaxKind::HierarchyInstantiation || node.kind == SyntaxKind::ContinuousAssign) return;
+    sees_locals = sees_locals || declares_locals(node);
+    for (size_t i = 0, count = node.getChildCount(); i < count; ++i)
+      if (syntax::SyntaxNode* child = node.childNode(i)) visit(*child, sees_locals);
+    if (node.kind == SyntaxKind::NonblockingAssignmentExpression && sees_locals)
+      wrap_delay(node.as<syntax::BinaryExpressionSyntax>());
+    if (auto* call = node.as_if<syntax::ArrayOrRandomizeMethodExpressionSyntax>()) fill_names(*call);
+  }
+
+ private:
+  using Token = slang::parsing::Token;
+  using TokenKind = slang::parsing::TokenKind;
+
+  static bool declares_locals(const syntax::SyntaxNode& node) {
+    if (const auto* block = node.as_if<syntax::BlockStatementSyntax>())
+      return std::ranges::any_of(block->items, [](const syntax::SyntaxNode* item) {
+        return item->kind == SyntaxKind::DataDeclaration;
+      });
+    return syntax::FunctionDeclarationSyntax::isKind(node.kind) ||
+           node.kind == SyntaxKind::ForLoopStatement || node.kind == SyntaxKind::ForeachLoopStatement;
+  }
+
+  template <class Node, class... Parts>
+  Node& make(Parts&&... parts) {
+    return *allocator_.emplace<Node>(std::forward<Parts>(parts)...);
+  }
+  template <class Node>
+  syntax::SeparatedSyntaxList<Node> list_of(Node& only) {
+    const std::array<syntax::TokenOrSyntax, 1> all = {&only};
+    return {allocator_, std::span<const syntax::TokenOrSyntax>(all)};
+  }
+  Token token(TokenKind kind, std::string_view text, slang::SourceLocation where) {
+    return {allocator_, kind, {}, text, where};
+  }
+
+  void wrap_delay(syntax::BinaryExpressionSyntax& assignment) {
+    auto* timed = assignment.right->as_if<syntax::TimingControlExpressionSyntax>();
+    if (timed == nullptr || timed->timing->kind != SyntaxKind::DelayControl) return;
+    auto& control = timed->timing->as<syntax::DelaySyntax>();
+    if (syntax::LiteralExpressionSyntax::isKind(control.delayValue->kind)) return;
+    if (compilation_.getSystemSubroutine(kDelayOf) == nullptr)
+      compilation_.addSystemSubroutine(std::make_shared<DelayOf>());
+    const slang::SourceRange range = control.delayValue->sourceRange();
+    auto& argument = make<syntax::OrderedArgumentSyntax>(make<syntax::SimplePropertyExprSyntax>(
+        make<syntax::SimpleSequenceExprSyntax>(*control.delayValue, nullptr)));
+    auto& arguments = make<syntax::ArgumentListSyntax>(token(TokenKind::OpenParenthesis, "(", range.start()),
+                                                       list_of<syntax::ArgumentSyntax>(argument),
+                                                       token(TokenKind::CloseParenthesis, ")", range.end()));
+    const Token name(allocator_, TokenKind::SystemIdentifier, {}, kDelayOf, range.start(),
+                     slang::parsing::KnownSystemName::Unknown);
+    control.delayValue = &make<syntax::InvocationExpressionSyntax>(
+        make<syntax::SystemNameSyntax>(name), syntax::SyntaxList<syntax::AttributeInstanceSyntax>(),
+        &arguments);
+    control.delayValue->parent = &control;
+  }
+
+  /// After `with ()` no name is the object's (IEEE 1800, 18.7). slang takes an empty list for none.
+  void fill_names(syntax::ArrayOrRandomizeMethodExpressionSyntax& call) {
+    if (call.constraints == nullptr || call.args == nullptr || !call.args->expressions.empty()) return;
+    auto& name = make<syntax::IdentifierNameSyntax>(
+        token(TokenKind::Identifier, "no name", call.args->openParen.location()));
+    name.parent = call.args;
+    call.args->expressions = list_of<syntax::ExpressionSyntax>(name);
+  }
+
+  ast::Compilation& compilation_;
+  slang::BumpAllocator& allocator_;
+};
+
+}  // namespace
+
+void respell(ast::Compilation& compilation, syntax::SyntaxTree& tree) {
+  Respeller(compilation, tree.allocator()).visit(tree.root(), false);
+}
+
+const ast::Expression& delay_as_written(const ast::Expression& delay) {
+  const auto* call = delay.as_if<ast::CallExpression>();
+  return call != nullptr && call->getSubroutineName() == kDelayOf ? *call->arguments()[0] : delay;
+}
+
+}  // namespace verilane::lowering

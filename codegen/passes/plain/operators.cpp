@@ -61,7 +61,8 @@ void Operators::close() {
 
 Value Operators::get(Value old, Roles role) {
   const bool is_sure = !is_unknown(old);
-  if (is_sure && (role == kOnes || role == kRaw || !b_.old()[old].type.is_bits())) return b_.now(old);
+  if (is_sure && (role == kOnes || role == kRaw)) return b_.now(old);
+  if (is_sure && !b_.old()[old].type.is_bits()) return role == kIsKnown ? filled(1, true) : b_.now(old);
   const uint64_t key = key_of(old, role);
   if (const auto found = values_.find(key); found != values_.end()) return found->second;
   Value value = Value::None;

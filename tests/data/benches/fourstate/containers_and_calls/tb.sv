@@ -2,7 +2,7 @@
 module tb;
   typedef struct { logic [3:0] tag; int count; string name; } entry_t;
   typedef struct packed { logic [1:0] four; bit [1:0] two; } mixed_t;
-  logic [3:0] queue[$], other[$], sized[], by_key[int], words[4], nothing;
+  logic [3:0] queue[$], other[$], sized[], by_key[int], by_name[string], words[4], nothing;
   int numbers[$], calls = 0;
   entry_t entry, twin;
   mixed_t mixed;
@@ -49,6 +49,9 @@ module tb;
     #(4'b1x) $display("no passes %0d, no time %0t, wide %h", calls, $time, wide);
     $readmemb("words.txt", words);
     $display("file %b %b %b %b", words[0], words[1], words[2], words[3]);
+    by_name = '{"kept": 4'b1xz0, "gone": 0};
+    by_name.delete("gone");
+    $display("named %0d %0d %b", by_name.exists("kept"), by_name.exists("gone"), by_name["kept"]);
     $finish;
   end
 endmodule

@@ -358,9 +358,7 @@ Target Body::target(const ast::Expression& expression) {
     if (whole.kind == ExpressionKind::Concatenation || whole.kind == ExpressionKind::Conversion)
       return select_of_parts(expression, whole);
     made.place = place(expression);
-    const ast::Symbol* root = root_symbol_of(expression);
-    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t" &&
-        (root == nullptr || root->kind != SymbolKind::LocalAssertionVar))
+    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t")
       design_.refuse("assigning to a part of what stands for an expression");
   }
   return made;

@@ -129,37 +129,45 @@ VL_INLINE void record(const Frame& frame, const u32* slots, u32 word) {
   if (frame.launch->trace != nullptr) write_trace<Bits>(frame, slots, word);
 }
 
-/// It takes four bits at a time, so the last may count again in the padding.
-static VL_OUTLINE void count_toggles(FrameArgument frame, const u32* slots, u32 count, u32 first_bit,
+constexpr ToggleLayout kToggleLayout(kCountedBits, kFrameLanes / 32, kCountWords);
+
+/// Of four bits.
+VL_INLINE void count_changes(const Frame& frame, const u32* slots, Plane running, u32* last, u32* rises,
+                             bool notes_falls) {
+  Plane now[4];
+  Plane changed[4];
+  VL_UNROLL for (u64 i = 0; i < 4; ++i) {
+    now[i] = frame[slots[i]];
+    changed[i] = (now[i] ^ plane_at(last, i)) & running;
+  }
+  if (!any_lane(changed[0] | changed[1] | changed[2] | changed[3])) return;
+  if (notes_falls) {
+    VL_UNROLL for (u64 i = 0; i < 4; ++i) plane_at(last + kToggleLayout.fallen(), i) |= changed[i] & ~now[i];
+  }
+  VL_UNROLL for (u64 i = 0; i < 4; ++i) {
+    plane_at(last, i) ^= changed[i];
+    changed[i] &= now[i];
+  }
+  add_counts(rises, changed);
+}
+
+static VL_OUTLINE void count_toggles(FrameArgument given, const u32* slots, u32 count, u32 first_bit,
                                      u32 varying) {
-  // A constant can differ only from what another kernel left.
-  if (frame.step == 0) varying = (1U << (count + 3) / 4) - 1;
-  constexpr ToggleLayout kLayout(kCountedBits, kFrameLanes / 32, kCountWords);
-  u32* const own = frame.launch->toggles + frame.index * kLayout.end();
-  u32* const last = own + first_bit * kLayout.plane;
-  u32* const fallen = frame.launch->notes_falls ? last + kLayout.fallen() : nullptr;
-  u32* const rises = own + kLayout.rises() + first_bit * kLayout.counts;
-  for (u32 i = 0; i < 32 && cycle_of(frame) == 0; ++i) {
-    plane_at(last, i) = plane_at(last + kLayout.fallen(), i) = fill<Plane>(0);
-    clear_count(rises, i);
-  }
-  const Plane running = frame[slots[0]];
-  for (u32 first = 0; varying != 0; first += 4, varying >>= 1) {
-    if (varying % 2 == 0) continue;
-    Plane now[4];
-    Plane changed[4];
-    VL_UNROLL for (u32 i = 0; i < 4; ++i) {
-      now[i] = frame[slots[first + i < count ? 1 + first + i : count]];
-      changed[i] = (now[i] ^ plane_at(last, first + i)) & running;
+  const Frame frame = given;  // Or each store would make it load the frame again.
+  u32* const own = frame.launch->toggles + frame.index * kToggleLayout.end();
+  u32* last = own + first_bit * kToggleLayout.plane;
+  u32* rises = own + kToggleLayout.rises() + first_bit * kToggleLayout.counts;
+  if (frame.step == 0) {
+    varying = (1U << count / 4) - 1;  // A constant can differ from what another kernel left.
+    for (u32 i = 0; i < 32 && cycle_of(frame) == 0; ++i) {
+      plane_at(last, i) = plane_at(last + kToggleLayout.fallen(), i) = fill<Plane>(0);
+      clear_count(rises, i);
     }
-    if (!any_lane(changed[0] | changed[1] | changed[2] | changed[3])) continue;
-    VL_UNROLL for (u32 i = 0; i < 4; ++i) {
-      plane_at(last, first + i) ^= changed[i];
-      if (fallen != nullptr) plane_at(fallen, first + i) |= changed[i] & ~now[i];
-      changed[i] &= now[i];
-    }
-    add_counts(rises, first, changed);
   }
+  const bool notes_falls = frame.launch->notes_falls;
+  const Plane running = frame[*slots++];
+  for (; varying != 0; varying >>= 1, slots += 4, last += 4 * kToggleLayout.plane, rises += 4 * kCountWords)
+    if (varying % 2 != 0) count_changes(frame, slots, running, last, rises, notes_falls);
 }
 
 static VL_OUTLINE void finish(FrameArgument frame, const u32* slots, u32 results) {

@@ -100,7 +100,7 @@ constexpr u32 kCountWords = 1;
 VL_INLINE void clear_count(u32* counts, u32 index) { counts[index] = 0; }
 
 /// The four counts are summed across the vector together, in 16 bits each.
-VL_INLINE void add_counts(u32* counts, u32 first, const Plane (&planes)[4]) {
+VL_INLINE void add_counts(u32* counts, const Plane (&planes)[4]) {
   Chunks each[4];
 #if VL_VECTOR_BITS == 512
   if (__builtin_cpu_supports("avx512vpopcntdq")) {
@@ -110,11 +110,10 @@ VL_INLINE void add_counts(u32* counts, u32 first, const Plane (&planes)[4]) {
   {
     VL_UNROLL for (u32 i = 0; i < 4; ++i) each[i] = count_by_chunk(planes[i]);
   }
-  const u64 sums = sum_of<sizeof(Chunks)>(each[0] | each[2] << 16 | each[1] << 32 | each[3] << 48);
-  typedef u64 Pair __attribute__((may_alias));
-  Pair* const pairs = reinterpret_cast<Pair*>(counts + first);
-  pairs[0] += sums & 0x0000ffff0000ffff;
-  pairs[1] += sums >> 16 & 0x0000ffff0000ffff;
+  typedef u16 Narrow __attribute__((vector_size(8)));
+  typedef u32 Wide __attribute__((vector_size(16), may_alias));
+  const u64 sums = sum_of<sizeof(Chunks)>(each[0] | each[1] << 16 | each[2] << 32 | each[3] << 48);
+  *reinterpret_cast<Wide*>(counts) += __builtin_convertvector(Narrow(sums), Wide);
 }
 
 VL_INLINE u32 count_lanes(Plane plane) {

@@ -48,8 +48,8 @@ VL_INLINE bool any_lane(Plane plane) { return __any_sync(~0U, plane != 0); }
 /// Each thread has its own part of a count.
 constexpr u32 kCountWords = 32;
 VL_INLINE void clear_count(u32* counts, u32 index) { plane_at(counts, index) = 0; }
-VL_INLINE void add_counts(u32* counts, u32 first, const Plane (&planes)[4]) {
-  VL_UNROLL for (u32 i = 0; i < 4; ++i) plane_at(counts, first + i) += __popc(planes[i]);
+VL_INLINE void add_counts(u32* counts, const Plane (&planes)[4]) {
+  VL_UNROLL for (u32 i = 0; i < 4; ++i) plane_at(counts, i) += __popc(planes[i]);
 }
 
 VL_INLINE u32 count_lanes(Plane plane) {

@@ -453,7 +453,7 @@ template <class T>
 class Scoped {
  public:
   Scoped(T& variable, std::type_identity_t<T> value)
-      : variable_(variable), before_(std::exchange(variable, value)) {}
+      : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
   Scoped(const Scoped&) = delete;
   Scoped& operator=(const Scoped&) = delete;
   ~Scoped() { variable_ = before_; }

@@ -251,7 +251,8 @@ class CircuitBuilder {
       circuit_.calls.push_back({CallKind::Record, bit / 32, 0, {part_of(traced, bit, 32)}});
     const Wires counted = with(Effect::Count);
     for (uint32_t bit = 0; bit < counted.size(); bit += 32) {
-      const Wires part = part_of(counted, bit, 32);
+      Wires part = part_of(counted, bit, 32);
+      part.resize(round_up(part.size(), 4), kLow);
       uint32_t varying = 0;
       for (uint32_t i = 0; i < part.size(); ++i)
         varying |= part[i] == kLow || part[i] == kHigh ? 0 : 1 << i / 4;

@@ -98,6 +98,51 @@ TEST_CASE("a constraint that the solver cannot decide is an error with its name"
   CHECK(outcome.out.empty());
 }
 
+TEST_CASE("a constraint that depends on x is an error with its name") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const auto draw = [&](const char* constraint) {
+    return sim(bench,
+               fmt::format("class c; logic [3:0] x; bit never; rand logic [3:0] a, b[2], off;\n"
+                           "constraint rule {{ {} }} endclass c one = new;\n"
+                           "initial begin one.off.rand_mode(0); $write(\"%0d\", one.randomize()); end",
+                           constraint),
+               "--four-state --backend interp");
+  };
+  for (const char* constraint :
+       {"a == x;", "x < 3;", "if (x > 3) a == 1;", "a == off;", "a dist {[0:x] := 1};", "unique {a, x};"}) {
+    CAPTURE(constraint);
+    const Outcome outcome = draw(constraint);
+    CHECK(outcome.refusal() == "2 run-time-error");
+    CHECK_HAS(outcome.err, "tb.sv:2: error: the constraint 'rule'");
+  }
+  CHECK(draw("disable soft a; never -> a == x; foreach (b[i]) i == 0 || b[i] > b[i - 1];").out == "1");
+}
+
+TEST_CASE(
+    "values as wide as a handle are not taken for handles, and locals that the collector moves keep x") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(
+    class c; endclass
+    c one = new;
+    bit [30:0] count;
+    bit cells[4];
+    task automatic look();
+      logic [30:0] wide[int];
+      logic [3:0] keyed[c], shared[c];
+      bit [3:0] plain[c];
+      fork #1 $write("%h", shared[one]); join
+      $write("%h%h%h", wide[3][3:0], keyed[one], plain[one]);
+    endtask
+    initial begin
+      repeat (9000) #1 begin count <= count + 1; cells[count] <= 1; end
+      look();
+    end)",
+                              "--four-state --lane-memory 50K --backend interp");
+  CHECK_MESSAGE(outcome.out == "xxx0", outcome.err);
+}
+
 TEST_CASE("classes outside any module take the time scale above them") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

@@ -8,6 +8,7 @@ the solver alone.
 import argparse
 import math
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,26 +40,43 @@ class Rule:
     is_soft: bool = False
 
 
+@dataclass(frozen=True)
+class Weights:
+    """What the rule at an index says of one variable: a table for each truth of its guard."""
+
+    rule: int
+    subject: Variable
+    guard: Variable | None
+    tables: tuple[dict[int, float], dict[int, float]]
+
+
+SIZE = Variable("size", 2, 6)
+
+
 class Case:
     def __init__(self, seed: int) -> None:
         self.seed = seed
         self.dice = dice = random.Random(seed)
-        self.has_array = dice.random() < 0.25
-        self.elements = [Variable(f"list[{i}]", 2, 2 * i) for i in range(3 if self.has_array else 0)]
+        self.shape = dice.choice(["[3]", "[3]", "[2:0]", "[]", "[]", "[$]"]) if dice.random() < 0.5 else ""
+        self.is_sized = self.shape in ("[]", "[$]")
+        self.cells = [Variable(f"list[{i}]", 2, 2 * i) for i in range(3 if self.shape else 0)]
+        # Elements that wait for a size are uniform only while nothing ties them to other variables.
+        self.elements = [] if self.is_sized else self.cells
         self.scalars: list[Variable] = []
-        self.bits = 2 * len(self.elements)
+        self.bits = 2 * len(self.cells) + 2 * self.is_sized
         for name in "abc":
-            width = min(dice.choice([1, 2, 2, 3, 4, 6, 7]), MOST_BITS - self.bits)
+            width = min(dice.choice([1, 1, 2, 2, 3, 4, 6, 7]), MOST_BITS + self.is_sized - self.bits)
             if width > 0:
                 self.scalars.append(Variable(name, width, self.bits, dice.random() < 0.25))
                 self.bits += width
         self.state = dice.randrange(12)
-        self.rules = [self.rule() for _ in range(dice.randint(1, 4))]
-        self.weighted = dice.choice(self.scalars) if dice.random() < 0.35 else None
-        self.weights: dict[int, float] = defaultdict(float)
-        if self.weighted is not None:
-            self.rules.append(self.distribution(self.weighted))
-        self.order = dice.sample(self.scalars, len(self.scalars)) if dice.random() < 0.35 else []
+        self.weights: list[Weights] = []
+        self.rules = [Rule("list.size() <= 3;", "cells >> 2 * size == 0")] * self.is_sized
+        count = dice.choice([0, 0, 0, 1, 1, 2, 3])
+        self.rules += [self.rule() for _ in range(dice.randint(1, 2 if count > 1 or self.shape else 4))]
+        for _ in range(count):
+            self.add_distribution()
+        self.order = dice.sample(self.scalars, len(self.scalars)) if dice.random() < 0.3 else []
 
     def number(self, near: Variable) -> str:
         value = near.value_in(self.dice.getrandbits(MOST_BITS))
@@ -73,7 +91,7 @@ class Case:
         operator = self.dice.choice(["+", "+", "-", "*", "&", "|", "^", "<<", ">>", ">>>", "/", "%", "**"])
         shapes = [f"({a} {operator} {b})"] * 8 + [f"(~{a})", f"$countones({one.name})", f"$clog2({one.name})"]
         shapes += [f"({self.condition(0)} ? {a} : {b})", f"{one.name}[{a} & 3]", f"twice({a})", f"3'({a})"]
-        return self.dice.choice(shapes + [f"list[{a} & 3]"] * self.has_array)
+        return self.dice.choice(shapes + [f"list[{a} & 3]"] * bool(self.elements))
 
     def condition(self, depth: int) -> str:
         dice = self.dice
@@ -103,28 +121,35 @@ class Case:
         mixed += [f"{self.condition(depth - 1)} {join} {self.condition(depth - 1)}" for join in ["&&", "||"]]
         return f"({dice.choice(mixed)})"
 
+    def for_each(self, test: str) -> str:
+        tests = [f"i >= $size(list) || ({test})"] * 3
+        return "all(" + ", ".join(re.sub(r"\bi\b", str(i), each) for i, each in enumerate(tests)) + ")"
+
+    def array_rule(self) -> Rule:
+        dice = self.dice
+        limit = dice.choice([self.scalars[0].name] * (not self.is_sized) + ["2", "i + 1"])
+        guard, each = dice.choice(
+            [
+                ("1", f"list[i] <= {limit}"),
+                ("1", "i == 0 || list[i] >= list[i - 1]"),
+                ("1", "list[i] != 1"),
+                ("1", dice.choice(["list[i] == list[0] + i", "list[i] == list[2 - i]"])),
+                ("i < 2", f"list[i] == list[i + 1] + 2'd{dice.randrange(2)}"),
+                ("i > 0", dice.choice(["list[i] == list[i - 1] + 2'd1", "list[i] - list[i - 1] == 1"])),
+            ]
+        )
+        total = f"list.sum() with (int'(item)) {dice.choice(['<', '==', '=='])} {dice.randrange(9)}"
+        size = f"list.size() {dice.choice(['==', '>', '!='])} {dice.choice(['1', self.scalars[0].name])}"
+        loop = Rule(f"foreach (list[i]) if ({guard}) {each};", self.for_each(f"!({guard}) || ({each})"))
+        unique = self.for_each("(i < 1 || list[i] != list[0]) && (i < 2 || list[i] != list[1])")
+        rules = [loop, loop, loop, Rule("unique {list};", unique), Rule(f"{total};", total)]
+        return dice.choice(rules + [Rule(f"{size};", size), Rule(f"{total};", total)] * self.is_sized)
+
     def rule(self) -> Rule:
         dice = self.dice
+        if self.shape and dice.random() < 0.7:
+            return self.array_rule()
         guard, first, second = self.condition(0), self.condition(2), self.condition(1)
-        if self.has_array and dice.random() < 0.5:
-            limit = dice.choice([self.scalars[0].name, "2", "i + 1"])
-            each = dice.choice([f"list[i] <= {limit}", "i == 0 || list[i] >= list[i - 1]", "list[i] != 1"])
-            total = f"list.sum() with (int'(item)) {dice.choice(['<', '=='])} {dice.randrange(9)}"
-            return dice.choice(
-                [
-                    Rule(
-                        f"foreach (list[i]) {each};",
-                        "all("
-                        + ", ".join(
-                            each.replace("[i", f"[{i}").replace("i +", f"{i} +").replace("i ==", f"{i} ==")
-                            for i in range(3)
-                        )
-                        + ")",
-                    ),
-                    Rule("unique {list};", "list[0] != list[1] && list[0] != list[2] && list[1] != list[2]"),
-                    Rule(f"{total};", total),
-                ]
-            )
         return dice.choice(
             [
                 Rule(f"{first};", first),
@@ -135,23 +160,50 @@ class Case:
             ]
         )
 
-    def distribution(self, subject: Variable) -> Rule:
+    def distribution(self, subject: Variable, name: str) -> tuple[Rule, dict[int, float]]:
         items, tests = [], ["0"]
+        table: dict[int, float] = defaultdict(float)
         for _ in range(self.dice.randint(2, 4)):
-            low, high = sorted(subject.value_in(self.dice.getrandbits(MOST_BITS)) for _ in range(2))
-            weight, is_shared = self.dice.randrange(6), self.dice.random() < 0.5
+            low, high = sorted(subject.value_in(self.dice.getrandbits(MOST_BITS + 1)) for _ in range(2))
+            weight, is_shared = self.dice.choice([0, 1, 1, 2, 5, 12]), self.dice.random() < 0.5
             items.append(f"[{low}:{high}] {':/' if is_shared else ':='} {weight}")
-            tests += [f"{subject.name} inside {{[{low}:{high}]}}"] * (weight > 0)
+            tests += [f"{name} inside {{[{low}:{high}]}}"] * (weight > 0)
             for value in range(low, high + 1):
-                self.weights[value] += weight / (high - low + 1 if is_shared else 1)
-        return Rule(f"{subject.name} dist {{{', '.join(items)}}};", " || ".join(tests))
+                table[value] += weight / (high - low + 1 if is_shared else 1)
+        return Rule(f"{name} dist {{{', '.join(items)}}};", f"({' || '.join(tests)})"), table
+
+    def add_distribution(self) -> None:
+        dice, index = self.dice, len(self.rules)
+        if self.shape and dice.random() < 0.5:
+            own, table = self.distribution(self.cells[0], "list[i]")
+            cells = reversed(self.cells) if self.shape == "[2:0]" else self.cells
+            self.weights += [Weights(index, cell, None, (table, table)) for cell in cells]
+            self.rules.append(Rule(f"foreach (list[i]) {own.constraint}", self.for_each(own.test)))
+            return
+        position = dice.randrange(len(self.scalars))
+        subject = self.scalars[position]
+        guard = dice.choice(self.scalars[:position]) if position > 0 and dice.random() < 0.5 else None
+        own, table = self.distribution(subject, subject.name)
+        if guard is None:
+            is_soft = dice.random() < 0.4
+            self.weights.append(Weights(index, subject, None, (table, table)))
+            self.rules.append(Rule("soft " * is_soft + own.constraint, own.test, is_soft))
+            return
+        other, otherwise = self.distribution(subject, subject.name)
+        self.weights.append(Weights(index, subject, guard, (otherwise, table)))
+        constraint = f"if ({guard.name}) {own.constraint} else {other.constraint}"
+        self.rules.append(Rule(constraint, f"{guard.name} ? {own.test} : {other.test}"))
 
     def source(self) -> str:
-        point = "{" + ", ".join(each.name for each in reversed(self.elements + self.scalars)) + "}"
+        parts = [each.name for each in reversed(self.scalars)] + ["size"] * self.is_sized
+        point = "{" + ", ".join(parts + ["cells"] * bool(self.shape)) + "}"
+        unpack = "list = {}; repeat (size) list = {list, 2'd0};" * self.is_sized
+        unpack += "foreach (list[j]) list[j] = cells[j];" * bool(self.shape)
+        pack = "size = $size(list); cells = 0; foreach (list[j]) cells[j] = list[j];" * bool(self.shape)
         lines = [
             f"rand bit {'signed' * each.is_signed} [{each.width - 1}:0] {each.name};" for each in self.scalars
         ]
-        lines += ["rand bit [1:0] list[3];"] * self.has_array
+        lines += [f"rand bit [1:0] list{self.shape};"] * bool(self.shape)
         lines += [f"constraint c{i} {{ {rule.constraint} }}" for i, rule in enumerate(self.rules)]
         lines += [
             f"constraint o{a.name} {{ solve {a.name} before {b.name}; }}"
@@ -166,13 +218,16 @@ class Case:
     state = {self.state};
     for (int i = 0; i < {1 << self.bits}; i++) begin
       {point} = i;
+      {unpack}
       $write("%b ", {{{tests}}});
     end
     for (int alone = 0; alone < 2; alone++) begin
       counts.delete();
       repeat ({DRAWS})
-        if (alone ? randomize() with {{ disable soft spare; }} : randomize()) counts[int'({point})]++;
-        else if (counts[-1]++ == 2) break;
+        if (alone ? randomize() with {{ disable soft spare; }} : randomize()) begin
+          {pack}
+          counts[int'({point})]++;
+        end else if (counts[-1]++ == 2) break;
       $write("|");
       foreach (counts[i]) $write(" %0d:%0d", i, counts[i]);
     end
@@ -187,28 +242,60 @@ endclass
             for i, bits in enumerate(truths)
             if all(bit == "1" or rule.is_soft for bit, rule in zip(bits, self.rules, strict=True))
         ]
+        weights = self.weights
         for index in reversed(range(len(self.rules))):
-            points = [i for i in points if truths[i][index] == "1"] or points
-        stages = self.order[:-1]
-        if self.weighted is not None and self.weighted not in stages:
-            stages.append(self.weighted)
-        return self.spread(points, stages, 1.0)
+            if kept := [i for i in points if truths[i][index] == "1"]:
+                points = kept
+            else:
+                weights = [each for each in weights if each.rule != index]
+        return self.spread(points, self.stages(weights), weights, 1.0)
 
-    def spread(self, points: list[int], stages: list[Variable], chance: float) -> dict[int, float]:
+    def stages(self, weights: list[Weights]) -> list[list[Variable]]:
+        stages: list[list[Variable]] = []
+
+        def add(variable: Variable) -> None:
+            for each in self.rivals(weights, variable):
+                if each.guard is not None:
+                    add(each.guard)
+            if [variable] not in stages:
+                stages.append([variable])
+
+        for variable in self.order[:-1]:
+            add(variable)
+        for each in sorted(weights, key=lambda each: (self.rules[each.rule].is_soft, each.guard is not None)):
+            if each.subject in self.scalars + self.elements:
+                add(each.subject)
+        if self.is_sized:
+            stages.append([*self.scalars, SIZE])
+            stages += [[cell] for cell in self.cells if self.rivals(weights, cell)]
+        return stages
+
+    def rivals(self, weights: list[Weights], subject: Variable) -> list[Weights]:
+        own = [each for each in weights if each.subject == subject]
+        return sorted(own, key=lambda each: (self.rules[each.rule].is_soft, -each.rule))
+
+    def spread(
+        self, points: list[int], stages: list[list[Variable]], weights: list[Weights], chance: float
+    ) -> dict[int, float]:
         if not stages:
             return {point: chance / len(points) for point in points}
         parts = defaultdict(list)
         for point in points:
-            parts[stages[0].value_in(point)].append(point)
-        weights = {value: self.weights[value] if stages[0] == self.weighted else 1.0 for value in parts}
+            parts[tuple(each.value_in(point) for each in stages[0])].append(point)
+        shares = dict.fromkeys(parts, 1.0)
+        if len(stages[0]) == 1 and len(parts) > 1 and (rivals := self.rivals(weights, stages[0][0])):
+            table = rivals[0].tables[rivals[0].guard is not None and rivals[0].guard.value_in(points[0]) != 0]
+            shares = {values: table[values[0]] for values in parts}
         found: dict[int, float] = {}
-        for value, part in parts.items():
-            found |= self.spread(part, stages[1:], chance * weights[value] / sum(weights.values()))
+        for values, part in parts.items():
+            found |= self.spread(part, stages[1:], weights, chance * shares[values] / sum(shares.values()))
         return found
 
 
 BASE = """class base;
   rand bit spare;
+  bit [1:0] size;
+  bit [2:0][1:0] cells;
   int state, known[$] = {1, 5, 1, 40, -2};
   function int twice(int number);
     return 2 * number;

@@ -244,7 +244,9 @@ VariableId Design::add_variable(const ast::ValueSymbol& symbol, Lifetime lifetim
     if (net_bits_ > kMaxNetBits)
       fail("too-large", fmt::format("the design has more than {} bits of wire", kMaxNetBits));
   }
-  return tables_.add(std::move(variable));
+  const VariableId id = tables_.add(std::move(variable));
+  heap().declare(id, type);
+  return id;
 }
 
 VariableId Design::variable_of(const ast::ValueSymbol& symbol) {

@@ -18,7 +18,7 @@ inline constexpr uint32_t kFirstValue = 2;
 
 /// A *place* takes operands 0 to 4: a `root_word`, the indices that lead from there, and a first bit.
 enum class Op : uint8_t {
-  Const,    ///< operands 0 to 3, lowest first
+  Const,    ///< operands 0 to 3, lowest first; or, if operand 4 is 1, something with x or z
   Compute,  ///< the program's Code 0, with the number 1, of the terms 2, 3 and 4
   Read,     ///< what a place holds; term 5 unless that is random
   Declare,  ///< A place is random. A size is only if it is also Resized, and term 5 until then.

@@ -76,6 +76,7 @@ class Reader {
     width = std::max(width, 1U);
     switch (op) {
       case Op::Const:
+        if (in[4] != 0) return unknown(width);
         return Circuit::constant(Bits::from_words(
             width, std::array{in[0] | uint64_t{in[1]} << 32, in[2] | uint64_t{in[3]} << 32}));
       case Op::Compute:
@@ -114,6 +115,12 @@ class Reader {
       case Op::Pin: pin(term(in[0]), true); break;
     }
     return {kFalse};
+  }
+
+  /// Its bits do no harm where a constant or a random value takes their place.
+  Word unknown(uint32_t width) {
+    for (uint32_t i = 0; i < width; ++i) unknown_.push_back(c_.input());
+    return {unknown_.end() - width, unknown_.end()};
   }
 
   void declare(const Operands& place, uint32_t width) {
@@ -158,6 +165,7 @@ class Reader {
     Word inputs = c_.support(word);
     stretches_.back().causes |= touched_;
     if (is_blocked() || inputs.empty()) return;
+    pins_unknown_ |= have_common(inputs, unknown_);
     if (blocks) stretches_.back().blocker = pins_.size();
     pins_.push_back(std::move(inputs));
   }
@@ -168,6 +176,9 @@ class Reader {
     rule.origin = {in[2], in[3]};
     rule.is_soft = in[4] != 0;
     rule.causes = touched_ | stretches_.back().causes;
+    if (pins_unknown_ ||
+        (!is_blocked() && !unknown_.empty() && have_common(c_.support({&rule.holds, 1}), unknown_)))
+      throw MeetsUnknown(rule.origin);
     if (!is_blocked()) return r_.rules.push_back(std::move(rule));
     r_.waiter = rule.origin;
     for (const Literal input : c_.support({&rule.holds, 1}))
@@ -218,6 +229,8 @@ class Reader {
   std::vector<Word> terms_ = {{kTrue}};
   std::vector<Causes> causes_ = {0};  ///< Of each term.
   Causes touched_ = 0;                ///< Of the node in hand.
+  Word unknown_;                      ///< The Inputs that stand for x and z.
+  bool pins_unknown_ = false;
   std::set<BitName> resized_;
   std::vector<Word> pins_;  ///< The Inputs of each that follows no other.
   std::vector<Stretch> stretches_ = {{}};

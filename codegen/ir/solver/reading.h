@@ -47,8 +47,14 @@ struct Cycle {
   Literal is_new = kTrue;
 };
 
+/// A constraint depends on x or z.
+struct MeetsUnknown : std::exception {
+  explicit MeetsUnknown(Origin given) : origin(std::move(given)) {}
+  Origin origin;
+};
+
 struct Reading {
-  /// The fixed bits are read as constants. Throws TooHard.
+  /// The fixed bits are read as constants. Throws TooHard or MeetsUnknown.
   Reading(std::span<const Node> nodes, const Assignment& fixed);
 
   Circuit circuit;

@@ -85,10 +85,9 @@ class Round {
     for (const Assignment& preferred : memory.preferred) preferred_.push_back(literals_of(preferred));
     find_heights();
     divide();
-    std::set<uint32_t> pinned_parts = {0};
-    for (const Literal input : r_.pinned) pinned_parts.insert(leader_of(input));
+    for (const Literal input : r_.pinned) pinned_parts_.insert(leader_of(input));
     for (auto& [leader, part] : parts_) {
-      if ((is_pinned_ && !pinned_parts.contains(leader)) || solve(part)) continue;  // The others can wait.
+      if ((is_pinned_ && !pinned_parts_.contains(leader)) || solve(part)) continue;  // The others can wait.
       for (const Rule* rule : part.rules) blamed |= rule->holds != kTrue && !rule->is_soft ? rule->causes : 0;
       return false;
     }
@@ -104,10 +103,17 @@ class Round {
     return values;
   }
 
-  /// Those that were made in an order, and bear on a pin.
-  [[nodiscard]] std::vector<Assignment> decisions() const {
+  /// Those that were made in an order and bear on a pin, and then what was preferred in parts that wait.
+  [[nodiscard]] std::vector<Assignment> decisions(const Memory& memory) {
     std::vector<Assignment> all;
     for (const Word& inputs : decisions_) all.push_back(values_of(inputs));
+    for (Assignment preferred : memory.preferred) {
+      std::erase_if(preferred, [&](const auto& bit) {
+        const auto found = r_.random_bits.find(bit.first);
+        return found == r_.random_bits.end() || pinned_parts_.contains(leader_of(found->second));
+      });
+      if (!preferred.empty()) all.push_back(std::move(preferred));
+    }
     return all;
   }
 
@@ -246,10 +252,10 @@ class Round {
     for (const Word* size : part.sizes) bound(*size);
     if (keeps_all) keep_preferred(inputs);
     for (const Cycle* cycle : part.cycles) draw_first(c_.support(cycle->bits));
-    std::ranges::stable_partition(weighted, [](const Rule* rule) { return rule->guard == kTrue; });
+    rank(weighted);
     for (uint32_t height = height_of(inputs) + 1; height-- > 0;) {
       for (const Rule* rule : weighted)
-        if (height_of(rule->reads) == height) draw_by_weight(*rule);
+        if (height_of(rule->reads) == height) draw_with_rivals(rule->reads);
       Word equals;
       std::ranges::copy_if(inputs, std::back_inserter(equals),
                            [&](Literal input) { return heights_[input / 2] == height; });
@@ -264,7 +270,38 @@ class Round {
     };
     if (!demand_if_possible(exceeds(kLongestArray))) return;
     demand_.pop_back();
-    if (!demand_if_possible(exceeds(kUsualLength) ^ 1)) demand_if_possible(exceeds(kLongestArray) ^ 1);
+    uint32_t length = kUsualLength;
+    while (length <= kLongestArray && !demand_if_possible(exceeds(length) ^ 1)) length *= 2;
+  }
+
+  /// Hard before soft, and later before earlier.
+  [[nodiscard]] static bool outranks(const Rule* a, const Rule* b) {
+    return a->is_soft != b->is_soft ? b->is_soft : a > b;
+  }
+
+  /// Puts each `dist` in its turn.
+  void rank(std::vector<const Rule*>& weighted) {
+    std::ranges::stable_sort(weighted, {},
+                             [](const Rule* rule) { return std::pair(rule->is_soft, rule->guard != kTrue); });
+    waiting_.clear();
+    for (const Rule* rule : weighted)
+      for (const Literal input : rule->reads) waiting_[input].push_back(rule);
+  }
+
+  /// Of the `dist`s on these Inputs, the first in rank whose guard holds gives the weights.
+  void draw_with_rivals(const Word& inputs) {
+    std::vector<const Rule*> rivals;
+    for (const Literal input : inputs)
+      if (const auto entry = waiting_.extract(input))
+        rivals.insert(rivals.end(), entry.mapped().begin(), entry.mapped().end());
+    std::ranges::sort(rivals, outranks);
+    rivals.erase(std::unique(rivals.begin(), rivals.end()), rivals.end());
+    for (const Rule* rule : rivals) {
+      const Word guard = c_.support({&rule->guard, 1});
+      for (const Literal input : guard) draw_with_rivals({input});
+      draw_first(guard);
+    }
+    for (const Rule* rule : rivals) draw_by_weight(*rule);
   }
 
   void keep_preferred(const Word& inputs) {
@@ -298,7 +335,6 @@ class Round {
   /// Each value that some solution has keeps its weight. Trying is cheaper than counting, so it comes first.
   void draw_by_weight(const Rule& rule) {
     constexpr int kTries = 16;
-    draw_first(c_.support({&rule.guard, 1}));
     const Word open = open_among(c_.support(rule.subject));
     if (rule.guard != kTrue && !search_.is_possible({rule.guard})) return;
     if (is_pinned_) decisions_.push_back(rule.reads);
@@ -332,7 +368,9 @@ class Round {
   std::vector<uint32_t> leaders_;
   std::map<uint32_t, Part> parts_;
   std::vector<Word> preferred_;
+  std::map<Literal, std::vector<const Rule*>> waiting_;  ///< The `dist`s on each Input, until its turn.
   std::vector<Word> decisions_;
+  std::set<uint32_t> pinned_parts_ = {0};
   const bool is_pinned_ = !r_.pinned.empty();
   Word demand_;  ///< Of the part in hand.
 };
@@ -353,7 +391,7 @@ std::vector<uint64_t> answer_to(std::span<const Node> problem, Memory& memory, v
       Assignment fixed = round.values_of(reading.pinned);
       if (!memory.fixed.empty()) fixed.insert(memory.fixed.back().begin(), memory.fixed.back().end());
       memory.fixed.push_back(std::move(fixed));
-      memory.preferred = round.decisions();
+      memory.preferred = round.decisions(memory);
       memory.append_to(answer);
       return answer;
     }
@@ -362,7 +400,6 @@ std::vector<uint64_t> answer_to(std::span<const Node> problem, Memory& memory, v
     std::erase_if(memory.failed.back(),
                   [&](const auto& bit) { return (cause_of(bit.first) & round.blamed) == 0; });
     memory.fixed.pop_back();
-    memory.preferred.clear();
   }
 }
 
@@ -376,6 +413,10 @@ std::vector<uint64_t> solve(const program::Program& program, std::span<const Nod
   try {
     Memory memory(before);
     return answer_to(problem, memory, {seed}, suspect);
+  } catch (const MeetsUnknown& met) {
+    throw input_error("run-time-error", program.locations.at(met.origin.first),
+                      fmt::format("{} reads a value that has x or z", program.texts.at(met.origin.second)),
+                      "give that variable a value before randomize()");
   } catch (const TooHard&) {
     throw input_error("undecided-constraint", program.locations.at(suspect.first),
                       fmt::format("randomize() can neither meet {} nor show that nothing does",

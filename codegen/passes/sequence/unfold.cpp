@@ -1,11 +1,13 @@
 #include "codegen/passes/sequence/unfold.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
 #include "codegen/ir/interpret/network.h"
 #include "codegen/ir/program/evaluate.h"
+#include "support/diagnostic.h"
 
 namespace verilane::program {
 namespace {
@@ -22,53 +24,90 @@ struct Reach {
   bool waits = false;
   bool spawns = false;
   bool recurses = false;
-  std::map<RoutineId, uint32_t> calls;  ///< How many places call each routine.
 };
 
 class Reaches {
  public:
-  explicit Reaches(const Program& program) : program_(program) {}
-
-  const Reach& operator[](RoutineId id) {
-    const auto [entry, is_new] = known_.try_emplace(id);
-    Reach& reach = entry->second;
-    if (!is_new) return reach;
-    reach.reaches_itself = reached_from(id, true).contains(id);
-    std::set<RoutineId> all = reached_from(id, false);
-    reach.recurses = reach.calls_itself = !all.insert(id).second;
-    for (const RoutineId each : all)
-      for (const Instruction& instruction : program_[each].code) {
-        reach.waits |= suspends(instruction.code);
-        reach.spawns |= instruction.code == Code::Spawn;
-        if (instruction.code == Code::Call) ++reach.calls[static_cast<RoutineId>(instruction.n)];
+  explicit Reaches(const Program& program) : callees_(program.routines.size()), known_(callees_.size()) {
+    Edges started(callees_.size());
+    for (size_t i = 0; i < callees_.size(); ++i)
+      for (const Instruction& step : program.routines[i].code) {
+        constexpr uint64_t kInsertSize = 5;  // It has a way to grow.
+        known_[i].size += step.code == Code::Insert ? kInsertSize : does_work(step.code) ? 1 : 0;
+        known_[i].waits |= suspends(step.code);
+        known_[i].spawns |= step.code == Code::Spawn;
+        if (step.code == Code::Call) callees_[i].push_back(step.n);
+        if (step.code == Code::Call || step.code == Code::Spawn) started[i].push_back(step.n);
       }
-    for (const Instruction& instruction : program_[id].code) {
-      constexpr uint64_t kInsertSize = 5;  // It has a way to grow.
-      reach.size += instruction.code == Code::Insert ? kInsertSize : does_work(instruction.code) ? 1 : 0;
-      if (instruction.code != Code::Call) continue;
-      const Reach& callee = (*this)[static_cast<RoutineId>(instruction.n)];
-      reach.size = std::min<uint64_t>(reach.size + callee.size, UINT32_MAX);
-      reach.recurses |= callee.recurses;
+    for_each_circle(started, [&](std::span<const uint32_t> members, bool is_circle) {
+      for (const uint32_t member : members) known_[member].reaches_itself = is_circle;
+    });
+    for_each_circle(callees_, [&](std::span<const uint32_t> members, bool is_circle) {
+      add_callees(members, is_circle);
+    });
+  }
+
+  const Reach& operator[](RoutineId id) const { return known_[index_of(id)]; }
+
+  /// How many places call each routine, in this one and all that it calls.
+  const std::map<RoutineId, uint32_t>& calls_under(RoutineId id) {
+    const auto [entry, is_new] = calls_.try_emplace(id);
+    for (std::vector pending(is_new ? 1 : 0, id); !pending.empty();) {
+      const RoutineId caller = pending.back();
+      pending.pop_back();
+      for (const uint32_t callee : callees_[index_of(caller)])
+        if (entry->second[RoutineId{callee}]++ == 0 && RoutineId{callee} != id)
+          pending.push_back(RoutineId{callee});
     }
-    return reach;
+    return entry->second;
   }
 
  private:
-  [[nodiscard]] std::set<RoutineId> reached_from(RoutineId id, bool through_spawns) const {
-    std::set<RoutineId> reached;
-    for (std::vector pending{id}; !pending.empty();) {
-      const Routine& routine = program_[pending.back()];
-      pending.pop_back();
-      for (const Instruction& step : routine.code)
-        if (step.code == Code::Call || (through_spawns && step.code == Code::Spawn))
-          if (reached.insert(static_cast<RoutineId>(step.n)).second)
-            pending.push_back(static_cast<RoutineId>(step.n));
-    }
-    return reached;
+  using Edges = std::vector<std::vector<uint32_t>>;
+
+  /// Visits the strongly connected sets, each after those that it leads to (Tarjan, 1972).
+  static void for_each_circle(const Edges& edges,
+                              const std::function<void(std::span<const uint32_t>, bool)>& visit) {
+    std::vector<uint32_t> open;
+    std::vector<size_t> lowest(edges.size());  // A position in `open`, plus 1.
+    const std::function<void(uint32_t)> walk = [&](uint32_t node) {
+      open.push_back(node);
+      const size_t own = lowest[node] = open.size();
+      for (const uint32_t next : edges[node]) {
+        if (lowest[next] == 0) walk(next);
+        lowest[node] = std::min(lowest[node], lowest[next]);
+      }
+      if (lowest[node] != own) return;
+      const std::span members = std::span(open).subspan(own - 1);
+      visit(members, members.size() > 1 || std::ranges::count(edges[node], node) != 0);
+      for (const uint32_t member : members) lowest[member] = SIZE_MAX;
+      open.resize(own - 1);
+    };
+    for (uint32_t node = 0; node < edges.size(); ++node)
+      if (lowest[node] == 0) walk(node);
   }
 
-  const Program& program_;
-  std::map<RoutineId, Reach> known_;
+  void add_callees(std::span<const uint32_t> members, bool is_circle) {
+    Reach all = {.calls_itself = is_circle, .recurses = is_circle};
+    for (const uint32_t member : members) {
+      const auto add = [&](const Reach& more) {
+        all.size = std::min<uint64_t>(all.size + more.size, UINT32_MAX);
+        all.waits |= more.waits;
+        all.spawns |= more.spawns;
+        all.recurses |= more.recurses;
+      };
+      add(known_[member]);
+      for (const uint32_t callee : callees_[member]) add(known_[callee]);
+    }
+    for (const uint32_t member : members) {
+      all.reaches_itself = known_[member].reaches_itself;
+      known_[member] = all;
+    }
+  }
+
+  Edges callees_;  ///< With one entry for each Call.
+  std::vector<Reach> known_;
+  std::map<RoutineId, std::map<RoutineId, uint32_t>> calls_;
 };
 
 /// The place that a Reference stands for: a variable and steps from it. The steps' operands, and a shared
@@ -119,7 +158,7 @@ class Unfolder {
   struct Making {
     uint32_t actor = 0;
     std::vector<int64_t> key;
-    const Reach* reach = nullptr;
+    const std::map<RoutineId, uint32_t>* calls = nullptr;
     bool is_logic = false;  ///< It probably runs in every cycle, so its speed counts for more than its size.
     std::map<std::vector<int64_t>, RoutineId> copies;
     Making* spawner = nullptr;
@@ -142,7 +181,8 @@ class Unfolder {
   }
 
   uint32_t add_actor(const Callee& callee, Making* spawner, bool is_many, bool is_once) {
-    Making making{static_cast<uint32_t>(result_.actors.size()), callee.key(), &reaches_[callee.source]};
+    Making making{static_cast<uint32_t>(result_.actors.size()), callee.key(),
+                  &reaches_.calls_under(callee.source)};
     for (const Making* older = spawner; older != nullptr; older = older->spawner) {
       if (older->key != making.key) continue;
       result_.actors[older->actor].spawners.push_back(spawner->actor);
@@ -173,6 +213,17 @@ class Unfolder {
     return id;
   }
 
+  /// A library such as UVM forks in many places, and each child can reach most of it.
+  void count_copy(const Routine& routine) {
+    constexpr uint64_t kMostCopied = 4'000'000;
+    copied_ += routine.code.size();
+    if (copied_ > kMostCopied)
+      throw input_error("too-large", "",
+                        "a kernel needs a copy of each subroutine for each process that calls it, and these "
+                        "have over 4,000,000 instructions",
+                        "use --backend interp");
+  }
+
   void fill(RoutineId id, const Callee& callee, Making& making, bool is_once, bool is_called);
 
   const Program& source_;
@@ -180,6 +231,7 @@ class Unfolder {
   Reaches reaches_;
   Unfolded result_;
   bool shares_locals_ = false;
+  uint64_t copied_ = 0;
 };
 
 /// Makes one routine.
@@ -259,6 +311,7 @@ class Unfolder::Copier {
 
   Value enter(Frame& frame, std::span<const Value> arguments) {
     const Routine& routine = frame.routine;
+    if (is_called_ || making_.spawner != nullptr) u_.count_copy(routine);
     std::set<VariableId> passed;
     std::set<VariableId> outliving;
     for (const Instruction& step : routine.code) {
@@ -531,7 +584,7 @@ class Unfolder::Copier {
   Value call(Instruction& made) {
     const auto id = static_cast<RoutineId>(made.n);
     const Reach& reach = u_.reaches_[id];
-    const uint64_t places = making_.reach->calls.at(id);
+    const uint64_t places = making_.calls->at(id);
     const bool is_small =
         places == 1 || reach.size <= 4 || reach.size * places <= (making_.is_logic ? 2000 : 200);
     if (!reach.calls_itself && (is_small || reach.spawns)) {

@@ -28,9 +28,9 @@ class Collector {
   void run() {
     for (uint32_t i = 0; i < program_.variables.size(); ++i) {
       const Variable& variable = program_.variables[i];
-      const bool is_signal = variable.type.is_bits() && (variable.is_four_state || variable.net != Net::None);
+      const bool is_signal = variable.type.is_bits() && variable.is_four_state;
       if (variable.lifetime == Lifetime::Static && !is_signal && !heap_.is_column(VariableId{i}) &&
-          !variable.name.starts_with("$exposed") && holds_handles(program_, variable.type))
+          !variable.name.starts_with("$exposed") && heap_.may_hold_handles(VariableId{i}))
         roots_.push_back(VariableId{i});
     }
     for (Kind& kind : heap_.kinds()) {
@@ -172,8 +172,7 @@ class Collector {
   void trace(Builder& b, const Kind& family, Value handle, const std::function<void(Value)>& reach) {
     for (const Kind& kind : heap_.kinds()) {
       std::vector<VariableId> columns = kind.columns;
-      std::erase_if(columns,
-                    [&](VariableId column) { return !holds_handles(program_, program_[column].type); });
+      std::erase_if(columns, [&](VariableId column) { return !heap_.may_hold_handles(column); });
       if (kind.root != &family || columns.empty()) continue;
       b.when(Heap::has_tag(b, handle, tags_under(kind)), [&] {
         for (const VariableId column : columns) for_each_handle(b, Heap::at(b, column, handle), reach);

@@ -47,6 +47,8 @@ const ast::DistExpression* Item::distribution() const {
   return expression() == nullptr ? nullptr : expression()->as_if<ast::DistExpression>();
 }
 
+bool Item::is_soft() const { return expression() != nullptr && leaf->as<ast::ExpressionConstraint>().isSoft; }
+
 std::vector<Item> items_of(const ast::ClassType& type) {
   std::vector<Item> items;
   for (const ast::ClassType* ancestor : ancestry_of(type))
@@ -301,26 +303,41 @@ void Constraints::for_each_index(const ast::ForeachConstraint& loop, size_t dime
                  [&, lowest = range->lower()](Value i) { visit(array, body_.plus(i, lowest)); });
 }
 
-void Constraints::follow(std::span<const Item::Step> path, const std::function<void()>& act) {
+void Constraints::follow(std::span<const Item::Step> path, const Demand& demand,
+                         const std::function<void()>& act) {
   if (path.empty()) return act();
-  const auto go_on = [&] { follow(path.subspan(1), act); };
+  const auto go_on = [&] { follow(path.subspan(1), demand, act); };
   if (const ast::ForeachConstraint* loop = path[0].loop)
     return loop == given_
                ? go_on()
                : for_each_index(*loop, 0, body_.place(loop->arrayRef), *loop->arrayRef.type, go_on);
-  const Value holds = body_.known(body_.truth(*path[0].guard));
+  const Value truth = body_.truth(*path[0].guard);
+  if (path[0].guard->type->isFourState()) demand(b_.binary(Code::Eq, truth, truth));
+  const Value holds = body_.known(truth);
   b_.when(path[0].is_inverted ? b_.invert(holds) : holds, go_on);
+}
+
+void Constraints::demand_known(const ast::Expression& expression, const Demand& demand) {
+  if (const auto* range = expression.as_if<ast::ValueRangeExpression>()) {
+    demand_known(range->left(), demand);
+    demand_known(range->right(), demand);
+  } else if (expression.type->isIntegral() && expression.type->isFourState() &&
+             !body_.traits_of(expression).is_constant &&
+             !expression.unwrapImplicitConversions().type->isUnbounded()) {
+    const Value value = body_.value(expression);
+    demand(b_.binary(Code::Eq, value, value));
+  }
 }
 
 void Constraints::for_each_value(Arguments expressions,
                                  const std::function<void(Value, const ast::Type&)>& visit) {
   for (const ast::Expression* expression : expressions) {
     if (expression->type->isIntegral()) {
-      visit(body_.known(body_.value(*expression)), *expression->type);
+      visit(body_.value(*expression), *expression->type);
       continue;
     }
     for_each_leaf(body_.place(*expression), *expression->type,
-                  [&](Value leaf, const ast::Type& type) { visit(body_.known(b_.load(leaf)), type); });
+                  [&](Value leaf, const ast::Type& type) { visit(b_.load(leaf), type); });
   }
 }
 
@@ -329,22 +346,26 @@ void Constraints::for_each_value(Arguments expressions,
 void Constraints::test(const Item& item, Value handle, const std::function<void(Value)>& demand,
                        const ast::ForeachConstraint* given) {
   const Scoped bound(given_, given);
-  b_.when(is_on(item.block, handle), [&] { follow(item.path, [&] { test_leaf(item, demand); }); });
+  // An x fails here, and the solver then reports it.
+  const Demand surely = [&](Value holds) { demand(body_.known(holds)); };
+  b_.when(is_on(item.block, handle), [&] { follow(item.path, surely, [&] { test_leaf(item, surely); }); });
 }
 
-void Constraints::test_leaf(const Item& item, const std::function<void(Value)>& demand) {
+void Constraints::test_leaf(const Item& item, const Demand& demand) {
   if (item.leaf->bad()) body_.design_.fail("verilog-error", "this constraint has no meaning");
   if (const ast::DistExpression* distribution = item.distribution()) {
     const ast::Type& type = *distribution->left().type;
-    const Value subject = body_.known(body_.value(distribution->left()));
+    const Value subject = body_.value(distribution->left());
     Value found = b_.constant(1, 0);
     for (const auto& choice : distribution->items()) {
+      demand_known(choice.value, demand);
+      if (choice.weight) demand_known(*choice.weight->expr, demand);
       const Value is_taken = body_.is_member(subject, type, choice.value);
       found = b_.binary(Code::Or, found, b_.binary(Code::And, is_taken, b_.any(weight_of(choice))));
     }
-    demand(body_.known(found));
+    demand(found);
   } else if (item.expression() != nullptr) {
-    demand(body_.known(body_.truth(*item.expression())));
+    demand(body_.truth(*item.expression()));
   } else if (const auto* set = item.leaf->as_if<ast::UniquenessConstraint>()) {
     const Value count = body_.spill(b_.integer(0));
     uint32_t widest = 0;
@@ -381,18 +402,21 @@ void Constraints::describe(const Item& item, Value handle) {
   const Location outer = b_.location();
   if (item.leaf->syntax != nullptr) body_.design_.look_at(item.leaf->syntax->sourceRange().start());
   b_.set_location(body_.design_.location());
+  const std::string name = item.block != nullptr ? fmt::format("the constraint '{}'", item.block->name)
+                                                 : "the constraint after 'with'";
   b_.when(is_on(item.block, handle), [&] {
     note(b_, Op::Open);
-    follow(item.path, [&] { describe_leaf(item); });
+    follow(
+        item.path, [&](Value holds) { hold(Op::Hold, holds, name, false); },
+        [&] { describe_leaf(item, name); });
     note(b_, Op::Close);
   });
   b_.set_location(outer);
 }
 
-void Constraints::describe_leaf(const Item& item) {
-  const std::string name = item.block != nullptr ? fmt::format("the constraint '{}'", item.block->name)
-                                                 : "the constraint after 'with'";
-  const bool is_soft = item.expression() != nullptr && item.leaf->as<ast::ExpressionConstraint>().isSoft;
+void Constraints::describe_leaf(const Item& item, std::string_view name) {
+  const bool is_soft = item.is_soft();
+  const Demand demand = [&](Value holds) { hold(Op::Hold, holds, name, is_soft); };
   const auto note_each = [&](Op op, Arguments expressions) {
     for_each_value(expressions, [&](Value value, const ast::Type&) { note(b_, op, {value}); });
   };
@@ -401,6 +425,8 @@ void Constraints::describe_leaf(const Item& item) {
     if (distribution->defaultWeight() != nullptr || !type.isIntegral())
       body_.design_.refuse("`default`, or a real, in a `dist`");
     for (const auto& choice : distribution->items()) {
+      demand_known(choice.value, demand);
+      if (choice.weight) demand_known(*choice.weight->expr, demand);
       const auto [low, high] = ends_of(choice.value, type);
       const bool is_shared =
           choice.weight && choice.weight->kind == ast::DistExpression::DistWeight::PerRange;
@@ -414,7 +440,7 @@ void Constraints::describe_leaf(const Item& item) {
   } else if (const auto* dropped = item.leaf->as_if<ast::DisableSoftConstraint>()) {
     note_each(Op::DropSoft, std::array{&dropped->target});
   } else {
-    test_leaf(item, [&](Value holds) { hold(Op::Hold, holds, name, is_soft); });
+    test_leaf(item, demand);
   }
   for (const ast::Expression* array : resized_by(item)) note(b_, Op::Resized, {body_.place(*array)}, true);
 }

@@ -23,6 +23,7 @@ struct Item {
   /// These two are null unless it is one.
   [[nodiscard]] const ast::Expression* expression() const;
   [[nodiscard]] const ast::DistExpression* distribution() const;
+  [[nodiscard]] bool is_soft() const;
 };
 
 /// In rising order of priority.
@@ -111,12 +112,16 @@ class Constraints {
   void declare(Value place, const ast::Type& type);
 
  private:
-  void follow(std::span<const Item::Step> path, const std::function<void()>& act);
+  using Demand = std::function<void(Value)>;
+
+  /// These two give `demand` a bit that is 1, or x if what they read has x or z.
+  void follow(std::span<const Item::Step> path, const Demand& demand, const std::function<void()>& act);
+  void demand_known(const ast::Expression& expression, const Demand& demand);
   void for_each_index(const ast::ForeachConstraint& loop, size_t dimension, Value array,
                       const ast::Type& type, const std::function<void()>& act);
   void for_each_value(Arguments expressions, const std::function<void(Value, const ast::Type&)>& visit);
-  void test_leaf(const Item& item, const std::function<void(Value)>& demand);
-  void describe_leaf(const Item& item);
+  void test_leaf(const Item& item, const Demand& demand);
+  void describe_leaf(const Item& item, std::string_view name);
   void hold(solver::Op op, Value subject, std::string_view name, bool is_soft, bool is_signed = false);
 
   Body& body_;

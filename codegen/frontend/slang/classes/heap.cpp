@@ -109,6 +109,36 @@ Heap::Heap(Design& design, const Findings& known) : design_(design), known_(know
     if (Kind& kind = kind_of(*type); kind.tag == 0) kind.tag = ++tags_;
 }
 
+bool Heap::has_handles(const ast::Type& type) const {
+  if (type.isUnpackedStruct())
+    return std::ranges::any_of(fields_of(type),
+                               [&](const ast::FieldSymbol* field) { return has_handles(field->getType()); });
+  if (!type.isUnpackedArray()) return is_handle(type);
+  const ast::Type* key = type.getAssociativeIndexType();
+  return has_handles(*type.getArrayElementType()) || (key != nullptr && has_handles(*key));
+}
+
+void Heap::declare(VariableId variable, const ast::Type& type) {
+  if (may_hold_handles(variable) && !has_handles(type)) lookalikes_.insert(variable);
+}
+
+bool Heap::may_hold_handles(VariableId variable) const {
+  return holds_handles(design_.program(), design_.program()[variable].type) &&
+         !lookalikes_.contains(variable);
+}
+
+bool Heap::may_hold_handles(const Routine& routine, Value value) const {
+  const Instruction& step = routine[value];
+  if (!holds_handles(design_.program(), step.type)) return false;
+  switch (step.code) {
+    case Code::Variable: return may_hold_handles(static_cast<VariableId>(step.n));
+    case Code::Element:
+    case Code::Field:
+    case Code::Load: return may_hold_handles(routine, step.operands[0]);
+    default: return !is_place(step.code) && step.code != Code::Const && step.code != Code::Default;
+  }
+}
+
 Heap::Kind& Heap::kind_of(const ast::ClassType& type) {
   if (known_.has_untyped_mailbox && is_built_in(type, "mailbox")) return kind_named("mailbox");
   Kind*& kind = kinds_by_class_[&type];
@@ -149,8 +179,10 @@ VariableId Heap::column(Kind& kind, const std::string& name, Type element, bool 
 }
 
 VariableId Heap::column_of(const ast::ValueSymbol& property) {
-  return column(kind_of(*owner_of(property)), std::string(property.name), design_.type_of(property.getType()),
-                property.getType().isFourState());
+  const VariableId id = column(kind_of(*owner_of(property)), std::string(property.name),
+                               design_.type_of(property.getType()), property.getType().isFourState());
+  declare(id, property.getType());
+  return id;
 }
 
 Value Heap::slot_of(Builder& b, Value handle) { return b.resize(b.extract(handle, 0, kSlotBits), 32); }

@@ -2,8 +2,8 @@
 //
 // A property is a *column*: a hidden static List with an element for each *slot*. The classes under one root
 // share their slots, and are a *family*. A handle is Bits: a slot, and above it the *tag* of the object's
-// class. Null is 0. Few other values have that width, and whatever holds handles is a List, Map or Record,
-// so the types alone show the collector where to look.
+// class. Null is 0. Whatever holds handles is a List, Map or Record, so types show the collector where to
+// look. Of the other values of that width, it is told those that the source declares.
 #pragma once
 #include <deque>
 
@@ -83,6 +83,12 @@ class Heap {
     return type.isClass() || (type.isEvent() && known_.assigns_events);
   }
 
+  /// Notes the type that the source gives to a variable, or to a column's elements.
+  void declare(VariableId variable, const ast::Type& type);
+  [[nodiscard]] bool may_hold_handles(VariableId variable) const;
+  /// Of a value or a place.
+  [[nodiscard]] bool may_hold_handles(const Routine& routine, Value value) const;
+
   Kind& kind_of(const ast::ClassType& type);
   Kind& kind_named(const std::string& name);
   /// The classes of the objects that a handle of this type can refer to.
@@ -129,6 +135,7 @@ class Heap {
 
  private:
   RoutineId reserve();
+  [[nodiscard]] bool has_handles(const ast::Type& type) const;
 
   Design& design_;
   const Findings known_;
@@ -140,6 +147,7 @@ class Heap {
   std::map<std::string, Kind*> kinds_by_name_;
   std::map<std::pair<const Kind*, std::string>, VariableId> columns_;
   std::set<VariableId> is_column_;
+  std::set<VariableId> lookalikes_;  ///< Those with parts as wide as a handle, and no handle.
   std::set<VariableId> static_members_;
   std::set<VariableId> random_members_;
   std::set<VariableId> random_object_arrays_;

@@ -1,12 +1,11 @@
 // The collector is code of the program, so it sees only static variables. It can run at a *safepoint*: where
 // a process waits or allocates. Whatever holds handles across one is put where it can be seen:
 //
-// | What                                    | Where | | A local that a forked child uses        | In a *box*:
-// an object of its own, whose handle both then hold  | | A local or a value of a process         | In a
-// static variable                                           | | The same of a subroutine                | In
-// a *frame*: a row of a table, which the call holds           | | An argument                             |
-// With the caller, for as long as the call lasts                 | | An argument of Spawn or of StoreLater |
-// In a Map, with the time until which it is needed               |
+// - A local that a forked child uses: in a *box*, an object of its own whose handle both then hold.
+// - A local or a value of a process: in a static variable.
+// - The same of a subroutine: in a *frame*, a row of a table that the call holds.
+// - An argument: with the caller, for as long as the call lasts.
+// - An argument of Spawn or of StoreLater: in a Map, with the time until which it is needed.
 #include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
@@ -22,10 +21,24 @@ std::string frame_column(size_t number) { return fmt::format("$exposed.frames{}"
 
 VariableId root_of(const Routine& routine, Value place) { return extent_of(routine, place).variable; }
 
-bool is_local_holder(const Program& program, const Variable& variable) {
-  return variable.lifetime == Lifetime::Automatic && holds_handles(program, variable.type) &&
-         !(variable.type.is_bits() && variable.is_four_state);
+bool is_local_holder(const Heap& heap, VariableId variable) {
+  const Variable& local = heap.design().program()[variable];
+  return local.lifetime == Lifetime::Automatic && heap.may_hold_handles(variable) &&
+         !(local.type.is_bits() && local.is_four_state);
 }
+
+/// What a local or a value needs of the place that it moves to. Those that differ cannot share one, since in
+/// four states a missing element is x wherever any may be.
+struct Held {
+  Type type;
+  bool is_four_state = false;
+  bool is_declared = false;
+  bool operator==(const Held&) const = default;
+
+  static Held of(const Variable& variable) {
+    return {variable.type, variable.is_four_state, variable.type.is_aggregate() && !variable.is_hidden()};
+  }
+};
 
 /// Whether it may be a step from a handle to a place in its object.
 bool leads_to_place(Code code) {
@@ -34,14 +47,24 @@ bool leads_to_place(Code code) {
 
 bool suspends(Code code) { return code >= Code::Wait && code <= Code::WaitFork && code != Code::Spawn; }
 
-/// The handles of the objects in which a place lies.
-Values holders_of(const Routine& routine, Value value) {
+/// The handles that lead to a place: those of the objects in which it lies, and its keys.
+Values holders_of(const Heap& heap, const Routine& routine, Value value) {
   const Instruction& step = routine[value];
-  if (step.type == kHandle && !is_place(step.code)) return {value};
+  if (step.type == kHandle && !is_place(step.code))
+    return heap.may_hold_handles(routine, value) ? Values{value} : Values();
+  if (!leads_to_place(step.code)) return {};
+  std::span<const Value> operands = step.operands;
+  if (is_place(step.code) && operands.size() > 1) {
+    const Instruction& outer = routine[operands[0]];
+    const bool has_key =
+        outer.type.kind == Type::Kind::Map
+            ? heap.may_hold_handles(routine, operands[0])
+            : outer.code == Code::Variable && heap.is_column(static_cast<VariableId>(outer.n));
+    if (!has_key) operands = operands.first(1);
+  }
   Values all;
-  if (leads_to_place(step.code))
-    for (const Value operand : step.operands)
-      std::ranges::copy(holders_of(routine, operand), std::back_inserter(all));
+  for (const Value operand : operands)
+    std::ranges::copy(holders_of(heap, routine, operand), std::back_inserter(all));
   return all;
 }
 
@@ -96,21 +119,21 @@ class Boxer {
   explicit Boxer(Heap& heap) : heap_(heap) {}
 
   /// The `given` parameters were References, and are now boxes of those types.
-  void run(size_t index, const std::map<VariableId, Type>& given = {}) {
+  void run(size_t index, const std::map<VariableId, Held>& given = {}) {
     const Routine& routine = program_.routines[index];
     if (given.empty() && std::ranges::count(routine.code, Code::Spawn, &Instruction::code) == 0) return;
-    std::map<VariableId, Type> boxed = given;
+    std::map<VariableId, Held> boxed = given;
     std::set<VariableId> declared;
     for (const Instruction& step : routine.code) {
       if (step.code == Code::Declare) declared.insert(static_cast<VariableId>(step.n));
       if (step.code != Code::Spawn) continue;
       for (const Value operand : step.operands)
         if (const Instruction& place = routine[operand];
-            place.code == Code::Variable && is_local_holder(program_, program_.variables[place.n]))
-          boxed.try_emplace(static_cast<VariableId>(place.n), place.type);
+            place.code == Code::Variable && is_local_holder(heap_, static_cast<VariableId>(place.n)))
+          boxed.try_emplace(static_cast<VariableId>(place.n), Held::of(program_.variables[place.n]));
     }
     std::map<VariableId, VariableId> boxes;
-    std::map<size_t, std::map<VariableId, Type>> children;
+    std::map<size_t, std::map<VariableId, Held>> children;
     const auto make_box = [&](Builder& b, VariableId local) {
       b.store(boxes.at(local), heap_.allocate(b, kind_for(boxed.at(local))));
     };
@@ -123,7 +146,7 @@ class Boxer {
                      },
                  .other =
                      [&](Rewriter& b, const Instruction& step, Value) {
-                       if (step.code == Code::Spawn) return spawn(b, step, boxes, children[step.n]);
+                       if (step.code == Code::Spawn) return spawn(b, step, boxes, boxed, children[step.n]);
                        if (step.code != Code::Declare || !boxed.contains(static_cast<VariableId>(step.n)))
                          return b.keep(step);
                        make_box(b, static_cast<VariableId>(step.n));
@@ -133,7 +156,8 @@ class Boxer {
     for (const auto& [local, type] : boxed) {
       if (given.contains(local) || declared.contains(local)) move.is_started.insert(local);
       move.places[local] = [&, own = local, held = type](Builder& b) {
-        return Heap::at(b, heap_.column(kind_for(held), "value", held), b.load(boxes.at(own)));
+        return Heap::at(b, heap_.column(kind_for(held), "value", held.type, held.is_four_state),
+                        b.load(boxes.at(own)));
       };
     }
     move.run(heap_.design().tables(), index);
@@ -141,24 +165,25 @@ class Boxer {
   }
 
  private:
-  Heap::Kind& kind_for(Type type) {
-    return heap_.kind_named(fmt::format("box{}_{}", index_of(type.kind), type.number));
+  Heap::Kind& kind_for(const Held& held) {
+    return heap_.kind_named(fmt::format("box{}_{}_{:d}{:d}", index_of(held.type.kind), held.type.number,
+                                        held.is_four_state, held.is_declared));
   }
 
   /// The child also holds the objects in which its References lie.
   Value spawn(Rewriter& b, const Instruction& step, const std::map<VariableId, VariableId>& boxes,
-              std::map<VariableId, Type>& given) {
+              const std::map<VariableId, Held>& boxed, std::map<VariableId, Held>& given) {
     Values operands = b.operands_now(step);
     for (size_t i = 0; i < step.operands.size(); ++i) {
       const Instruction& old = b.old()[step.operands[i]];
       if (old.code == Code::Variable && boxes.contains(static_cast<VariableId>(old.n))) {
         operands[i] = b.load(boxes.at(static_cast<VariableId>(old.n)));
         const VariableId id = program_.routines[step.n].locals[i];
-        given[id] = old.type;
+        given[id] = boxed.at(static_cast<VariableId>(old.n));
         Variable& parameter = program_.variables[index_of(id)];
         parameter = {"$t", parameter.scope, kHandle, ShapeId::None, Lifetime::Automatic};
       } else if (is_place(old.code)) {
-        for (const Value holder : holders_of(b.routine(), operands[i])) {
+        for (const Value holder : holders_of(heap_, b.routine(), operands[i])) {
           operands.push_back(holder);
           Routine& child = program_.routines[step.n];
           Builder(b.tables(), child).temporary(kHandle);
@@ -176,9 +201,8 @@ class Boxer {
 /// What one routine holds across its safepoints.
 class Lives {
  public:
-  Lives(const Program& program, const Routine& routine, const std::vector<bool>& is_safepoint,
-        bool is_spawned)
-      : program_(program), routine_(routine), last_uses_(routine.code.size()) {
+  Lives(const Heap& heap, const Routine& routine, const std::vector<bool>& is_safepoint, bool is_spawned)
+      : heap_(heap), routine_(routine), last_uses_(routine.code.size()) {
     std::vector<size_t> open;
     for (size_t at = 0; const Instruction& step : routine.code) {
       counts_.push_back(counts_.back() +
@@ -193,15 +217,13 @@ class Lives {
     find_locals();
     for (uint32_t at = 0; at < routine.code.size(); ++at) {
       const Instruction& step = routine.code[at];
-      if (is_place(step.code) || step.code == Code::Const || step.code == Code::Default ||
-          !holds_handles(program, step.type) ||
+      if (is_place(step.code) || !heap.may_hold_handles(routine, Value{at}) ||
           (step.code == Code::Load && is_steady(root_of(routine, step.operands[0]))))
         continue;
       if (spans(at + 1, last_uses_[at])) values.insert(Value{at});
     }
     for (const VariableId parameter : std::span(routine.locals).first(is_spawned ? routine.parameters : 0))
-      if (is_steady(parameter) && holds_handles(program, program[parameter].type))
-        parameters.push_back(parameter);
+      if (is_steady(parameter) && heap.may_hold_handles(parameter)) parameters.push_back(parameter);
   }
 
   std::set<VariableId> locals;
@@ -249,7 +271,7 @@ class Lives {
     for (size_t i = 0; i < routine_.locals.size(); ++i) {
       const VariableId local = routine_.locals[i];
       const Variable& variable = program_[local];
-      if (!is_local_holder(program_, variable) || !mentions.contains(local) || is_steady(local)) continue;
+      if (!is_local_holder(heap_, local) || !mentions.contains(local) || is_steady(local)) continue;
       auto [first, last] = mentions.at(local);
       if (variable.name != "$t" && routine_.code[first].code != Code::Declare)
         for (const auto& [start, end] : loops_)
@@ -260,7 +282,8 @@ class Lives {
     }
   }
 
-  const Program& program_;
+  const Heap& heap_;
+  const Program& program_ = heap_.design().program();
   const Routine& routine_;
   std::vector<size_t> counts_ = {0};  ///< Of the safepoints before each instruction.
   std::map<size_t, size_t> loops_;    ///< Each one's End.
@@ -307,12 +330,16 @@ class Exposer {
     }
   }
 
+  [[nodiscard]] bool defers_handles(const Routine& routine, const Instruction& step, Value operand) const {
+    if (is_place(routine[operand].code)) return !holders_of(heap_, routine, operand).empty();
+    return heap_.may_hold_handles(routine, operand) &&
+           (step.code == Code::Spawn || heap_.may_hold_handles(routine, step.operands[0]));
+  }
+
   [[nodiscard]] bool defers_handles(const Routine& routine, const Instruction& step) const {
     return (step.code == Code::Spawn || step.code == Code::StoreLater) &&
-           std::ranges::any_of(step.operands, [&](Value operand) {
-             return is_place(routine[operand].code) ? !holders_of(routine, operand).empty()
-                                                    : holds_handles(program_, routine[operand].type);
-           });
+           std::ranges::any_of(step.operands,
+                               [&](Value operand) { return defers_handles(routine, step, operand); });
   }
 
   [[nodiscard]] bool may_be_unwound(const Instruction& step) const {
@@ -321,7 +348,7 @@ class Exposer {
 
   void expose(size_t index) {
     const Routine& routine = program_.routines[index];
-    const Lives lives(program_, routine, is_safepoint_, spawned_.contains(index));
+    const Lives lives(heap_, routine, is_safepoint_, spawned_.contains(index));
     const bool holds_any = !lives.locals.empty() || !lives.values.empty() || !lives.parameters.empty();
     if (!holds_any && std::ranges::none_of(routine.code, [&](const Instruction& step) {
           return defers_handles(routine, step) || may_be_unwound(step);
@@ -330,9 +357,10 @@ class Exposer {
     const bool has_frame = holds_any && routine.kind == Routine::Kind::Subroutine;
     Value row = Value::None;
     taken_.clear();
-    const auto home_for = [&](Type type) -> std::function<Value(Builder&)> {
+    const auto home_for = [&](const Held& held) -> std::function<Value(Builder&)> {
       const VariableId home =
-          has_frame ? column_for(type) : heap_.global(fmt::format("$held{}", held_++), type);
+          has_frame ? column_for(held) : heap_.global(fmt::format("$held{}", held_++), held.type);
+      program_.variables[index_of(home)].is_four_state = held.is_four_state;
       return [&row, home, has_frame](Builder& b) {
         return has_frame ? element_of(b, b.variable(home), row) : b.variable(home);
       };
@@ -343,10 +371,10 @@ class Exposer {
     decltype(move.places) copies;
     for (const VariableId local : lives.locals) {
       const bool stays = has_frame && program_[local].type == kHandle && !lives.lent.contains(local);
-      (stays ? copies : move.places)[local] = home_for(program_[local].type);
+      (stays ? copies : move.places)[local] = home_for(Held::of(program_[local]));
     }
     for (const VariableId parameter : lives.parameters)
-      copies[parameter] = home_for(program_[parameter].type);
+      copies[parameter] = home_for(Held::of(program_[parameter]));
     const auto copy = [&](Builder& b, VariableId local) {
       const Value home = copies.contains(local) ? copies.at(local)(b) : Value::None;
       if (home != Value::None) b.store(home, b.load(local));
@@ -375,7 +403,7 @@ class Exposer {
         serials.push_back(may_be_unwound(step) ? b.load(heap_.global("$serial", kLong)) : Value::None);
       const Value made = b.keep(step);
       if (step.code == Code::Store) copy(b, root_of(b.old(), step.operands[0]));
-      if (lives.values.contains(old)) b.store(home_for(step.type)(b), made);
+      if (lives.values.contains(old)) b.store(home_for({step.type})(b), made);
       if (step.code != Code::End) return made;
       if (serials.back() != Value::None) release_unwound(b, serials.back());
       serials.pop_back();
@@ -385,11 +413,11 @@ class Exposer {
   }
 
   /// One that this routine does not use yet. All routines share the table.
-  VariableId column_for(Type type) {
-    const Type list = heap_.design().tables().list_of(type);
+  VariableId column_for(const Held& held) {
+    const Type list = heap_.design().tables().list_of(held.type);
     for (size_t number = 0;; ++number) {
-      if (number == columns_.size()) columns_.push_back(heap_.global(frame_column(number), list));
-      if (program_[columns_[number]].type == list && taken_.insert(number).second) return columns_[number];
+      if (number == columns_.size()) columns_.emplace_back(heap_.global(frame_column(number), list), held);
+      if (columns_[number].second == held && taken_.insert(number).second) return columns_[number].first;
     }
   }
 
@@ -429,7 +457,7 @@ class Exposer {
       append_to(b, owners, b.constant(64, 0));
     });
     const Value size = size_of(b, owners);
-    for (const VariableId column : columns_) b.act(Code::Resize, {b.variable(column), size});
+    for (const auto& [column, held] : columns_) b.act(Code::Resize, {b.variable(column), size});
     if (unwinds_) b.act(Code::Resize, {serials(b), size});
   }
 
@@ -463,10 +491,12 @@ class Exposer {
             return Value::None;
           });
     };
-    for (const Value operand : operands) {
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const Value operand = operands[i];
+      if (!defers_handles(b.old(), step, step.operands[i])) continue;
       if (is_place(b.routine()[operand].code) || b.type(operand) == kHandle) {
-        std::ranges::for_each(holders_of(b.routine(), operand), keep);
-      } else if (holds_handles(program_, b.type(operand))) {
+        std::ranges::for_each(holders_of(heap_, b.routine(), operand), keep);
+      } else {
         const VariableId copy = b.temporary(b.type(operand));
         b.store(copy, operand);
         for_each_handle(b, b.variable(copy), keep);
@@ -479,7 +509,7 @@ class Exposer {
   std::set<size_t> spawned_;
   bool unwinds_ = false;
   std::vector<bool> is_safepoint_;  ///< Of each routine: whether a call of it is one.
-  std::vector<VariableId> columns_;
+  std::vector<std::pair<VariableId, Held>> columns_;
   std::set<size_t> taken_;
   size_t held_ = 0;
   RoutineId enter_ = RoutineId::None;

@@ -443,7 +443,13 @@ class Sampler {
     });
     if (unknown.type->isEnum() && (!unknown.facts.empty() || !unknown.definitions.empty() || width > 64))
       demand(constraints_.is_named_value(b_.load(place), *unknown.type));
-    if (unknown.role == Role::Size) demand(n_.less(b_.load(place), n_.of(solver::kLongestArray + 1)));
+    if (unknown.role == Role::Size) {
+      const Value fits = n_.less(b_.load(place), n_.of(solver::kLongestArray + 1));
+      // A size that follows from others may have no bound, and the solver then gives it one.
+      if (!unknown.definitions.empty())
+        give_up_if(n_.both(n_.invert(fits), n_.invert(b_.extract(b_.load(place), 31, 1))));
+      demand(fits);
+    }
     if (unknown.is_cyclic)
       demand(b_.invert(b_.add(Code::HasKey, kBit, {cycle_of(unknown), n_.fitted(b_.load(place), 64)})));
   }

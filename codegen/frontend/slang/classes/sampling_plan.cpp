@@ -84,10 +84,12 @@ class Planner {
     if (!is_feasible_) return std::nullopt;
     add_sizes();
     for (size_t i = 0; i < plan_.rules.size(); ++i) read_rule(i);
+    rank_weights();
     find_stages();
     if (!is_feasible_) return std::nullopt;
     find_groups();
     for (Plan::Group& group : plan_.groups) arrange(group);
+    if (has_tied_weights()) return std::nullopt;
     return std::move(plan_);
   }
 
@@ -205,6 +207,18 @@ class Planner {
     } else {
       is_feasible_ &= rule.item.leaf->kind == ast::ConstraintKind::SolveBefore && rule.item.path.empty() &&
                       !constraints_.is_switched(rule.item.block);
+    }
+  }
+
+  /// The first `dist` of an unknown that applies gives the weights: hard before soft, and later before
+  /// earlier.
+  void rank_weights() {
+    for (Plan::Unknown& unknown : plan_.unknowns) {
+      const auto drawn = std::ranges::stable_partition(
+          unknown.facts, [](const Fact& fact) { return fact.kind != Fact::Kind::Drawn; });
+      std::ranges::reverse(drawn);
+      std::ranges::stable_partition(drawn,
+                                    [&](const Fact& fact) { return !plan_.rules[fact.rule].item.is_soft(); });
     }
   }
 
@@ -364,6 +378,10 @@ class Planner {
            });
   }
 
+  bool is_weighted(size_t index) {
+    return std::ranges::count(at(index).facts, Fact::Kind::Drawn, &Fact::kind) != 0;
+  }
+
   void find_stages() {
     const std::vector<size_t> heights = find_heights();
     Plan::Indices all;
@@ -375,15 +393,25 @@ class Planner {
       ++stages;
     };
     const auto has_size = [&](size_t unknown) { return at(unknown).size == kNone; };
+    Plan::Indices met;
+    const std::function<void(size_t)> add_weighted = [&](size_t unknown) {
+      if (!has_size(unknown) || !is_weighted(unknown) || !met.insert(unknown).second) return;
+      for (const Fact& fact : at(unknown).facts) {
+        if (fact.kind != Fact::Kind::Drawn) continue;
+        std::ranges::for_each(fact.needs, add_weighted);
+        add_stage(plan_.rules[fact.rule].guard_mentions, has_size);
+      }
+      add_stage({unknown}, has_size);
+    };
+    std::vector<std::pair<size_t, size_t>> weighted(weighted_.begin(), weighted_.end());
+    std::ranges::stable_sort(weighted, {}, [&](const auto& each) {
+      const Plan::Rule& rule = plan_.rules[each.first];
+      return std::pair(rule.item.is_soft(), !rule.guard_mentions.empty());
+    });
     for (const size_t unknown : all) add_stage({unknown}, [&](size_t each) { return at(each).is_cyclic; });
     for (size_t height = heights.empty() ? 1 : std::ranges::max(heights) + 1; height-- > 0;) {
-      for (const bool is_guarded : {false, true})
-        for (const auto& [rule, unknown] : weighted_) {
-          const Plan::Indices& guards = plan_.rules[rule].guard_mentions;
-          if (heights[unknown] != height || guards.empty() == is_guarded || !has_size(unknown)) continue;
-          add_stage(guards, has_size);
-          add_stage({unknown}, has_size);
-        }
+      for (const auto& [rule, unknown] : weighted)
+        if (heights[unknown] == height) add_weighted(unknown);
       unordered_stage_ = stages;
       add_stage(all, [&](size_t unknown) {
         return heights[unknown] == height && has_size(unknown) && (height > 0 || !follows_elements(unknown));
@@ -425,7 +453,7 @@ class Planner {
     };
     for (size_t unknown = 0; unknown < leaders.size(); ++unknown) {
       group_of(unknown).unknowns.push_back(unknown);
-      group_of(unknown).is_ordered = at(unknown).stage < unordered_stage_;
+      group_of(unknown).is_ordered |= at(unknown).stage < unordered_stage_ || at(unknown).role == Role::Size;
     }
     plan_.groups.emplace_back();
     for (size_t rule = 0; rule < plan_.rules.size(); ++rule) {
@@ -452,6 +480,33 @@ class Planner {
     }
   }
 
+  /// Whether it reads, of the array that its rule loops over, only elements that the loop has passed.
+  bool looks_back(const ast::Expression& expression, const Plan::Rule& rule) {
+    const auto is_looped = [&](const ast::Expression& each) {
+      return plan_.unknown_at(each, rule) == rule.looped;
+    };
+    if (const ast::Expression* array = sized_array(expression); array != nullptr && is_looped(*array))
+      return true;
+    if (const auto* element = expression.as_if<ast::ElementSelectExpression>();
+        element != nullptr && is_looped(element->value())) {
+      const auto* step = element->selector().as_if<ast::BinaryExpression>();
+      return step != nullptr &&
+             step->op == (is_ascending(*at(rule.looped).whole) ? Binary::Subtract : Binary::Add) &&
+             bare(step->left()).expression->kind == ExpressionKind::NamedValue &&
+             bare(step->left()).expression->getSymbolReference() == rule.loop->loopDims[0].loopVar &&
+             body_.traits_of(step->right()).is_constant && body_.integer_of(step->right()) > 0;
+    }
+    bool all = !is_looped(expression);
+    for_each_operand(expression, [&](const ast::Expression& operand) { all &= looks_back(operand, rule); });
+    return all;
+  }
+
+  bool looks_back(const Fact& fact) {
+    const Plan::Rule& rule = plan_.rules[fact.rule];
+    return rule.loop != nullptr && looks_back(*fact.operand, rule) &&
+           std::ranges::all_of(fact.terms, [&](const auto& term) { return looks_back(*term.first, rule); });
+  }
+
   /// Those with fewer bounds of their own are defined first, since they are the harder to hit.
   std::vector<size_t> find_definitions(const Plan::Group& group) {
     std::vector<size_t> order = group.unknowns;
@@ -464,7 +519,7 @@ class Planner {
       Plan::Unknown& unknown = at(index);
       for (const Fact& fact : unknown.facts) {
         const bool is_circular = std::ranges::any_of(fact.needs, [&](size_t each) {
-          return each == index ? unknown.role != Role::Elements : std::ranges::count(defined, each) != 0;
+          return each == index ? !looks_back(fact) : std::ranges::count(defined, each) != 0;
         });
         const bool is_later =
             std::ranges::any_of(fact.needs, [&](size_t each) { return at(each).stage > unknown.stage; });
@@ -554,6 +609,34 @@ class Planner {
                                               !constraints_.is_switched(rule.item.block) &&
                                               plan_.unknown_at(*set->items[0], rule) == index;
                                      });
+  }
+
+  /// Whether the rule only gives an unknown a value, which nothing can refuse.
+  bool only_defines(size_t rule) {
+    const auto* equation = plan_.rules[rule].item.expression() == nullptr
+                               ? nullptr
+                               : plan_.rules[rule].item.expression()->as_if<ast::BinaryExpression>();
+    return equation != nullptr && equation->op == Binary::Equality &&
+           std::ranges::any_of(plan_.rules[rule].mentions, [&](size_t each) {
+             const Plan::Unknown& unknown = at(each);
+             const auto mentions = [&](const Plan::Rule& other) { return other.mentions.contains(each); };
+             return !unknown.definitions.empty() && !unknown.is_switched && !unknown.type->isEnum() &&
+                    unknown.type->getBitWidth() == equation->left().type->getBitWidth() &&
+                    std::ranges::count_if(plan_.rules, mentions) == 1;
+           });
+  }
+
+  /// Drawing a whole array again would favour the values that the rest of it agrees with more often.
+  bool has_tied_weights() {
+    for (const Plan::Group& group : plan_.groups)
+      for (const size_t index : group.rules)
+        for (const Plan::Rule& rule = plan_.rules[index]; const size_t unknown : rule.mentions) {
+          const bool is_own =
+              rule.looped == unknown && rule.is_elementwise && latest_of(rule) == std::vector{unknown};
+          if (at(unknown).role == Role::Elements && is_weighted(unknown) && !is_own && !only_defines(index))
+            return true;
+        }
+    return false;
   }
 
   Body& body_;

@@ -156,12 +156,23 @@ class Expresser {
     return given != nullptr ? b_.constant(Bits(given->value)) : b_.unary(Code::Known, value);
   }
 
+  /// Not turns z to x, and in two states leaves neither. The test has no location, since the source does not
+  /// ask for it and should get no warning.
+  Value has_x_or_z(Value value) {
+    if (b_.constant_of(value) != nullptr) return b_.constant(1, 0);
+    const Value bits = b_.unary(Code::XBits, b_.invert(value));
+    b_.routine().code.back().location = 0;
+    return b_.any(bits);
+  }
+
   Value constant_term(Value value) {
+    const Value is_unknown = has_x_or_z(value);
     value = known(value);
     Value term = Value::None;
     for (uint32_t done = 0; done < b_.width(value); done += solver::kConstBits) {
       const uint32_t width = std::min(b_.width(value) - done, solver::kConstBits);
-      const Value part = node(Op::Const, width, {b_.extract(value, done, width)});
+      const Value part =
+          node(Op::Const, width, {b_.resize(b_.extract(value, done, width), solver::kConstBits), is_unknown});
       term = done == 0 ? part : compute(Code::Concat, done + width, {term, part});
     }
     return term;

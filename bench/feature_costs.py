@@ -11,7 +11,9 @@ from designs import BENCH, DESIGNS, Design, all_designs
 from prepare import install_cores
 from tables import table
 
-CHOSEN = [design for design in all_designs() if design.name in ("picorv32-firmware", "ibex", "sha256", "aes128")]
+CHOSEN = [
+    design for design in all_designs() if design.name in ("picorv32-firmware", "ibex", "sha256", "aes128")
+]
 JOBS = {
     "four states": ["--four-state"],
     "line, branch": ["--coverage", "c.dat", "--coverage-kinds", "line,branch"],

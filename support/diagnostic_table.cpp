@@ -56,7 +56,7 @@ constexpr Entry kEntries[] = {
     {"unknown-top", "There is no top module, or none of the name given."},
     {"unsupported", "The source uses a construct that is [refused](verilog.md#what-is-refused). The message names it."},
     {"unsupported-force", "A variable that is forced is also passed by `ref`; or, under a stimulus, one that a combinational block assigns is released elsewhere."},
-    {"unsupported-net", "An `inout` port is joined to something that is no net."},
+    {"unsupported-net", "An `inout` port is joined to something that is no net, or a net on a `tran` is forced."},
     {"verilog-error", "The front end rejects the source. The message is its own."},
     {"wrong-reading", "A `.vlane` file that was compiled for `run` was given to `sim`, or the other way round."},
 

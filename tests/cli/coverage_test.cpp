@@ -221,7 +221,8 @@ TEST_CASE("bins are named and counted, and an illegal one fails its lane") {
     endgroup
     g group = new;
   endmodule)");
-  bench.write("tb.sv", "module tb; bit clk; m m(clk, ); always #1 clk = !clk; endmodule\n");
+  bench.write("tb.sv",
+              "module tb; bit clk; m m(clk, ); always #1 clk = !clk; initial #14 $finish; endmodule\n");
   const Counts expected = {{"4 g.a.low[0]", 2},
                            {"4 g.a.low[1]", 2},
                            {"4 g.a.step", 1},

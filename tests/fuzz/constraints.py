@@ -1,8 +1,8 @@
 """Checks randomize() against enumeration, on small random sets of constraints.
 
-The bench tries every value with procedural code, and then draws. Each draw must be a solution, 0 must come just
-when there is none, and the counts must pass a chi-squared test. Each set is drawn by its sampler, and again by
-the solver alone.
+The bench tries every value with procedural code, and then draws. Each draw must be a solution, 0 must come
+just when there is none, and the counts must pass a chi-squared test. Each set is drawn by its sampler, and
+again by the solver alone.
 """
 
 import argparse
@@ -330,7 +330,7 @@ def fault(case: Case, line: str) -> str:
     for method, run in zip(["the sampler", "the solver"], runs, strict=True):
         counts = {int(point): int(count) for point, count in (word.split(":") for word in run.split())}
         if wrong := set(counts) - set(chances or [-1]):
-            return f"{method} gives {'0' if -1 in wrong else min(wrong)} where there are {len(chances)} solutions"
+            return f"{method} gives {'0' if -1 in wrong else min(wrong)} with {len(chances)} solutions"
         if chances and is_uniform and (found := deviations(counts, chances)) > MOST_DEVIATIONS:
             return f"{method} is {found:.1f} deviations from its distribution"
     return ""

@@ -194,6 +194,19 @@ TEST_CASE("a first value of 0 is an edge, also through delays, shared nets and f
   )") == "shared forced late ");
 }
 
+TEST_CASE("a force goes through a port, and is refused where it would cross a switch") {
+  const auto forcing = [](std::string_view connection) {
+    return run(fmt::format(R"(
+      var a 1 net wire; var b 1 net wire; var c 1 net wire; var $c 1
+      routine j assign; {} a b; connect b c
+      routine main initial; force[1] c $c 1'd1; wait (after 64'd1); call[bit] *a
+    )",
+                           connection));
+  };
+  CHECK(forcing("connect") == "1");
+  CHECK_THROWS_WITH(forcing("connect[1]"), doctest::Contains("'tran'"));
+}
+
 TEST_CASE("after a release, a net returns to its driver and a variable keeps its value") {
   CHECK(run(R"(
     var d 8 initial 8'h11; var n 8 net wire; var r 8 initial 8'h22; var s 8; var $s 8; var $z 4; var seen 8 net wire

@@ -113,16 +113,22 @@ class CoverageTest(UserCase):
         self.tool("obj_dir/Vtb")
         ours, theirs = counts_in(self.folder / "ours.dat"), counts_in(self.folder / "coverage.dat")
 
-        # Verilator adds the changes of a wide signal's lower words to its higher bits, here to some that are always 0.
+        # Verilator adds the changes of a wide signal's lower words to its higher bits, which here stay 0.
         def toggles(counts):
-            return {point: n for point, n in counts.items() if point[0] == "toggle" and not is_miscounted(point[2])}
+            return {
+                point: n
+                for point, n in counts.items()
+                if point[0] == "toggle" and not is_miscounted(point[2])
+            }
 
         self.assertEqual(toggles(ours), toggles(theirs))
         self.assertGreater(len(toggles(ours)), 4000)
         self.assertEqual(ours["toggle", 1184, "dbg_ascii_state[100]:0->1"], 0)
 
         code = {point: n for point, n in ours.items() if point[0] != "toggle"}
-        self.assertEqual({point: n > 0 for point, n in code.items()}, {point: theirs[point] > 0 for point in code})
+        self.assertEqual(
+            {point: n > 0 for point, n in code.items()}, {point: theirs[point] > 0 for point in code}
+        )
         clocked = {point: n for point, n in code.items() if point[1] in clocked_lines(core.read_text())}
         self.assertEqual(clocked, {point: theirs[point] for point in clocked})
         self.assertGreater(len(clocked), 150)

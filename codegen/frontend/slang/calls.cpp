@@ -1,8 +1,8 @@
 // Tasks and functions: the source's own, and the system's on numbers, chance and the course of a run.
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
-#include "codegen/ir/program/foreign.h"
 #include "codegen/frontend/slang/covergroups.h"
+#include "codegen/ir/program/foreign.h"
 
 namespace verilane::lowering {
 

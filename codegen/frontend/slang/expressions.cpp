@@ -258,7 +258,7 @@ Value Body::value(const ast::Expression& expression) {
     }
     case ExpressionKind::NewClass: return new_object(expression.as<ast::NewClassExpression>());
     case ExpressionKind::CopyClass: return copy_object(expression.as<ast::CopyClassExpression>());
-    case ExpressionKind::NewCovergroup: 
+    case ExpressionKind::NewCovergroup:
       return design_.covergroups().make(*this, expression.as<ast::NewCovergroupExpression>());
     case ExpressionKind::TaggedUnion: design_.refuse("a tagged union");
     default:

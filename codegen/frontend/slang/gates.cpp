@@ -33,8 +33,10 @@ class GateLowering {
     } else if (type_.name == "tran") {
       if (std::ranges::any_of(ports_, is_supply))  // The switch would weaken it.
         design_.refuse("a 'tran' on a supply net", "drive the other side with an assignment");
-      b_.act(Code::Connect, {body_.pieces_of(body_.target(lvalue_of(*ports_[0])))[0],
-                             body_.pieces_of(body_.target(lvalue_of(*ports_[1])))[0]});
+      b_.act(Code::Connect,
+             {body_.pieces_of(body_.target(lvalue_of(*ports_[0])))[0],
+              body_.pieces_of(body_.target(lvalue_of(*ports_[1])))[0]},
+             1);
     } else if (type_.primitiveKind == ast::PrimitiveSymbol::BiDiSwitch) {
       design_.refuse(fmt::format("the switch '{}'", type_.name), "drive each direction with a bufif1");
     } else if (type_.name.starts_with("pull")) {

@@ -27,7 +27,8 @@ bool has_errors(const frontend::Reply& reply) {
       design.emplace(sources->compilation(), sources->repairs(), lowered, reply.diagnostics,
                      sources->ignores_assertions() ? AssertionPolicy::Ignore
                      : sources->skips_assertions() ? AssertionPolicy::SkipUnsupported
-                                                   : AssertionPolicy::Check, sources->marks_lines());
+                                                   : AssertionPolicy::Check,
+                     sources->marks_lines());
       design->make_heap(known);
       lower_hierarchy(*design, sources->cell_copies());
       if (design->heap().found() == known) break;

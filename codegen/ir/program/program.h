@@ -231,7 +231,7 @@ enum class Code : uint8_t {
   /// two nets are one if the direction turns out not to hold. A variable is driven with Store instead,
   /// unless there are delays: further operands give those for rise, fall and turn-off, in ticks.
   Drive,
-  Connect,  ///< In an Assign routine: the nets at places a and b are one, as through an inout port.
+  Connect,  ///< In an Assign routine: the nets at places a and b are one, by a port or (n is 1) a switch.
   /// Place a follows the hidden variable at place b, which an Assign routine keeps current and which is about
   /// to become c. n is 1 for `force`, and 0 for a procedural `assign`, which a force overrides.
   Force,

@@ -83,7 +83,7 @@ constexpr Signature kSignatures[kCodeCount] = {
     {Code::Erase, "erase", "Ck"},
     {Code::Resize, "resize", "Ci"},
     {Code::Drive, "drive", "pa?lll", '-', Number::Strengths, Number::Flag},
-    {Code::Connect, "connect", "PP"},
+    {Code::Connect, "connect", "PP", '-', Number::Flag},
     {Code::Force, "force", "ppa", '-', Number::Flag},
     {Code::Release, "release", "p", '-', Number::Flag},
     {Code::If, "if", "1"},

@@ -5,8 +5,8 @@
 
 namespace verilane {
 
-/// Each move is three numbers: a source copy, a mask and a factor. It shifts that copy down to bit 0 of its word,
-/// masks the word, and multiplies it by the factor, which gives its part of a word of the result.
+/// Each move is three numbers: a source copy, a mask and a factor. It shifts that copy down to bit 0 of its
+/// word, masks the word, and multiplies it by the factor, which gives its part of a word of the result.
 struct Moves {
   std::vector<uint64_t> starts = {0};  ///< Where those for each word of the result begin, and the last end.
   std::vector<uint64_t> words;

@@ -73,8 +73,7 @@ FunctionLowering::Spot FunctionLowering::spot_of(Old place, bool is_stored) {
   const Positions positions(routine_, step);
   const auto [number, is_valid, word] = choose(step, positions);
   const uint32_t pitch = spot.home == nullptr ? 32 : spot.home->pitch;
-  const Value move =
-      b_.binary(Kind::Mul, word, b_.word(positions.stride / pitch * words32(pitch)));
+  const Value move = b_.binary(Kind::Mul, word, b_.word(positions.stride / pitch * words32(pitch)));
   return {spot.home, b_.binary(Kind::Add, spot.word, move), b_.both(spot.is_valid, is_valid),
           spot.first_bit + positions.first_bit};
 }
@@ -292,7 +291,10 @@ void FunctionLowering::write_word(const Spot& spot, Value address, Value data, V
   }
   const auto write_in = [&](Space space, Value at, Value word) {
     if (b_.constant(active()) != 0U)
-      b_.add({Kind::Write, false, {active(), at, word}, static_cast<uint32_t>(space),
+      b_.add({Kind::Write,
+              false,
+              {active(), at, word},
+              static_cast<uint32_t>(space),
               space == Space::Rows && is_same_in_all(spot, at) ? 1U : 0U});
     ++writes_;
   };

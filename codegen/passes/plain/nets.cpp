@@ -240,6 +240,8 @@ class NetLowering {
 
     cut_segments();
     make_nodes();
+    for (const Extent& side : switched_)
+      for_each_segment(side, [&](const Extent&, size_t node) { switched_nodes_.insert(node); });
     add_inout_ports();
     for (size_t i = 0; i < program_.routines.size(); ++i) lower_routine(i);
     std::vector<Contest> contests;
@@ -291,6 +293,7 @@ class NetLowering {
                     static_cast<uint32_t>(origins[i] + end)};
     };
     link(side(0), side(1));
+    if (instruction.n == 1) switched_.push_back(side(0));
   }
 
   void link(const Extent& a, const Extent& b) {
@@ -470,20 +473,25 @@ class NetLowering {
       return;
     }
     const int64_t origin = origin_of(b.old(), instruction.operands[0]);
-    for_each_segment(
-        {forced.variable, 0, program_[forced.variable].type.number}, [&](const Extent& bits, size_t node) {
-          const uint32_t first = std::max(bits.first, forced.first);
-          const uint32_t end = std::min(bits.end, forced.end);
-          for (size_t i = 0; first < end && i < nodes_[node].nets.size(); ++i) {
-            std::vector<Value> operands = {
-                b.place_of(part_of(nodes_[node].nets[i], first - bits.first, end - first))};
-            if (instruction.code == Code::Force) {
-              operands.push_back(b.part(b.now(instruction.operands[1]), first - origin, end - first));
-              operands.push_back(b.extract(b.now(instruction.operands[2]), first - origin, end - first));
-            }
-            b.like(instruction, std::move(operands));
-          }
-        });
+    for_each_segment({forced.variable, 0, program_[forced.variable].type.number}, [&](const Extent& bits,
+                                                                                      size_t node) {
+      const uint32_t first = std::max(bits.first, forced.first);
+      const uint32_t end = std::min(bits.end, forced.end);
+      if (first < end && switched_nodes_.contains(node))  // Its far side would still have its own drivers.
+        throw input_error(
+            "unsupported-net", program_.locations[instruction.location],
+            fmt::format("'{}' is forced, but is on a 'tran'", path_of(program_, forced.variable)),
+            "force what drives it");
+      for (size_t i = 0; first < end && i < nodes_[node].nets.size(); ++i) {
+        std::vector<Value> operands = {
+            b.place_of(part_of(nodes_[node].nets[i], first - bits.first, end - first))};
+        if (instruction.code == Code::Force) {
+          operands.push_back(b.part(b.now(instruction.operands[1]), first - origin, end - first));
+          operands.push_back(b.extract(b.now(instruction.operands[2]), first - origin, end - first));
+        }
+        b.like(instruction, std::move(operands));
+      }
+    });
   }
 
   void resolve(const Node& node, std::vector<Contest>& contests) {
@@ -514,6 +522,8 @@ class NetLowering {
   std::vector<bool> is_shared_;
   std::vector<VariableId> shared_;
   std::map<VariableId, std::vector<Link>> links_;  ///< By the net of their first extent.
+  std::vector<Extent> switched_;                   ///< One side of each `tran`.
+  std::set<size_t> switched_nodes_;
   /// For each Drive of a shared net, the variable that holds its value, unless links stand for all of it.
   std::map<std::pair<uint32_t, Value>, VariableId> holders_;
   std::vector<Driver> drivers_;

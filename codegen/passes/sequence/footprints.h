@@ -31,7 +31,8 @@ class ExtentIndex {
   [[nodiscard]] bool has(VariableId variable) const { return entries_.contains(variable); }
 
  private:
-  /// Extents of about one length, by their first bits. So a search of a bus with many writers wastes few steps.
+  /// Extents of about one length, by their first bits. So a search of a bus with many writers wastes few
+  /// steps.
   using Shelf = std::multimap<uint32_t, std::pair<uint32_t, uint32_t>>;
   std::unordered_map<VariableId, std::map<uint64_t, Shelf>> entries_;  ///< By a bound on that length.
 };

@@ -76,7 +76,9 @@ class Surveyor {
   /// The variable that an Assign copies whole, and the one that it copies it to.
   [[nodiscard]] std::optional<std::pair<VariableId, VariableId>> copy_in(uint32_t actor) const {
     const auto copy = s_.copy_in(actor);
-    const auto is_whole = [&](const Extent& extent) { return extent.end - extent.first == s_.program[extent.variable].type.number; };
+    const auto is_whole = [&](const Extent& extent) {
+      return extent.end - extent.first == s_.program[extent.variable].type.number;
+    };
     if (!copy || !is_whole(copy->first) || !is_whole(copy->second)) return std::nullopt;
     return std::pair(copy->first.variable, copy->second.variable);
   }
@@ -423,8 +425,8 @@ Events Survey::events_of(const Routine& routine, const Instruction& wait) {
 
 std::optional<std::pair<Extent, Extent>> Survey::copy_in(uint32_t actor) const {
   const Routine& routine = program[actors[actor].body];
-  if (source_of(actor).kind != Routine::Kind::Assign || of(actor).size != 1 || routine.code.back().code != Code::Store ||
-      !network.is_traced(actors[actor].source))
+  if (source_of(actor).kind != Routine::Kind::Assign || of(actor).size != 1 ||
+      routine.code.back().code != Code::Store || !network.is_traced(actors[actor].source))
     return std::nullopt;
   const std::vector<Value>& operands = routine.code.back().operands;
   if (routine[operands[1]].code != Code::Load) return std::nullopt;
@@ -434,7 +436,8 @@ std::optional<std::pair<Extent, Extent>> Survey::copy_in(uint32_t actor) const {
 std::vector<uint32_t> Survey::writers_in_rounds(std::span<const Extent> extents) const {
   std::vector<uint32_t> found = writers.find(extents);
   std::erase_if(found, [&](uint32_t actor) {
-    return is_ranked[actor] || (source_of(actor).kind == Routine::Kind::Initial && of(actor).waits == 0 && !source_of(actor).is_reactive);
+    return is_ranked[actor] || (source_of(actor).kind == Routine::Kind::Initial && of(actor).waits == 0 &&
+                                !source_of(actor).is_reactive);
   });
   return found;
 }

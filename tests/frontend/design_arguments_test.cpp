@@ -103,7 +103,7 @@ TEST_CASE("bad design options are refused, with their line if they are in a list
   CHECK(refusal({"--top"}) == "bad-option ");
   CHECK(refusal({"-GW"}) == "bad-option ");
   CHECK(refusal({"--frontend", "vhdl"}) == "bad-option ");
-  bench.write("option.f", "a.v\n--bbox-sys");
+  bench.write("option.f", "a.v\n--bbox-all");
   CHECK(refusal({"-f", "option.f"}) == "unknown-option option.f:2");
   bench.write("quote.f", "\n\"a.v\n");
   CHECK(refusal({"-f", "quote.f"}) == "bad-file-list quote.f:2");

@@ -113,7 +113,7 @@ TEST_CASE("a scan gives a token for each field until one does not match") {
   CHECK(scanned("1", "%*d %d").empty());
   CHECK(scanned(" ", "%d") == Tokens{""});
   CHECK(scanned("1.236 St1", "%t %v%m") == Tokens{"f1240", "b1", "stb.core"});
-  CHECK(scanned("ABCD", "%12u") == Tokens{"h44434241"});
+  CHECK(scanned("ABCD", "%12u") == Tokens{"b001001000001"});
   CHECK(testing::diagnostic_of([] { (void)scanned("1", "%q"); }).name == "run-time-error");
 }
 

@@ -50,6 +50,15 @@ class BenchWriter:
         beyond = self.dice.pick(0, 0, 3) if self.has_races or self.has_four_states else 0
         return f"({self.value(at, 1)}) % {size + beyond}"
 
+    def times(self, size: int, at: Place) -> str:
+        """How often to repeat. Icarus repeats x times for ever."""
+        index = self.index(size, at)
+        return f"known({index})" if self.has_four_states and not self.has_races else index
+
+    def slice(self, at: Place) -> str:
+        varying = "(shared & 0) + " * self.has_four_states  # slang refuses a constant x there.
+        return f"wide[{varying}{self.index(290, at)} +: {self.dice.pick(1, 9, 40)}]"
+
     def unknown(self, at: Place, depth: int) -> str:
         """Something that makes x or z, tells them apart, or is rid of them."""
         dice = self.dice
@@ -89,7 +98,7 @@ class BenchWriter:
             (1, lambda: f"mix({inner()}, {inner()})"),
             (5 * self.has_four_states, lambda: self.unknown(at, depth)),
             (1, lambda: f"memory[{self.index(12, at)}]"),
-            (0.5, lambda: f"wide[{self.index(290, at)} +: {dice.pick(1, 9, 40)}]"),
+            (0.5, lambda: self.slice(at)),
             (0.5 * racy, lambda: f"({inner()} {dice.pick(*'/%')} ({inner()} ^ {self.signal()}))"),
             (0.3 * racy, lambda: f"huge[{self.index(40000, at)}]"),
         )
@@ -124,7 +133,7 @@ class BenchWriter:
         return dice.call(
             (6, lambda: dice.choice(list(self.widths))),
             (1, lambda: f"memory[{self.index(12, at)}]"),
-            (0.5, lambda: f"wide[{self.index(290, at)} +: {dice.pick(1, 9, 40)}]"),
+            (0.5, lambda: self.slice(at)),
             (0.3 * self.has_races, lambda: f"huge[{self.index(40000, at)}]"),
             (0.3 * self.has_races, lambda: dice.choice(list(self.registers))),
         )
@@ -205,7 +214,7 @@ class BenchWriter:
     def loop(self, at: Place) -> str:
         inside = replace(at, depth=at.depth + 1, is_repeated=True, in_loop=True)
         if not self.has_races or self.dice.chance(0.5):
-            return f"repeat ({self.index(4, at)}) begin {self.statements(inside)} end"
+            return f"repeat ({self.times(4, at)}) begin {self.statements(inside)} end"
         counter, copy = f"i{self.number()}", f"k{self.number()}"
         body = self.statements(replace(inside, locals=(*at.locals, copy)))
         end = self.dice.pick(2, 3, 3, 40 if at.depth == 0 else 2)
@@ -403,7 +412,7 @@ function automatic void note(input int where, input [63:0] value);
   $display("%0d: %0d {shown}", $time, where, value);
 endfunction
 function [31:0] mix(input [31:0] a, input [31:0] b); mix = a * 5 ^ b; endfunction
-function automatic [31:0] count_down(input [31:0] k);
+function automatic [31:0] count_down(input bit [31:0] k);
   count_down = k == 0 ? 1 : k + 3 * count_down(k - 1);
 endfunction
 always #{half_period} clock = ~clock;

@@ -19,11 +19,15 @@ constexpr bool suspends(Code code) { return code >= Code::Wait && code <= Code::
 /// What a routine of the source does, with all that it calls.
 struct Reach {
   uint64_t size = 0;
+  bool has_lists = false;  ///< It adds to one.
   bool calls_itself = false;
   bool reaches_itself = false;  ///< Perhaps through a Spawn.
   bool waits = false;
   bool spawns = false;
   bool recurses = false;
+  /// It may change the source's static variables, or do something that depends on who runs it. The routines
+  /// that allocate and collect objects do not.
+  bool is_personal = false;
 };
 
 class Reaches {
@@ -34,8 +38,10 @@ class Reaches {
       for (const Instruction& step : program.routines[i].code) {
         constexpr uint64_t kInsertSize = 5;  // It has a way to grow.
         known_[i].size += step.code == Code::Insert ? kInsertSize : does_work(step.code) ? 1 : 0;
+        known_[i].has_lists |= step.code == Code::Insert;
         known_[i].waits |= suspends(step.code);
         known_[i].spawns |= step.code == Code::Spawn;
+        known_[i].is_personal |= is_personal(program, program.routines[i], step);
         if (step.code == Code::Call) callees_[i].push_back(step.n);
         if (step.code == Code::Call || step.code == Code::Spawn) started[i].push_back(step.n);
       }
@@ -63,6 +69,17 @@ class Reaches {
   }
 
  private:
+  static bool is_personal(const Program& program, const Routine& routine, const Instruction& step) {
+    if (step.code == Code::Store || (step.code >= Code::Insert && step.code <= Code::Resize)) {
+      const Variable& variable = program[root_of(routine, step.operands[0])];
+      return variable.lifetime == Lifetime::Reference ||
+             (variable.lifetime == Lifetime::Static && !variable.is_hidden());
+    }
+    if (step.code == Code::Report) return static_cast<ReportKind>(step.n) != ReportKind::Refusal;
+    return step.code == Code::StoreLater || (step.code == Code::Block && step.n >= 0) ||
+           (step.code > Code::Call && step.code != Code::Now && step.code != Code::IsAlive);
+  }
+
   using Edges = std::vector<std::vector<uint32_t>>;
 
   /// Visits the strongly connected sets, each after those that it leads to (Tarjan, 1972).
@@ -92,9 +109,11 @@ class Reaches {
     for (const uint32_t member : members) {
       const auto add = [&](const Reach& more) {
         all.size = std::min<uint64_t>(all.size + more.size, UINT32_MAX);
+        all.has_lists |= more.has_lists;
         all.waits |= more.waits;
         all.spawns |= more.spawns;
         all.recurses |= more.recurses;
+        all.is_personal |= more.is_personal;
       };
       add(known_[member]);
       for (const uint32_t callee : callees_[member]) add(known_[callee]);
@@ -172,6 +191,7 @@ class Unfolder {
       shares_locals_ = false;
       add_actor({id}, nullptr, false, source_[id].kind == Routine::Kind::Initial);
     } catch (const NeedsSharing&) {
+      std::erase_if(common_, [&](const auto& copy) { return index_of(copy.second) >= routines; });
       result_.actors.resize(actors);
       result_.is_recursive.resize(routines);
       tables_.program().routines.resize(routines);
@@ -203,8 +223,17 @@ class Unfolder {
     return making.actor;
   }
 
+  /// Whether all procedural actors can run one copy of it.
+  [[nodiscard]] bool is_common(RoutineId id, const Making& making) const {
+    const Reach& reach = reaches_[id];
+    const Routine& caller = source_[result_.actors[making.actor].source];
+    return reach.has_lists && !reach.is_personal && !reach.recurses && !caller.is_combinational() &&
+           caller.kind != Routine::Kind::Initializer;
+  }
+
   RoutineId copy_of(const Callee& callee, Making& making) {
-    const auto [entry, is_new] = making.copies.try_emplace(callee.key());
+    const auto [entry, is_new] =
+        (is_common(callee.source, making) ? common_ : making.copies).try_emplace(callee.key());
     if (!is_new) return entry->second;
     const RoutineId id = entry->second = tables_.add(Routine{});
     result_.is_recursive.resize(index_of(id) + 1);
@@ -230,6 +259,7 @@ class Unfolder {
   Tables& tables_;
   Reaches reaches_;
   Unfolded result_;
+  std::map<std::vector<int64_t>, RoutineId> common_;
   bool shares_locals_ = false;
   uint64_t copied_ = 0;
 };
@@ -585,8 +615,8 @@ class Unfolder::Copier {
     const auto id = static_cast<RoutineId>(made.n);
     const Reach& reach = u_.reaches_[id];
     const uint64_t places = making_.calls->at(id);
-    const bool is_small =
-        places == 1 || reach.size <= 4 || reach.size * places <= (making_.is_logic ? 2000 : 200);
+    const bool is_small = (places == 1 && !u_.is_common(id, making_)) || reach.size <= 4 ||
+                          reach.size * places <= (making_.is_logic ? 2000 : 200);
     if (!reach.calls_itself && (is_small || reach.spawns)) {
       Frame frame(source_[id]);
       return enter(frame, made.operands);

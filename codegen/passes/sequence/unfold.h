@@ -29,6 +29,7 @@ struct Unfolded {
 /// are inlined and loops unrolled where that pays, and constants are folded. In the result:
 ///
 /// - No parameter is a Reference. A local that another process or call may outlive is a shared Record.
+/// - Actors share a routine only if it never waits, and does the same whoever runs it.
 /// - Spawn's and Postpone's n is an actor.
 /// - A trigger's n is 1 if the source reached its place through a local.
 /// - An instruction that needs its scope has it in the upper half of m.

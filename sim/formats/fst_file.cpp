@@ -65,7 +65,8 @@ std::string packed_if_shorter(const std::string& bytes) {
   constexpr size_t kFewBytes = 32;
   if (bytes.size() <= kFewBytes) return bytes;
   std::string packed = deflated(bytes, false);
-  return packed.size() < bytes.size() ? std::move(packed) : bytes;
+  if (packed.size() < bytes.size()) return packed;
+  return bytes;
 }
 
 class FstFile final : public WaveFile {

@@ -127,6 +127,15 @@ TEST_CASE("a lane that fails on an x is told where that began") {
   CHECK_HAS(note("6"), "printed at 2 s followed a test of an x that began in 'tb.also_forgotten'");
 }
 
+TEST_CASE("constants that differ in a known bit do not match, whatever else is unknown") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("tb.sv", R"(module tb;
+    initial $display("%b", {3'bx10 ==? 3'b0?1, 3'bx10 !=? 3'b0?1, 3'bx11 ==? 3'b0?1, 3'bx10 inside {3'b0?1}});
+  endmodule)");
+  CHECK(bench.verilane("sim tb.sv --four-state").out == "01x0\n");
+}
+
 TEST_CASE("a bench's waveform has x and z, even where no verdict needs them") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

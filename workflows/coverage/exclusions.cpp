@@ -58,14 +58,14 @@ Exclusion parse_exclusion(std::istringstream& words, const std::string& where) {
     option = to_lower(option.substr(option.starts_with("--") ? 1 : 0));
     if (!(words >> std::quoted(value)))
       throw exclusion_error(where, fmt::format("{} lacks its value", excerpt(option)));
+    if (option == "-kind") value = to_lower(value);
     if (option == "-lines") {
       const std::vector<std::string_view> ends = split(value, '-');
       exclusion.first_line = parse_decimal(ends.front()).value_or(1);
       exclusion.last_line = parse_decimal(ends.back()).value_or(0);
       if (ends.size() > 2 || !parse_decimal(ends.front()) || exclusion.last_line < exclusion.first_line)
         throw exclusion_error(where, fmt::format("{} is no range of lines", excerpt(value)));
-    } else if (option == "-kind" &&
-               std::ranges::count(split(kCoverKindNames, ','), value = to_lower(value)) == 0) {
+    } else if (option == "-kind" && std::ranges::count(split(kCoverKindNames, ','), value) == 0) {
       throw exclusion_error(where, fmt::format("{} is none of {}", excerpt(value), kCoverKindNames));
     } else if (std::ranges::count(
                    std::array<std::string_view, 5>{"-file", "-module", "-scope", "-name", "-kind"}, option) !=

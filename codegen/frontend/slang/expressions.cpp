@@ -58,6 +58,13 @@ bool is_unknown(const Constant* known) {
   return known != nullptr && known->x.width() + known->z.width() != 0;
 }
 
+bool has_wildcards(const ast::Expression& expression) {
+  const auto* binary = expression.as_if<ast::BinaryExpression>();
+  return expression.kind == ExpressionKind::Inside ||
+         (binary != nullptr && (binary->op == ast::BinaryOperator::WildcardEquality ||
+                                binary->op == ast::BinaryOperator::WildcardInequality));
+}
+
 bool is_parameter(const ast::Symbol& symbol) {
   return symbol.kind == SymbolKind::Parameter || symbol.kind == SymbolKind::EnumValue ||
          symbol.kind == SymbolKind::Specparam;
@@ -118,6 +125,9 @@ Body::Traits Body::traits_of(const ast::Expression& expression) {
       expression.kind == ExpressionKind::CopyClass)
     traits = {.has_effects = true, .is_local = true};
   for_each_operand(expression, add);
+  // slang gives x for an unknown bit on the left, even where known bits differ.
+  if (traits.is_constant && has_wildcards(expression) && evaluate(expression).hasUnknown())
+    traits.is_constant = false;
   if (call != nullptr && is_query(call->getSubroutineName()) && !evaluate(expression).bad())
     traits = {.is_constant = true};
   return traits_[&expression] = traits;

@@ -184,7 +184,7 @@ void Body::mark_choices_in(const ast::Expression& right) {
 }
 
 std::array<Body::Choice, 2> Body::mark_choice(const ast::ConditionalExpression& expression, Value condition) {
-  if (choice_.expression != &expression) return {};
+  if (choice_.expression != &expression) return {Choice{}, Choice{}};
   const slang::SourceLocation where = expression.left().sourceRange.start();
   const auto arm = [&](const char* name, const ast::Expression& value, Value is_taken) {
     if (choice_.is_reached != Value::None) is_taken = b_.binary(Code::And, choice_.is_reached, is_taken);

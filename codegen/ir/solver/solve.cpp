@@ -317,8 +317,10 @@ class Round {
     long double point =
         (random_.next_word() >> 11) * 0x1p-53L * std::accumulate(weights.begin(), weights.end(), 0.0L);
     size_t index = 0;
-    for (size_t i = 0; i < weights.size() && point >= 0; point -= weights[i++])
-      if (weights[i] > 0) index = i;
+    for (size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i] > 0 && point >= 0) index = i;
+      point -= weights[i];
+    }
     return index;
   }
 

@@ -84,7 +84,7 @@ Register merged_register(const Graph& graph, const Family& family) {
 
 /// The registers only have the names of an array. Their rows come apart, and each part is as long as the
 /// whole.
-struct NoArray {};
+struct NoArray : std::exception {};
 
 class Folder {
  public:
@@ -232,7 +232,8 @@ class Folder {
     // Copies at an array's edge differ from the rest: build each kind apart, and select by copy.
     NodeId result = NodeId::None;
     for (const auto& [way, part] : sort_by_kind(row)) {
-      if ((work_ += row.size()) > kLeastWork + kWorkForNode * graph_.nodes.size()) throw NoArray();
+      work_ += row.size();
+      if (work_ > kLeastWork + kWorkForNode * graph_.nodes.size()) throw NoArray();
       const NodeId value = build(way, part);
       Bits copies(row.size());
       for (size_t k = 0; k < row.size(); ++k) copies.set_bit(k, part[k] != NodeId::None);

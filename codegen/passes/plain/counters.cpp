@@ -172,7 +172,8 @@ class Counting {
           const uint32_t count = std::min(width - bit, 32 - done % 32);
           parts.push_back(b.load(b.part(b.variable(variable), bit, count)));
           bit += count;
-          if ((done += count) % 32 == 0) store_word();
+          done += count;
+          if (done % 32 == 0) store_word();
         }
       if (!parts.empty()) store_word();
     });

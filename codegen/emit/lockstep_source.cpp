@@ -53,6 +53,7 @@ class LockstepWriter {
   /// faster.
   void choose_inlining() {
     constexpr uint64_t kLongestWhole = 24000;
+    constexpr uint64_t kMostCallsInWhole = 400;  // ptxas takes minutes for a thousand.
     constexpr uint64_t kLongestInlined = 300;
     constexpr uint64_t kLongestRepeated = 24;
     std::vector<uint32_t> invokers(plan_.functions.size());
@@ -61,9 +62,14 @@ class LockstepWriter {
         if (instruction.kind == Kind::Invoke) ++invokers[instruction.n];
     for (is_all_inline_ = is_gpu_;; is_all_inline_ = false) {
       std::vector<uint64_t> sizes;
+      std::vector<uint64_t> calls;
       is_inline_.clear();
       for (const Function& function : plan_.functions) {
         uint64_t size = 0;
+        uint64_t called = 0;
+        for (const Instruction& each : function.code)
+          called += each.kind == Kind::Invoke ? calls[each.n] : each.kind == Kind::Call ? 1 : 0;
+        calls.push_back(std::min<uint64_t>(called, UINT32_MAX));
         for (const Instruction& each : function.code)
           size += each.kind == Kind::Invoke && is_inline_[each.n] ? sizes[each.n]
                   : each.kind == Kind::Const                      ? 0
@@ -72,7 +78,9 @@ class LockstepWriter {
                              size <= (invokers[sizes.size()] == 1 ? kLongestInlined : kLongestRepeated));
         sizes.push_back(std::min<uint64_t>(size, UINT32_MAX));
       }
-      if (!is_all_inline_ || sizes.back() + sizes.end()[-2] <= kLongestWhole) return;
+      const auto of_entries = [](const auto& counts) { return counts.back() + counts.end()[-2]; };
+      if (!is_all_inline_ || (of_entries(sizes) <= kLongestWhole && of_entries(calls) <= kMostCallsInWhole))
+        return;
     }
   }
 

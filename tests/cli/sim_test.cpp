@@ -110,7 +110,7 @@ TEST_CASE("a constraint that depends on x is an error with its name") {
                "--four-state --backend interp");
   };
   for (const char* constraint :
-       {"a == x;", "x < 3;", "if (x > 3) a == 1;", "a == off;", "a dist {[0:x] := 1};", "unique {a, x};"}) {
+       {"a == x;", "x < 3;", "if (x > 3) a == 1;", "a == off;", "a dist {[0:x] := 1};", "unique {a, off};"}) {
     CAPTURE(constraint);
     const Outcome outcome = draw(constraint);
     CHECK(outcome.refusal() == "2 run-time-error");

@@ -48,8 +48,12 @@ class Harness(UserCase):
         self.assertEqual(self.replay(waves, "--vcd-inputs", "new"), (self.SUMS, []))
         self.assertEqual(self.replay(waves, "--vcd-inputs", "old"), (self.LATE, []))
 
-    def test_a_verilog_bench_is_never_in_doubt(self):
-        self.assertEqual(self.replay(self.recorded(self.SUMS).replace("TOP", "bench")), (self.LATE, []))
+    def test_a_harness_may_name_its_model(self):
+        self.assertEqual(self.replay(self.recorded(self.SUMS).replace("TOP", "dut")), (self.SUMS, ["note"]))
+
+    def test_another_simulators_file_is_never_in_doubt(self):
+        waves = self.recorded(self.SUMS).replace("VerilatedVcd", "Icarus")
+        self.assertEqual(self.replay(waves), (self.LATE, []))
 
 
 class Images(UserCase):

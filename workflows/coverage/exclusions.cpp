@@ -24,6 +24,7 @@ struct Exclusion {
   uint64_t last_line = UINT64_MAX;
 
   [[nodiscard]] bool matches(const Point& point) const {
+    if (point.kind == Point::Kind::Antecedent) return false;
     const auto [file, line] = file_and_line(point.where);
     const auto fits = [&](const char* option, std::string_view text) {
       return !patterns.contains(option) || matches_pattern(patterns.at(option), text);
@@ -137,8 +138,7 @@ void Coverage::exclude(const fs::path& path) {
       idle_exclusions.push_back(exclusion.where);
   for (uint32_t i = 0; i < points.size(); ++i) {
     bool is_off = false;
-    for (const Exclusion& exclusion :
-         points[i].kind == Point::Kind::Antecedent ? std::span<const Exclusion>() : exclusions)
+    for (const Exclusion& exclusion : exclusions)
       if (exclusion.matches(points[i])) is_off = exclusion.is_off;
     if (!is_off) kept.emplace_back(std::move(points[i]), i);
   }

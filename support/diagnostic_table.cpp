@@ -181,6 +181,7 @@ constexpr Entry kEntries[] = {
     {"sim-only", "Under a stimulus, a `final` block, `$dumpvars`, a write to a file or a later print of an `initial` block is left out."},
     {"specify-ignored", "Path delays, timing checks and `$sdf_annotate` have no effect."},
     {"statements-dropped", "`emit` left out assertions, assumptions, cover points or `$display`."},
+    {"strength-ignored", "`%v`, or a MOS switch on a net, takes a weaker value for a strong one."},
     {"tuned", "What `--tune` kept, or why it tried nothing."},
     {"tuning-rejected", "`--tune` dropped a candidate that failed or gave other results."},
     {"two-state", "A bench tests for x or z, or keeps z in a variable, and runs without `--four-state`."},

@@ -127,13 +127,14 @@ TEST_CASE("a lane that fails on an x is told where that began") {
   CHECK_HAS(note("6"), "printed at 2 s followed a test of an x that began in 'tb.also_forgotten'");
 }
 
-TEST_CASE("constants that differ in a known bit do not match, whatever else is unknown") {
+TEST_CASE("constants with an x give what variables would") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;
   bench.write("tb.sv", R"(module tb;
     initial $display("%b", {3'bx10 ==? 3'b0?1, 3'bx10 !=? 3'b0?1, 3'bx11 ==? 3'b0?1, 3'bx10 inside {3'b0?1}});
+    initial #1 $display("%0.1f %0.1f", 1'bx ? 6 : 6.0, 1'bx ? 6 : 7.0);
   endmodule)");
-  CHECK(bench.verilane("sim tb.sv --four-state").out == "01x0\n");
+  CHECK(bench.verilane("sim tb.sv --four-state").out == "01x0\n6.0 0.0\n");
 }
 
 TEST_CASE("a bench's waveform has x and z, even where no verdict needs them") {

@@ -189,6 +189,15 @@ class Primitives(UserCase):
         endmodule"""
         self.assertEqual(self.verilane("sim", self.write("tb.v", source), "--four-state").stdout, "1x1x\n")
 
+    def test_a_strength_that_is_lost_is_warned_of(self) -> None:
+        def warns(item: str) -> bool:
+            source = f"module tb; tri1 a; supply1 vdd; wire y; {item} endmodule"
+            return "strength-ignored" in self.verilane("sim", self.write("tb.v", source)).stderr
+
+        self.assertTrue(warns("nmos (y, a, 1'b1);"))
+        self.assertTrue(warns('initial $display("%v", a);'))
+        self.assertFalse(warns("nmos (y, vdd, a); bufif1 (y, a, a);"))
+
     def test_hardware_refuses_a_table_with_two_edges(self) -> None:
         done = self.verilane("run", self.write("top.v", top(TABLES[-1:])), "--cycles", 1, status=2)
         self.assertRegex(

@@ -58,11 +58,14 @@ bool is_unknown(const Constant* known) {
   return known != nullptr && known->x.width() + known->z.width() != 0;
 }
 
-bool has_wildcards(const ast::Expression& expression) {
+/// A match with wildcards, or the condition of a choice between reals; else null.
+const ast::Expression* doubtful_part(const ast::Expression& expression) {
+  if (const auto* choice = expression.as_if<ast::ConditionalExpression>())
+    return expression.type->isFloating() ? choice->conditions[0].expr.get() : nullptr;
   const auto* binary = expression.as_if<ast::BinaryExpression>();
-  return expression.kind == ExpressionKind::Inside ||
-         (binary != nullptr && (binary->op == ast::BinaryOperator::WildcardEquality ||
-                                binary->op == ast::BinaryOperator::WildcardInequality));
+  const bool is_match = binary != nullptr && (binary->op == ast::BinaryOperator::WildcardEquality ||
+                                              binary->op == ast::BinaryOperator::WildcardInequality);
+  return is_match || expression.kind == ExpressionKind::Inside ? &expression : nullptr;
 }
 
 bool is_parameter(const ast::Symbol& symbol) {
@@ -125,9 +128,9 @@ Body::Traits Body::traits_of(const ast::Expression& expression) {
       expression.kind == ExpressionKind::CopyClass)
     traits = {.has_effects = true, .is_local = true};
   for_each_operand(expression, add);
-  // slang gives x for an unknown bit on the left, even where known bits differ.
-  if (traits.is_constant && has_wildcards(expression) && evaluate(expression).hasUnknown())
-    traits.is_constant = false;
+  // slang gives x for a match that known bits rule out, and 0 for equal reals under an unknown condition.
+  if (const ast::Expression* doubt = traits.is_constant ? doubtful_part(expression) : nullptr)
+    traits.is_constant = !evaluate(*doubt).hasUnknown();
   if (call != nullptr && is_query(call->getSubroutineName()) && !evaluate(expression).bad())
     traits = {.is_constant = true};
   return traits_[&expression] = traits;

@@ -71,6 +71,10 @@ class GateLowering {
     if (!name.ends_with("mos")) data = name.starts_with("not") ? b_.invert(data) : b_.invert(b_.invert(data));
     Value conducts = name.ends_with('0') || name.ends_with("pmos") ? b_.invert(input(2)) : input(2);
     if (name.ends_with("cmos")) conducts = b_.binary(Code::Or, conducts, b_.invert(input(3)));
+    const ast::Symbol* source = ports_[1]->getSymbolReference();
+    if (name.ends_with("mos") && source != nullptr && source->kind == SymbolKind::Net &&
+        !is_supply(ports_[1]))
+      design_.warn("strength-ignored", "a MOS switch drives as if its input were strong");
     if (name.starts_with('r')) driver_.strengths = {ast::DriveStrength::Pull, ast::DriveStrength::Pull};
     const Location location = b_.location();
     b_.set_location(0);  // By this make_plain knows that it is a gate, and not the source, that deals in z.

@@ -108,6 +108,7 @@ Arguments Body::add_format(Message& message, std::string_view text, Arguments ar
     } else if (letter == '%' || arguments.empty()) {
       message.text += letter == '%' ? "%%" : escaped(specifier);
     } else {
+      if (letter == 'v') design_.warn("strength-ignored", "%v shows every driven value as strong");
       add_argument(message, specifier, *arguments.front());
       arguments = arguments.subspan(1);
     }

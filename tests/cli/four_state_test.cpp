@@ -1,4 +1,6 @@
 // `--four-state` at the edges: stimulus, results, waveforms, conditions, and where an x began.
+#include <fmt/core.h>
+
 #include "support/tools.h"
 #include "tests/cli/workbench.h"
 
@@ -125,6 +127,27 @@ TEST_CASE("a lane that fails on an x is told where that began") {
   CHECK_HAS(note("4"), "a division by zero");
   CHECK(!contains(note("5"), "x-origin"));
   CHECK_HAS(note("6"), "printed at 2 s followed a test of an x that began in 'tb.also_forgotten'");
+}
+
+TEST_CASE("a case of constants stays a table whatever its default, which an x in the selector takes") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  std::string kept;
+  std::string passed;
+  for (int i = 0; i < 16; ++i) {
+    kept += fmt::format("4'd{}: k = {}; ", i, 15 - i);
+    if (i != 3) passed += fmt::format("4'd{}: p = {}; ", i, (i + 1) % 16);
+  }
+  bench.write("t.v", fmt::format("module t(input [3:0] a, d, output reg [3:0] k, p);\n"
+                                 "always @* case (a) {} endcase\n"
+                                 "always @* case (a) {} default: p = d; endcase endmodule",
+                                 kept, passed));
+  bench.write("in.csv", "a,d\nx,9\n1,9\n0b1x00,8\n3,7\n15,7\n");
+  const std::string job = "t.v --four-state --stimulus in.csv";
+  CHECK_HAS(bench.verilane("explain " + job).out, "$table1");
+  for (const std::string backend : {"interp", "portable"})
+    CHECK(bench.verilane("run " + job + " --backend " + backend).out ==
+          "cycle,k,p\n0,0xx,0x9\n1,0xe,0x2\n2,0xe,0x8\n3,0xc,0x7\n4,0x0,0x0\n");
 }
 
 TEST_CASE("constants with an x give what variables would") {

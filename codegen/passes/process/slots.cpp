@@ -256,7 +256,8 @@ void Slots::join(std::span<const Departure> departures, bool arrives) {
   }
 }
 
-/// A long and dense `case` that only picks constants becomes a memory, which kernels look up.
+/// A long and dense `case` whose arms only pick constants becomes a memory, which kernels look up. Its
+/// default may be anything, as it is in four states, where a selector with an x keeps the old value.
 bool Slots::make_table(std::span<const History> histories, NodeId selector,
                        std::span<const std::pair<uint64_t, size_t>> rows) {
   constexpr size_t kFewestRows = 8;
@@ -264,46 +265,69 @@ bool Slots::make_table(std::span<const History> histories, NodeId selector,
   const uint32_t bits = std::bit_width(rows.back().first);
   if (rows.size() < kFewestRows || bits > 24 || rows.size() * kSparsest < uint64_t{1} << bits) return false;
   const uint32_t depth = uint32_t{1} << bits;
+  const auto is_literal = [&](const Version& version) {
+    return draft_.literal(version.value.node) != nullptr;
+  };
   uint64_t width = 0;
   for (const History& history : histories) {
-    for (const Version& version : history.versions)
-      if (draft_.literal(version.value.node) == nullptr) return false;
-    width += draft_.width(history.versions[0].value.node);
+    const auto& versions = history.versions;
+    if (!is_literal(versions[0]) || !std::all_of(versions.begin(), versions.end() - 1, is_literal))
+      return false;
+    width += draft_.width(versions[0].value.node);
   }
   if (width * depth > uint64_t{1} << 26) return false;
 
-  const auto row_of = [&](size_t departure) {
-    Bits row(width);
-    for (size_t at = 0; const History& history : histories) {
-      const auto version = std::ranges::lower_bound(history.versions.begin(), history.versions.end() - 1,
-                                                    departure, {}, &Version::last);
-      row.insert(at, *draft_.literal(version->value.node));
-      at += draft_.width(version->value.node);
-    }
-    return row;
+  // A history has a column of its constants. Another says which rows have one, if its default is none.
+  struct Column {
+    std::vector<Bits> words;
+    Bits otherwise;
+    [[nodiscard]] bool varies() const { return std::ranges::count(words, words[0]) != std::ssize(words); }
   };
-  const Bits otherwise = row_of(SIZE_MAX);
-  Memory table = {fmt::format("$table{}", setting_.tables.size()),
-                  static_cast<uint32_t>(width),
-                  depth,
-                  0,
-                  Bits(width * depth),
-                  Bits(depth)};
-  for (uint32_t word = 0; word < depth; ++word) table.initial.insert(word * width, otherwise);
-  for (const auto& [word, departure] : rows) table.initial.insert(word * width, row_of(departure));
+  std::vector<Column> columns;
+  for (const History& history : histories) {
+    const auto& versions = history.versions;
+    const auto add_column = [&](const auto& cell) {
+      Column column = {std::vector(depth, cell(versions.back())), cell(versions.back())};
+      for (const auto& [word, departure] : rows)
+        column.words[word] = cell(
+            *std::ranges::lower_bound(versions.begin(), versions.end() - 1, departure, {}, &Version::last));
+      columns.push_back(std::move(column));
+    };
+    add_column([&](const Version& each) {
+      return *draft_.literal((is_literal(each) ? each : versions[0]).value.node);
+    });
+    if (!is_literal(versions.back()))
+      add_column([&](const Version& each) { return Bits(1, is_literal(each) ? 1 : 0); });
+  }
+
+  Memory table = {fmt::format("$table{}", setting_.tables.size()), 0, depth, 0, Bits(), Bits(depth)};
+  for (const Column& column : columns) table.width += column.varies() ? column.otherwise.width() : 0;
+  if (table.width == 0) return false;
+  table.initial = Bits(size_t{table.width} * depth);
   const auto number = static_cast<uint32_t>(setting_.program.variables.size() + setting_.tables.size());
-  NodeId value = draft_.add({Op::MemRead, table.width, 1, number, {draft_.resize(selector, bits)}});
-  table.location = draft_.graph()[value].location;
+  const NodeId row = draft_.add({Op::MemRead, table.width, 1, number, {draft_.resize(selector, bits)}});
+  table.location = draft_.graph()[row].location;
+  const uint32_t beyond = draft_.width(selector) - std::min(bits, draft_.width(selector));
+  uint32_t at = 0;
+  const auto look_up = [&](const Column& column) {
+    NodeId value = draft_.constant(column.words[0]);
+    if (column.varies()) {
+      for (size_t word = 0; word < depth; ++word)
+        table.initial.insert(word * table.width + at, column.words[word]);
+      value = draft_.extract(row, at, column.otherwise.width());
+      at += column.otherwise.width();
+    }
+    return beyond == 0 ? value
+                       : draft_.mux(draft_.equals(draft_.extract(selector, bits, beyond), 0), value,
+                                    draft_.constant(column.otherwise));
+  };
+  for (auto column = columns.begin(); const auto& [slot, first, versions] : histories) {
+    Value result = {look_up(*column++)};
+    if (const Value& otherwise = versions.back().value; !is_literal(versions.back()))
+      result = {choose(draft_, look_up(*column++), result.node, otherwise.node), otherwise.is_complete};
+    write(slot, first, result);
+  }
   setting_.tables.push_back(std::move(table));
-  if (draft_.width(selector) > bits) {
-    const NodeId is_inside = draft_.equals(draft_.extract(selector, bits, draft_.width(selector) - bits), 0);
-    value = draft_.mux(is_inside, value, draft_.constant(otherwise));
-  }
-  for (uint32_t at = 0; const History& history : histories) {
-    const uint32_t each = draft_.width(history.versions[0].value.node);
-    write(history.slot, history.first, {draft_.extract(value, at, each)});
-    at += each;
-  }
   return true;
 }
 

@@ -131,7 +131,8 @@ struct Row {
         unsigned* const last = toggles + 64 * word + __builtin_ctzll(changed);
 #endif
         last[layout.fallen()] |= *last;
-        last[layout.rises()] += * last ^= 1;
+        *last ^= 1;
+        last[layout.rises()] += *last;
       }
       before[word] = now[word];
     }

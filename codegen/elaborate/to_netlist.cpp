@@ -16,7 +16,6 @@
 #include "codegen/passes/plain/counters.h"
 #include "codegen/passes/plain/make_plain.h"
 #include "codegen/passes/process/to_graph.h"
-#include "support/text.h"
 
 namespace verilane::program {
 namespace {
@@ -162,13 +161,9 @@ class Start final : public Host {
     for (const Routine& routine : start_.program.routines)
       for (const Instruction& step : routine.code) {
         if (!is_mark(step)) continue;
-        Point point = parse_point(start_.program.texts[step.m]);
-        place_point(point, start_.program, routine.scope);
-        const std::string names = std::move(point.name);
-        for (uint64_t index = 0; const std::string_view name : split(names, '\n')) {
+        for (uint64_t index = 0; const Point& point : points_of(step, start_.program, routine.scope)) {
           const uint64_t count = marks_[{&step, routine.scope}][index++];
-          point.name = name;
-          if (name.empty()) continue;
+          if (point.name.empty()) continue;
           graph.statements.push_back({.kind = Statement::Kind::Mark,
                                       .text = point_text(point),
                                       .fires = builder.constant(1, count != 0 ? 1 : 0),
@@ -240,7 +235,7 @@ FailureActions find_failure_actions(const Program& program) {
       if (code == Code::Check && static_cast<CheckKind>(instruction.n) != CheckKind::Cover &&
           !is_mark(instruction)) {
         latest = &instruction;
-      } else if (code == Code::If || code == Code::Block || code == Code::Loop) {
+      } else if (opens_region(code)) {
         const bool tests =
             code == Code::If && latest != nullptr && instruction.operands[0] == latest->operands[0];
         levels.push_back({levels.back().failed, tests ? latest : nullptr});

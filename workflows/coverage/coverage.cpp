@@ -7,10 +7,10 @@
 
 namespace verilane {
 
-bool CoverageOptions::needs_witnesses() const {
-  return !rank.empty() || std::ranges::any_of(files, [](const fs::path& path) {
-    return to_lower(path.extension().string()) == ".html";
-  });
+bool CoverageOptions::is_page(const fs::path& file) { return to_lower(file.extension().string()) == ".html"; }
+
+bool CoverageOptions::needs_witnesses(bool is_shard) const {
+  return (is_shard && is_wanted()) || !rank.empty() || std::ranges::any_of(files, is_page);
 }
 
 CoverKinds CoverageOptions::kinds_for(program::Reading reading) const {
@@ -53,6 +53,11 @@ Coverage Coverage::of(std::span<const std::pair<Point, uint32_t>> counted, const
   }
   coverage.sums.witnesses.add(witnesses);
   return coverage;
+}
+
+void Coverage::apply(const CoverageOptions& options) {
+  is_counted = options.is_wanted();
+  if (!options.exclusions.empty()) exclude(options.exclusions);
 }
 
 void Coverage::add_to(Totals& totals, size_t point) const {

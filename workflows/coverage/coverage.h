@@ -19,7 +19,9 @@ struct CoverageOptions {
   [[nodiscard]] bool is_wanted() const {
     return !files.empty() || !lcov.empty() || !rank.empty() || !exclusions.empty() || kinds;
   }
-  [[nodiscard]] bool needs_witnesses() const;
+  [[nodiscard]] static bool is_page(const fs::path& file);
+  /// A shard always does, since `merge` may be asked for them.
+  [[nodiscard]] bool needs_witnesses(bool is_shard) const;
   /// What is counted. Vacuity always is.
   [[nodiscard]] CoverKinds kinds_for(program::Reading reading) const;
   /// Refuses now what would otherwise fail only after the run.
@@ -49,6 +51,8 @@ struct Coverage {
   [[nodiscard]] std::vector<Point> vacuous() const;
   /// Takes out what an exclusion file names. In exclusions.cpp.
   void exclude(const fs::path& path);
+  /// Makes it the result of a job with these options.
+  void apply(const CoverageOptions& options);
 };
 
 /// What the points of each of those kinds are called.

@@ -156,8 +156,8 @@ void write_coverage(const Coverage& coverage, const CoverageOptions& options, co
   if (!options.rank.empty()) write_file(options.rank, ranking(coverage, replay));
   if (!options.lcov.empty()) write_file(options.lcov, lcov_text(coverage));
   for (const fs::path& path : options.files)
-    write_file(path, to_lower(path.extension().string()) == ".html" ? coverage_page(coverage, top, replay)
-                                                                    : coverage_data(coverage));
+    write_file(path, CoverageOptions::is_page(path) ? coverage_page(coverage, top, replay)
+                                                    : coverage_data(coverage));
 }
 
 bool is_coverage_data(const fs::path& path) {

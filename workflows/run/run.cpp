@@ -48,7 +48,7 @@ void check_options(const Setup& setup, const RunOptions& options) {
     throw input_error("conflicting-options", "", "--max-failures and --shard exclude each other",
                       "a shard cannot know how many lanes before its own have failed");
   if (setup.backend && is_reference(*setup.backend) &&
-      !(options.dumps.empty() && !options.coverage.is_wanted() && options.fault.empty()))
+      (!options.dumps.empty() || options.coverage.is_wanted() || !options.fault.empty()))
     throw input_error("own-backends-only", "",
                       fmt::format("{} cannot do --dump, --coverage or --fault", backend_name(*setup.backend)),
                       "leave out --backend");
@@ -164,8 +164,7 @@ class Run {
     judge.limit_failures(options_.max_failures.value_or(UINT64_MAX));
     Stimulus stimulus = stimulus_;
     stimulus.last_rows = judge.rows_needed();
-    stimulus.finds_witnesses =
-        options_.coverage.is_wanted() && (setup_.shard || options_.coverage.needs_witnesses());
+    stimulus.finds_witnesses = options_.coverage.needs_witnesses(setup_.shard.has_value());
     std::function<bool()> enough;
     if (options_.max_failures) enough = [&] { return judge.last_lane().has_value(); };
 
@@ -198,8 +197,7 @@ class Run {
       sink.toggles = std::move(recount.toggles);
     }
     result.coverage = counters_.coverage(std::move(sink.toggles));
-    result.coverage.is_counted = options_.coverage.is_wanted();
-    if (!options_.coverage.exclusions.empty()) result.coverage.exclude(options_.coverage.exclusions);
+    result.coverage.apply(options_.coverage);
     return result;
   }
 

@@ -54,7 +54,7 @@ class SimPlan {
   /// Whether the whole job is one lane, which then has the console and writes its files where it says.
   [[nodiscard]] bool is_alone() const { return !options.shard && !options.is_part && lanes().count == 1; }
   [[nodiscard]] bool has_witnesses() const {
-    return options.coverage.is_wanted() && (options.shard || options.coverage.needs_witnesses());
+    return options.coverage.needs_witnesses(options.shard.has_value());
   }
   [[nodiscard]] uint64_t seeds() const { return seeds_; }
   [[nodiscard]] std::span<const SimTest> tests() const { return tests_; }

@@ -192,8 +192,7 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
     result.coverage = counted_again(plan, result.effort);
   } else if (!result.cut_short && !is_reference(result.effort.backend)) {
     result.coverage = Coverage::of(bench.counters.points, ledger.sums);
-    result.coverage.is_counted = options.coverage.is_wanted();
-    if (!options.coverage.exclusions.empty()) result.coverage.exclude(options.coverage.exclusions);
+    result.coverage.apply(options.coverage);
   }
   if (bench.four_state && result.alone && result.alone->verdict == Verdict::Failed &&
       !is_reference(result.effort.backend) && !plan.foreign->has_effects())

@@ -79,6 +79,13 @@ struct Cross {
   std::vector<Selection> bins;
   std::vector<Selection> illegal;
   std::vector<std::string> automatic;  ///< For each tuple: the name of its own bin, or empty.
+
+  /// Its bins: one for each tuple, and then those that the source names.
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all = automatic;
+    for (const Selection& bin : bins) all.emplace_back(bin.source->name);
+    return all;
+  }
 };
 
 struct Group {

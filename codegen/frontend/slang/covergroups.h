@@ -55,6 +55,7 @@ class Covergroups {
   /// One that the instances of a type share if it merges them.
   Value tally_field(Builder& b, Site& site, Value instance, const std::string& name, Type type);
   void define(RoutineId id, Body& body);
+  void count_hits(Site& site, Body& body, Value instance);  // In covergroup_sampling.cpp.
   void write_sample(Site& site);
   void bind_values(Body& body, Site& site, Value instance);
   void listen(Body& body, Site& site, Value instance);

@@ -109,7 +109,7 @@ class Translator {
     std::vector<uint32_t> open;
     for (uint32_t i = 0; i < size; ++i) {
       const Code code = routine_.code[i].code;
-      if (code == Code::If || code == Code::Block || code == Code::Loop) open.push_back(i);
+      if (opens_region(code)) open.push_back(i);
       if (code != Code::End) continue;
       ends[i] = open.back();
       open.pop_back();

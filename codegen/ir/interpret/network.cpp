@@ -8,6 +8,7 @@
 
 #include "codegen/ir/program/points.h"
 #include "runtime/random.h"
+#include "support/components.h"
 
 namespace verilane::program::interpret {
 namespace {
@@ -172,47 +173,6 @@ int length_class(const Extent& extent) { return std::bit_width((extent.end - ext
 bool comes_before(const Extent& a, const Extent& b) {
   if (a.variable != b.variable) return a.variable < b.variable;
   return std::tuple(length_class(a), a.first, a.end) < std::tuple(length_class(b), b.first, b.end);
-}
-
-/// Tarjan's algorithm, with no recursion, from each of the first `roots` nodes. It gives `visit` the strongly
-/// connected components, and the nodes within each, successors first.
-void for_each_component(const std::vector<std::vector<uint32_t>>& successors, uint32_t roots,
-                        const auto& visit) {
-  struct Visit {
-    uint32_t node = 0;
-    uint32_t number = 0;
-    size_t finished_before = 0;
-    size_t edge = 0;
-  };
-  std::vector<uint32_t> lowest(successors.size());  // 0 until seen, and kNone once in a component.
-  std::vector<uint32_t> finished;
-  std::vector<Visit> path;
-  uint32_t count = 0;
-  const auto enter = [&](uint32_t node) { path.push_back({node, lowest[node] = ++count, finished.size()}); };
-  for (uint32_t root = roots; root-- > 0;) {
-    if (lowest[root] == 0) enter(root);
-    while (!path.empty()) {
-      Visit& top = path.back();
-      if (top.edge < successors[top.node].size()) {
-        const uint32_t next = successors[top.node][top.edge];
-        if (lowest[next] == 0) {
-          enter(next);
-        } else {
-          lowest[top.node] = std::min(lowest[top.node], lowest[next]);
-          ++top.edge;
-        }
-        continue;
-      }
-      finished.push_back(top.node);
-      if (lowest[top.node] == top.number) {
-        const auto component = std::span(finished).subspan(top.finished_before);
-        for (const uint32_t node : component) lowest[node] = kNone;
-        visit(component);
-        finished.resize(top.finished_before);
-      }
-      path.pop_back();
-    }
-  }
 }
 
 }  // namespace

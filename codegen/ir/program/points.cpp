@@ -66,4 +66,16 @@ void program::place_point(Point& point, const Program& program, ScopeId scope) {
   point.module = program[scope].module.empty() ? program[scope].name : program[scope].module;
 }
 
+std::vector<Point> program::points_of(const Instruction& mark, const Program& program, ScopeId scope) {
+  Point point = parse_point(program.texts[mark.m]);
+  place_point(point, program, scope);
+  const std::string names = std::move(point.name);
+  std::vector<Point> points;
+  for (const std::string_view name : split(names, '\n')) {
+    point.name = name;
+    points.push_back(point);
+  }
+  return points;
+}
+
 }  // namespace verilane

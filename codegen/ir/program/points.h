@@ -67,6 +67,8 @@ namespace program {
 
 /// Gives the point the instance or generate block around that scope. A block's name goes before a label's.
 void place_point(Point& point, const Program& program, ScopeId scope);
+/// One for each value of a mark's index. Those with no name are no points.
+[[nodiscard]] std::vector<Point> points_of(const Instruction& mark, const Program& program, ScopeId scope);
 
 /// Names the hidden variables in which a bench counts. No process depends on what they hold.
 inline constexpr std::string_view kCountsName = "$counts";

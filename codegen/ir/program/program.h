@@ -342,6 +342,10 @@ inline constexpr uint64_t kUnspawned = uint64_t{1} << 63;
 }
 [[nodiscard]] constexpr bool is_place(Code code) { return code >= Code::Variable && code <= Code::Field; }
 [[nodiscard]] constexpr bool is_trigger(Code code) { return code >= Code::Rises && code <= Code::After; }
+/// Whether it runs to an End.
+[[nodiscard]] constexpr bool opens_region(Code code) {
+  return code == Code::If || code == Code::Block || code == Code::Loop;
+}
 /// Whether the result follows from the operands alone, and nothing else happens.
 [[nodiscard]] constexpr bool is_pure(Code code) {
   return (code <= Code::Sort && code != Code::Format && code != Code::Scan) || code == Code::Draw;

@@ -112,7 +112,7 @@ class ForceLowering {
       const Instruction& instruction = routine.code[i];
       const Code code = instruction.code;
       if (code == Code::Else) other_ways.back().swap(just_forced);
-      if (code == Code::If || code == Code::Block || code == Code::Loop) {
+      if (opens_region(code)) {
         other_ways.push_back(just_forced);
         open.push_back(code);
       }

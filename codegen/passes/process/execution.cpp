@@ -13,7 +13,6 @@
 #include "codegen/passes/process/messages.h"
 #include "codegen/passes/process/operators.h"
 #include "codegen/passes/process/prover.h"
-#include "support/text.h"
 
 namespace verilane::process {
 namespace {
@@ -357,14 +356,10 @@ class Execution {
 
   void add_marks(const Call& call, const Instruction& mark) {
     const NodeId is_reached = draft_.both(path_from(0), value(call, mark.operands[0]));
-    Point point = parse_point(program_.texts[mark.m]);
-    place_point(point, program_, call.routine.scope);
-    const std::string names = std::move(point.name);
-    for (uint64_t index = 0; const std::string_view name : split(names, '\n')) {
+    for (uint64_t index = 0; const Point& point : points_of(mark, program_, call.routine.scope)) {
       const NodeId is_chosen =
           mark.operands.size() > 1 ? draft_.equals(value(call, mark.operands[1]), index++) : draft_.bit(true);
-      point.name = name;
-      if (!name.empty() && !draft_.is_zero(is_chosen))
+      if (!point.name.empty() && !draft_.is_zero(is_chosen))
         activation_.statements.push_back({.kind = Statement::Kind::Mark,
                                           .text = point_text(point),
                                           .fires = draft_.both(is_reached, is_chosen),

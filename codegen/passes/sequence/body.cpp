@@ -71,7 +71,7 @@ void Bodies::Body::write_plain(uint32_t at) {
   w().set_location(step.location);
   if (code <= Code::Text || code == Code::Default || is_place(code) || is_trigger(code) || code == Code::Wait)
     return;
-  if (code == Code::If || code == Code::Block || code == Code::Loop) {
+  if (opens_region(code)) {
     values_[at] = w().act(code, use_all(step), code == Code::Block ? -1 : 0);
     open_.push_back(at);
     if (code == Code::If) count_arm(at + 1);

@@ -108,7 +108,7 @@ class FootprintFinder {
         if (waits) definitions.forget();
         found.has_busy_loops |= !waits;
       }
-      if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop) {
+      if (opens_region(step.code)) {
         open.emplace_back(at, definitions.begin());
         if (step.code == Code::If && routine.code[closers[at]].code == Code::End)
           open.back().second.on_all.emplace();

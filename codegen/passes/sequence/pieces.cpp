@@ -178,7 +178,7 @@ void Bodies::Body::find_cuts() {
   std::vector<uint32_t> openers(routine_.code.size());
   for (uint32_t at = 0; at < routine_.code.size(); ++at) {
     const Instruction& step = routine_.code[at];
-    if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop) open.push_back(at);
+    if (opens_region(step.code)) open.push_back(at);
     openers[at] = open.empty() ? 0 : open.back();
     if (step.code == Code::End) open.pop_back();
     // A Block that is disabled must know what is spawned in it.

@@ -1,7 +1,6 @@
 #include "codegen/passes/sequence/unfold.h"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <utility>
 
@@ -13,121 +12,6 @@ namespace verilane::program {
 namespace {
 
 using interpret::root_of;
-
-constexpr bool suspends(Code code) { return code >= Code::Wait && code <= Code::Disable; }
-
-/// What a routine of the source does, with all that it calls.
-struct Reach {
-  uint64_t size = 0;
-  bool has_lists = false;  ///< It adds to one.
-  bool calls_itself = false;
-  bool reaches_itself = false;  ///< Perhaps through a Spawn.
-  bool waits = false;
-  bool spawns = false;
-  bool recurses = false;
-  /// It may change the source's static variables, or do something that depends on who runs it. The routines
-  /// that allocate and collect objects do not.
-  bool is_personal = false;
-};
-
-class Reaches {
- public:
-  explicit Reaches(const Program& program) : callees_(program.routines.size()), known_(callees_.size()) {
-    Edges started(callees_.size());
-    for (size_t i = 0; i < callees_.size(); ++i)
-      for (const Instruction& step : program.routines[i].code) {
-        constexpr uint64_t kInsertSize = 5;  // It has a way to grow.
-        known_[i].size += step.code == Code::Insert ? kInsertSize : does_work(step.code) ? 1 : 0;
-        known_[i].has_lists |= step.code == Code::Insert;
-        known_[i].waits |= suspends(step.code);
-        known_[i].spawns |= step.code == Code::Spawn;
-        known_[i].is_personal |= is_personal(program, program.routines[i], step);
-        if (step.code == Code::Call) callees_[i].push_back(step.n);
-        if (step.code == Code::Call || step.code == Code::Spawn) started[i].push_back(step.n);
-      }
-    for_each_circle(started, [&](std::span<const uint32_t> members, bool is_circle) {
-      for (const uint32_t member : members) known_[member].reaches_itself = is_circle;
-    });
-    for_each_circle(callees_, [&](std::span<const uint32_t> members, bool is_circle) {
-      add_callees(members, is_circle);
-    });
-  }
-
-  const Reach& operator[](RoutineId id) const { return known_[index_of(id)]; }
-
-  /// How many places call each routine, in this one and all that it calls.
-  const std::map<RoutineId, uint32_t>& calls_under(RoutineId id) {
-    const auto [entry, is_new] = calls_.try_emplace(id);
-    for (std::vector pending(is_new ? 1 : 0, id); !pending.empty();) {
-      const RoutineId caller = pending.back();
-      pending.pop_back();
-      for (const uint32_t callee : callees_[index_of(caller)])
-        if (entry->second[RoutineId{callee}]++ == 0 && RoutineId{callee} != id)
-          pending.push_back(RoutineId{callee});
-    }
-    return entry->second;
-  }
-
- private:
-  static bool is_personal(const Program& program, const Routine& routine, const Instruction& step) {
-    if (step.code == Code::Store || (step.code >= Code::Insert && step.code <= Code::Resize)) {
-      const Variable& variable = program[root_of(routine, step.operands[0])];
-      return variable.lifetime == Lifetime::Reference ||
-             (variable.lifetime == Lifetime::Static && !variable.is_hidden());
-    }
-    if (step.code == Code::Report) return static_cast<ReportKind>(step.n) != ReportKind::Refusal;
-    return step.code == Code::StoreLater || (step.code == Code::Block && step.n >= 0) ||
-           (step.code > Code::Call && step.code != Code::Now && step.code != Code::IsAlive);
-  }
-
-  using Edges = std::vector<std::vector<uint32_t>>;
-
-  /// Visits the strongly connected sets, each after those that it leads to (Tarjan, 1972).
-  static void for_each_circle(const Edges& edges,
-                              const std::function<void(std::span<const uint32_t>, bool)>& visit) {
-    std::vector<uint32_t> open;
-    std::vector<size_t> lowest(edges.size());  // A position in `open`, plus 1.
-    const std::function<void(uint32_t)> walk = [&](uint32_t node) {
-      open.push_back(node);
-      const size_t own = lowest[node] = open.size();
-      for (const uint32_t next : edges[node]) {
-        if (lowest[next] == 0) walk(next);
-        lowest[node] = std::min(lowest[node], lowest[next]);
-      }
-      if (lowest[node] != own) return;
-      const std::span members = std::span(open).subspan(own - 1);
-      visit(members, members.size() > 1 || std::ranges::count(edges[node], node) != 0);
-      for (const uint32_t member : members) lowest[member] = SIZE_MAX;
-      open.resize(own - 1);
-    };
-    for (uint32_t node = 0; node < edges.size(); ++node)
-      if (lowest[node] == 0) walk(node);
-  }
-
-  void add_callees(std::span<const uint32_t> members, bool is_circle) {
-    Reach all = {.calls_itself = is_circle, .recurses = is_circle};
-    for (const uint32_t member : members) {
-      const auto add = [&](const Reach& more) {
-        all.size = std::min<uint64_t>(all.size + more.size, UINT32_MAX);
-        all.has_lists |= more.has_lists;
-        all.waits |= more.waits;
-        all.spawns |= more.spawns;
-        all.recurses |= more.recurses;
-        all.is_personal |= more.is_personal;
-      };
-      add(known_[member]);
-      for (const uint32_t callee : callees_[member]) add(known_[callee]);
-    }
-    for (const uint32_t member : members) {
-      all.reaches_itself = known_[member].reaches_itself;
-      known_[member] = all;
-    }
-  }
-
-  Edges callees_;  ///< With one entry for each Call.
-  std::vector<Reach> known_;
-  std::map<RoutineId, std::map<RoutineId, uint32_t>> calls_;
-};
 
 /// The place that a Reference stands for: a variable and steps from it. The steps' operands, and a shared
 /// Record that the variable holds, are passed as values.
@@ -225,7 +109,7 @@ class Unfolder {
 
   /// Whether all procedural actors can run one copy of it.
   [[nodiscard]] bool is_common(RoutineId id, const Making& making) const {
-    const Reach& reach = reaches_[id];
+    const Doings& reach = reaches_[id];
     const Routine& caller = source_[result_.actors[making.actor].source];
     return reach.has_lists && !reach.is_personal && !reach.recurses && !caller.is_combinational() &&
            caller.kind != Routine::Kind::Initializer;
@@ -346,7 +230,7 @@ class Unfolder::Copier {
     std::set<VariableId> outliving;
     for (const Instruction& step : routine.code) {
       if (step.code != Code::Call && step.code != Code::Spawn) continue;
-      const Reach& reach = u_.reaches_[static_cast<RoutineId>(step.n)];
+      const Doings& reach = u_.reaches_[static_cast<RoutineId>(step.n)];
       for (const Value operand : step.operands) {
         if (!is_place(routine[operand].code)) continue;
         passed.insert(root_of(routine, operand));
@@ -435,8 +319,8 @@ class Unfolder::Copier {
   bool may_wait(const Frame& frame, uint32_t at) {
     return std::any_of(&frame.routine.code[at], &frame.routine.code[frame.closers[at]],
                        [&](const Instruction& step) {
-                         if (step.code != Code::Call) return suspends(step.code);
-                         const Reach& reach = u_.reaches_[static_cast<RoutineId>(step.n)];
+                         if (step.code != Code::Call) return may_yield(step.code);
+                         const Doings& reach = u_.reaches_[static_cast<RoutineId>(step.n)];
                          return reach.waits || reach.recurses;
                        });
   }
@@ -470,7 +354,7 @@ class Unfolder::Copier {
 
   void loop(Frame& frame, uint32_t at) {
     for (const Instruction& step : std::span(frame.routine.code).subspan(at, frame.closers[at] - at)) {
-      if (step.code == Code::Call || suspends(step.code)) forget_shared();
+      if (step.code == Code::Call || may_yield(step.code)) forget_shared();
       if (step.code != Code::Store && step.code != Code::Declare) continue;
       const VariableId old = step.code == Code::Store ? root_of(frame.routine, step.operands[0])
                                                       : static_cast<VariableId>(step.n);
@@ -519,7 +403,7 @@ class Unfolder::Copier {
       default:
         if (const Value folded = fold(made); folded != Value::None) return folded;
     }
-    if (suspends(made.code)) {
+    if (may_yield(made.code)) {
       ++waits_;
       forget_shared();
     }
@@ -613,7 +497,7 @@ class Unfolder::Copier {
 
   Value call(Instruction& made) {
     const auto id = static_cast<RoutineId>(made.n);
-    const Reach& reach = u_.reaches_[id];
+    const Doings& reach = u_.reaches_[id];
     const uint64_t places = making_.calls->at(id);
     const bool is_small = (places == 1 && !u_.is_common(id, making_)) || reach.size <= 4 ||
                           reach.size * places <= (making_.is_logic ? 2000 : 200);
@@ -658,7 +542,7 @@ class Unfolder::Copier {
     for (uint32_t i = at + 1; i < code.size(); ++i) {
       const Instruction& step = code[i];
       spawns += step.code == Code::Spawn ? 1 : 0;
-      if (step.code == Code::If || step.code == Code::Block || step.code == Code::Loop) ++depth;
+      if (opens_region(step.code)) ++depth;
       if (step.code == Code::Exit && index_of(step.operands[0]) < at) return false;
       if (depth != least) {
         depth -= step.code == Code::End ? 1 : 0;
@@ -678,7 +562,7 @@ class Unfolder::Copier {
   }
 
   int64_t spawn(const Frame& frame, uint32_t at, Instruction& made) {
-    const Reach& reach = u_.reaches_[static_cast<RoutineId>(made.n)];
+    const Doings& reach = u_.reaches_[static_cast<RoutineId>(made.n)];
     // A deferred child has run, or never will, by the time its spawner runs again. But it may outlive that.
     const bool is_deferred_once =
         made.m == 2 && !reach.waits && !is_in_loop_ && u_.result_.actors[making_.actor].root == making_.actor;

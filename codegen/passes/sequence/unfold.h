@@ -1,6 +1,7 @@
 // The first step towards a sequence: each process gets its own copies of the routines that it calls.
 #pragma once
 #include "codegen/ir/program/builder.h"
+#include "codegen/passes/sequence/reaches.h"
 
 namespace verilane::program {
 
@@ -41,11 +42,5 @@ struct Unfolded {
 
 /// For each If, Else, Block and Loop, the Else or End that closes it.
 [[nodiscard]] std::vector<uint32_t> find_closers(const Routine& routine);
-
-/// Whether an instruction takes any time to run.
-[[nodiscard]] constexpr bool does_work(Code code) {
-  return code > Code::Text && !is_place(code) && code != Code::Block && code != Code::End &&
-         code != Code::Load && code != Code::Extract && code != Code::Extend && code != Code::Concat;
-}
 
 }  // namespace verilane::program

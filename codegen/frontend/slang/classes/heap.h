@@ -36,11 +36,6 @@ using Classes = std::vector<const ast::ClassType*>;
 [[nodiscard]] bool is_built_in(const ast::ClassType& type, std::string_view name);
 [[nodiscard]] bool holds_handles(const Program& program, Type type);
 
-/// Whether it runs to an End.
-[[nodiscard]] constexpr bool opens_region(Code code) {
-  return code == Code::If || code == Code::Block || code == Code::Loop;
-}
-
 /// Visits the place of each element of a List or Map, with its index or key.
 void for_each_element(Builder& b, Value place, const std::function<void(Value element, Value key)>& visit);
 /// Visits each handle that a place holds.

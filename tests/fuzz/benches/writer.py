@@ -260,24 +260,28 @@ class BenchWriter:
 
     # Items.
 
+    def resolved(self, name: str, declared: str, enable: str, first: str, second: str) -> str:
+        kind = self.dice.pick("wire", "wire", "wand", "wor", "tri0", "tri1")
+        strength = self.dice.pick("", "(weak0, weak1)", "(pull0, pull1)")
+        fitted = ""
+        # Icarus merges z and z into z, and drops the strength on wired logic and of a value that is cut.
+        if not self.has_races:
+            fitted = f"wire {declared}_b = {second}; "
+            first, second = f"~({first})", f"{name}_b"
+            strength = "" if kind in ("wand", "wor") else strength
+        drivers = f"assign {name} = {enable} ? {first} : 'z; assign {strength} {name} = {second};"
+        return f"{fitted}{kind} {declared}; {drivers}"
+
     def logic(self, name: str, width: int) -> str:
         dice, at = self.dice, Place()
         declared = f"[{width - 1}:0] {name}"
         first, second, third = (self.value(at) for _ in range(3))
         block = dice.pick("always @*", "always_comb") if self.has_races else "always_comb"
-        # Icarus takes a constant with an x for unknown, merges z and z into z, and may drop a strength.
-        resolved = (
-            (first, second, third) if self.has_races else (f"|({first})", f"~({second})", f"~({third})")
-        )
         return dice.call(
             (3, lambda: f"wire {declared} = {first};"),
             (2, lambda: f"wire {declared}; through #({width}) {name}_port({self.signal()}, {name});"),
             (2, lambda: f"logic {declared}; {block} if ({first}) {name} = {second}; else {name} = {third};"),
-            (2 * self.has_four_states, lambda: (
-                f"{dice.pick('wire', 'wire', 'wand', 'wor', 'tri0', 'tri1')} {declared};"
-                f" assign {name} = {resolved[0]} ? {resolved[1]} : 'z;"
-                f" assign {dice.pick('', '(weak0, weak1)', '(pull0, pull1)')} {name} = {resolved[2]};"
-            )),
+            (2 * self.has_four_states, lambda: self.resolved(name, declared, first, second, third)),
             (self.has_races, lambda: dice.pick(
                 f"wire {declared}; assign #{dice.pick(1, 2)} {name} = {first};",
                 f"logic {declared}; always @* if ({first}) {name} = {second};",

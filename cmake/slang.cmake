@@ -14,23 +14,12 @@ else()
   file(RELATIVE_PATH prefix_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX})
 endif()
 
-function(install_slang)
-  find_program(python NAMES ${Python_EXECUTABLE} python3 NO_CACHE)
-  message(NOTICE "Installing slang ${slang_version} into ${VERILANE_SLANG}")
-  execute_process(COMMAND ${python} ${PROJECT_SOURCE_DIR}/cmake/conda_install.py ${VERILANE_SLANG}
-                          slang-verilog=${slang_version} libboost-headers
-                  RESULT_VARIABLE failed)
-  string(CONCAT complaint "slang could not be installed from conda-forge. That takes a network, and a python3 "
-                          "with its venv module.")
-  if(failed AND SKBUILD)
-    message(FATAL_ERROR "${complaint}")
-  elseif(failed)
-    message(WARNING "${complaint} This build will read only .vlane files.")
-  endif()
-endfunction()
-
 if(NOT EXISTS ${slang_library} AND NOT VERILANE_FLAGSHIP)
-  install_slang()
+  verilane_conda_install(slang_failed ${VERILANE_SLANG} slang-verilog=${slang_version} libboost-headers)
+  if(slang_failed)
+    message(WARNING "slang could not be installed from conda-forge. That takes a network, and a python3 with its "
+                    "venv module. This build will read only .vlane files.")
+  endif()
 endif()
 if(EXISTS ${slang_library})
   set(VERILANE_FRONT_END ON)
@@ -65,6 +54,7 @@ function(verilane_front_end)
 
   if(SKBUILD)
     set(place DESTINATION verilane/${front_end_folder} COMPONENT python)
+    set_property(TARGET verilane-frontend APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../lib)
   else()
     set(place DESTINATION ${front_end_folder} COMPONENT runtime)
   endif()

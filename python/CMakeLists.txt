@@ -7,7 +7,12 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS bindings.cpp)
 target_link_libraries(_native PRIVATE verilane_interface)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)  # Other modules may carry a CUDA runtime too.
 
-install(TARGETS _native LIBRARY DESTINATION verilane COMPONENT python)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS _native RUNTIME_DEPENDENCY_SET linked LIBRARY DESTINATION verilane COMPONENT python)
+verilane_carry_libraries(linked)
+if(SKBUILD)
+  set_target_properties(verilane PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+endif()
 install(TARGETS verilane RUNTIME DESTINATION verilane/bin COMPONENT python)
 
 # Edalize is a namespace package, and finds a tool by the name of its module.

@@ -1,5 +1,7 @@
 import doctest
 import pickle
+import re
+import subprocess
 from importlib import metadata, resources
 
 import numpy as np
@@ -107,3 +109,13 @@ def test_the_manuals_examples_run(root, monkeypatch):
     monkeypatch.chdir(root)
     failed, tried = doctest.testfile(str(root / "docs/api.md"), module_relative=False)
     assert failed == 0 and tried > 0
+
+
+def test_the_package_carries_the_libraries_that_a_bare_machine_lacks():
+    package = resources.files("verilane")
+    programs = [package / "bin/verilane", package / "libexec/verilane/verilane-frontend"]
+    for file in [*programs, verilane._native.__file__]:
+        linked = subprocess.run(["ldd", file], capture_output=True, text=True, check=True).stdout
+        paths = re.findall(r"lib(?:fmt|zip)\.so\S* => (.*)", linked)
+        assert paths
+        assert all(path.startswith(str(package)) for path in paths), linked

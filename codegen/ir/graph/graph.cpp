@@ -15,8 +15,8 @@ std::string_view op_name(Op op) {
 }
 
 std::span<const Signal> Graph::outputs_with(Effect effect) const {
-  const auto [first, end] = std::ranges::equal_range(outputs, effect, {}, &Signal::effect);
-  return {first, end};
+  return {std::ranges::lower_bound(outputs, effect, {}, &Signal::effect),
+          std::ranges::upper_bound(outputs, effect, {}, &Signal::effect)};
 }
 
 std::vector<std::string> scope_prefixes(std::span<const NamedScope> scopes) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -244,7 +243,8 @@ class Round {
 
     for (const Cycle* cycle : part.cycles) demand_if_possible(cycle->is_new);
     bool keeps_all = true;
-    for (const Rule* rule : part.rules | std::views::reverse) {
+    for (size_t i = part.rules.size(); i-- > 0;) {
+      const Rule* rule = part.rules[i];
       if (!rule->is_soft || demand_if_possible(rule->holds)) continue;
       keeps_all = false;
       std::erase(weighted, rule);

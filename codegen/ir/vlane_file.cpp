@@ -34,7 +34,7 @@ std::string percent_encoded(std::string_view bytes) {
     if (c > ' ' && c < 0x7f && c != '%') {
       word += static_cast<char>(c);
     } else {
-      fmt::format_to(std::back_inserter(word), "%{:02x}", c);
+      word += fmt::format("%{:02x}", c);
     }
   return word + "'";
 }

@@ -53,7 +53,7 @@ std::vector<SimTest> read_tests(const fs::path& path) {
     if (words[0].empty() || words[0].starts_with('+') || words[0].find('=') != std::string::npos)
       throw fault(words[0], "is no name for a test");
     if (!names.insert(words[0]).second) throw fault(words[0], "is the name of an earlier test");
-    SimTest& test = tests.emplace_back(words[0]);
+    SimTest& test = tests.emplace_back(SimTest{words[0]});
     for (const std::string& word : std::span(words).subspan(1)) {
       if (!word.starts_with('+')) throw fault(word, "is no plusarg");
       test.plusargs.push_back(word.substr(1));

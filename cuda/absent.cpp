@@ -15,6 +15,7 @@ Error absent() {
 std::vector<GpuInfo> find_gpus() { throw absent(); }
 GpuInfo find_gpu(const EngineOptions& /*options*/) { throw absent(); }
 fs::path find_nvrtc() { throw absent(); }
+void require_nvrtc(int /*architecture*/) { throw absent(); }
 std::optional<Toolchain> toolchain(int /*architecture*/) { return std::nullopt; }
 void use_device(int /*index*/) { throw absent(); }
 std::unique_ptr<Processor> make_processor(const EngineOptions& /*options*/) { throw absent(); }

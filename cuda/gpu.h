@@ -23,6 +23,9 @@ struct GpuInfo {
 /// The library that compiles kernels, or the same error.
 [[nodiscard]] fs::path find_nvrtc();
 
+/// Loads that library, which is slow, and throws the same error unless it can compile for the architecture.
+void require_nvrtc(int architecture);
+
 /// Compiles kernels to cubins, or to PTX for a GPU that is too new for it, with NVRTC, which needs no GPU.
 /// Empty if NVRTC is absent.
 [[nodiscard]] std::optional<Toolchain> toolchain(int architecture);

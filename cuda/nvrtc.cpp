@@ -70,7 +70,7 @@ SharedLibrary load_nvrtc() {
     }
   }
   throw environment_error(
-      "no-gpu", "NVRTC was not found: " + cause,
+      "no-gpu", "NVRTC could not be loaded: " + cause,
       "install the CUDA toolkit, set VERILANE_NVRTC to its library, or choose a CPU back end");
 }
 
@@ -131,6 +131,8 @@ fs::path find_nvrtc() {
   // Loading it takes longer than many runs do.
   return fs::exists(library_file()) ? library_file() : nvrtc().path();
 }
+
+void require_nvrtc(int architecture) { std::ignore = nearest_architecture(architecture); }
 
 Toolchain nvrtc_toolchain(int architecture) {
   const auto identify = [](Digest& key) {

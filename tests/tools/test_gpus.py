@@ -40,7 +40,8 @@ class Gpus(UserCase):
             ({"GPU": "61"}, "compute capability 6.1"),
             ({"DRIVER": "10020"}, "the driver is for CUDA 10.2"),
             ({"BUSY": "1"}, "busy"),
-            ({"VERILANE_NVRTC": "absent.so"}, "NVRTC was not found"),
+            ({"VERILANE_NVRTC": "absent.so"}, "NVRTC could not be loaded"),
+            ({"VERILANE_NVRTC": str(self.folder / "top.v")}, "NVRTC could not be loaded"),
         ):
             self.assertRegex(self.on(machine, "doctor").stdout, f"cuda +no: .*{reason}")
             self.assertNotIn("cuda", self.on(machine | absent, "check", *JOB).stdout)

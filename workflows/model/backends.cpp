@@ -112,7 +112,10 @@ std::optional<Diagnostic> why_unavailable(BackendKind kind) {
 std::optional<Diagnostic> why_unusable(BackendKind kind, const EngineOptions& options) {
   try {
     require_available(kind);
-    if (kind == BackendKind::Cuda) std::ignore = cuda::make_processor(options);
+    if (kind == BackendKind::Cuda) {
+      std::ignore = cuda::make_processor(options);
+      cuda::require_nvrtc(cuda::find_gpu(options).architecture);
+    }
     return std::nullopt;
   } catch (const Error& error) {
     return error.diagnostic();

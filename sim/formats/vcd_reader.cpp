@@ -147,7 +147,7 @@ class VcdReader {
             {Severity::Warning, "vcd-bit-order", scanner_.file(),
              fmt::format("the bits of '{}' come lowest index first, which is taken for the lowest bit", name),
              "", "if the port's range ascends, as [0:7] does, record it as one vector"});
-      Wire& wire = wires_.emplace_back(signal.pieces, Bits(size_t{3} * width), Bits(size_t{3} * width));
+      Wire& wire = wires_.emplace_back(Wire{signal.pieces, Bits(size_t{3} * width), Bits(size_t{3} * width)});
       for (size_t end = width; const VcdPiece& piece : signal.pieces) {
         std::vector<WirePart>& parts = parts_[piece.code];
         parts.push_back({&wire, end -= piece.width, piece.width});
@@ -171,8 +171,8 @@ class VcdReader {
 
   /// Whether the design gives the outputs that were recorded, in the first rows.
   [[nodiscard]] bool explains_outputs(const EdgeReading& reading) const {
-    if (!target_.start_design || start_.cycle != 0) return false;
-    const CycleRunner run_cycle = target_.start_design(reading.sample);
+    if (!start_.start_design) return false;
+    const CycleRunner run_cycle = start_.start_design(reading.sample);
     for (size_t row = 0; row < reading.early_inputs.size(); ++row) {
       const std::vector<Bits> given = run_cycle(reading.early_inputs[row]);
       for (size_t i = 0; i < outputs_.size(); ++i)

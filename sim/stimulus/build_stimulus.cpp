@@ -133,8 +133,9 @@ class StimulusBuilder {
   Stimulus build() {
     if (options_.lanes) lanes_.state(*options_.lanes, fmt::format("--lanes {}", *options_.lanes));
     const std::vector<std::optional<Drive>> generated = generated_drives();
-    for (const std::string& option : options_.phases) add_phase(option);
     for (const std::string& option : options_.loads) add_load(option);
+    if (target_.start_design) end_.start_design = [this](SamplePoint sample) { return start_design(sample); };
+    for (const std::string& option : options_.phases) add_phase(option);
     choose_lanes();
     if (options_.init_random) stimulus_.init_seed = options_.seed;
 
@@ -180,6 +181,15 @@ class StimulusBuilder {
     return Random{random_key(options_.seed, input.name), shape.value_or(uniform)};
   }
 
+  [[nodiscard]] CycleRunner start_design(SamplePoint sample) const {
+    return [this, run_cycle = target_.start_design(sample, stimulus_),
+            cycle = uint64_t{0}](std::vector<Bits> inputs) mutable {
+      for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = pinned_value(i, cycle).value_or(inputs[i]);
+      ++cycle;
+      return run_cycle(inputs);
+    };
+  }
+
   void add_phase(const std::string& option) {
     Phase phase = read_phase(option, target_, end_, options_);
     if (phase.lanes) lanes_.state(*phase.lanes, option);
@@ -188,6 +198,7 @@ class StimulusBuilder {
       if (rules_[i].hold) phase.columns[i] = nullptr;
     phases_.emplace_back(end_, phase);
     end_.cycle += phase.rows;
+    end_.start_design = nullptr;
     if (end_.cycle > kMaxCycles) throw too_many_cycles(option);
     for (size_t i = 0; i < rules_.size(); ++i)
       if (phase.columns[i] && !in_reset(i, end_.cycle - 1)) end_.kept[i] = {phase.columns[i], phase.rows - 1};
@@ -245,6 +256,11 @@ class StimulusBuilder {
     return reset && cycle < reset->cycles;
   }
 
+  [[nodiscard]] std::optional<Bits> pinned_value(size_t input, uint64_t cycle) const {
+    const InputRule& rule = rules_[input];
+    return in_reset(input, cycle) ? Bits(target_.inputs[input].width, rule.reset->level ? 1 : 0) : rule.hold;
+  }
+
   static std::vector<Drive> kept_drives(const std::vector<KeptValue>& kept) {
     std::vector<Drive> drives;
     drives.reserve(kept.size());
@@ -266,10 +282,8 @@ class StimulusBuilder {
     for (uint64_t cycle = first; cycle < end; cycle = stimulus_.cycles()) {
       Segment segment{cycle, *cuts.upper_bound(cycle) - cycle, others, cycle >= record_from};
       for (size_t i = 0; i < rules_.size(); ++i) {
-        if (rules_[i].hold)
-          segment.drives[i] = Held{*rules_[i].hold};
-        else if (in_reset(i, cycle))
-          segment.drives[i] = Held{Bits(target_.inputs[i].width, rules_[i].reset->level ? 1 : 0)};
+        if (const std::optional<Bits> pinned = pinned_value(i, cycle))
+          segment.drives[i] = Held{*pinned};
         else if (columns[i])
           segment.drives[i] = simplest_drive(columns[i], cycle - first, segment.cycles);
       }

@@ -52,6 +52,8 @@ struct PhaseStart {
   uint64_t cycle = 0;
   std::vector<KeptValue> kept;  ///< One for each input.
   std::vector<bool> pinned;     ///< Likewise: whether `--hold` or `--reset` gives it a value.
+  /// The design with its images loaded and those inputs overridden. Null unless the phase begins the run.
+  std::function<CycleRunner(SamplePoint)> start_design;
 };
 
 }  // namespace verilane

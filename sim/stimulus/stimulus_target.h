@@ -8,6 +8,8 @@
 
 namespace verilane {
 
+struct Stimulus;
+
 /// Runs one cycle of a design, from its inputs to its outputs.
 using CycleRunner = std::function<std::vector<Bits>(const std::vector<Bits>&)>;
 
@@ -18,8 +20,8 @@ struct StimulusTarget {
   std::vector<DrivenClock> clocks;
   std::span<const Memory> memories;
   bool has_four_states = false;
-  /// Gives the design as it starts, to settle what a recording of it leaves open. It may be null.
-  std::function<CycleRunner(SamplePoint)> start_design;
+  /// Gives the design as a stimulus starts it, to settle what a recording of it leaves open. It may be null.
+  std::function<CycleRunner(SamplePoint, const Stimulus&)> start_design;
 };
 
 struct Port {

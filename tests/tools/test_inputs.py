@@ -48,6 +48,18 @@ class Harness(UserCase):
         self.assertEqual(self.replay(waves, "--vcd-inputs", "new"), (self.SUMS, []))
         self.assertEqual(self.replay(waves, "--vcd-inputs", "old"), (self.LATE, []))
 
+    def test_the_trial_has_the_loaded_images_and_the_held_inputs(self):
+        design = self.write(
+            "scaled.v",
+            """module acc(input clk, input en, input go, input [7:0] d, output reg [7:0] q = 0);
+              reg [7:0] m[0:1];
+              always @(posedge clk) if (en && go) q <= q + d * m[en];
+            endmodule""",
+        )
+        options = ["--hold", "go=1", "--load", f"m={self.write('m.hex', '0 1')}"]
+        done = self.verilane("run", design, "--stimulus", DATA / "same-edge.vcd", *options)
+        self.assertEqual(tuple(column(done)), self.SUMS)
+
     def test_a_harness_may_name_its_model(self):
         self.assertEqual(self.replay(self.recorded(self.SUMS).replace("TOP", "dut")), (self.SUMS, ["note"]))
 

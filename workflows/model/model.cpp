@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/ir/graph/interpreter.h"
+#include "engine/initial_state.h"
 #include "workflows/model/signals.h"
 
 namespace verilane {
@@ -58,14 +59,12 @@ std::pair<Signal, Signal> join_endings(Graph& graph, std::span<const Ending> end
           {"$stop", 1, false, stop, Effect::Stop}};
 }
 
-std::function<CycleRunner(SamplePoint)> starter_of(const Design& design,
-                                                   const std::vector<DrivenClock>& clocks) {
-  return [design, clocks](SamplePoint sample) -> CycleRunner {
+auto starter_of(const Design& design, const std::vector<DrivenClock>& clocks) {
+  return [design, clocks](SamplePoint sample, const Stimulus& stimulus) -> CycleRunner {
     PassLog log;
     const auto graph = std::make_shared<Graph>(to_cycle_graph(design.netlist(), {clocks, sample}, log));
-    return [graph, interpreter = std::make_shared<Interpreter>(*graph)](const std::vector<Bits>& inputs) {
-      return interpreter->step(inputs);
-    };
+    const auto interpreter = std::make_shared<Interpreter>(*graph, initial_state(*graph, stimulus, 0));
+    return [graph, interpreter](const std::vector<Bits>& inputs) { return interpreter->step(inputs); };
   };
 }
 

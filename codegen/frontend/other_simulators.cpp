@@ -35,7 +35,7 @@ constexpr std::string_view kIdleFlags =
     "Winfloop "
     "Wsensitivity-* Wfloating-nets tvvp Ttyp bbox-sys bbox-unsup";
 constexpr std::string_view kIdleWithValue =
-    "Mdir o prefix mod-prefix l2-name main-top-name make MAKEFLAGS compiler compiler-include FI "
+    "Mdir o N prefix mod-prefix l2-name main-top-name make MAKEFLAGS compiler compiler-include FI "
     "build-dep-bin "
     "build-jobs verilate-jobs threads threads-dpi threads-max-mtasks trace-threads trace-depth "
     "trace-max-array "

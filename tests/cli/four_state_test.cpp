@@ -160,6 +160,38 @@ TEST_CASE("constants with an x give what variables would") {
   CHECK(bench.verilane("sim tb.sv --four-state").out == "01x0\n6.0 0.0\n");
 }
 
+TEST_CASE("a parameter's match that its known bits rule out is refused, and any other is right") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("tb.sv", R"(module tb; localparam P = `MATCH; initial $display("%b", P); endmodule)");
+  const auto sim = [&](const std::string& match) {
+    bench.write("match.vh", "`define MATCH " + match);
+    return bench.verilane("sim match.vh tb.sv --four-state");
+  };
+  CHECK(sim("4'b1x00 !=? 4'b00?0").refusal() == "2 unsupported");
+  CHECK(sim("4'b1x00 inside {4'b000?, 4'b0?1?}").refusal() == "2 unsupported");
+  CHECK(sim("4'b1x00 inside {4'b000?, 4'b100?}").out == "x\n");
+  CHECK(sim("4'b1x00 ==? 4'b1?00").out == "1\n");
+}
+
+TEST_CASE("a scan of unknown text, or by an unknown format, assigns nothing and gives -1") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("tb.sv", R"(module tb;
+    reg [15:0] text = {"7", 8'h3x}, format = "%d";
+    int value = 5;
+    initial begin
+      $write("%0d %0d ", $sscanf(text, format, value), $sscanf("12", 'bx, value));
+      $write("%0d ", value);
+      text = "34";
+      $write("%0d ", $sscanf(text, format, value));
+      $display("%0d", value);
+    end
+  endmodule)");
+  CHECK(bench.verilane("sim tb.sv --four-state").out == "-1 -1 5 1 34\n");
+  CHECK(bench.verilane("sim tb.sv").err.find("--four-state") == std::string::npos);
+}
+
 TEST_CASE("a bench's waveform has x and z, even where no verdict needs them") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

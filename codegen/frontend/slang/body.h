@@ -298,6 +298,7 @@ class Body {
 
   // file_tasks.cpp
   std::optional<Value> file_task(const ast::CallExpression& call);
+  Value scan(Arguments arguments, bool reads_file);
   Value scan_format(Arguments arguments);
   Value assign_tokens(Value tokens, Arguments outputs);
   void assign_token(Value token, const ast::Expression& output);

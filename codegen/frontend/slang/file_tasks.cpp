@@ -65,13 +65,7 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
     b_.when(b_.any(length), [&] { write_output(*arguments[0], line, text_type); });
     return length;
   }
-  if (name == "$fscanf" || name == "$sscanf") {
-    const Value input = name == "$fscanf" ? int_of(*arguments[0]) : string_of(*arguments[0]);
-    const Value tokens =
-        b_.add(name == "$fscanf" ? Code::ScanFile : Code::Scan, design_.tables().list_of(Type::string()),
-               {input, scan_format(arguments.subspan(1))});
-    return assign_tokens(spill(tokens), arguments.subspan(2));
-  }
+  if (name == "$fscanf" || name == "$sscanf") return scan(arguments, name == "$fscanf");
   if (name == "$fread") return read_bytes(arguments);
 
   if (name == "$readmemh" || name == "$readmemb") {
@@ -90,7 +84,24 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
   return Value::None;
 }
 
-/// Gives how many were assigned, or -1 if the input had ended.
+/// A text or format with unknown bits gives -1 (IEEE 1800, 21.3.4.3).
+Value Body::scan(Arguments arguments, bool reads_file) {
+  Value is_known = b_.constant(1, 1);
+  for (const ast::Expression* text : arguments.first(2).subspan(reads_file ? 1 : 0)) {
+    if (!text->type->isIntegral() || !text->type->isFourState() || traits_of(*text).has_effects) continue;
+    const Value bits = value(*text);
+    is_known = b_.binary(Code::And, is_known, known(b_.binary(Code::Eq, bits, bits)));
+  }
+  const Value count = only_if(is_known, kInt, [&] {
+    const Value input = reads_file ? int_of(*arguments[0]) : string_of(*arguments[0]);
+    const Value tokens =
+        b_.add(reads_file ? Code::ScanFile : Code::Scan, design_.tables().list_of(Type::string()),
+               {input, scan_format(arguments.subspan(1))});
+    return assign_tokens(spill(tokens), arguments.subspan(2));
+  });
+  return b_.mux(is_known, count, b_.integer(-1));
+}
+
 /// From the format and the variables after it. `%u` and `%z` are given their variable's width.
 Value Body::scan_format(Arguments arguments) {
   if (!traits_of(*arguments[0]).is_constant) return string_of(*arguments[0]);
@@ -105,6 +116,7 @@ Value Body::scan_format(Arguments arguments) {
   return b_.text(text);
 }
 
+/// Gives how many were assigned, or -1 if the input had ended.
 Value Body::assign_tokens(Value tokens, Arguments outputs) {
   const auto token = [&](size_t i) {
     return b_.load(b_.add(Code::Element, Type::string(), {tokens, b_.constant(32, i)}));

@@ -5,10 +5,47 @@
 #include "codegen/frontend/slang/design.h"
 
 namespace verilane::lowering {
+namespace {
+
+/// Whether an unknown value is matched with patterns that its known bits all rule out. slang may give x.
+bool is_ruled_out(const ast::Expression& subject, std::span<const ast::Expression* const> patterns,
+                  ast::EvalContext& context) {
+  const slang::ConstantValue value = subject.eval(context);
+  if (!value.isInteger() || !value.hasUnknown()) return false;
+  return std::ranges::all_of(patterns, [&](const ast::Expression* each) {
+    const slang::ConstantValue pattern = each->eval(context);
+    return pattern.isInteger() && (value.integer() ^ pattern.integer()).countOnes() != 0;
+  });
+}
+
+/// The first match in a parameter's value that slang takes for x, though it is decided; or null.
+const ast::Expression* misjudged_match(const ast::ParameterSymbol& parameter) {
+  ast::EvalContext context(parameter);
+  const ast::Expression* found = nullptr;
+  const auto check = [&](const auto& match, std::span<const ast::Expression* const> patterns) {
+    if (found == nullptr && is_ruled_out(match.left(), patterns, context) && match.eval(context).hasUnknown())
+      found = &match;
+  };
+  parameter.getInitializer()->visit(ast::makeVisitor(
+      [&](auto& visitor, const ast::BinaryExpression& match) {
+        if (match.op == ast::BinaryOperator::WildcardEquality ||
+            match.op == ast::BinaryOperator::WildcardInequality)
+          check(match, std::array{&match.right()});
+        visitor.visitDefault(match);
+      },
+      [&](auto& visitor, const ast::InsideExpression& match) {
+        check(match, match.rangeList());
+        visitor.visitDefault(match);
+      }));
+  return found;
+}
+
+}  // namespace
 
 struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | ast::VisitFlags::Expressions> {
   Repairs& repairs;
   std::vector<const ast::Expression*> too_late;
+  std::vector<const ast::ParameterSymbol*> parameters;
   const ast::Scope* scope_in_hand = nullptr;
   bool has_given_up = false;
 
@@ -53,8 +90,10 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
       if (function != nullptr && function->subroutineKind == ast::SubroutineKind::Function)
         function->getBody().visit(*this);
       if (const auto* parameter = member.as_if<ast::ParameterSymbol>();
-          parameter != nullptr && parameter->getInitializer() != nullptr)
+          parameter != nullptr && parameter->getInitializer() != nullptr) {
         parameter->getInitializer()->visit(*this);
+        parameters.push_back(parameter);
+      }
       if (const auto* package = member.as_if<ast::PackageSymbol>()) mend(*package);
       if (const auto* group = member.as_if<ast::CovergroupType>()) bind_expressions(group->getBody());
       if (const auto* type = member.as_if<ast::ClassType>())
@@ -80,13 +119,20 @@ void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagn
   Mender mender(*this);
   for (const ast::CompilationUnitSymbol* unit : compilation.getRoot().compilationUnits) mender.mend(*unit);
   for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) mender.mend(top->body);
-  for (const ast::Expression* late : mender.too_late) {
-    Diagnostic& made = diagnostics.emplace_back(diagnostic_at(
-        *compilation.getSourceManager(), late->sourceRange.start(), Severity::Error, "unsupported",
-        "index keys for a descending array are not supported in a parameter that a generate construct "
-        "depends on"));
-    made.help = "list the elements in order";
-  }
+  const auto refuse = [&](const ast::Expression& where, const char* message, const char* help) {
+    diagnostics.push_back(diagnostic_at(*compilation.getSourceManager(), where.sourceRange.start(),
+                                        Severity::Error, "unsupported", message));
+    diagnostics.back().help = help;
+  };
+  for (const ast::Expression* late : mender.too_late)
+    refuse(*late,
+           "index keys for a descending array are not supported in a parameter that a generate construct "
+           "depends on",
+           "list the elements in order");
+  for (const ast::ParameterSymbol* parameter : mender.parameters)
+    if (const ast::Expression* match = misjudged_match(*parameter))
+      refuse(*match, "in a parameter, a wildcard match of a value with x or z bits is not supported",
+             "compare its known bits with ==");
 }
 
 bool Repairs::mend(const ast::StructuredAssignmentPatternExpression& pattern, const ast::Scope& scope) {

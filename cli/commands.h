@@ -15,18 +15,11 @@ class Invocation {
   Arguments arguments;
   Terminal terminal;
 
-  /// Refuses those that were probably meant as part of the design.
-  void check_result_names();
-
   /// Opens the report first, so that a bad path fails before any work. Shows the design's warnings.
   [[nodiscard]] Design open_design();
   [[nodiscard]] Testbench open_testbench();
   /// Empty if there is a stimulus, or the design needs one.
   [[nodiscard]] std::optional<Testbench> open_any_testbench();
-
-  /// Refuses a result that would replace one of those files, or another result.
-  void protect(const std::vector<fs::path>& inputs);
-  void protect(const Design& design);
 
   /// If this is a shard, claims its results' names for the job that `facts` describes.
   void claim_results(const std::function<std::vector<Setting>()>& facts, bool prints_rows = false);

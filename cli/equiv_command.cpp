@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/result_paths.h"
 #include "codegen/frontend/design_arguments.h"
 #include "workflows/shards/job_facts.h"
 
@@ -67,7 +68,7 @@ Status equiv_command(Invocation& call) {
       if (input.is_marked) unknown.push_back(input.name);
     second = second.in_four_states(std::move(unknown), arguments.setup.engine.cache);
   }
-  call.protect(second);
+  protect_inputs(call.arguments, second);
   call.claim_results([&] { return job_facts(first, second, arguments.setup, arguments.equiv); });
   for (const Diagnostic& warning : second.warnings()) call.terminal.note(warning);
   const EquivResult result = compare_designs(first, second, arguments.setup, arguments.equiv, call.terminal);

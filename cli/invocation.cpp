@@ -1,58 +1,14 @@
 #include <fmt/core.h>
 
-#include <array>
-#include <set>
-
 #include "cli/command_line.h"
 #include "cli/commands.h"
-#include "codegen/elaborate/elaborate.h"
-#include "codegen/frontend/design_arguments.h"
+#include "cli/result_paths.h"
 #include "cuda/gpu.h"
 #include "sim/stimulus/build_stimulus.h"
-#include "sim/stimulus/stimulus_files.h"
-#include "support/text.h"
 #include "workflows/faults/bench_sites.h"
 
 namespace verilane::cli {
 namespace {
-
-struct ResultPath {
-  fs::path* path;
-  ResultKind kind = ResultKind::Other;
-};
-
-/// Those that were given.
-std::vector<ResultPath> result_paths(Arguments& arguments) {
-  const std::vector<CommandSyntax> syntaxes = all_syntaxes(arguments);
-  std::vector<ResultPath> results;
-  for (const OptionGroup& group :
-       std::ranges::find(syntaxes, arguments.words[0], &CommandSyntax::name)->groups)
-    for (const Option& option : group.options)
-      for (fs::path& path : option.results ? option.results() : std::span<fs::path>()) {
-        const bool is_npz = option.result_kind == ResultKind::Rows && names_npz(path);
-        results.push_back({&path, is_npz ? ResultKind::Arrays : option.result_kind});
-      }
-  std::ranges::stable_sort(results, {}, &ResultPath::kind);
-  return results;
-}
-
-/// An option whose value was forgotten takes the next word, which the design then lacks.
-void refuse_borrowed_name(const fs::path& result) {
-  constexpr std::array kInputEndings = {".v",   ".sv",   ".vh",  ".svh", ".vl",  ".vlane", ".vlt",
-                                        ".vhd", ".f",    ".vc",  ".scr", ".c",   ".cc",    ".cpp",
-                                        ".h",   ".hex",  ".mem", ".elf", ".vg",  ".vp",    ".svp",
-                                        ".svi", ".vlib", ".inc", ".cxx", ".core"};
-  const std::string& name = result.native();
-  std::error_code ignored;
-  if (name.size() > 1 && (name[0] == '-' || name[0] == '+'))
-    throw input_error("conflicting-options", name,
-                      "this looks like an option, but stands for a result's name",
-                      fmt::format("name the result first or, if this is its name, write ./{}", name));
-  if (std::ranges::count(kInputEndings, to_lower(result.extension().string())) != 0 &&
-      fs::is_regular_file(result, ignored))
-    throw input_error("conflicting-options", name, "a result would replace this source",
-                      "put the result's own name after its option");
-}
 
 /// The file that standard output was sent to, if it has nothing else in it.
 std::optional<fs::path> redirected_output() {
@@ -64,10 +20,6 @@ std::optional<fs::path> redirected_output() {
 }
 
 }  // namespace
-
-void Invocation::check_result_names() {
-  for (const auto& [path, kind] : result_paths(arguments)) refuse_borrowed_name(*path);
-}
 
 void Invocation::begin_opening() {
   if (arguments.design.empty())
@@ -111,16 +63,7 @@ std::optional<Testbench> Invocation::open_any_testbench() {
 }
 
 void Invocation::adopt(Testbench& bench) {
-  std::vector<fs::path> inputs = read_design_arguments(arguments.design).lists;
-  inputs.insert(inputs.end(), arguments.design.begin(), arguments.design.end());
-  inputs.push_back(arguments.sim.tests);
-  inputs.insert(inputs.end(), bench.foreign.files.begin(), bench.foreign.files.end());
-  if (const size_t equals = arguments.sim.map.find('='); equals != std::string::npos)
-    std::ranges::copy(files_matching(arguments.sim.map.substr(equals + 1), "--map"),
-                      std::back_inserter(inputs));
-  for (const SourceFile& file : bench.files_read) inputs.push_back(file.path);
-  for (const auto& [name, where] : named_images(bench.program)) inputs.emplace_back(name);
-  protect(inputs);
+  protect_inputs(arguments, bench);
   for (const Diagnostic& warning : bench.warnings) terminal.note(warning);
   arguments.sim.backend = arguments.setup.backend;
   arguments.sim.engine = arguments.setup.engine;
@@ -141,34 +84,9 @@ Design Invocation::open_design() {
         design.in_four_states(unknown_inputs(arguments.setup.stimulus, target), arguments.setup.engine.cache);
   }
   elaborate_seconds_ = watch.seconds();
-  protect(design);
+  protect_inputs(arguments, design);
   for (const Diagnostic& warning : design.warnings()) terminal.note(warning);
   return design;
-}
-
-void Invocation::protect(const std::vector<fs::path>& inputs) {
-  std::error_code ignored;
-  const auto real = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  std::set<fs::path> taken;
-  for (const fs::path& path : inputs) taken.insert(real(path));
-  for (const fs::path& path : {arguments.run.coverage.exclusions, arguments.sim.coverage.exclusions})
-    taken.insert(real(path));
-  for (const auto& [path, kind] : result_paths(arguments))
-    if (!fs::is_other(*path, ignored) && !taken.insert(real(*path)).second)
-      throw input_error("conflicting-options", path->string(), "this command also reads or writes that file",
-                        "give each result a file of its own");
-}
-
-void Invocation::protect(const Design& design) {
-  if (result_paths(arguments).empty()) return;
-  std::vector<fs::path> inputs = stimulus_files(arguments.setup.stimulus);
-  for (const auto* words : {&arguments.design, &arguments.against.files})
-    inputs.insert(inputs.end(), words->begin(), words->end());
-  std::ranges::copy(read_design_arguments(arguments.design).lists, std::back_inserter(inputs));
-  for (const SourceFile& file : design.files_read()) inputs.push_back(file.path);
-  protect(inputs);
 }
 
 void Invocation::become_shard() {

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/result_paths.h"
 #include "codegen/frontend/design_arguments.h"
 #include "codegen/frontend/exchange.h"
 #include "support/program.h"
@@ -47,7 +48,7 @@ Status dispatch(Invocation& call) {
   const std::optional<ParsedCommand> parsed = parse_options(syntaxes, call.arguments.words);
   if (!parsed) return Status::Success;
   call.arguments.design = parsed->design;
-  call.check_result_names();
+  check_result_names(call.arguments);
   return commands.at(syntaxes[parsed->index].name)(call);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/result_paths.h"
 #include "workflows/shards/merge.h"
 
 namespace verilane::cli {
@@ -65,7 +66,7 @@ Status merge_runs(Invocation& call) {
   RunOptions& run = arguments.run;
   if (!run.summary.empty() || !run.junit.empty() || !arguments.report.empty())
     throw input_error("conflicting-options", "", "coverage files with no shard records give only coverage");
-  call.protect({arguments.design.begin(), arguments.design.end()});
+  protect_inputs(call.arguments, {arguments.design.begin(), arguments.design.end()});
   if (!run.rows.empty()) run.coverage.files.push_back(run.rows);
   Coverage coverage = read_coverage_data(arguments.design);
   prepare_merged(coverage, run.coverage);
@@ -86,7 +87,7 @@ Status merge_command(Invocation& call) {
   for (const GatheredShard& shard : set.shards())
     for (const ResultFile& file : shard.files)
       inputs.insert(inputs.end(), {file.path, file.path + std::string(kRecordEnding)});
-  call.protect(inputs);
+  protect_inputs(call.arguments, inputs);
   redirect_out(arguments, set.shards()[0]);
 
   std::optional<OutputFile> report;

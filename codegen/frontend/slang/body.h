@@ -289,6 +289,7 @@ class Body {
   // printing.cpp
   std::optional<Value> print_task(const ast::CallExpression& call);
   Value format(std::string_view text, const std::vector<Value>& operands, const std::string& letters);
+  bool is_spelled_out(const ast::Expression& expression);
   Value message(Arguments arguments, char radix, std::string_view ending, bool starts_with_format = false);
   void add_argument(Message& message, const std::string& specifier, const ast::Expression& argument);
   Arguments add_format(Message& message, std::string_view text, Arguments arguments);

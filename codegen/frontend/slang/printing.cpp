@@ -116,14 +116,36 @@ Arguments Body::add_format(Message& message, std::string_view text, Arguments ar
   return arguments;
 }
 
+/// Whether it is a string literal or, as Icarus also takes for text, a constant that only joins or chooses
+/// among such. Whatever else is computed from one is a number, though slang calls it an implicit string.
+bool Body::is_spelled_out(const ast::Expression& expression) {
+  if (!expression.isImplicitString()) return false;
+  if (const auto* conversion = expression.as_if<ast::ConversionExpression>())
+    return conversion->isImplicit() && is_spelled_out(conversion->operand());
+  if (const auto* joined = expression.as_if<ast::ConcatenationExpression>())
+    return std::ranges::all_of(joined->operands(), [&](const auto* part) { return is_spelled_out(*part); });
+  if (const auto* repeated = expression.as_if<ast::ReplicationExpression>())
+    return is_spelled_out(repeated->concat());
+  if (const auto* choice = expression.as_if<ast::ConditionalExpression>()) {
+    const ast::Expression& condition = *choice->conditions[0].expr;
+    return traits_of(condition).is_constant && !evaluate(condition).hasUnknown() &&
+           is_spelled_out(evaluate(condition).isTrue() ? choice->left() : choice->right());
+  }
+  if (!ast::ValueExpressionBase::isKind(expression.kind))
+    return expression.kind == ExpressionKind::StringLiteral;
+  const ast::ValueSymbol& symbol = expression.as<ast::ValueExpressionBase>().symbol;
+  return symbol.kind == SymbolKind::Parameter &&
+         (symbol.getInitializer() == nullptr || is_spelled_out(*symbol.getInitializer()));
+}
+
 /// Each literal among the arguments is a format for those after it.
 Value Body::message(Arguments arguments, char radix, std::string_view ending, bool starts_with_format) {
   Message made;
   for (bool is_format = starts_with_format; !arguments.empty(); is_format = false) {
     const ast::Expression& argument = *arguments.front();
     arguments = arguments.subspan(1);
-    const bool is_literal = argument.isImplicitString() && !argument.type->isString();
-    if ((is_format || is_literal) && traits_of(argument).is_constant) {
+    const bool is_literal = !argument.type->isString() && is_spelled_out(argument);
+    if (is_literal || (is_format && traits_of(argument).is_constant)) {
       const auto* literal = argument.as_if<ast::StringLiteral>();
       arguments = add_format(
           made,
@@ -131,7 +153,7 @@ Value Body::message(Arguments arguments, char radix, std::string_view ending, bo
           arguments);
       continue;
     }
-    const char letter = is_literal ? 't' : letter_of(*argument.type);
+    const char letter = letter_of(*argument.type);
     add_argument(made, {'%', letter == 't' ? 's' : letter == 'r' ? 'g' : radix}, argument);
   }
   return format(made.text + std::string(ending), made.operands, made.letters);

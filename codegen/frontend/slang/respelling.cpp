@@ -38,6 +38,19 @@ struct DelayOf : ast::SystemSubroutine {
   }
 };
 
+/// Whether a format has a flag or width that slang refuses, as in `%0c`, `%-9m` or `%+d`.
+bool has_foreign_flag(std::string_view format) {
+  for (size_t at = 0; (at = format.find('%', at)) != std::string_view::npos; ++at) {
+    const size_t first = ++at;
+    at = format.find_first_not_of("0123456789.-+", first);
+    if (at == std::string_view::npos) break;
+    const std::string_view flags = format.substr(first, at - first);
+    const std::string_view letters = flags.find('+') != std::string_view::npos ? "defgDEFG" : "cmCM";
+    if (!flags.empty() && letters.find(format[at]) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 class Respeller {
  public:
   Respeller(ast::Compilation& compilation, slang::BumpAllocator& allocator)
@@ -51,6 +64,9 @@ class Respeller {
     if (node.kind == SyntaxKind::NonblockingAssignmentExpression && sees_locals)
       wrap_delay(node.as<syntax::BinaryExpressionSyntax>());
     if (auto* call = node.as_if<syntax::ArrayOrRandomizeMethodExpressionSyntax>()) fill_names(*call);
+    if (auto* call = node.as_if<syntax::InvocationExpressionSyntax>();
+        call != nullptr && call->left->kind == SyntaxKind::SystemName && call->arguments != nullptr)
+      for (syntax::ArgumentSyntax* argument : call->arguments->parameters) hide_format(*argument);
   }
 
  private:
@@ -98,6 +114,25 @@ class Respeller {
         make<syntax::SystemNameSyntax>(name), syntax::SyntaxList<syntax::AttributeInstanceSyntax>(),
         &arguments);
     control.delayValue->parent = &control;
+  }
+
+  /// slang checks only a bare literal as a format, so one with flags that other simulators take gets braces.
+  void hide_format(syntax::ArgumentSyntax& argument) {
+    syntax::SyntaxNode* inner = &argument;
+    for (const SyntaxKind wrapper :
+         {SyntaxKind::OrderedArgument, SyntaxKind::SimplePropertyExpr, SyntaxKind::SimpleSequenceExpr}) {
+      if (inner->kind != wrapper) return;
+      inner = inner->childNode(0);
+    }
+    if (inner->kind != SyntaxKind::StringLiteralExpression ||
+        !has_foreign_flag(inner->getFirstToken().valueText()))
+      return;
+    auto& holder = inner->parent->as<syntax::SimpleSequenceExprSyntax>();
+    const slang::SourceRange range = inner->sourceRange();
+    holder.expr = &make<syntax::ConcatenationExpressionSyntax>(
+        token(TokenKind::OpenBrace, "{", range.start()), list_of<syntax::ExpressionSyntax>(*holder.expr),
+        token(TokenKind::CloseBrace, "}", range.end()));
+    holder.expr->parent = &holder;
   }
 
   /// After `with ()` no name is the object's (IEEE 1800, 18.7). slang takes an empty list for none.

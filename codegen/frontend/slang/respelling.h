@@ -1,4 +1,4 @@
-// Spells in another way what slang refuses or misreads, though the standard allows it.
+// Spells in another way what slang refuses or misreads, though the standard or other simulators allow it.
 #pragma once
 
 namespace slang::ast {

@@ -68,6 +68,10 @@ Status check_command(Invocation& call) {
         check_bench(*bench, call.arguments.sim, call.arguments.check, call.terminal);
     call.report(result);
     print(account(result));
+    if (result.difference && result.difference->values.back().first == BackendKind::Icarus &&
+        !call.arguments.four_state)
+      call.terminal.note({Severity::Note, "two-state", "", "Icarus keeps x and z, which read as 0 here", "",
+                          "add --four-state"});
     return result.difference ? Status::DesignFailed : Status::Success;
   }
   const CheckResult result =

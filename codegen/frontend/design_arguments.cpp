@@ -118,6 +118,9 @@ class ArgumentParser {
   }
 
   void add_file(const fs::path& file) {
+    if (const std::string ending = to_lower(file.extension().string()); ending == ".vhd" || ending == ".vhdl")
+      throw input_error("unsupported", file, "VHDL is not supported",
+                        "convert it to Verilog first, as with ghdl --synth --out=verilog");
     if (file.extension() == ".vlt")
       result.remarks.push_back(
           {Severity::Note, "file-skipped", file, "this is skipped, as settings for Verilator"});

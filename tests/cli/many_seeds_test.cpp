@@ -163,6 +163,7 @@ TEST_CASE("check compares a bench's text with the references, unless they draw o
   const Outcome differing = bench.verilane("check tb.sv +seed=2 +x --backends interp,icarus");
   CHECK(differing.status == 1);
   CHECK(differing.out == "mismatch in lane 0: line 2 of the text\n  interp     0000\n  icarus     xxxx\n");
+  CHECK_HAS(differing.err, "add --four-state");
 
   const Outcome random = bench.run("check", "--backends verilator,icarus");
   CHECK(random.refusal() == "2 nothing-compared");

@@ -34,6 +34,10 @@ class CommandLines(UserCase):
         for unknown in ("--clk", "-junit", "-o", "--timescale-override"):
             self.assertIn("[unknown-option]", self.verilane(*self.sim, unknown, "x", status=2).stderr)
 
+    def test_a_vhdl_file_is_refused_as_one(self):
+        source = self.write("part.VHD", "entity part is end;")
+        self.assertIn("VHDL is not supported", self.verilane(*self.sim, source, status=2).stderr)
+
     def test_icarus_names_several_tops(self):
         done = self.verilane(*self.sim, "-g2012", "-stb", "-s", "other", "-Ptb.W=3", "-DN=4")
         self.assertEqual(done.stdout, "other\n3 1 5 2\n")

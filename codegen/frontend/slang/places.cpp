@@ -2,7 +2,6 @@
 #include "codegen/frontend/slang/body.h"
 #include "codegen/frontend/slang/classes/heap.h"
 #include "codegen/frontend/slang/covergroups.h"
-#include "codegen/ir/program/fixed_place.h"
 
 namespace verilane::lowering {
 namespace {
@@ -21,7 +20,7 @@ Strength strength_of(std::optional<ast::DriveStrength> given) {
 }
 
 /// The instruction that names a place's variable.
-Value root_of(const Routine& routine, Value place) {
+Value naming_step(const Routine& routine, Value place) {
   while (routine[place].code != Code::Variable) place = routine[place].operands[0];
   return place;
 }
@@ -113,7 +112,7 @@ Value Body::spill(Value value) {
 }
 
 Value Body::load(Value place) {
-  const Variable& variable = b_.program().variables[routine_[root_of(routine_, place)].n];
+  const Variable& variable = b_.program()[root_of(routine_, place)];
   if (variable.name == "$table" && is_fixed(routine_, place)) {
     const Extent extent = extent_of(routine_, place);
     const uint32_t width = b_.width(place);
@@ -128,7 +127,7 @@ Value Body::load(Value place) {
 
 /// What has two states reads as 0 where it lies outside its variable, or among bits that are x.
 Value Body::load(Value place, const ast::Type& type) {
-  const Variable& variable = b_.program().variables[routine_[root_of(routine_, place)].n];
+  const Variable& variable = b_.program()[root_of(routine_, place)];
   const bool may_give_x = variable.is_four_state || variable.is_hidden();
   const Value value = load(place);
   return may_give_x && !type.isFourState() && b_.type(value).is_bits() ? known(value) : value;
@@ -358,7 +357,7 @@ Target Body::target(const ast::Expression& expression) {
     if (whole.kind == ExpressionKind::Concatenation || whole.kind == ExpressionKind::Conversion)
       return select_of_parts(expression, whole);
     made.place = place(expression);
-    if (b_.program().variables[routine_[root_of(routine_, made.place)].n].name == "$t")
+    if (b_.program()[root_of(routine_, made.place)].name == "$t")
       design_.refuse("assigning to a part of what stands for an expression");
   }
   return made;
@@ -496,7 +495,7 @@ void Body::drive(const Target& target, Value value, const Driver& driver) {
     }
   }
   write(target, value, [&](Value where, Value what) {
-    int64_t& root = routine_.code[index_of(root_of(routine_, where))].n;
+    int64_t& root = routine_.code[index_of(naming_step(routine_, where))].n;
     root = static_cast<int64_t>(design_.driven_side(static_cast<VariableId>(root)));
     const bool is_net = b_.program().variables[root].net != Net::None;
     if (!is_net && delays.empty()) return b_.store(where, what);

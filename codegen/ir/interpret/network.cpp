@@ -177,11 +177,6 @@ bool comes_before(const Extent& a, const Extent& b) {
 
 }  // namespace
 
-VariableId root_of(const Routine& routine, Value place) {
-  while (routine[place].code != Code::Variable) place = routine[place].operands[0];
-  return static_cast<VariableId>(routine[place].n);
-}
-
 ScopeId instance_of(const Program& program, RoutineId routine) {
   ScopeId scope = program[routine].scope;
   while (program[scope].kind != Scope::Kind::Instance && program[scope].parent != ScopeId::None)

@@ -9,9 +9,6 @@ namespace verilane::program::interpret {
 
 inline constexpr uint32_t kNone = UINT32_MAX;
 
-/// The variable that a place lies in.
-[[nodiscard]] VariableId root_of(const Routine& routine, Value place);
-
 /// The instance, such as a `program` block, that a routine belongs to.
 [[nodiscard]] ScopeId instance_of(const Program& program, RoutineId routine);
 

@@ -43,6 +43,11 @@ std::string path_of(const Program& program, VariableId variable) {
   return joined(path_of(program, program[variable].scope), program[variable].name);
 }
 
+VariableId root_of(const Routine& routine, Value place) {
+  while (routine[place].code != Code::Variable) place = routine[place].operands[0];
+  return static_cast<VariableId>(routine[place].n);
+}
+
 Extent extent_of(const Routine& routine, Value place) { return reach_of(routine, place).extent; }
 
 bool is_fixed(const Routine& routine, Value place) {

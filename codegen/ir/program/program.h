@@ -340,6 +340,9 @@ inline constexpr uint64_t kUnspawned = uint64_t{1} << 63;
 [[nodiscard]] constexpr int64_t strengths(Strength zero, Strength one) {
   return static_cast<int64_t>(zero) | static_cast<int64_t>(one) << 4;
 }
+[[nodiscard]] constexpr bool suspends(Code code) {
+  return code == Code::Wait || code == Code::AwaitObserved || code == Code::Join || code == Code::WaitFork;
+}
 [[nodiscard]] constexpr bool is_place(Code code) { return code >= Code::Variable && code <= Code::Field; }
 [[nodiscard]] constexpr bool is_trigger(Code code) { return code >= Code::Rises && code <= Code::After; }
 /// Whether it runs to an End.
@@ -436,11 +439,14 @@ struct Extent {
   auto operator<=>(const Extent&) const = default;
 };
 
+/// The variable that a place lies in.
+[[nodiscard]] VariableId root_of(const Routine& routine, Value place);
+
 /// The bits that a place can touch, whatever its indices are. It is empty if the place lies outside its
 /// variable.
 [[nodiscard]] Extent extent_of(const Routine& routine, Value place);
 
-/// Whether a place has no step but Part.
+/// Whether a place has no step but Part, so that it always means the same bits.
 [[nodiscard]] bool is_fixed(const Routine& routine, Value place);
 
 }  // namespace verilane::program

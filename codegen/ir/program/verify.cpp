@@ -27,9 +27,6 @@ bool is_within(int64_t number, int64_t first, int64_t last) { return number >= f
 bool is_offset(int64_t number) { return is_within(number, -kMaxOffset, kMaxOffset); }
 bool is_time_unit(int power) { return is_within(power, -15, 2); }
 bool is_two_state(const Constant& constant) { return constant.x.width() == 0 && constant.z.width() == 0; }
-bool suspends(Code code) {
-  return code == Code::Wait || code == Code::AwaitObserved || code == Code::Join || code == Code::WaitFork;
-}
 
 /// Checks each entry of a table, and says in a defect which one it was.
 void check_each(const auto& table, const auto& name_of, const auto& check) {

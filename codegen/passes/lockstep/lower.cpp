@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "codegen/ir/interpret/network.h"
 #include "codegen/passes/lockstep/function.h"
 #include "codegen/passes/lockstep/shorten_lives.h"
 #include "codegen/passes/lockstep/sweep.h"
@@ -77,7 +76,7 @@ FunctionLowering::Touches FunctionLowering::touches_of(uint32_t first, uint32_t 
       // Loading a list shares it, which its header must note.
       const bool writes = code >= Op::Store || (code == Op::Load && step.type.is_aggregate());
       (writes ? touches.written : touches.read)
-          .insert(index_of(program::interpret::root_of(routine_, step.operands[0])));
+          .insert(index_of(program::root_of(routine_, step.operands[0])));
     }
     if (code != Op::Exit) continue;
     const uint32_t target = index_of(step.operands[0]);

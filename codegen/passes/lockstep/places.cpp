@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "codegen/ir/interpret/network.h"
 #include "codegen/ir/kernel/shape.h"
 #include "codegen/passes/lockstep/function.h"
 
@@ -12,7 +11,7 @@ using Op = program::Code;
 // Bits.
 
 const Home* FunctionLowering::home_of(Old place) const {
-  const Home& home = homes_[program::interpret::root_of(routine_, place)];
+  const Home& home = homes_[program::root_of(routine_, place)];
   return home.kind == Home::Kind::Handle ? nullptr : &home;
 }
 

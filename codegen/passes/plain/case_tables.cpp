@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 
-#include "codegen/ir/program/fixed_place.h"
 #include "codegen/passes/plain/steps.h"
 
 namespace verilane::program {

@@ -33,7 +33,7 @@ class Assignments {
       if (is_place(code) || code == Code::StoreLater || code == Code::Exit) continue;
       for (const Value operand : step.operands) {
         if (!is_place(routine[operand].code)) continue;
-        const VariableId variable = interpret::root_of(routine, operand);
+        const VariableId variable = root_of(routine, operand);
         if (code == Code::Store) {
           if (routine[operand].code == Code::Variable) assign(variable);
         } else if (code != Code::Load || !is_assigned_[index_of(variable)]) {
@@ -153,8 +153,8 @@ FirstValues find_first_values(const Program& program) {
     });
     if (!is_initializer && !found.is_simple_logic[r]) continue;
     for (const Instruction& step : routine.code)
-      if (step.code == Code::Store && exposed.contains(interpret::root_of(routine, step.operands[0]))) {
-        is_seen_early[index_of(interpret::root_of(routine, step.operands[0]))] = true;
+      if (step.code == Code::Store && exposed.contains(root_of(routine, step.operands[0]))) {
+        is_seen_early[index_of(root_of(routine, step.operands[0]))] = true;
         found.is_simple_logic[r] = false;
       }
     for (const VariableId variable : assigned) is_assigned_early[index_of(variable)] = true;

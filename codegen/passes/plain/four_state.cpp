@@ -56,7 +56,7 @@ class RoutineLowering {
 
  private:
   [[nodiscard]] Type type_of(Value old) const { return b_.old()[old].type; }
-  [[nodiscard]] VariableId root_of(Value place) const { return extent_of(b_.old(), place).variable; }
+  [[nodiscard]] VariableId root_of(Value place) const { return program::root_of(b_.old(), place); }
   Value ones(Value old) { return ops_.get(old, kOnes); }
 
   std::vector<Value> ones_of(const Instruction& step) {

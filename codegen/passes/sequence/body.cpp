@@ -102,7 +102,7 @@ Value Bodies::Body::write_instruction(const Instruction& step) {
     case Code::Eq: return w().equal(use(step.operands[0]), use(step.operands[1]));
     case Code::Sampled: {
       const Value place = use(step.operands[0]);
-      return w().load(w().rebased(place, s_.samples.at(interpret::root_of(w().routine(), place))));
+      return w().load(w().rebased(place, s_.samples.at(root_of(w().routine(), place))));
     }
     case Code::Store:
     case Code::Insert:
@@ -126,7 +126,7 @@ Value Bodies::Body::write_instruction(const Instruction& step) {
 void Bodies::Body::store(const Instruction& step) {
   const Instruction made{step.code, {}, use_all(step)};
   const Routine& source = s_.survey.source_of(actor_);
-  const VariableId root = interpret::root_of(w().routine(), made.operands[0]);
+  const VariableId root = root_of(w().routine(), made.operands[0]);
   if (index_of(root) >= s_.survey.source.variables.size()) return s_.changes.store(w(), made);
   if (s_.survey.network.has_effects(s_.survey.actors[actor_].source) ||
       source.kind == Routine::Kind::Initializer)

@@ -36,7 +36,7 @@ bool Changes::has_triggers(uint32_t watch) const {
 void Changes::store_unheard(Writer& w, const Instruction& store) {
   w.act(store.code, store.operands);
   const Value place = store.operands[0];
-  if (const VariableId shadow = known(interpret::root_of(w.routine(), place)); shadow != VariableId::None)
+  if (const VariableId shadow = known(root_of(w.routine(), place)); shadow != VariableId::None)
     w.store(w.rebased(place, shadow), w.constant(Bits::ones(w.width(place))));
 }
 

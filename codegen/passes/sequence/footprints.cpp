@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "codegen/ir/program/fixed_place.h"
-
 namespace verilane::program {
 namespace {
 

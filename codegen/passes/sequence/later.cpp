@@ -32,7 +32,7 @@ LaterStores::LaterStores(Workshop& shop, const Survey& survey, Changes& changes,
 }
 
 LaterStores::Key LaterStores::key_of(const Routine& routine, Value place, bool is_reactive) const {
-  const VariableId root = interpret::root_of(routine, place);
+  const VariableId root = root_of(routine, place);
   return {index_of(root) < survey_.source.variables.size() ? root : VariableId::None, is_reactive};
 }
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/ir/interpret/network.h"
 #include "codegen/passes/sequence/writer.h"
 
 namespace verilane::program {
@@ -83,11 +82,10 @@ class LargeValues {
 
   /// Whether a Load's place keeps its value for as long as that is used.
   [[nodiscard]] bool is_stable(uint32_t load) const {
-    const VariableId root = interpret::root_of(old_, old_.code[load].operands[0]);
+    const VariableId root = root_of(old_, old_.code[load].operands[0]);
     bool may_have_changed = false;
     for (const Instruction& step : std::span(old_.code).subspan(load + 1)) {
-      if (step.code == Code::Store && interpret::root_of(old_, step.operands[0]) == root)
-        may_have_changed = true;
+      if (step.code == Code::Store && root_of(old_, step.operands[0]) == root) may_have_changed = true;
       if (std::ranges::count(step.operands, Value{load}) != 0 && may_have_changed) return false;
       may_have_changed |= step.code == Code::Call || step.code == Code::Loop;
     }
@@ -184,7 +182,7 @@ std::vector<bool> find_memories(const Program& program) {
     for (const Instruction& step : routine.code) {
       if (step.code != Code::Index && step.code != Code::SignedIndex) continue;
       const uint32_t width = routine[step.operands[0]].type.number;
-      const VariableId root = interpret::root_of(routine, step.operands[0]);
+      const VariableId root = root_of(routine, step.operands[0]);
       if (program[root].type.is_bits() &&
           (width > kWidestShifted || stays_inside(routine[step.operands[1]]) ||
            (width > 64 && std::abs(step.m) >= 4 && width > kMostChoices * std::abs(step.m))))
@@ -199,8 +197,7 @@ void loop_over_large_values(Sequence& sequence) {
   std::vector<bool> is_written(program.variables.size());
   for (const Routine& routine : program.routines)
     for (const Instruction& step : routine.code)
-      if (step.code == Code::Store)
-        is_written[index_of(interpret::root_of(routine, step.operands[0]))] = true;
+      if (step.code == Code::Store) is_written[index_of(root_of(routine, step.operands[0]))] = true;
   sequence.start = shop.define("initial_values", [&](Writer& w) {
     for (uint32_t i = 0; i < is_written.size(); ++i) {
       if (program.variables[i].initial == ConstantId::None || !is_written[i]) continue;

@@ -29,7 +29,7 @@ Processes::Processes(Workshop& shop, const Survey& survey, Changes& changes, Var
         has_kills_ |= step.code == Code::Kill;
         if (step.code == Code::Spawn) all_[step.n].mode = step.m;
         if (!is_trigger(step.code) || step.n == 0) continue;
-        const VariableId variable = interpret::root_of(survey.program[id], step.operands[0]);
+        const VariableId variable = root_of(survey.program[id], step.operands[0]);
         loose_roots.insert(is_shared(survey.program, survey.program[variable].type) ? kNo : variable);
       }
   }
@@ -176,7 +176,7 @@ void Processes::await(Writer& w, uint32_t actor, const Events& events) {
 
 void Processes::await_loosely(Writer& w, uint32_t actor, Code code, Value place) {
   Process& process = all_[actor];
-  const VariableId root = interpret::root_of(w.routine(), place);
+  const VariableId root = root_of(w.routine(), place);
   const bool is_box = is_shared(w.program(), w.program()[root].type);
   if (process.table && !is_box && index_of(root) >= survey_.source.variables.size())
     return;  // Only it can store there.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/ir/interpret/network.h"
 #include "support/components.h"
 
 namespace verilane::program {
@@ -12,7 +11,7 @@ using Edges = std::vector<std::vector<uint32_t>>;
 
 bool is_personal(const Program& program, const Routine& routine, const Instruction& step) {
   if (step.code == Code::Store || (step.code >= Code::Insert && step.code <= Code::Resize)) {
-    const Variable& variable = program[interpret::root_of(routine, step.operands[0])];
+    const Variable& variable = program[root_of(routine, step.operands[0])];
     return variable.lifetime == Lifetime::Reference ||
            (variable.lifetime == Lifetime::Static && !variable.is_hidden());
   }

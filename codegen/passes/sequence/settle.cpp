@@ -224,7 +224,7 @@ void Settling::run_and_reveal(Writer& w, std::span<const uint32_t> actors, const
       if (!before.contains(actor)) continue;
       w.when(w.invert(w.load(s_.changes.is_first_settle)), [&] {
         for (const auto& [place, old] : before[actor]) {
-          const Value known = w.rebased(place, s_.changes.known(interpret::root_of(w.routine(), place)));
+          const Value known = w.rebased(place, s_.changes.known(root_of(w.routine(), place)));
           w.store(known, w.either(w.load(known), w.binary(Code::Xor, old, w.load(place))));
         }
       });
@@ -261,7 +261,7 @@ void Settling::trace(Writer& w, uint32_t actor) {
     }
     const bool is_access = step.code == Code::Load || step.code == Code::Store;
     const VariableId known =
-        is_access ? s_.changes.known(interpret::root_of(w.routine(), step.operands[0])) : VariableId::None;
+        is_access ? s_.changes.known(root_of(w.routine(), step.operands[0])) : VariableId::None;
     const Value shadow = known == VariableId::None ? Value::None : w.rebased(step.operands[0], known);
     if (step.code == Code::Store && shadow != Value::None)
       w.store(shadow, w.either(w.load(shadow), w.invert(x[1])));

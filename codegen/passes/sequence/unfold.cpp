@@ -4,14 +4,11 @@
 #include <set>
 #include <utility>
 
-#include "codegen/ir/interpret/network.h"
 #include "codegen/ir/program/evaluate.h"
 #include "support/diagnostic.h"
 
 namespace verilane::program {
 namespace {
-
-using interpret::root_of;
 
 /// The place that a Reference stands for: a variable and steps from it. The steps' operands, and a shared
 /// Record that the variable holds, are passed as values.

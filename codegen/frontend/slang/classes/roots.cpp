@@ -19,8 +19,6 @@ constexpr const char* kNeeded = "$exposed.needed";
 
 std::string frame_column(size_t number) { return fmt::format("$exposed.frames{}", number); }
 
-VariableId root_of(const Routine& routine, Value place) { return extent_of(routine, place).variable; }
-
 bool is_local_holder(const Heap& heap, VariableId variable) {
   const Variable& local = heap.design().program()[variable];
   return local.lifetime == Lifetime::Automatic && heap.may_hold_handles(variable) &&
@@ -44,8 +42,6 @@ struct Held {
 bool leads_to_place(Code code) {
   return is_place(code) || code == Code::Extract || code == Code::Extend || code == Code::Or;
 }
-
-bool suspends(Code code) { return code >= Code::Wait && code <= Code::WaitFork && code != Code::Spawn; }
 
 /// The handles that lead to a place: those of the objects in which it lies, and its keys.
 Values holders_of(const Heap& heap, const Routine& routine, Value value) {

@@ -53,7 +53,7 @@ class Expresser {
     Value condition = Value::None;  ///< None unless both arms are taken.
   };
 
-  [[nodiscard]] VariableId root_of(Value old) const { return extent_of(old_, old).variable; }
+  [[nodiscard]] VariableId root_of(Value old) const { return program::root_of(old_, old); }
   [[nodiscard]] bool escapes(VariableId variable, size_t branch) const {
     return !uses_.contains(variable) || uses_.at(variable).first < branch ||
            uses_.at(variable).last > ends_.at(branch);

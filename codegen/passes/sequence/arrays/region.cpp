@@ -85,7 +85,7 @@ class RegionFinder {
       const Instruction& value = body[step.operands[1]];
       if (step.code == Code::StoreLater || value.code != Code::Const ||
           !s_.program.constants[value.n].value.is_zero())
-        given_more.insert(interpret::root_of(body, step.operands[0]));
+        given_more.insert(root_of(body, step.operands[0]));
     }
     Extents cleared = own.stores;
     std::erase_if(cleared, [&](const Extent& store) {

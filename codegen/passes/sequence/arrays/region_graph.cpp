@@ -115,8 +115,7 @@ class DesignMaker {
         b.set_location(step.location);
         for (Value& operand : step.operands) operand = moved[index_of(operand)];
         if (step.code == Code::StoreLater)
-          step.operands[0] =
-              b.rebased(step.operands[0], pending(interpret::root_of(routine, step.operands[0])));
+          step.operands[0] = b.rebased(step.operands[0], pending(root_of(routine, step.operands[0])));
         moved.push_back(is_trigger(step.code) ? Value::None
                         : step.code == Code::Wait
                             ? wait

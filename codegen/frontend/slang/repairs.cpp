@@ -40,12 +40,57 @@ const ast::Expression* misjudged_match(const ast::ParameterSymbol& parameter) {
   return found;
 }
 
+/// What a `defparam` gave to a parameter, or null.
+const ast::HierarchyOverrideNode::ParamOverride* override_of(const ast::Symbol& parameter) {
+  const auto* body = parameter.getParentScope()->asSymbol().as_if<ast::InstanceBodySymbol>();
+  if (body == nullptr || body->hierarchyOverrideNode == nullptr) return nullptr;
+  const auto& overrides = body->hierarchyOverrideNode->paramOverrides;
+  const auto found = overrides.find(parameter.getSyntax());
+  return found != overrides.end() && found->second.defparam != nullptr ? &found->second : nullptr;
+}
+
+/// A parameter with no type or range takes those of its final value (IEEE 1800, 6.20.2). After a `defparam`,
+/// slang keeps those of the value that was replaced.
+void retype_parameters(const ast::InstanceBodySymbol& body) {
+  ast::Compilation& compilation = body.getCompilation();
+  for (const ast::ParameterSymbolBase* each : body.getParameters()) {
+    const auto* parameter = each->symbol.as_if<ast::ParameterSymbol>();
+    if (parameter == nullptr || override_of(*parameter) == nullptr) continue;
+    auto& declared = const_cast<ast::DeclaredType&>(*parameter->getDeclaredType());
+    const auto* written = declared.getTypeSyntax()->as_if<slang::syntax::ImplicitTypeSyntax>();
+    if (written == nullptr || !written->dimensions.empty()) continue;
+    const slang::ConstantValue& value = parameter->getValue();
+    if (value.isInteger()) {
+      const auto sign =
+          value.integer().isSigned() ? ast::IntegralFlags::Signed : ast::IntegralFlags::Unsigned;
+      declared.setType(
+          compilation.getType(value.integer().getBitWidth(), sign | ast::IntegralFlags::FourState));
+    } else if (value.isReal() || value.isShortReal()) {
+      declared.setType(value.isReal() ? compilation.getRealType() : compilation.getShortRealType());
+    } else if (value.isString()) {
+      declared.setType(compilation.getStringType());
+    }
+  }
+}
+
+/// Whether slang has missed it, or miscalculated it, by a parameter that had yet to get its type.
+bool is_stale(const ast::DefParamSymbol& defparam) {
+  if (defparam.getTarget() == nullptr || defparam.getValue().bad()) return false;
+  const auto exactly = [](const slang::ConstantValue& value) {
+    return value.toString(slang::SVInt::MAX_BITS, true);
+  };
+  const auto* given = override_of(*defparam.getTarget());
+  return given == nullptr ||
+         (given->defparam == defparam.getSyntax() && exactly(given->cv) != exactly(defparam.getValue()));
+}
+
 }  // namespace
 
 struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | ast::VisitFlags::Expressions> {
   Repairs& repairs;
   std::vector<const ast::Expression*> too_late;
   std::vector<const ast::ParameterSymbol*> parameters;
+  std::vector<const ast::DefParamSymbol*> defparams;
   const ast::Scope* scope_in_hand = nullptr;
   bool has_given_up = false;
 
@@ -84,6 +129,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
   }
 
   void mend(const ast::Scope& scope) {
+    for (const auto& instance : scope.membersOfType<ast::InstanceSymbol>()) retype_parameters(instance.body);
     for (const ast::Symbol& member : scope.members()) {
       scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
       const auto* function = member.as_if<ast::SubroutineSymbol>();
@@ -94,6 +140,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
         parameter->getInitializer()->visit(*this);
         parameters.push_back(parameter);
       }
+      if (const auto* defparam = member.as_if<ast::DefParamSymbol>()) defparams.push_back(defparam);
       if (const auto* package = member.as_if<ast::PackageSymbol>()) mend(*package);
       if (const auto* group = member.as_if<ast::CovergroupType>()) bind_expressions(group->getBody());
       if (const auto* type = member.as_if<ast::ClassType>())
@@ -118,6 +165,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
 void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagnostics) {
   Mender mender(*this);
   for (const ast::CompilationUnitSymbol* unit : compilation.getRoot().compilationUnits) mender.mend(*unit);
+  for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) retype_parameters(top->body);
   for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) mender.mend(top->body);
   const auto refuse = [&](const ast::Expression& where, const char* message, const char* help) {
     diagnostics.push_back(diagnostic_at(*compilation.getSourceManager(), where.sourceRange.start(),
@@ -133,6 +181,11 @@ void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagn
     if (const ast::Expression* match = misjudged_match(*parameter))
       refuse(*match, "in a parameter, a wildcard match of a value with x or z bits is not supported",
              "compare its known bits with ==");
+  for (const ast::DefParamSymbol* defparam : mender.defparams)
+    if (is_stale(*defparam))
+      refuse(defparam->getInitializer(),
+             "a defparam that depends on a parameter whose size another defparam changes is not supported",
+             "give that parameter a type or a range");
 }
 
 bool Repairs::mend(const ast::StructuredAssignmentPatternExpression& pattern, const ast::Scope& scope) {

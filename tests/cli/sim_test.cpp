@@ -394,6 +394,25 @@ TEST_CASE("waveforms have scopes, memories, reals and what $dumpvars chose") {
     CHECK_HAS(all, part);
 }
 
+TEST_CASE("$dumpvars takes a memory by its words, and any kind of scope") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const Outcome outcome = sim(bench, R"(bit [1:0] ram[2:3]; bit unasked;
+    interface link; bit valid; endinterface
+    link bus();
+    for (genvar i = 0; i < 2; ++i) begin : g bit inner; end
+    initial begin
+      $dumpfile("own.vcd");
+      for (int i = 2; i < 4; ++i) $dumpvars(0, ram[i]);
+      $dumpvars(0, tb.bus, g[1]);
+      #1 $finish;
+    end)");
+  CHECK(outcome.status == 0);
+  const std::string waves = bench.read("own.vcd");
+  for (const char* part : {" ram[2] ", " ram[3] ", " valid ", "g[1]"}) CHECK_HAS(waves, part);
+  for (const char* part : {"unasked", "g[0]"}) CHECK(waves.find(part) == std::string::npos);
+}
+
 TEST_CASE("a compiled bench runs with plusargs, and without its sources or its image") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

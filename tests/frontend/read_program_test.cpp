@@ -32,9 +32,10 @@ TEST_CASE("what the front end cannot lower is refused by what it is, at its line
       {"class c;\nrand real r; endclass c o = new; int i = o.randomize();",
        "a random variable of the type 'real'"},
       {"event a, b;\ninitial wait_order (a, b);", "wait_order"},
-      {"module a; parameter P = 0; endmodule module b; parameter P = 1'b0; a x();\ndefparam x.P = $bits(P);"
-       "endmodule b y(); defparam y.P = 8'd1;",
-       "another defparam"},
+      {"module a; parameter P = 0; endmodule module b; parameter P = 1'b0; a x[1]();\n"
+       "defparam x[0].P = $bits(P); endmodule b y[1](); defparam y[0].P = 8'd1;",
+       "this defparam"},
+      {"module a; endmodule module b; a x();\nbind x a z(); endmodule b y[2]();", "bind is not supported"},
       {"int q[$];\ninitial q[0:1] = {1, 2};", "a slice"},
       {"\nint m[int] = '{default: 4};", "associative array"},
       {"wire a, b, c;\ntranif1 (a, b, c);", "the switch 'tranif1'"},

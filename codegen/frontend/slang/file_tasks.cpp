@@ -1,5 +1,6 @@
 // The tasks that open, read and scan files, load memories and dump waveforms.
 #include "codegen/frontend/slang/body.h"
+#include "codegen/frontend/slang/respelling.h"
 
 namespace verilane::lowering {
 namespace {
@@ -74,7 +75,7 @@ std::optional<Value> Body::file_task(const ast::CallExpression& call) {
     write_memory(arguments, name.back());
   } else if (name == "$dumpfile") {
     b_.act(Code::DumpFile, {arguments.empty() ? b_.text("dump.vcd") : string_of(*arguments[0])});
-  } else if (name == "$dumpvars") {
+  } else if (name == "$dumpvars" || name == kDumpVariables) {
     dump_variables(arguments);
   } else if (const auto dump = dumps.find(name); dump != dumps.end()) {
     b_.act(Code::DumpSwitch, {}, static_cast<int64_t>(dump->second));
@@ -261,11 +262,12 @@ void Body::dump_variables(Arguments arguments) {
     const ast::Symbol* symbol = named != nullptr ? named->symbol.get() : argument->getSymbolReference();
     if (const ast::Scope* scope = scope_named(*argument)) {
       b_.act(Code::DumpScope, {depth}, index_of(design_.scope_of(*scope)));
-    } else if (symbol != nullptr &&
-               (symbol->kind == SymbolKind::Variable || symbol->kind == SymbolKind::Net)) {
+    } else if (symbol != nullptr && (symbol->kind == SymbolKind::Net ||
+                                     (symbol->kind == SymbolKind::Variable &&
+                                      design_.repairs().is_static(symbol->as<ast::VariableSymbol>())))) {
       b_.act(Code::DumpVariable, {}, index_of(design_.variable_of(symbol->as<ast::ValueSymbol>())));
     } else {
-      design_.refuse("dumping anything but a scope or a variable");
+      design_.refuse("dumping anything but a scope or a static variable");
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <slang/syntax/AllSyntax.h>
 
+#include "codegen/frontend/slang/defparams.h"
 #include "codegen/frontend/slang/design.h"
 
 namespace verilane::lowering {
@@ -40,48 +41,13 @@ const ast::Expression* misjudged_match(const ast::ParameterSymbol& parameter) {
   return found;
 }
 
-/// What a `defparam` gave to a parameter, or null.
-const ast::HierarchyOverrideNode::ParamOverride* override_of(const ast::Symbol& parameter) {
-  const auto* body = parameter.getParentScope()->asSymbol().as_if<ast::InstanceBodySymbol>();
-  if (body == nullptr || body->hierarchyOverrideNode == nullptr) return nullptr;
-  const auto& overrides = body->hierarchyOverrideNode->paramOverrides;
-  const auto found = overrides.find(parameter.getSyntax());
-  return found != overrides.end() && found->second.defparam != nullptr ? &found->second : nullptr;
-}
-
-/// A parameter with no type or range takes those of its final value (IEEE 1800, 6.20.2). After a `defparam`,
-/// slang keeps those of the value that was replaced.
-void retype_parameters(const ast::InstanceBodySymbol& body) {
-  ast::Compilation& compilation = body.getCompilation();
-  for (const ast::ParameterSymbolBase* each : body.getParameters()) {
-    const auto* parameter = each->symbol.as_if<ast::ParameterSymbol>();
-    if (parameter == nullptr || override_of(*parameter) == nullptr) continue;
-    auto& declared = const_cast<ast::DeclaredType&>(*parameter->getDeclaredType());
-    const auto* written = declared.getTypeSyntax()->as_if<slang::syntax::ImplicitTypeSyntax>();
-    if (written == nullptr || !written->dimensions.empty()) continue;
-    const slang::ConstantValue& value = parameter->getValue();
-    if (value.isInteger()) {
-      const auto sign =
-          value.integer().isSigned() ? ast::IntegralFlags::Signed : ast::IntegralFlags::Unsigned;
-      declared.setType(
-          compilation.getType(value.integer().getBitWidth(), sign | ast::IntegralFlags::FourState));
-    } else if (value.isReal() || value.isShortReal()) {
-      declared.setType(value.isReal() ? compilation.getRealType() : compilation.getShortRealType());
-    } else if (value.isString()) {
-      declared.setType(compilation.getStringType());
-    }
-  }
-}
-
-/// Whether slang has missed it, or miscalculated it, by a parameter that had yet to get its type.
-bool is_stale(const ast::DefParamSymbol& defparam) {
-  if (defparam.getTarget() == nullptr || defparam.getValue().bad()) return false;
-  const auto exactly = [](const slang::ConstantValue& value) {
-    return value.toString(slang::SVInt::MAX_BITS, true);
-  };
-  const auto* given = override_of(*defparam.getTarget());
-  return given == nullptr ||
-         (given->defparam == defparam.getSyntax() && exactly(given->cv) != exactly(defparam.getValue()));
+/// The first in a module's source, or null.
+const slang::syntax::SyntaxNode* find_bind(const slang::syntax::SyntaxNode& node) {
+  if (node.kind == slang::syntax::SyntaxKind::BindDirective) return &node;
+  for (size_t i = 0, count = node.getChildCount(); i < count; ++i)
+    if (const auto* found = node.childNode(i) != nullptr ? find_bind(*node.childNode(i)) : nullptr)
+      return found;
+  return nullptr;
 }
 
 }  // namespace
@@ -91,6 +57,8 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
   std::vector<const ast::Expression*> too_late;
   std::vector<const ast::ParameterSymbol*> parameters;
   std::vector<const ast::DefParamSymbol*> defparams;
+  /// By module. slang does not look for them there.
+  std::map<std::string_view, const slang::syntax::SyntaxNode*> binds_in_arrays;
   const ast::Scope* scope_in_hand = nullptr;
   bool has_given_up = false;
 
@@ -128,7 +96,10 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
     names = all;
   }
 
-  void mend(const ast::Scope& scope) {
+  void mend(const ast::Scope& scope, bool is_in_array = false) {
+    if (const auto* body = scope.asSymbol().as_if<ast::InstanceBodySymbol>();
+        is_in_array && body != nullptr && !binds_in_arrays.contains(body->name))
+      binds_in_arrays[body->name] = find_bind(*body->getDefinition().getSyntax());
     for (const auto& instance : scope.membersOfType<ast::InstanceSymbol>()) retype_parameters(instance.body);
     for (const ast::Symbol& member : scope.members()) {
       scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
@@ -149,7 +120,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
     }
     for (const ast::Symbol& member : scope.members())
       if (const ast::Scope* inner = inner_scope(member); inner != nullptr && !is_too_deep(member))
-        mend(*inner);
+        mend(*inner, is_in_array || member.kind == SymbolKind::InstanceArray);
   }
 
   /// slang reports an endless recursion of modules later, and so will we.
@@ -167,25 +138,32 @@ void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagn
   for (const ast::CompilationUnitSymbol* unit : compilation.getRoot().compilationUnits) mender.mend(*unit);
   for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) retype_parameters(top->body);
   for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) mender.mend(top->body);
-  const auto refuse = [&](const ast::Expression& where, const char* message, const char* help) {
-    diagnostics.push_back(diagnostic_at(*compilation.getSourceManager(), where.sourceRange.start(),
-                                        Severity::Error, "unsupported", message));
+  const auto refuse = [&](slang::SourceRange where, const char* message, const char* help) {
+    diagnostics.push_back(diagnostic_at(*compilation.getSourceManager(), where.start(), Severity::Error,
+                                        "unsupported", message));
     diagnostics.back().help = help;
   };
   for (const ast::Expression* late : mender.too_late)
-    refuse(*late,
+    refuse(late->sourceRange,
            "index keys for a descending array are not supported in a parameter that a generate construct "
            "depends on",
            "list the elements in order");
   for (const ast::ParameterSymbol* parameter : mender.parameters)
     if (const ast::Expression* match = misjudged_match(*parameter))
-      refuse(*match, "in a parameter, a wildcard match of a value with x or z bits is not supported",
+      refuse(match->sourceRange,
+             "in a parameter, a wildcard match of a value with x or z bits is not supported",
              "compare its known bits with ==");
   for (const ast::DefParamSymbol* defparam : mender.defparams)
     if (is_stale(*defparam))
-      refuse(defparam->getInitializer(),
-             "a defparam that depends on a parameter whose size another defparam changes is not supported",
-             "give that parameter a type or a range");
+      refuse(
+          defparam->getSyntax()->sourceRange(),
+          "this defparam is not supported inside an array of instances, or where it depends on a parameter "
+          "whose size another defparam changes",
+          "set the parameter where the instance is made, as in #(.NAME(VALUE))");
+  for (const auto& [module, directive] : mender.binds_in_arrays)
+    if (directive != nullptr)
+      refuse(directive->sourceRange(), "bind is not supported inside an array of instances",
+             "use a generate loop, or bind from outside");
 }
 
 bool Repairs::mend(const ast::StructuredAssignmentPatternExpression& pattern, const ast::Scope& scope) {

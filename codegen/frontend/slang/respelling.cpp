@@ -38,6 +38,38 @@ struct DelayOf : ast::SystemSubroutine {
   }
 };
 
+/// $dumpvars as other simulators take it: with any scope, and with a word of a memory for the whole.
+struct DumpVariables : ast::SystemSubroutine {
+  DumpVariables() : SystemSubroutine(std::string(kDumpVariables), ast::SubroutineKind::Task) {}
+
+  [[nodiscard]] const ast::Expression& bindArgument(size_t index, const ast::ASTContext& context,
+                                                    const syntax::ExpressionSyntax& argument,
+                                                    const Args& /*earlier*/) const override {
+    const auto* named = argument.as_if<syntax::NameSyntax>();
+    if (index == 0 || named == nullptr) return ast::Expression::bind(argument, context);
+    ast::Compilation& compilation = context.getCompilation();
+    ast::LookupResult result;
+    ast::Lookup::name(*named, context, ast::LookupFlags::ForceHierarchical, result);
+    result.reportDiags(context);
+    if (result.found == nullptr)
+      return *compilation.emplace<ast::InvalidExpression>(nullptr, compilation.getErrorType());
+    return *compilation.emplace<ast::ArbitrarySymbolExpression>(
+        *context.scope, *result.found, compilation.getVoidType(), nullptr, argument.sourceRange());
+  }
+  [[nodiscard]] const ast::Type& checkArguments(const ast::ASTContext& context, const Args& arguments,
+                                                slang::SourceRange /*range*/,
+                                                const ast::Expression* /*self*/) const override {
+    if (std::ranges::any_of(arguments, &ast::Expression::bad)) return context.getCompilation().getErrorType();
+    if (!arguments[0]->type->isIntegral()) return badArg(context, *arguments[0]);
+    return context.getCompilation().getVoidType();
+  }
+  slang::ConstantValue eval(ast::EvalContext& context, const Args& /*arguments*/, slang::SourceRange range,
+                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
+    notConst(context, range);
+    return nullptr;
+  }
+};
+
 /// Whether a format has a flag or width that slang refuses, as in `%0c`, `%-9m` or `%+d`.
 bool has_foreign_flag(std::string_view format) {
   for (size_t at = 0; (at = format.find('%', at)) != std::string_view::npos; ++at) {
@@ -65,8 +97,12 @@ class Respeller {
       wrap_delay(node.as<syntax::BinaryExpressionSyntax>());
     if (auto* call = node.as_if<syntax::ArrayOrRandomizeMethodExpressionSyntax>()) fill_names(*call);
     if (auto* call = node.as_if<syntax::InvocationExpressionSyntax>();
-        call != nullptr && call->left->kind == SyntaxKind::SystemName && call->arguments != nullptr)
+        call != nullptr && call->left->kind == SyntaxKind::SystemName && call->arguments != nullptr) {
       for (syntax::ArgumentSyntax* argument : call->arguments->parameters) hide_format(*argument);
+      Token& name = call->left->as<syntax::SystemNameSyntax>().systemIdentifier;
+      if (name.valueText() == "$dumpvars" && call->arguments->parameters.size() > 1)
+        name = own_name<DumpVariables>(kDumpVariables, name.location());
+    }
   }
 
  private:
@@ -95,21 +131,26 @@ class Respeller {
     return {allocator_, kind, {}, text, where};
   }
 
+  template <class Subroutine>
+  Token own_name(std::string_view name, slang::SourceLocation where) {
+    if (compilation_.getSystemSubroutine(name) == nullptr)
+      compilation_.addSystemSubroutine(std::make_shared<Subroutine>());
+    return {
+        allocator_, TokenKind::SystemIdentifier, {}, name, where, slang::parsing::KnownSystemName::Unknown};
+  }
+
   void wrap_delay(syntax::BinaryExpressionSyntax& assignment) {
     auto* timed = assignment.right->as_if<syntax::TimingControlExpressionSyntax>();
     if (timed == nullptr || timed->timing->kind != SyntaxKind::DelayControl) return;
     auto& control = timed->timing->as<syntax::DelaySyntax>();
     if (syntax::LiteralExpressionSyntax::isKind(control.delayValue->kind)) return;
-    if (compilation_.getSystemSubroutine(kDelayOf) == nullptr)
-      compilation_.addSystemSubroutine(std::make_shared<DelayOf>());
     const slang::SourceRange range = control.delayValue->sourceRange();
     auto& argument = make<syntax::OrderedArgumentSyntax>(make<syntax::SimplePropertyExprSyntax>(
         make<syntax::SimpleSequenceExprSyntax>(*control.delayValue, nullptr)));
     auto& arguments = make<syntax::ArgumentListSyntax>(token(TokenKind::OpenParenthesis, "(", range.start()),
                                                        list_of<syntax::ArgumentSyntax>(argument),
                                                        token(TokenKind::CloseParenthesis, ")", range.end()));
-    const Token name(allocator_, TokenKind::SystemIdentifier, {}, kDelayOf, range.start(),
-                     slang::parsing::KnownSystemName::Unknown);
+    const Token name = own_name<DelayOf>(kDelayOf, range.start());
     control.delayValue = &make<syntax::InvocationExpressionSyntax>(
         make<syntax::SystemNameSyntax>(name), syntax::SyntaxList<syntax::AttributeInstanceSyntax>(),
         &arguments);
@@ -152,6 +193,23 @@ class Respeller {
 
 void respell(ast::Compilation& compilation, syntax::SyntaxTree& tree) {
   Respeller(compilation, tree.allocator()).visit(tree.root(), false);
+}
+
+void list_bare_instances(syntax::SyntaxTree& tree) {
+  auto& instances = const_cast<slang::parsing::ParserMetadata&>(tree.getMetadata()).globalInstances;
+  const auto list = [&](const auto& self, const syntax::SyntaxNode& node) -> void {
+    if (node.kind == SyntaxKind::HierarchyInstantiation || node.kind == SyntaxKind::ContinuousAssign) return;
+    if (const auto* bare = node.as_if<syntax::PrimitiveInstantiationSyntax>()) {
+      if (bare->type.kind != slang::parsing::TokenKind::Identifier) return;
+      instances.push_back(tree.allocator().emplace<syntax::HierarchyInstantiationSyntax>(
+          syntax::SyntaxList<syntax::AttributeInstanceSyntax>(), bare->type, nullptr,
+          syntax::SeparatedSyntaxList<syntax::HierarchicalInstanceSyntax>(), bare->semi));
+      return;
+    }
+    for (size_t i = 0, count = node.getChildCount(); i < count; ++i)
+      if (const syntax::SyntaxNode* child = node.childNode(i)) self(self, *child);
+  };
+  list(list, tree.root());
 }
 
 const ast::Expression& delay_as_written(const ast::Expression& delay) {

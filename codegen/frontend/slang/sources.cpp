@@ -10,6 +10,7 @@
 #include <slang/syntax/SyntaxTree.h>
 
 #include "codegen/frontend/slang/classes/time_scale.h"
+#include "codegen/frontend/slang/defparams.h"
 #include "codegen/frontend/slang/design.h"
 #include "codegen/frontend/slang/respelling.h"
 #include "support/digest.h"
@@ -257,6 +258,7 @@ Sources::Trees Sources::parse_trees(std::span<const slang::SourceBuffer> buffers
       if (trees.empty()) scale = state.timeScale;
       if (!state.timeScale) state.timeScale = scale;
     }
+    list_bare_instances(*tree);
     trees.push_back(tree);
     tree->getMetadata().visitDeclaredSymbols([&](std::string_view name) { known.insert(name); });
     tree->getMetadata().visitReferencedSymbols([&](std::string_view name) { wanted.push_back(name); });
@@ -330,6 +332,7 @@ void Sources::parse() {
   for (const auto& [task, mode] : kOpeners)
     compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
         std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
+  for (const auto& tree : trees) move_defparams(*tree);
   for (const auto& tree : trees) respell(*compilation_, *tree);
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);
   for (const auto& tree : trees) give_classes_time_scale(*compilation_, *tree, reply_.diagnostics);

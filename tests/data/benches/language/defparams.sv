@@ -20,6 +20,9 @@ endmodule
 
 module tb;
   block u ();
+  block #(.Name("first"), .Wide(2)) named ();
+  block #("first") ordered ();
+  defparam named.Name = "second", ordered.Name = "second", ordered.Mask = 8'hf7;
   block #(.Mask(2'd1)) row[2] ();
   defparam u.Name = "a longer name", u.Mask = 8'hf7, u.Wide = 64'h1122334455667788, u.Scale = 2.5;
   defparam u.Whole = 3, u.Flag = 1'b1, u.Signed = 4'hf, u.Ranged = 12'habc, row[1].Mask = 12'hfff;
@@ -33,6 +36,9 @@ module tb;
     `CHECK(u.Signed + 0, -1)
     `CHECK({$bits(u.Signed), u.Ranged}, {32'd4, 8'hbc})
     `CHECK({row[0].Mask, row[1].Mask}, 14'h1fff)
+    `CHECK({named.Name, named.Wide}, {"second", 32'd2})
+    `CHECK({ordered.Name, ordered.chained.Name, ordered.Next}, {"secondsecond", 8'hf8})
+    `CHECK(row[0].chained.Name, "NONE")
     $display("done");
   end
 endmodule

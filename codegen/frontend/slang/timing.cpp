@@ -61,6 +61,16 @@ const ast::Statement& unwrapped(const ast::Statement& statement) {
   return list != nullptr && list->list.size() == 1 ? unwrapped(*list->list[0]) : statement;
 }
 
+/// Whether it reads a variable and then first waits for a delay, as `always clk = #5 ~clk` does.
+bool reads_before_delay(const Routine& routine) {
+  const auto is_wait = [](const Instruction& step) { return step.code == Code::Wait; };
+  const auto wait = std::ranges::find_if(routine.code, is_wait);
+  return wait != routine.code.end() && wait->operands.size() == 1 &&
+         routine[wait->operands[0]].code == Code::After &&
+         std::any_of(routine.code.begin(), wait,
+                     [](const Instruction& step) { return step.code == Code::Load; });
+}
+
 }  // namespace
 
 void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
@@ -102,6 +112,14 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
     body.marked_block(block.location, block.getBody());
   }
   if (body.is_assertion_ && !waits()) routine.kind = Kind::Comb;
+  // It may count on an `initial` block above it, so it starts among those, as in Icarus and Verilator.
+  if (design.is_sim() && routine.kind == Kind::Always && !body.is_assertion_ && reads_before_delay(routine)) {
+    routine.code.clear();
+    routine.kind = Kind::Initial;
+    body.statement_ = block.location;
+    body.loop(
+        block.getBody(), [](Value) {}, [](Value) {});
+  }
   body.finish();
 }
 

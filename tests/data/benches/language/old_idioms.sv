@@ -1,0 +1,22 @@
+`include "check.svh"
+module sized;
+  parameter Width = 0;
+  initial `CHECK(Width, 8)
+endmodule
+
+module tb;
+  sized #8 bare ();
+
+  // Each `always` reads what the `initial` above it has set.
+  logic clk, slow;
+  integer half;
+  initial {clk, slow, half} = {2'b11, 32'd4};
+  always clk = #5 ~clk;
+  always #(half) slow = ~slow;
+  initial begin
+    #3 `CHECK({clk, slow}, 2'b11)
+    #3 `CHECK({clk, slow}, 2'b00)
+    $display("done");
+    $finish;
+  end
+endmodule

@@ -293,7 +293,7 @@ class Formatter {
       case 'z': put_unformatted(value); return true;
       default: return false;
     }
-    pad(width_, false);
+    pad(width_, has_zeros_ && letter_ == 'c');
     return true;
   }
 

@@ -38,6 +38,11 @@ class CommandLines(UserCase):
         source = self.write("part.VHD", "entity part is end;")
         self.assertIn("VHDL is not supported", self.verilane(*self.sim, source, status=2).stderr)
 
+    def test_a_syntax_error_in_system_verilog_named_as_verilog_is_reported(self):
+        for unit in ("package", "interface", "program"):
+            source = self.write("typo.v", f"{unit} p; end{unit}\nmodule z; wire = ; endmodule")
+            self.assertIn("typo.v:2:", self.verilane("sim", source, status=2).stderr)
+
     def test_icarus_names_several_tops(self):
         done = self.verilane(*self.sim, "-g2012", "-stb", "-s", "other", "-Ptb.W=3", "-DN=4")
         self.assertEqual(done.stdout, "other\n3 1 5 2\n")

@@ -139,6 +139,8 @@ void retype_parameters(const ast::InstanceBodySymbol& body) {
   }
 }
 
+bool is_set_by_defparam(const ast::Symbol& parameter) { return override_of(parameter) != nullptr; }
+
 bool is_stale(const ast::DefParamSymbol& defparam) {
   if (defparam.getTarget() == nullptr || defparam.getValue().bad()) return false;
   const auto exactly = [](const slang::ConstantValue& value) {

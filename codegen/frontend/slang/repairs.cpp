@@ -41,6 +41,30 @@ const ast::Expression* misjudged_match(const ast::ParameterSymbol& parameter) {
   return found;
 }
 
+/// A parameter with no type that is given `'1` has one bit (IEEE 1800, 5.7.1 and 6.20.2). slang gives it 32.
+void narrow_fill(const ast::Symbol& symbol) {
+  const auto* parameter = symbol.as_if<ast::ParameterSymbol>();
+  if (parameter == nullptr) return;
+  const ast::DeclaredType& declared = *parameter->getDeclaredType();
+  if (declared.getInitializerSyntax() == nullptr || declared.getTypeSyntax() == nullptr ||
+      declared.getInitializerSyntax()->kind != slang::syntax::SyntaxKind::UnbasedUnsizedLiteralExpression)
+    return;
+  const auto* written = declared.getTypeSyntax()->as_if<slang::syntax::ImplicitTypeSyntax>();
+  if (written == nullptr || !written->dimensions.empty() || written->signing) return;
+  const slang::ConstantValue& value = parameter->getValue();
+  if (is_set_by_defparam(*parameter) || !value.isInteger()) return;
+  ast::Compilation& compilation = parameter->getParentScope()->getCompilation();
+  const_cast<ast::ParameterSymbol*>(parameter)->setValue(compilation, slang::SVInt(value.integer()[0]),
+                                                         false);
+  const_cast<ast::DeclaredType&>(declared).setType(compilation.getLogicType());
+}
+
+/// Before the body is elaborated, which is when its generate constructs and instances read them.
+void size_parameters(const ast::InstanceBodySymbol& body) {
+  retype_parameters(body);
+  for (const ast::ParameterSymbolBase* parameter : body.getParameters()) narrow_fill(parameter->symbol);
+}
+
 /// The first in a module's source, or null.
 const slang::syntax::SyntaxNode* find_bind(const slang::syntax::SyntaxNode& node) {
   if (node.kind == slang::syntax::SyntaxKind::BindDirective) return &node;
@@ -100,9 +124,10 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
     if (const auto* body = scope.asSymbol().as_if<ast::InstanceBodySymbol>();
         is_in_array && body != nullptr && !binds_in_arrays.contains(body->name))
       binds_in_arrays[body->name] = find_bind(*body->getDefinition().getSyntax());
-    for (const auto& instance : scope.membersOfType<ast::InstanceSymbol>()) retype_parameters(instance.body);
+    for (const auto& instance : scope.membersOfType<ast::InstanceSymbol>()) size_parameters(instance.body);
     for (const ast::Symbol& member : scope.members()) {
       scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
+      narrow_fill(member);
       const auto* function = member.as_if<ast::SubroutineSymbol>();
       if (function != nullptr && function->subroutineKind == ast::SubroutineKind::Function)
         function->getBody().visit(*this);
@@ -136,7 +161,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
 void Repairs::mend(ast::Compilation& compilation, std::vector<Diagnostic>& diagnostics) {
   Mender mender(*this);
   for (const ast::CompilationUnitSymbol* unit : compilation.getRoot().compilationUnits) mender.mend(*unit);
-  for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) retype_parameters(top->body);
+  for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) size_parameters(top->body);
   for (const ast::InstanceSymbol* top : compilation.getRoot().topInstances) mender.mend(top->body);
   const auto refuse = [&](slang::SourceRange where, const char* message, const char* help) {
     diagnostics.push_back(diagnostic_at(*compilation.getSourceManager(), where.start(), Severity::Error,

@@ -299,17 +299,29 @@ Sources::Trees Sources::parse_trees(std::span<const slang::SourceBuffer> buffers
 /// Verilog may use SystemVerilog's keywords as names, so a file with syntax errors is read again without
 /// them.
 void Sources::parse() {
+  const auto outermost_file = [&](slang::BufferID file) {
+    while (manager_.getIncludedFrom(file).valid())
+      file = manager_.getFullyExpandedLoc(manager_.getIncludedFrom(file)).buffer();
+    return manager_.getFullPath(file);
+  };
   const auto failing_files = [&](const Trees& trees) {
     std::set<fs::path> files;
     for (const auto& tree : trees)
-      for (const slang::Diagnostic& found : tree->diagnostics()) {
-        if (!found.isError()) continue;
-        slang::BufferID file = manager_.getFullyExpandedLoc(found.location).buffer();
-        while (manager_.getIncludedFrom(file).valid())
-          file = manager_.getFullyExpandedLoc(manager_.getIncludedFrom(file)).buffer();
-        files.insert(manager_.getFullPath(file));
-      }
+      for (const slang::Diagnostic& found : tree->diagnostics())
+        if (found.isError())
+          files.insert(outermost_file(manager_.getFullyExpandedLoc(found.location).buffer()));
     return files;
+  };
+  // Where these words are names, slang's parser takes them for misspelt keywords and can loop for ever.
+  const auto is_system_verilog = [&](const fs::path& file) {
+    const auto shows_it = [&](slang::BufferID buffer) {
+      if (!manager_.isFileLoc({buffer, 0}) || outermost_file(buffer) != file) return false;
+      return std::ranges::any_of(
+          std::array{"endpackage", "endinterface", "endprogram", "endchecker"},
+          [&](auto word) { return manager_.getSourceText(buffer).find(word) != std::string_view::npos; });
+    };
+    return file.extension() == ".sv" || file.extension() == ".svh" ||
+           std::ranges::any_of(manager_.getAllBuffers(), shows_it);
   };
   const std::vector<slang::SourceBuffer> buffers = load(manager_);
   std::set<fs::path> verilog_files;
@@ -317,7 +329,7 @@ void Sources::parse() {
   for (std::set<fs::path> failing = failing_files(trees); !failing.empty();) {
     const size_t tried = verilog_files.size();
     for (const fs::path& file : failing)
-      if (file.extension() != ".sv" && file.extension() != ".svh") verilog_files.insert(file);
+      if (!is_system_verilog(file)) verilog_files.insert(file);
     if (verilog_files.size() == tried) break;
     Trees again = parse_trees(buffers, verilog_files);
     failing = failing_files(again);

@@ -1,11 +1,14 @@
 `include "check.svh"
 module sized;
-  parameter Width = 0;
+  parameter Width = 0, Fill = 4'd0;
   initial `CHECK(Width, 8)
 endmodule
 
 module tb;
   sized #8 bare ();
+  sized #(8, '1) filled ();
+  localparam One = '1, Pair = {One, One};
+  initial `CHECK({$bits(filled.Fill), filled.Fill, Pair}, {32'd1, 3'b111})
 
   // Each `always` reads what the `initial` above it has set.
   logic clk, slow;

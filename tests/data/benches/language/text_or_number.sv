@@ -21,7 +21,7 @@ module tb;
     `SHOWS(IsFast ? "yes" : "no!", "<yes")
     `SHOWS(flag ? word : "no", "<abc")
 
-    `CHECK($sformatf("%0c|%3c|%+d|%+0.1f|%0m|%-4m|", digit, digit, 4'sd5, 1.0), "7|  7|+5|+1.0|tb|tb  |")
+    `CHECK($sformatf("%0c|%3c|%02c|%+d|%+0.1f|%0m|%-4m|", digit, digit, digit, 4'sd5, 1.0), "7|  7|07|+5|+1.0|tb|tb  |")
     $display("done");
   end
 endmodule

@@ -3,10 +3,11 @@
 
 import argparse
 import json
+import re
 import tempfile
 from pathlib import Path
 
-from commands import run
+from commands import BenchError, run
 from designs import BENCH, DESIGNS, Design, all_designs
 from prepare import install_cores
 from tables import table
@@ -32,6 +33,12 @@ def prepare(arguments: argparse.Namespace) -> None:
         run([*command, "-USYNTHESIS", "-o", arguments.folder / f"{design.name}-assertions.vlane"])
 
 
+def agree(plain: str, other: str) -> bool:
+    """Whether two CSV results have the same values, but for those that four states leave unknown."""
+    cells = zip(re.split("[,\n]", plain), re.split("[,\n]", other), strict=True)
+    return all(a == b or re.search("[xz]", b[2:]) for a, b in cells)
+
+
 def measure(arguments: argparse.Namespace, scratch: Path) -> None:
     def seconds(design: Design, variant: str, options: list[str]) -> float:
         command = [arguments.verilane, "run", arguments.folder / f"{design.name}{variant}.vlane", *options]
@@ -42,9 +49,16 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
         run([*command, "--report", "report.json"], scratch)
         return float(json.loads((scratch / "report.json").read_text())["seconds"]["pipeline"])
 
+    def last_rows(design: Design, variant: str, options: list[str]) -> str:
+        seconds(design, variant, [*options, "--record-from", "4999", "--out", "last.csv"])
+        return (scratch / "last.csv").read_text()
+
     rows = []
     for design in CHOSEN:
         jobs = [("", []), ("-assertions", []), *(("", options) for options in JOBS.values())]
+        expected, *results = (last_rows(design, *job) for job in jobs)
+        if not all(agree(expected, result) for result in results):
+            raise BenchError(f"a feature changes the last outputs of {design.name}")
         rounds = [[seconds(design, *job) for job in jobs] for _ in range(arguments.repeats)]
         plain, *others = (min(times) for times in zip(*rounds, strict=True))
         rows.append([design.name, f"{plain:.3f} s", *(f"{other / plain:.2f}x" for other in others)])

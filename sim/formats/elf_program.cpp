@@ -19,7 +19,7 @@ class ElfReader {
   [[nodiscard]] ElfProgram read() const {
     ElfProgram program{.big_endian = is_big_endian()};
     for (uint64_t i = 0; i < number(file_.e_phnum); ++i) {
-      const auto header = record<ProgramHeader>(number(file_.e_phoff) + i * number(file_.e_phentsize));
+      const auto header = table_entry<ProgramHeader>(number(file_.e_phoff), number(file_.e_phentsize), i);
       if (number(header.p_type) != PT_LOAD) continue;
       const uint64_t stored = number(header.p_filesz);
       const std::string_view contents = stored > 0 ? slice(number(header.p_offset), stored) : "";
@@ -50,12 +50,19 @@ class ElfReader {
     return copy;
   }
 
+  /// Entries that overlap would let a few bytes stand for billions of them.
+  template <class Record>
+  [[nodiscard]] Record table_entry(uint64_t table, uint64_t stride, uint64_t index) const {
+    if (stride < sizeof(Record)) throw input_error("bad-image", where_, "the ELF file is damaged");
+    return record<Record>(table + index * stride);
+  }
+
   /// Linkers begin the first segment with the file's headers and notes, and pad it to where the program
   /// begins.
   [[nodiscard]] uint64_t program_start(const ProgramHeader& segment) const {
     uint64_t start = UINT64_MAX;
     for (uint64_t i = 0; i < number(file_.e_shnum); ++i) {
-      const auto section = record<SectionHeader>(number(file_.e_shoff) + i * number(file_.e_shentsize));
+      const auto section = table_entry<SectionHeader>(number(file_.e_shoff), number(file_.e_shentsize), i);
       const uint64_t type = number(section.sh_type);
       if ((number(section.sh_flags) & SHF_ALLOC) != 0 && type != SHT_NOBITS && type != SHT_NOTE &&
           number(section.sh_size) != 0)

@@ -80,6 +80,14 @@ class Images(UserCase):
         (self.folder / "stripped.elf").write_bytes(stripped)
         self.assertEqual(column(self.rom("--load", "m=stripped.elf")), program)
 
+    def test_an_elf_file_whose_entries_overlap_is_refused(self):
+        for size_at in (42, 46):  # Of a segment's entry, and of a section's.
+            damaged = bytearray((DATA / "high.elf").read_bytes())
+            damaged[size_at : size_at + 2] = bytes(2)
+            (self.folder / "damaged.elf").write_bytes(damaged)
+            run = ["run", self.write("rom.v", ROM), "--exhaustive", "--load", "m=damaged.elf"]
+            self.assertIn("the ELF file is damaged", self.verilane(*run, status=2).stderr)
+
     def test_readmemh_and_load_read_alike(self):
         for text, words, warning in (
             ("// table\r0a\r0x1b\r", [0xA, 0x1B], ""),

@@ -101,9 +101,11 @@ class Body {
 
   // timing.cpp
   static void process(Design& design, const ast::ProceduralBlockSymbol& block);
-  void run_clocking(const ast::ClockingBlockSymbol& block);
   [[nodiscard]] std::set<Extent> reads_since(size_t start) const;
   void await_change(const std::set<Extent>& extents);
+
+  // clocking.cpp
+  void run_clocking(const ast::ClockingBlockSymbol& block);
 
  private:
   friend class Attempts;
@@ -239,7 +241,6 @@ class Body {
   Value ticks(const ast::Expression& delay);
   Value now();
   void await(const ast::TimingControl& control);
-  [[nodiscard]] const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) const;
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
   void await_events(std::span<const ast::SignalEventControl* const> events);
   void poll_events(std::span<const ast::SignalEventControl* const> events);
@@ -247,7 +248,6 @@ class Body {
   Value has_fired(const ast::SignalEventControl& event, Value before, Value after);
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
-  void await_cycles(const ast::Expression& count);
   Value watched_place(const ast::Expression& expression, bool may_follow = true);
   /// A hidden variable that a continuous assignment keeps equal to the expression, once any gate is 1.
   VariableId follower_of(const ast::Expression& expression, const ast::Type& type,
@@ -260,10 +260,14 @@ class Body {
   void spawn(Body& child, bool is_detached);
   Value pass_to(Body& child, Value value);
   void assign_later(const ast::AssignmentExpression& expression, Value value);
+  [[nodiscard]] const ast::TimingControl* inferred_clock() const;
+
+  // clocking.cpp
+  [[nodiscard]] const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) const;
+  void await_cycles(const ast::Expression& count);
   Value latest_drive(Value place, const ast::ClockVarSymbol& output);
   Value await_drive(Body& child, const ast::ClockVarSymbol& output, const ast::TimingControl* cycles);
   Value skew_ticks(const ast::ClockingSkew& skew);
-  [[nodiscard]] const ast::TimingControl* inferred_clock() const;
 
   // calls.cpp
   Value call(const ast::CallExpression& call);

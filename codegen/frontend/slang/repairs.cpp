@@ -2,8 +2,8 @@
 
 #include <slang/syntax/AllSyntax.h>
 
-#include "codegen/frontend/slang/defparams.h"
 #include "codegen/frontend/slang/design.h"
+#include "codegen/frontend/slang/parameters.h"
 
 namespace verilane::lowering {
 namespace {
@@ -39,30 +39,6 @@ const ast::Expression* misjudged_match(const ast::ParameterSymbol& parameter) {
         visitor.visitDefault(match);
       }));
   return found;
-}
-
-/// A parameter with no type that is given `'1` has one bit (IEEE 1800, 5.7.1 and 6.20.2). slang gives it 32.
-void narrow_fill(const ast::Symbol& symbol) {
-  const auto* parameter = symbol.as_if<ast::ParameterSymbol>();
-  if (parameter == nullptr) return;
-  const ast::DeclaredType& declared = *parameter->getDeclaredType();
-  if (declared.getInitializerSyntax() == nullptr || declared.getTypeSyntax() == nullptr ||
-      declared.getInitializerSyntax()->kind != slang::syntax::SyntaxKind::UnbasedUnsizedLiteralExpression)
-    return;
-  const auto* written = declared.getTypeSyntax()->as_if<slang::syntax::ImplicitTypeSyntax>();
-  if (written == nullptr || !written->dimensions.empty() || written->signing) return;
-  const slang::ConstantValue& value = parameter->getValue();
-  if (is_set_by_defparam(*parameter) || !value.isInteger()) return;
-  ast::Compilation& compilation = parameter->getParentScope()->getCompilation();
-  const_cast<ast::ParameterSymbol*>(parameter)->setValue(compilation, slang::SVInt(value.integer()[0]),
-                                                         false);
-  const_cast<ast::DeclaredType&>(declared).setType(compilation.getLogicType());
-}
-
-/// Before the body is elaborated, which is when its generate constructs and instances read them.
-void size_parameters(const ast::InstanceBodySymbol& body) {
-  retype_parameters(body);
-  for (const ast::ParameterSymbolBase* parameter : body.getParameters()) narrow_fill(parameter->symbol);
 }
 
 /// The first in a module's source, or null.
@@ -127,7 +103,7 @@ struct Repairs::Mender : ast::ASTVisitor<Mender, ast::VisitFlags::Statements | a
     for (const auto& instance : scope.membersOfType<ast::InstanceSymbol>()) size_parameters(instance.body);
     for (const ast::Symbol& member : scope.members()) {
       scope_in_hand = member.kind == SymbolKind::Subroutine ? &member.as<ast::Scope>() : &scope;
-      narrow_fill(member);
+      if (scope.asSymbol().kind != SymbolKind::InstanceBody) size_parameter(member);
       const auto* function = member.as_if<ast::SubroutineSymbol>();
       if (function != nullptr && function->subroutineKind == ast::SubroutineKind::Function)
         function->getBody().visit(*this);

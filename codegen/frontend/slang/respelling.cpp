@@ -38,9 +38,38 @@ struct DelayOf : ast::SystemSubroutine {
   }
 };
 
+struct OwnTask : ast::SystemSubroutine {
+  explicit OwnTask(std::string_view task) : SystemSubroutine(std::string(task), ast::SubroutineKind::Task) {}
+
+  slang::ConstantValue eval(ast::EvalContext& context, const Args& /*arguments*/, slang::SourceRange range,
+                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
+    notConst(context, range);
+    return nullptr;
+  }
+};
+
+/// One of kToolTasks. Its arguments mean nothing to us, and are not looked at.
+struct ToolTask : OwnTask {
+  using OwnTask::OwnTask;
+
+  [[nodiscard]] bool allowEmptyArgument(size_t /*index*/) const override { return true; }
+  [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
+                                                    const syntax::ExpressionSyntax& argument,
+                                                    const Args& /*earlier*/) const override {
+    ast::Compilation& compilation = context.getCompilation();
+    return *compilation.emplace<ast::EmptyArgumentExpression>(compilation.getVoidType(),
+                                                              argument.sourceRange());
+  }
+  [[nodiscard]] const ast::Type& checkArguments(const ast::ASTContext& context, const Args& /*arguments*/,
+                                                slang::SourceRange /*range*/,
+                                                const ast::Expression* /*self*/) const override {
+    return context.getCompilation().getVoidType();
+  }
+};
+
 /// $dumpvars as other simulators take it: with any scope, and with a word of a memory for the whole.
-struct DumpVariables : ast::SystemSubroutine {
-  DumpVariables() : SystemSubroutine(std::string(kDumpVariables), ast::SubroutineKind::Task) {}
+struct DumpVariables : OwnTask {
+  DumpVariables() : OwnTask(kDumpVariables) {}
 
   [[nodiscard]] const ast::Expression& bindArgument(size_t index, const ast::ASTContext& context,
                                                     const syntax::ExpressionSyntax& argument,
@@ -62,11 +91,6 @@ struct DumpVariables : ast::SystemSubroutine {
     if (std::ranges::any_of(arguments, &ast::Expression::bad)) return context.getCompilation().getErrorType();
     if (!arguments[0]->type->isIntegral()) return badArg(context, *arguments[0]);
     return context.getCompilation().getVoidType();
-  }
-  slang::ConstantValue eval(ast::EvalContext& context, const Args& /*arguments*/, slang::SourceRange range,
-                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
-    notConst(context, range);
-    return nullptr;
   }
 };
 
@@ -97,12 +121,8 @@ class Respeller {
       wrap_delay(node.as<syntax::BinaryExpressionSyntax>());
     if (auto* call = node.as_if<syntax::ArrayOrRandomizeMethodExpressionSyntax>()) fill_names(*call);
     if (auto* call = node.as_if<syntax::InvocationExpressionSyntax>();
-        call != nullptr && call->left->kind == SyntaxKind::SystemName && call->arguments != nullptr) {
-      for (syntax::ArgumentSyntax* argument : call->arguments->parameters) hide_format(*argument);
-      Token& name = call->left->as<syntax::SystemNameSyntax>().systemIdentifier;
-      if (name.valueText() == "$dumpvars" && call->arguments->parameters.size() > 1)
-        name = own_name<DumpVariables>(kDumpVariables, name.location());
-    }
+        call != nullptr && call->left->kind == SyntaxKind::SystemName && call->arguments != nullptr)
+      respell_call(call->left->as<syntax::SystemNameSyntax>().systemIdentifier, call->arguments->parameters);
   }
 
  private:
@@ -157,6 +177,14 @@ class Respeller {
     control.delayValue->parent = &control;
   }
 
+  void respell_call(Token& name, syntax::SeparatedSyntaxList<syntax::ArgumentSyntax>& arguments) {
+    for (syntax::ArgumentSyntax* argument : arguments) hide_format(*argument);
+    if (arguments.size() <= 1) return;
+    // slang takes no empty argument there, and as a rule there are some. None is needed.
+    if (name.valueText() == "$sdf_annotate") arguments = list_of(*arguments[0]);
+    if (name.valueText() == "$dumpvars") name = own_name<DumpVariables>(kDumpVariables, name.location());
+  }
+
   /// slang checks only a bare literal as a format, so one with flags that other simulators take gets braces.
   void hide_format(syntax::ArgumentSyntax& argument) {
     syntax::SyntaxNode* inner = &argument;
@@ -190,6 +218,14 @@ class Respeller {
 };
 
 }  // namespace
+
+void add_foreign_tasks(ast::Compilation& compilation) {
+  for (const std::string_view task : kToolTasks)
+    compilation.addSystemSubroutine(std::make_shared<ToolTask>(task));
+  for (const auto& [task, mode] : kOpeners)
+    compilation.addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
+        std::string(task), compilation.getIntType(), 1, std::vector{&compilation.getStringType()}));
+}
 
 void respell(ast::Compilation& compilation, syntax::SyntaxTree& tree) {
   Respeller(compilation, tree.allocator()).visit(tree.root(), false);

@@ -1,7 +1,6 @@
 #include "codegen/frontend/slang/sources.h"
 
 #include <fmt/ranges.h>
-#include <slang/ast/SystemSubroutine.h>
 #include <slang/diagnostics/AllDiags.h>
 #include <slang/diagnostics/DiagnosticEngine.h>
 #include <slang/parsing/Parser.h>
@@ -10,8 +9,8 @@
 #include <slang/syntax/SyntaxTree.h>
 
 #include "codegen/frontend/slang/classes/time_scale.h"
-#include "codegen/frontend/slang/defparams.h"
 #include "codegen/frontend/slang/design.h"
+#include "codegen/frontend/slang/parameters.h"
 #include "codegen/frontend/slang/respelling.h"
 #include "support/digest.h"
 #include "support/files.h"
@@ -61,30 +60,6 @@ constexpr std::array kUnremarkable = {diag::StaticInitializerMustBeExplicit,
                                       diag::BadProceduralAssign,
                                       diag::BadProceduralForce};
 
-/// One of kToolTasks. Its arguments mean nothing to us, and are not looked at.
-struct ToolTask : ast::SystemSubroutine {
-  explicit ToolTask(std::string_view task) : SystemSubroutine(std::string(task), ast::SubroutineKind::Task) {}
-
-  [[nodiscard]] bool allowEmptyArgument(size_t /*index*/) const override { return true; }
-  [[nodiscard]] const ast::Expression& bindArgument(size_t /*index*/, const ast::ASTContext& context,
-                                                    const slang::syntax::ExpressionSyntax& syntax,
-                                                    const Args& /*earlier*/) const override {
-    ast::Compilation& compilation = context.getCompilation();
-    return *compilation.emplace<ast::EmptyArgumentExpression>(compilation.getVoidType(),
-                                                              syntax.sourceRange());
-  }
-  [[nodiscard]] const ast::Type& checkArguments(const ast::ASTContext& context, const Args& /*arguments*/,
-                                                slang::SourceRange /*range*/,
-                                                const ast::Expression* /*self*/) const override {
-    return context.getCompilation().getVoidType();
-  }
-  slang::ConstantValue eval(ast::EvalContext& context, const Args& /*arguments*/, slang::SourceRange range,
-                            const ast::CallExpression::SystemCallInfo& /*call*/) const override {
-    notConst(context, range);
-    return nullptr;
-  }
-};
-
 slang::bitmask<ast::CompilationFlags> compilation_flags() {
   using enum ast::CompilationFlags;
   const auto as_other_simulators =
@@ -117,18 +92,6 @@ slang::SourceBuffer read_source(slang::SourceManager& manager, const fs::path& p
     throw input_error("unreadable-file", "",
                       fmt::format("cannot read '{}': {}", path.string(), buffer.error().message()));
   return *buffer;
-}
-
-/// slang takes no empty argument in a call of $sdf_annotate, which as a rule has some. None is needed.
-void shorten_sdf_calls(const slang::syntax::SyntaxNode& node, slang::BumpAllocator& allocator) {
-  const auto* call = node.as_if<slang::syntax::InvocationExpressionSyntax>();
-  if (call != nullptr && call->arguments != nullptr && !call->arguments->parameters.empty() &&
-      call->left->getFirstToken().rawText() == "$sdf_annotate") {
-    const std::array<slang::syntax::TokenOrSyntax, 1> file = {call->arguments->parameters[0]};
-    call->arguments->parameters = {allocator, std::span<const slang::syntax::TokenOrSyntax>(file)};
-  }
-  for (size_t i = 0, count = node.getChildCount(); i < count; ++i)
-    if (const slang::syntax::SyntaxNode* child = node.childNode(i)) shorten_sdf_calls(*child, allocator);
 }
 
 /// The names in a source's `include directives, live or not.
@@ -336,14 +299,8 @@ void Sources::parse() {
     if (failing.empty()) trees = std::move(again);
   }
   if (failing_files(trees).empty()) cell_copies_ = take_cell_copies(trees);
-  if (any_file_holds("$sdf_annotate"))
-    for (const auto& tree : trees) shorten_sdf_calls(tree->root(), tree->allocator());
   compilation_ = std::make_unique<ast::Compilation>(options(is_for_synthesis()));
-  for (const std::string_view task : kToolTasks)
-    compilation_->addSystemSubroutine(std::make_shared<ToolTask>(task));
-  for (const auto& [task, mode] : kOpeners)
-    compilation_->addSystemSubroutine(std::make_shared<ast::NonConstantFunction>(
-        std::string(task), compilation_->getIntType(), 1, std::vector{&compilation_->getStringType()}));
+  add_foreign_tasks(*compilation_);
   for (const auto& tree : trees) move_defparams(*tree);
   for (const auto& tree : trees) respell(*compilation_, *tree);
   for (const auto& tree : trees) compilation_->addSyntaxTree(tree);

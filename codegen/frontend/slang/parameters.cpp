@@ -1,4 +1,4 @@
-#include "codegen/frontend/slang/defparams.h"
+#include "codegen/frontend/slang/parameters.h"
 
 #include <slang/syntax/AllSyntax.h>
 #include <slang/syntax/SyntaxTree.h>
@@ -111,35 +111,43 @@ const ast::HierarchyOverrideNode::ParamOverride* override_of(const ast::Symbol& 
   return found != overrides.end() && found->second.defparam != nullptr ? &found->second : nullptr;
 }
 
+/// Null for an aggregate.
+const ast::Type* type_holding(const slang::ConstantValue& value, ast::Compilation& compilation) {
+  if (value.isReal()) return &compilation.getRealType();
+  if (value.isShortReal()) return &compilation.getShortRealType();
+  if (value.isString()) return &compilation.getStringType();
+  if (!value.isInteger()) return nullptr;
+  const auto sign = value.integer().isSigned() ? ast::IntegralFlags::Signed : ast::IntegralFlags::Unsigned;
+  return &compilation.getType(value.integer().getBitWidth(), sign | ast::IntegralFlags::FourState);
+}
+
 }  // namespace
 
 void move_defparams(syntax::SyntaxTree& tree) {
   if (tree.getMetadata().hasDefparams) DefparamMover(tree.allocator()).visit(tree.root());
 }
 
-void retype_parameters(const ast::InstanceBodySymbol& body) {
-  ast::Compilation& compilation = body.getCompilation();
-  for (const ast::ParameterSymbolBase* each : body.getParameters()) {
-    const auto* parameter = each->symbol.as_if<ast::ParameterSymbol>();
-    if (parameter == nullptr || override_of(*parameter) == nullptr) continue;
-    auto& declared = const_cast<ast::DeclaredType&>(*parameter->getDeclaredType());
-    const auto* written = declared.getTypeSyntax()->as_if<slang::syntax::ImplicitTypeSyntax>();
-    if (written == nullptr || !written->dimensions.empty()) continue;
-    const slang::ConstantValue& value = parameter->getValue();
-    if (value.isInteger()) {
-      const auto sign =
-          value.integer().isSigned() ? ast::IntegralFlags::Signed : ast::IntegralFlags::Unsigned;
-      declared.setType(
-          compilation.getType(value.integer().getBitWidth(), sign | ast::IntegralFlags::FourState));
-    } else if (value.isReal() || value.isShortReal()) {
-      declared.setType(value.isReal() ? compilation.getRealType() : compilation.getShortRealType());
-    } else if (value.isString()) {
-      declared.setType(compilation.getStringType());
-    }
+void size_parameter(const ast::Symbol& symbol) {
+  const auto* parameter = symbol.as_if<ast::ParameterSymbol>();
+  if (parameter == nullptr || parameter->getDeclaredType()->getTypeSyntax() == nullptr) return;
+  auto& declared = const_cast<ast::DeclaredType&>(*parameter->getDeclaredType());
+  const auto* written = declared.getTypeSyntax()->as_if<syntax::ImplicitTypeSyntax>();
+  if (written == nullptr || !written->dimensions.empty()) return;
+  ast::Compilation& compilation = parameter->getParentScope()->getCompilation();
+  const syntax::ExpressionSyntax* given = declared.getInitializerSyntax();
+  if (override_of(*parameter) == nullptr) {
+    const bool is_fill =
+        given != nullptr && given->kind == syntax::SyntaxKind::UnbasedUnsizedLiteralExpression;
+    if (!is_fill || written->signing || !parameter->getValue().isInteger()) return;
+    slang::SVInt bit(parameter->getValue().integer()[0]);
+    const_cast<ast::ParameterSymbol*>(parameter)->setValue(compilation, std::move(bit), false);
   }
+  if (const ast::Type* type = type_holding(parameter->getValue(), compilation)) declared.setType(*type);
 }
 
-bool is_set_by_defparam(const ast::Symbol& parameter) { return override_of(parameter) != nullptr; }
+void size_parameters(const ast::InstanceBodySymbol& body) {
+  for (const ast::ParameterSymbolBase* parameter : body.getParameters()) size_parameter(parameter->symbol);
+}
 
 bool is_stale(const ast::DefParamSymbol& defparam) {
   if (defparam.getTarget() == nullptr || defparam.getValue().bad()) return false;

@@ -8,7 +8,7 @@ import os
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from commands import BenchError, Finished, run
@@ -35,16 +35,15 @@ class Bench:
     alone_cycles: int = 3_000_000
     share: int = 1  # It takes this fraction of the lanes.
     solver_cycles: int = 0  # If it has constraints, for which Verilator calls Z3: of Verilator's own run.
+    optimisation: str = "-O3"  # Of Verilator's model.
 
     def lasting(self, cycles: int) -> str:
         return f"+{self.length}={round(cycles * self.per_cycle)}"
 
 
 def array_bench(name: str) -> Bench:
-    is_flagship = name == "syllables"
-    sources = ["rtl/syllables_tb.sv" if is_flagship else "benches/arrays.sv", f"rtl/{name}.v"]
-    length = "symbols" if is_flagship else "cycles"
-    return Bench(name, sources, ["--top", f"{name}_tb"], 10_000, length, 1, 5000, (), 200_000, 32)
+    sources = ["benches/arrays.sv", f"rtl/{name}.v"]
+    return Bench(name, sources, ["--top", f"{name}_tb"], 10_000, "cycles", 1, 5000, (), 200_000, 32)
 
 
 BENCHES = [
@@ -78,7 +77,14 @@ BENCHES = [
     Bench(
         "layered", ["benches/layered.sv"], ["--top", "tb"], 10_000, "items", 1 / 6, 1500, solver_cycles=3000
     ),
-    *map(array_bench, ["syllables", "life", "matrix_unit", "correlator", "edit_distance"]),
+    # At -O3, g++ takes minutes over Verilator's model of this one.
+    replace(
+        array_bench("syllables"),
+        sources=["rtl/syllables_tb.sv", "rtl/syllables.v"],
+        length="symbols",
+        optimisation="-O1",
+    ),
+    *map(array_bench, ["life", "matrix_unit", "correlator", "edit_distance"]),
 ]
 
 
@@ -94,7 +100,8 @@ def prepare(bench: Bench, arguments: argparse.Namespace) -> None:
     if (verilator := find_tool("verilator")) is None:
         raise BenchError("Verilator is missing; run ./dev build")
     with tempfile.TemporaryDirectory() as scratch:
-        options = ["-CFLAGS", "-march=native", "-MAKEFLAGS", "OPT_FAST=-O3 OBJCACHE= CXX=g++ LINK=g++ AR=ar"]
+        make = f"OPT_FAST={bench.optimisation} OBJCACHE= CXX=g++ LINK=g++ AR=ar"
+        options = ["-CFLAGS", "-march=native", "-MAKEFLAGS", make]
         environment = {"PATH": f"{os.environ['PATH']}:{verilator.parent}"}
         command = [verilator, *VERILATOR_OPTIONS.split(), *options, "--Mdir", scratch, *files, *bench.options]
         run(command, environment=environment)

@@ -15,6 +15,7 @@ from rivals import Rival
 CPU_BACKENDS = ["portable", "avx2", "avx512"]  # Slowest first.
 CHECKED_LANES = 515
 CHECKED_CYCLES = 1500
+FEW_LANES_CYCLES = 300_000
 ARRAY_TAIL = 64  # The cycles that a timed run of an array records; any other records its last one.
 
 
@@ -36,6 +37,7 @@ class Figures:
     name: str
     rates: dict[str, float] = field(default_factory=dict)
     compute_rates: dict[str, float] = field(default_factory=dict)
+    small_job_rates: dict[str, float] = field(default_factory=dict)
     translation_cpu_seconds: dict[str, float] = field(default_factory=dict)
     build_cpu_seconds: dict[str, float] = field(default_factory=dict)
     build_wall_seconds: dict[str, float] = field(default_factory=dict)
@@ -193,7 +195,20 @@ class Measurement:
                 result = self.simulate(backend, lanes, cycles)
             self.check_against_rivals(backend, result.rows, lanes, cycles)
         if not self.design.array_cycles:
+            self.time_small_jobs()
             self.time_scaling()
+
+    def time_small_jobs(self) -> None:
+        rates = self.figures.small_job_rates
+        one, sixteen = (self.best_of(self.best_cpu, lanes, FEW_LANES_CYCLES) for lanes in (1, 16))
+        require_same(f"{self.design.name}, one lane against 16", one.rows, sixteen.rows[:1])
+        rates["1 lane"], rates["16 lanes"] = one.rate, sixteen.rate
+        if "cuda" in self.settings.backends:
+            lanes, cycles = self.job(self.best_cpu)
+            result = self.best_of("cuda", lanes, cycles)
+            expected = self.simulate(self.best_cpu, lanes, cycles, threads=0).rows
+            require_same(f"{self.design.name}, {lanes} lanes on cuda", result.rows, expected)
+            rates[f"cuda, {lanes} lanes"] = result.rate
 
     def time_scaling(self) -> None:
         figures = self.figures

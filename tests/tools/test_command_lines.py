@@ -43,6 +43,10 @@ class CommandLines(UserCase):
             source = self.write("typo.v", f"{unit} p; end{unit}\nmodule z; wire = ; endmodule")
             self.assertIn("typo.v:2:", self.verilane("sim", source, status=2).stderr)
 
+    def test_a_fault_in_a_files_own_choice_of_keywords_is_reported(self):
+        source = self.write("own.v", '`begin_keywords "VAMS-2.3"\nmodule z; endmodule\n`end_keywords\n')
+        self.assertIn("own.v:1:", self.verilane("sim", source, status=2).stderr)
+
     def test_icarus_names_several_tops(self):
         done = self.verilane(*self.sim, "-g2012", "-stb", "-s", "other", "-Ptb.W=3", "-DN=4")
         self.assertEqual(done.stdout, "other\n3 1 5 2\n")

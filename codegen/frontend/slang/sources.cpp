@@ -292,7 +292,8 @@ void Sources::parse() {
   for (std::set<fs::path> failing = failing_files(trees); !failing.empty();) {
     const size_t tried = verilog_files.size();
     for (const fs::path& file : failing)
-      if (!is_system_verilog(file)) verilog_files.insert(file);
+      // The text that marks a file's keywords may fail too, under a new name in each reading.
+      if (fs::exists(file) && !is_system_verilog(file)) verilog_files.insert(file);
     if (verilog_files.size() == tried) break;
     Trees again = parse_trees(buffers, verilog_files);
     failing = failing_files(again);

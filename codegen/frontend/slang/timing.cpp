@@ -61,14 +61,29 @@ const ast::Statement& unwrapped(const ast::Statement& statement) {
   return list != nullptr && list->list.size() == 1 ? unwrapped(*list->list[0]) : statement;
 }
 
+/// Follows a routine, and those that it calls, as far as the first wait.
+struct Opening {
+  const Program& program;
+  std::set<int64_t> called;
+  bool has_read = false;
+  std::optional<bool> is_delay;
+
+  void follow(const Routine& routine) {
+    for (const Instruction& step : routine.code) {
+      if (is_delay) return;
+      has_read |= step.code == Code::Load;
+      if (step.code == Code::Call && called.insert(step.n).second) follow(program.routines[step.n]);
+      if (step.code == Code::Wait)
+        is_delay = step.operands.size() == 1 && routine[step.operands[0]].code == Code::After;
+    }
+  }
+};
+
 /// Whether it reads a variable and then first waits for a delay, as `always clk = #5 ~clk` does.
-bool reads_before_delay(const Routine& routine) {
-  const auto is_wait = [](const Instruction& step) { return step.code == Code::Wait; };
-  const auto wait = std::ranges::find_if(routine.code, is_wait);
-  return wait != routine.code.end() && wait->operands.size() == 1 &&
-         routine[wait->operands[0]].code == Code::After &&
-         std::any_of(routine.code.begin(), wait,
-                     [](const Instruction& step) { return step.code == Code::Load; });
+bool reads_before_delay(const Program& program, const Routine& routine) {
+  Opening opening = {program};
+  opening.follow(routine);
+  return opening.has_read && opening.is_delay.value_or(false);
 }
 
 }  // namespace
@@ -113,7 +128,8 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   }
   if (body.is_assertion_ && !waits()) routine.kind = Kind::Comb;
   // It may count on an `initial` block above it, so it starts among those, as in Icarus and Verilator.
-  if (design.is_sim() && routine.kind == Kind::Always && !body.is_assertion_ && reads_before_delay(routine)) {
+  if (design.is_sim() && routine.kind == Kind::Always && !body.is_assertion_ &&
+      reads_before_delay(design.program(), routine)) {
     routine.code.clear();
     routine.kind = Kind::Initial;
     body.statement_ = block.location;

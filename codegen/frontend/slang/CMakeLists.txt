@@ -1,6 +1,6 @@
 verilane_front_end(
   SOURCES assertions.cpp calls.cpp conversions.cpp design.cpp expressions.cpp file_tasks.cpp main.cpp
-          methods.cpp places.cpp printing.cpp repairs.cpp signs.cpp sources.cpp statements.cpp streams.cpp timing.cpp
+          methods.cpp places.cpp printing.cpp repairs.cpp stand_ins.cpp sources.cpp statements.cpp streams.cpp timing.cpp
           types.cpp gates.cpp imports.cpp
           hierarchy.cpp primitive_table.cpp user_primitives.cpp
           cell_copies.cpp cell_instances.cpp cell_pattern.cpp attempts.cpp automaton.cpp properties.cpp
@@ -10,4 +10,4 @@ verilane_front_end(
           bins.cpp covergroup_sampling.cpp covergroups.cpp marks.cpp parameters.cpp clocking.cpp
   USES verilane_frontend ${CMAKE_DL_LIBS})
 set_target_properties(verilane-frontend PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
-set_source_files_properties(automaton.cpp signs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(automaton.cpp stand_ins.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -173,11 +173,7 @@ std::optional<Value> Body::numeric_function(const ast::CallExpression& call) {
   }
   if (name == "$rtoi")
     return compute(Code::BitsOfReal, kInt, {real_math(Truncate, {real_of(*arguments[0])})});
-  if (name == "$itor")
-    return arguments[0]->type->isFloating()
-               ? compute(Code::RealOfBits, Type::bits(64), {int_of(*arguments[0])}, 1)
-               : real_of(*arguments[0]);
-  if (name == "$realtobits") return real_of(*arguments[0]);
+  if (name == "$itor" || name == "$realtobits") return real_of(*arguments[0]);
   if (name == "$bitstoreal") return value_as(*arguments[0], design_.long_type());
   if (name == "$shortrealtobits") return compute(Code::FloatOfReal, kInt, {real_of(*arguments[0])});
   if (name == "$bitstoshortreal") return compute(Code::RealOfFloat, Type::bits(64), {int_of(*arguments[0])});
@@ -293,7 +289,7 @@ std::optional<Value> Body::random_function(const ast::CallExpression& call) {
   if (name == "$urandom") {
     if (!arguments.empty()) {
       const ast::Expression& seed = lvalue_of(arguments[0]->unwrapImplicitConversions());
-      b_.act(Code::Reseed, {int_of(seed)});
+      b_.add(Code::Reseed, Type::bits(64), {int_of(seed)});
       // Benches that pass the same variable again expect another number, as from $random.
       const ast::Symbol* root = seed.getSymbolReference();
       if (root != nullptr && root->kind == SymbolKind::Variable)

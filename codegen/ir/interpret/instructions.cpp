@@ -394,7 +394,7 @@ bool Executor::act(const Instruction& instruction, Value value) {
       break;
     case Code::Random: set_number(value, random_.random()); break;
     case Code::Urandom: set_number(value, random_stream().next()); break;
-    case Code::Reseed: random_stream() = {*words_of(operands[0])}; break;
+    case Code::Reseed: set_number(value, std::exchange(random_stream().state, *words_of(operands[0]))); break;
     case Code::HasPlusarg: set_number(value, has_plusarg(options_.plusargs, text_of(operands[0]))); break;
     case Code::ScanPlusarg: set_text(value, scan_plusarg(options_.plusargs, text_of(operands[0]))); break;
     case Code::DumpFile: host_.name_dump_file(text_of(operands[0])); break;

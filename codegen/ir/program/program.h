@@ -289,7 +289,7 @@ enum class Code : uint8_t {
   SetTimeFormat,  ///< $timeformat(a, b, c, d), of two ints, a string and an int
   Random,         ///< the next int of the lane's $random
   Urandom,        ///< the next 32 bits of this process's $urandom
-  Reseed,         ///< Starts that stream again from a, which has at most 64 bits.
+  Reseed,         ///< Starts that stream again from a, of at most 64 bits, and gives the state that it had.
   /// The Distribution n from the seed a, with the ints b and c as its arguments, and 0 for those that it
   /// lacks. The low 32 bits are the result and the high 32 the next seed. It has no effect.
   Draw,

@@ -116,7 +116,7 @@ constexpr Signature kSignatures[kCodeCount] = {
     {Code::SetTimeFormat, "set_time_format", "iisi"},
     {Code::Random, "random", "", 'i'},
     {Code::Urandom, "urandom", "", 'i'},
-    {Code::Reseed, "reseed", "b"},
+    {Code::Reseed, "reseed", "b", 'l'},
     {Code::Draw, "draw", "i?ii", 'l', Number::Distribution},
     {Code::HasPlusarg, "has_plusarg", "s", '1'},
     {Code::ScanPlusarg, "scan_plusarg", "s", 's'},

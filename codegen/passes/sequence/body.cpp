@@ -193,7 +193,11 @@ Value Bodies::Body::effect(const Instruction& step) {
       return w().extract(drawn, 0, 32);
     }
     case Code::Urandom: return w().extract(Stage::next_word(w(), stream()), 32, 32);
-    case Code::Reseed: w().store(stream(), w().resize(use(step.operands[0]), 64)); break;
+    case Code::Reseed: {
+      const Value before = w().load(stream());
+      w().store(stream(), w().resize(use(step.operands[0]), 64));
+      return before;
+    }
     case Code::Check: w().when(w().invert(use(step.operands[0])), judge); break;
     default:
       if (step.code != Code::Finish || (step.n == 1 && !s_.wishes.stop_passes)) judge();

@@ -24,7 +24,7 @@ Processes::Processes(Workshop& shop, const Survey& survey, Changes& changes, Var
     for (const RoutineId id : survey.of(actor).routines)
       for (const Instruction& step : survey.program[id].code) {
         if (step.code == Code::Disable) disabled_.insert(step.n);
-        if (step.code == Code::Urandom) drawing_.insert(root);
+        if (step.code == Code::Urandom || step.code == Code::Reseed) drawing_.insert(root);
         if (step.code == Code::DisableFork) forks_disabled_.insert(root);
         has_kills_ |= step.code == Code::Kill;
         if (step.code == Code::Spawn) all_[step.n].mode = step.m;

@@ -382,12 +382,10 @@ Value Body::process_call(const ast::CallExpression& call, const ast::ClassType& 
     refuse_if(b_.constant(1, 1), "of a process");
   } else {
     refuse_if(b_.invert(is_own), "of another process");
-    // A stream cannot be read, so it is started again from a state that is drawn from it.
-    const Value state = name == "srandom" ? int_of(*call.arguments()[0])
-                        : name == "set_randstate"
-                            ? state_of_text(*call.arguments()[0])
-                            : b_.concat({b_.add(Code::Urandom, kInt), b_.add(Code::Urandom, kInt)});
-    b_.act(Code::Reseed, {state});
+    const Value state = name == "srandom"         ? int_of(*call.arguments()[0])
+                        : name == "set_randstate" ? state_of_text(*call.arguments()[0])
+                                                  : b_.add(Code::Reseed, kLong, {b_.integer(0)});
+    b_.add(Code::Reseed, kLong, {state});
     if (name == "get_randstate") return format("%h", {state}, "u");
   }
   return Value::None;

@@ -127,6 +127,9 @@ module tb;
     number = $urandom;
     jobs[0].set_randstate(word);
     `CHECK($urandom, number)
+    jobs[0].set_randstate(word);
+    `CHECK(jobs[0].get_randstate(), word)
+    `CHECK($urandom, number)
     $display("done");
     $finish;
   end

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from commands import BenchError, Finished, run
 from designs import BENCH, DESIGNS, all_designs
-from prepare import find_tool, install_cores
+from prepare import install_cores, require_tool
 
 ROOT = BENCH.parent
 SERV = "pythondata_cpu_serv/verilog"
@@ -36,6 +36,10 @@ class Bench:
     share: int = 1  # It takes this fraction of the lanes.
     solver_cycles: int = 0  # If it has constraints, for which Verilator calls Z3: of Verilator's own run.
     optimisation: str = "-O3"  # Of Verilator's model.
+
+    def files(self, cores: Path) -> list[Path]:
+        roots = DESIGNS, cores, ROOT
+        return [file for pattern in self.sources for root in roots for file in sorted(root.glob(pattern))]
 
     def lasting(self, cycles: int) -> str:
         return f"+{self.length}={round(cycles * self.per_cycle)}"
@@ -91,14 +95,12 @@ BENCHES = [
 def prepare(bench: Bench, arguments: argparse.Namespace) -> None:
     folder = arguments.folder / bench.name
     folder.mkdir(parents=True, exist_ok=True)
-    roots = DESIGNS, arguments.cores, ROOT
-    files = [file for pattern in bench.sources for root in roots for file in sorted(root.glob(pattern))]
+    files = bench.files(arguments.cores)
     run([arguments.verilane, "compile", "--for", "sim", *files, *bench.options, "-o", folder / "bench.vlane"])
     for image in bench.images:
         shutil.copy(arguments.cores / SERV / f"sw/{image}.hex", folder)
     (folder / "tests").write_text("".join(f"{image} +firmware={image}.hex\n" for image in bench.images))
-    if (verilator := find_tool("verilator")) is None:
-        raise BenchError("Verilator is missing; run ./dev build")
+    verilator = require_tool("verilator")
     with tempfile.TemporaryDirectory() as scratch:
         make = f"OPT_FAST={bench.optimisation} OBJCACHE= CXX=g++ LINK=g++ AR=ar"
         options = ["-CFLAGS", "-march=native", "-MAKEFLAGS", make]

@@ -62,7 +62,7 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
         rounds = [[seconds(design, *job) for job in jobs] for _ in range(arguments.repeats)]
         plain, *others = (min(times) for times in zip(*rounds, strict=True))
         rows.append([design.name, f"{plain:.3f} s", *(f"{other / plain:.2f}x" for other in others)])
-        if design.name != "ibex":  # The others have no assertions.
+        if not design.image:  # The ciphers have no assertions.
             rows[-1][2] = ""
     print(table(["design", "plain", "assertions", *JOBS], rows), end="")
 

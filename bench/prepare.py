@@ -58,6 +58,12 @@ def find_tool(name: str) -> Path | None:
     return None if found is None else Path(found).absolute()
 
 
+def require_tool(name: str) -> Path:
+    if (tool := find_tool(name)) is None:
+        raise BenchError(f"{name} is not installed; ./dev build installs it")
+    return tool
+
+
 def install_cores(designs: list[Design], cores: Path) -> None:
     packages = [design.package for design in designs if design.package]
     missing = {package["requirement"] for package in packages if not (cores / package["root"]).exists()}
@@ -84,9 +90,7 @@ class Preparer:
         self.verilane = verilane
         self.folder = folder
         self.cores = cores
-        if (verilator := find_tool("verilator")) is None:
-            raise BenchError("verilator is not installed; ./dev build installs it")
-        self.verilator = verilator
+        self.verilator = require_tool("verilator")
         self.yosys = find_tool("yosys")
         if self.yosys is None:
             print(

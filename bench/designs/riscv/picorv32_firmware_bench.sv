@@ -23,4 +23,18 @@ module picorv32_firmware_bench (
   );
 
   firmware_memory memory (.fault(memory_fault), .*);
+
+`ifndef SYNTHESIS
+  default clocking @(posedge clk);
+  endclocking
+  default disable iff (reset);
+  assert property (request |=> valid && ready);
+  assert property (request |=> $stable(address) && $stable(strobes));
+  assert property (request && strobes != 0 |=> $stable(write_data));
+  assert property (ready |=> !ready);
+  assert property (valid |-> address[1:0] == 0);
+  assert property (valid |-> strobes inside {0, 1, 2, 4, 8, 3, 12, 15});
+  assert property ($fell(valid) |-> ##[1:64] valid);
+  assert property (!fault);
+`endif
 endmodule

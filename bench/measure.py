@@ -87,7 +87,9 @@ class Measurement:
             [self.settings.verilane, *arguments], environment={"VERILANE_CACHE": str(self.scratch / "cache")}
         )
 
-    def simulate(self, backend: str, lanes: int, cycles: int, recorded: int = 0, threads: int = 1) -> Result:
+    def simulate(
+        self, backend: str, lanes: int, cycles: int, recorded: int = 0, threads: int = 1, form: str = "auto"
+    ) -> Result:
         """Records the last `recorded` cycles, or by default the tail."""
         design = self.design
         rows, report, stimulus = (self.scratch / f"{backend}.{kind}" for kind in ("csv", "json", "npy"))
@@ -100,7 +102,7 @@ class Measurement:
             cycles - (recorded or self.tail),
         ]
         options += ["--reset", f"reset=1:{design.reset_cycles}", "--out", rows, "--report", report]
-        options += ["--threads", threads] if threads else []
+        options += ["--kernels", form, *(["--threads", threads] if threads else [])]
         if design.array_cycles:
             header = f"{{'descr': '<u4', 'fortran_order': False, 'shape': ({cycles},)}}".ljust(117) + "\n"
             stimulus.write_bytes(b"\x93NUMPY\1\0\x76\0" + header.encode() + self.array_entropy[: 4 * cycles])
@@ -175,9 +177,9 @@ class Measurement:
         ]
         require_same(f"{self.design.name}, {backend} against the standard's vectors", found, expected)
 
-    def best_of(self, backend: str, lanes: int, cycles: int, threads: int = 1) -> Result:
+    def best_of(self, backend: str, lanes: int, cycles: int, threads: int = 1, form: str = "auto") -> Result:
         repeats = 1 if backend == "interp" else self.settings.repeats
-        results = (self.simulate(backend, lanes, cycles, threads=threads) for _ in range(repeats))
+        results = (self.simulate(backend, lanes, cycles, threads=threads, form=form) for _ in range(repeats))
         return max(results, key=lambda result: result.rate)
 
     def time(self) -> None:
@@ -200,7 +202,9 @@ class Measurement:
 
     def time_small_jobs(self) -> None:
         rates = self.figures.small_job_rates
-        one, sixteen = (self.best_of(self.best_cpu, lanes, FEW_LANES_CYCLES) for lanes in (1, 16))
+        # For so short a job, `auto` would take whichever kernel is in the cache.
+        one = self.best_of(self.best_cpu, 1, FEW_LANES_CYCLES, form="scalar")
+        sixteen = self.best_of(self.best_cpu, 16, FEW_LANES_CYCLES, form="words")
         require_same(f"{self.design.name}, one lane against 16", one.rows, sixteen.rows[:1])
         rates["1 lane"], rates["16 lanes"] = one.rate, sixteen.rate
         if "cuda" in self.settings.backends:

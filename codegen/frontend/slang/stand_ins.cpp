@@ -116,14 +116,13 @@ Expression& IntegerLiteral::fromSyntax(Compilation& compilation,
 
 /// $itor takes an integer, so a real argument is rounded.
 Expression& CallExpression::createSystemCall(Compilation& compilation, const SystemSubroutine& subroutine,
-                                             const Expression* firstArg,
+                                             const Expression* first,
                                              const syntax::InvocationExpressionSyntax* syntax,
-                                             const syntax::ArrayOrRandomizeMethodExpressionSyntax* withClause,
+                                             const syntax::ArrayOrRandomizeMethodExpressionSyntax* with,
                                              SourceRange range, const ASTContext& context,
-                                             const Scope* randomizeScope) {
+                                             const Scope* randomized) {
   static auto* const original = in_library(&CallExpression::createSystemCall);
-  Expression& call =
-      original(compilation, subroutine, firstArg, syntax, withClause, range, context, randomizeScope);
+  Expression& call = original(compilation, subroutine, first, syntax, with, range, context, randomized);
   if (subroutine.name != "$itor" || call.bad()) return call;
   const Expression*& argument = call.as<CallExpression>().arguments()[0];
   if (argument->type->isFloating())

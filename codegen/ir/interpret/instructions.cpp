@@ -1,6 +1,7 @@
 // The instructions that have no op of their own: those on wide values, text, aggregates and the outside.
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "codegen/ir/interpret/executor.h"
 #include "codegen/ir/program/evaluate.h"

@@ -133,6 +133,13 @@ class CoverageTest(UserCase):
         self.assertEqual(clocked, {point: theirs[point] for point in clocked})
         self.assertGreater(len(clocked), 150)
 
+    def test_a_point_on_more_lines_than_the_limit_is_refused(self):
+        for lines in ("3-73333333", "1-1048576,1048580", "18446744073709551615"):
+            point = f"\1f\2m.sv\1l\x025\1page\2v_line/m\1S\2{lines}"
+            damaged = self.write("damaged.dat", f"# SystemC::Coverage-3\nC '{point}' 8\n")
+            self.assertIn("[too-large]", self.verilane("merge", damaged, "--lcov", "a.info", status=2).stderr)
+            self.assertFalse((self.folder / "a.info").exists())
+
     @unittest.skipUnless(shutil.which("genhtml"), "it needs lcov")
     def test_genhtml_reads_the_lines_and_branches(self):
         self.verilane("sim", self.write("tb.sv", BENCH), "--seeds", 2000, "--lcov", "lines.info")

@@ -47,8 +47,12 @@ std::vector<uint32_t> parse_lines(std::string_view text) {
   for (const std::string_view range : split(text, ',')) {
     const std::vector<std::string_view> ends = split(range, '-');
     const uint64_t last = parse_decimal(ends.back()).value_or(0);
-    for (uint64_t line = parse_decimal(ends.front()).value_or(1); line <= last && lines.size() < kMostLines;)
-      lines.push_back(line++);
+    const uint64_t first = parse_decimal(ends.front()).value_or(1);
+    if (first <= last && (last > UINT32_MAX || last - first >= kMostLines - lines.size()))
+      throw input_error(
+          "too-large", "",
+          fmt::format("a coverage point on the lines {} is past the limit of {} lines", range, kMostLines));
+    for (uint64_t line = first; line <= last; ++line) lines.push_back(line);
   }
   return lines;
 }

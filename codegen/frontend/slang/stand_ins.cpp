@@ -41,10 +41,15 @@ const Type& without_sign(Compilation& compilation, const Type& type) {
 bool hides_too_early(const syntax::NameSyntax& name, const ASTContext& context, const LookupResult& result) {
   const Symbol* found = result.found;
   if (found == nullptr || !found->isValue() || result.flags.has(LookupResultFlags::IsHierarchical) ||
-      found->isDeclaredBefore(context.getLocation()).value_or(true) ||
       name.getFirstToken().valueText() != found->name)
     return false;
-  const Symbol& holder = found->getParentScope()->asSymbol();
+  // An enum's values belong to the scope around their type, and only the source says where in it they stand.
+  const Symbol& parent = found->getParentScope()->asSymbol();
+  const bool is_enum = parent.kind == SymbolKind::EnumType && parent.getParentScope() != nullptr;
+  if (is_enum ? found->location < name.getFirstToken().location()
+              : found->isDeclaredBefore(context.getLocation()).value_or(true))
+    return false;
+  const Symbol& holder = is_enum ? parent.getParentScope()->asSymbol() : parent;
   const LookupLocation outside = LookupLocation::after(holder);
   // A class's methods see all of its members.
   if (holder.kind == SymbolKind::ClassType || outside.getScope() == nullptr) return false;

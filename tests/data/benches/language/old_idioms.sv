@@ -5,6 +5,7 @@ module sized;
 endmodule
 
 localparam Depth = 3;
+enum {Idle = 7} outer_state;
 class late_member;
   function int depth;
     return Depth;
@@ -14,6 +15,9 @@ endclass
 module early_names;
   localparam Outer = Depth, Inner = Later;
   localparam Depth = 5, Later = 6;
+  localparam int Early = Idle, Ahead = Busy;
+  typedef enum {Idle = 2, Busy} state_t;
+  initial `CHECK({Early, Ahead, Idle}, {32'd7, 32'd3, 32'd2})
   wire [3:0] net = 4'd1;
   if (1) begin : inside_it
     wire [3:0] copy = net;

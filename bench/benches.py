@@ -13,7 +13,7 @@ from pathlib import Path
 
 from commands import BenchError, Finished, run
 from designs import BENCH, DESIGNS, all_designs
-from prepare import install_cores, require_tool
+from prepare import install_cores, pip_install, require_tool
 
 ROOT = BENCH.parent
 SERV = "pythondata_cpu_serv/verilog"
@@ -109,7 +109,7 @@ def prepare(bench: Bench, arguments: argparse.Namespace) -> None:
         run(command, environment=environment)
         shutil.copy(Path(scratch) / "bench", folder / "verilated")
         if bench.solver_cycles:
-            run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", Path(scratch, "z3"), Z3])
+            pip_install([Z3], Path(scratch, "z3"))
             shutil.copy(Path(scratch, "z3/bin/z3"), folder)
 
 

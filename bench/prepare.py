@@ -64,11 +64,15 @@ def require_tool(name: str) -> Path:
     return tool
 
 
+def pip_install(requirements: list[str], target: Path) -> None:
+    run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, *requirements])
+
+
 def install_cores(designs: list[Design], cores: Path) -> None:
     packages = [design.package for design in designs if design.package]
     missing = {package["requirement"] for package in packages if not (cores / package["root"]).exists()}
     if missing:
-        run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", cores, *sorted(missing)])
+        pip_install(sorted(missing), cores)
 
 
 def image_loader(design: Design, assignment: str) -> str:

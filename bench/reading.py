@@ -4,14 +4,13 @@
 import argparse
 import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 
 from benches import BENCHES, ROOT
 from commands import Finished, run
 from designs import all_designs
-from prepare import install_cores, require_tool
+from prepare import install_cores, pip_install, require_tool
 from tables import table
 
 LINT = "--lint-only -Wno-fatal -Wno-lint -Wno-style -DSYNTHESIS --unroll-limit 1000000"
@@ -34,18 +33,7 @@ def sources(cores: Path, scratch: Path) -> dict[str, tuple[Path, list[str]]]:
     for top in json.loads((ROOT / "tests/real/tops.json").read_text()):
         if top["name"] in ("marocchino", "cva6"):
             if not (cores / top["folder"]).exists():
-                run(
-                    [
-                        sys.executable,
-                        "-m",
-                        "pip",
-                        "install",
-                        "--no-deps",
-                        "--target",
-                        cores,
-                        top["requirement"],
-                    ]
-                )
+                pip_install([top["requirement"]], cores)
             found[top["name"]] = cores / top["folder"], top["arguments"].split()
     return found
 

@@ -5,6 +5,7 @@
 namespace verilane::lowering {
 
 using Arguments = std::span<const ast::Expression* const>;
+using Events = std::vector<const ast::SignalEventControl*>;
 using DriveStrengths = std::pair<std::optional<ast::DriveStrength>, std::optional<ast::DriveStrength>>;
 
 /// The left side of an assignment, with its indices computed.
@@ -37,6 +38,9 @@ struct Driver {
 
 void for_each_operand(const ast::Expression& expression,
                       const std::function<void(const ast::Expression&)>& visit);
+
+/// The members of a list of events, with null for any that is no change or edge.
+[[nodiscard]] Events events_of(const ast::TimingControl& control);
 
 // In classes/objects.cpp.
 [[nodiscard]] bool is_this(const ast::Symbol& symbol);
@@ -101,6 +105,8 @@ class Body {
 
   // timing.cpp
   static void process(Design& design, const ast::ProceduralBlockSymbol& block);
+
+  // events.cpp
   [[nodiscard]] std::set<Extent> reads_since(size_t start) const;
   void await_change(const std::set<Extent>& extents);
 
@@ -241,9 +247,17 @@ class Body {
   Value ticks(const ast::Expression& delay);
   Value now();
   void await(const ast::TimingControl& control);
+  void timed(const ast::TimedStatement& statement);
+  void fork(const ast::BlockStatement& statement);
+  void spawn(Body& child, bool is_detached);
+  Value pass_to(Body& child, Value value);
+  void assign_later(const ast::AssignmentExpression& expression, Value value);
+  [[nodiscard]] const ast::TimingControl* inferred_clock() const;
+
+  // events.cpp
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
-  void await_events(std::span<const ast::SignalEventControl* const> events);
-  void poll_events(std::span<const ast::SignalEventControl* const> events);
+  void await_events(const Events& events);
+  void poll_events(const Events& events);
   Value has_reached(bool level, Value before, Value after);
   Value has_fired(const ast::SignalEventControl& event, Value before, Value after);
   void await_in(Body& child, const ast::TimingControl& control);
@@ -252,15 +266,9 @@ class Body {
   /// A hidden variable that a continuous assignment keeps equal to the expression, once any gate is 1.
   VariableId follower_of(const ast::Expression& expression, const ast::Type& type,
                          VariableId gate = VariableId::None);
-  void timed(const ast::TimedStatement& statement);
   void trigger(Value event, Value delay = Value::None);
   void trigger(const ast::EventTriggerStatement& statement);
   Value is_triggered(Value event);
-  void fork(const ast::BlockStatement& statement);
-  void spawn(Body& child, bool is_detached);
-  Value pass_to(Body& child, Value value);
-  void assign_later(const ast::AssignmentExpression& expression, Value value);
-  [[nodiscard]] const ast::TimingControl* inferred_clock() const;
 
   // clocking.cpp
   [[nodiscard]] const ast::ClockingBlockSymbol* clocking_named(const ast::Expression& expression) const;

@@ -257,9 +257,12 @@ class Body {
   // events.cpp
   std::vector<Value> triggers_of(const ast::SignalEventControl& event);
   void await_events(const Events& events);
+  Value count_of_changes(const ast::SignalEventControl& event);
+  void store_and_count(Value place, Value value);
   void poll_events(const Events& events);
   Value has_reached(bool level, Value before, Value after);
-  Value has_fired(const ast::SignalEventControl& event, Value before, Value after);
+  Value has_changed(ast::EdgeKind edge, const ast::Type& type, Value before, Value after);
+  Value has_fired(const ast::SignalEventControl& event, Value changed);
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
   Value watched_place(const ast::Expression& expression, bool may_follow = true);

@@ -85,24 +85,68 @@ void Body::await_events(const Events& events) {
   });
 }
 
+/// Where the event is counted, if it is on an object's property. Otherwise None.
+Value Body::count_of_changes(const ast::SignalEventControl& event) {
+  const auto* access = event.expr.as_if<ast::MemberAccessExpression>();
+  const ast::Symbol* named = access != nullptr ? &access->member : symbol_of(event.expr);
+  const auto* property = named != nullptr ? named->as_if<ast::ClassPropertySymbol>() : nullptr;
+  if (property == nullptr || !needs_object(*property) || event.expr.type->isEvent()) return Value::None;
+  const Awaited awaited = {property, event.edge};
+  position_among(heap().found().awaited, awaited);
+  return Heap::at(b_, heap().changes_of(awaited),
+                  access != nullptr ? object(access->value(), property->name) : self());
+}
+
+/// A process that waits for a property looks at it only later, when a change may have been undone.
+void Body::store_and_count(Value place, Value value) {
+  std::vector<Awaited> counted;
+  std::ranges::copy_if(heap().known().awaited, std::back_inserter(counted), [&](const Awaited& awaited) {
+    return heap().column_of(*awaited.property) == root_of(routine_, place);
+  });
+  if (counted.empty()) return b_.store(place, value);
+  Value whole = place;
+  while (routine_[routine_[whole].operands[0]].code != Code::Variable) whole = routine_[whole].operands[0];
+  const Value before = b_.load(whole);
+  b_.store(place, value);
+  for (const Awaited& awaited : counted) {
+    const Value counts = b_.variable(heap().changes_of(awaited));
+    b_.when(has_changed(awaited.edge, awaited.property->getType(), before, b_.load(whole)),
+            [&] { add_to(b_, element_of(b_, counts, routine_[whole].operands[1]), 1); });
+  }
+}
+
 /// Wakes whenever anything that the events read changes, and compares each with what it was.
 void Body::poll_events(const Events& events) {
+  struct Watch {
+    const ast::SignalEventControl* event = nullptr;
+    Value place = Value::None;  ///< Of a named event, which is chosen once.
+    Value before = Value::None;
+    Value count = Value::None;
+    Value count_before = Value::None;
+  };
+  const auto look = [&](const Watch& watch) {
+    return watch.place != Value::None ? b_.load(watch.place) : value(watch.event->expr);
+  };
   b_.loop([&](Value end) {
-    std::vector<Value> places;  // Of the named events, which are chosen once.
-    std::vector<Value> before;
-    const auto look = [&](size_t i) {
-      return places[i] != Value::None ? b_.load(places[i]) : value(events[i]->expr);
-    };
+    std::vector<Watch> watches;
     const size_t start = routine_.code.size();
     for (const ast::SignalEventControl* event : events) {
-      const bool is_clocking = clocking_named(event->expr) != nullptr;
-      places.push_back(is_clocking                   ? watched_place(event->expr)
-                       : event->expr.type->isEvent() ? event_place(event->expr)
-                                                     : Value::None);
-      before.push_back(look(before.size()));
+      Watch& watch = watches.emplace_back(event);
+      watch.place = clocking_named(event->expr) != nullptr ? watched_place(event->expr)
+                    : event->expr.type->isEvent()          ? event_place(event->expr)
+                                                           : Value::None;
+      watch.before = look(watch);
+      watch.count = count_of_changes(*event);
+      if (watch.count != Value::None) watch.count_before = b_.load(watch.count);
     }
     await_change(reads_since(start));
-    for (size_t i = 0; i < events.size(); ++i) b_.exit_if(has_fired(*events[i], before[i], look(i)), end);
+    for (const Watch& watch : watches) {
+      const ast::SignalEventControl& event = *watch.event;
+      Value changed = has_changed(event.edge, *event.expr.type, watch.before, look(watch));
+      if (watch.count != Value::None)
+        changed = b_.binary(Code::Or, changed, b_.binary(Code::Less, watch.count_before, b_.load(watch.count)));
+      b_.exit_if(has_fired(event, changed), end);
+    }
   });
 }
 
@@ -116,21 +160,20 @@ Value Body::has_reached(bool level, Value before, Value after) {
   return b_.binary(Code::And, was_elsewhere, is_at_level(after));
 }
 
-Value Body::has_fired(const ast::SignalEventControl& event, Value before, Value after) {
+Value Body::has_changed(ast::EdgeKind edge, const ast::Type& type, Value before, Value after) {
+  if (edge == ast::EdgeKind::None) return b_.invert(b_.binary(type.isFourState() ? Code::Same : Code::Eq, before, after));
   // An edge also leaves the other level, for x or z.
   const auto has_edge = [&](bool level) {
     const Value has_arrived = has_reached(level, before, after);
     return b_.binary(Code::Or, has_arrived, has_reached(!level, after, before));
   };
-  Value fired = Value::None;
-  if (event.edge == ast::EdgeKind::None) {
-    fired = b_.invert(b_.binary(event.expr.type->isFourState() ? Code::Same : Code::Eq, before, after));
-  } else {
-    fired = has_edge(event.edge != ast::EdgeKind::NegEdge);
-    if (event.edge == ast::EdgeKind::BothEdges) fired = b_.binary(Code::Or, fired, has_edge(false));
-  }
-  if (event.iffCondition == nullptr) return fired;
-  return only_if(fired, kBit, [&] { return known(truth(*event.iffCondition)); });
+  const Value first = has_edge(edge != ast::EdgeKind::NegEdge);
+  return edge == ast::EdgeKind::BothEdges ? b_.binary(Code::Or, first, has_edge(false)) : first;
+}
+
+Value Body::has_fired(const ast::SignalEventControl& event, Value changed) {
+  if (event.iffCondition == nullptr) return changed;
+  return only_if(changed, kBit, [&] { return known(truth(*event.iffCondition)); });
 }
 
 /// The child starts only when this process waits, so it first looks for an event that has come since now.
@@ -149,7 +192,8 @@ void Body::await_in(Body& child, const ast::TimingControl& control) {
                                                     : body.value(event->expr);
     };
     const Value before = b.load(pass_to(child, look(*this)));
-    has_come = b.binary(Code::Or, has_come, child.has_fired(*event, before, look(child)));
+    const Value changed = child.has_changed(event->edge, *event->expr.type, before, look(child));
+    has_come = b.binary(Code::Or, has_come, child.has_fired(*event, changed));
   }
   child.count_up(b.binary(Code::Sub, count, b.resize(has_come, 32)), [&](Value) { child.await(once); });
 }

@@ -450,7 +450,7 @@ void Body::write(const Target& target, Value value) {
   const ast::Expression* expression = target.expression;
   if (expression != nullptr && target.place != Value::None && target.character == Value::None)
     make_room(*expression, target.place);
-  write(target, value, [&](Value where, Value what) { b_.store(where, what); });
+  write(target, value, [&](Value where, Value what) { store_and_count(where, what); });
   if (expression != nullptr && target.parts.empty()) keep_bound(target.place, *expression->type);
 }
 

@@ -6,18 +6,29 @@
 #include <vector>
 
 namespace slang::ast {
+enum class EdgeKind;
 class ClassType;
 class InstanceSymbol;
 class Symbol;
+class ValueSymbol;
 }  // namespace slang::ast
 
 namespace verilane::lowering {
+
+/// A property that some `@` names.
+struct Awaited {
+  const slang::ast::ValueSymbol* property = nullptr;
+  slang::ast::EdgeKind edge{};
+
+  bool operator==(const Awaited&) const = default;
+};
 
 struct Findings {
   std::vector<const slang::ast::ClassType*> classes;          ///< Those that `new` makes.
   std::vector<const slang::ast::InstanceSymbol*> interfaces;  ///< Those that a virtual interface is given.
   std::set<const slang::ast::Symbol*> switched;               ///< By rand_mode() or constraint_mode().
   std::set<const slang::ast::Symbol*> named_random;           ///< The arguments of an object's randomize().
+  std::vector<Awaited> awaited;
   bool assigns_events = false;  ///< Every event is then a handle, which costs more.
   bool has_untyped_mailbox = false;
   bool seeds_objects = false;  ///< Every object then has a random stream of its own.

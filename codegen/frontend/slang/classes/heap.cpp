@@ -185,6 +185,11 @@ VariableId Heap::column_of(const ast::ValueSymbol& property) {
   return id;
 }
 
+VariableId Heap::changes_of(const Awaited& awaited) {
+  return column(kind_of(*owner_of(*awaited.property)),
+                fmt::format("{}${}", awaited.property->name, toString(awaited.edge)), kLong);
+}
+
 Value Heap::slot_of(Builder& b, Value handle) { return b.resize(b.extract(handle, 0, kSlotBits), 32); }
 
 Value Heap::at(Builder& b, VariableId column, Value handle) {

@@ -91,6 +91,8 @@ class Heap {
 
   VariableId column(Kind& kind, const std::string& name, Type element, bool is_four_state = false);
   VariableId column_of(const ast::ValueSymbol& property);
+  /// How often each object's property has had that change.
+  VariableId changes_of(const Awaited& awaited);
   [[nodiscard]] static Value slot_of(Builder& b, Value handle);
   [[nodiscard]] static Value at(Builder& b, VariableId column, Value handle);
   [[nodiscard]] bool is_column(VariableId variable) const { return is_column_.contains(variable); }

@@ -7,7 +7,7 @@ verilane_front_end(
           classes/built_ins.cpp classes/collector.cpp classes/constraints.cpp classes/heap.cpp classes/interfaces.cpp
           classes/null_checks.cpp classes/numbers.cpp classes/objects.cpp classes/randomize.cpp classes/roots.cpp classes/sampler.cpp
           classes/sampling_plan.cpp classes/terms.cpp classes/time_scale.cpp respelling.cpp
-          bins.cpp covergroup_sampling.cpp covergroups.cpp marks.cpp parameters.cpp clocking.cpp events.cpp
+          bins.cpp covergroup_sampling.cpp covergroups.cpp marks.cpp parameters.cpp clocking.cpp events.cpp bin_values.cpp
   USES verilane_frontend ${CMAKE_DL_LIBS})
 set_target_properties(verilane-frontend PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 set_source_files_properties(automaton.cpp stand_ins.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,25 +1,9 @@
 // The bins of a covergroup, worked out from its constants as IEEE 1800, 19.5 and 19.6 describe them.
 #pragma once
+#include "codegen/frontend/slang/bin_values.h"
 #include "codegen/frontend/slang/design.h"
 
 namespace verilane::lowering::bins {
-
-/// A coverpoint's values have at most 64 bits. A sign bit is inverted, so that their order is unsigned.
-struct Values {
-  struct Range {
-    uint64_t low = 0;
-    uint64_t high = 0;
-  };
-  /// Those that have `bits` where `care` is 1, as it is above the coverpoint's width.
-  struct Pattern {
-    uint64_t care = 0;
-    uint64_t bits = 0;
-  };
-  std::vector<Range> ranges;  ///< In the source's order.
-  std::vector<Pattern> patterns;
-
-  [[nodiscard]] bool is_empty() const { return ranges.empty() && patterns.empty(); }
-};
 
 /// One part of a transition, between two `=>`.
 struct Stage {

@@ -7,6 +7,7 @@
 
 #include "codegen/passes/process/cycles.h"
 #include "codegen/passes/process/names.h"
+#include "support/components.h"
 
 namespace verilane::process {
 namespace {
@@ -20,47 +21,22 @@ struct NodeBit {
   bool operator==(const NodeBit&) const = default;
 };
 
-/// Marks the nodes that lie on a cycle, with Tarjan's algorithm for strongly connected components.
-class CycleFinder {
- public:
-  explicit CycleFinder(const Draft& draft)
-      : draft_(draft), lowest_(draft.graph().nodes.size(), kUnseen), on_cycle_(lowest_.size()) {}
-
-  std::vector<bool> find() {
-    for_each_root(draft_.graph(), [&](NodeId root) { visit(root); });
-    return std::move(on_cycle_);
+std::vector<bool> nodes_on_cycles(const Draft& draft) {
+  const auto count = static_cast<uint32_t>(draft.graph().nodes.size());
+  std::vector<std::vector<uint32_t>> sources(count);
+  for (uint32_t node = 0; node < count; ++node) {
+    const NodeId id{node};
+    for (const NodeId operand : draft.graph()[id].operands) sources[node].push_back(index_of(operand));
+    if (draft.tap_of(id) && draft.meaning_of(id) != NodeId::None)
+      sources[node].push_back(index_of(draft.meaning_of(id)));
   }
-
- private:
-  static constexpr size_t kUnseen = 0;
-  static constexpr size_t kFinished = SIZE_MAX;
-
-  /// The lowest place on the stack that `id` reaches, counting from 1.
-  size_t visit(NodeId id) {
-    size_t& lowest = lowest_[index_of(id)];
-    if (lowest != kUnseen) return lowest;
-    stack_.push_back(id);
-    const size_t place = lowest = stack_.size();
-    if (draft_.tap_of(id)) {
-      if (draft_.meaning_of(id) == NodeId::None) throw internal_error("a wire that is read has no driver");
-      lowest = std::min(place, visit(draft_.meaning_of(id)));
-      on_cycle_[index_of(id)] = draft_.meaning_of(id) == id;
-    }
-    for (const NodeId operand : draft_.graph()[id].operands) lowest = std::min(lowest, visit(operand));
-    if (lowest < place) return lowest;
-    for (const NodeId member : std::span(stack_).subspan(place - 1)) {
-      lowest_[index_of(member)] = kFinished;
-      if (stack_.size() > place) on_cycle_[index_of(member)] = true;
-    }
-    stack_.resize(place - 1);
-    return kFinished;
-  }
-
-  const Draft& draft_;
-  std::vector<size_t> lowest_;
-  std::vector<bool> on_cycle_;
-  std::vector<NodeId> stack_;
-};
+  std::vector<bool> on_cycle(count);
+  for_each_component(sources, count, [&](std::span<const uint32_t> members) {
+    for (const uint32_t node : members)
+      on_cycle[node] = members.size() > 1 || std::ranges::count(sources[node], node) != 0;
+  });
+  return on_cycle;
+}
 
 Diagnostic loop_error(const Setting& setting, std::span<const NodeBit> loop) {
   std::vector<std::string> nets;
@@ -99,7 +75,7 @@ class Untangler {
       : setting_(setting),
         draft_(setting.draft),
         source_(setting.graph),
-        on_cycle_(CycleFinder(setting.draft).find()),
+        on_cycle_(nodes_on_cycles(setting.draft)),
         words_(source_.nodes.size(), NodeId::None),
         result_(take_all_but_nodes(setting.graph)) {}
 
@@ -127,6 +103,7 @@ class Untangler {
   }
 
   NodeId word(NodeId id) {
+    if (id == NodeId::None) throw internal_error("a wire that is read has no driver");
     NodeId& known = words_[index_of(id)];
     if (known == NodeId::None) known = on_cycle_[index_of(id)] ? low_bits(id, source_[id].width) : copy(id);
     return known;

@@ -1,5 +1,6 @@
 """Benches that call C, or the shell."""
 
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -64,6 +65,29 @@ class Dpi(UserCase):
             "sim", "impure.sv", "next.c", "--vcd", "a.vcd", "--backend", "portable", status=2
         )
         self.assertIn("--backend interp", done.stderr)
+
+    def test_no_command_of_several_lanes_runs_twice(self):
+        self.write(
+            "tb.sv",
+            """module tb; int q[$];
+              initial begin $system("echo >> calls"); repeat (100000) q.push_back($urandom); $finish; end
+            endmodule""",
+        )
+        sim = ["sim", "tb.sv", "--seeds", 3, "--allow-system"]
+        for rerun in (["--vcd", "a.vcd"], ["--fst", "a.fst"], ["--coverage", "a.cov", "--max-failures", 1]):
+            self.assertIn("would repeat the calls", self.verilane(*sim, *rerun, status=2).stderr)
+        self.verilane(*sim, "--backend", "portable")  # Its queue outgrows the usual first heap.
+        self.assertEqual((self.folder / "calls").read_text(), "\n" * 3)
+
+    def test_objects_and_libraries_are_linked(self):
+        self.write("tb.sv", COUNTING.format("pure"))
+        self.write("next.c", "int next(int step) { return step + 1; }")
+        for command in ("cc -fPIC -c next.c", "ar rc libnext.a next.o", "cc -shared next.o -o libshared.so"):
+            subprocess.run(command.split(), cwd=self.folder, check=True)
+        for file in ("next.o", "libnext.a", "libshared.so"):
+            self.verilane("sim", "tb.sv", file)
+        self.write("other.c", "int next(int); int other(void) { return next(0); }")
+        self.verilane("sim", "tb.sv", "other.c", "-LDFLAGS", f"-L{self.folder} -lnext")
 
     def test_c_files_are_built_as_verilator_would(self):
         self.write("tb.sv", COUNTING.format("pure"))

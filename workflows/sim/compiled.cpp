@@ -44,7 +44,7 @@ void run_compiled(const SimPlan& plan, const lockstep::Plan& kernel, const Proce
       .heap_bytes = plan.limits().heap_bytes,
       .counters = plan.bench.counters.size,
       .most_at_once = plan.options.logs.empty() ? UINT32_MAX : kMostLogged,
-      .may_run_again = takers.console == nullptr && (range.count > 1 || !plan.foreign->has_effects())};
+      .may_run_again = takers.console == nullptr && !plan.foreign->has_effects()};
   for (const SimTest& test : plan.tests()) lanes.test_seeds.push_back(plan.seed_of(test));
   run_lanes(kernel, processor, lanes, *make_kernel_host(plan, takers));
 }

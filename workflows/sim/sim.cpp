@@ -124,6 +124,18 @@ Coverage counted_again(const SimPlan& plan, const Effort& effort) {
   return sim(plan.bench, options, silent).coverage;
 }
 
+void refuse_repeated_calls(const SimPlan& plan) {
+  if (plan.is_alone() || !plan.foreign->has_effects()) return;
+  const SimOptions& options = plan.options;
+  if (!options.vcd.empty() || !options.fst.empty())
+    throw input_error("conflicting-options", options.vcd.empty() ? "--fst" : "--vcd",
+                      "the waveform's replay would repeat the calls outside Verilog", "choose one lane with --lane");
+  if (options.max_failures && options.coverage.is_wanted())
+    throw input_error("conflicting-options", "--max-failures",
+                      "counting the coverage of a run that is cut short would repeat the calls outside Verilog",
+                      "leave out --max-failures");
+}
+
 }  // namespace
 
 void SimResult::add(const SimGroup& group) {
@@ -140,6 +152,7 @@ SimResult sim(const Testbench& bench, const SimOptions& options, Console& consol
               const std::function<void(const SimEnd&)>& hear) {
   struct Stop : std::exception {};
   const SimPlan plan(bench, options);
+  refuse_repeated_calls(plan);
   SimLedger ledger(plan, console);
   SimResult& result = ledger.result;
   result.top = bench.name();

@@ -188,7 +188,7 @@ constexpr Entry kEntries[] = {
     {"undefined-read", "Before a mismatch, the lane read out of range or divided by zero."},
     {"uninitialised-read", "A mismatch depends on state that has no initial value."},
     {"vcd-bit-order", "A VCD file has a vector as single bits, in an order that could mean two things."},
-    {"vcd-same-edge", "In a VCD file from a Verilator harness, inputs change [as the clock rises](stimulus.md#vcd)."},
+    {"vcd-same-edge", "In a VCD file, inputs change [as the clock rises](stimulus.md#vcd), and may have come before the edge."},
     {"verilator-differs", "Verilator would read the same command line [otherwise](other-tools.md#where-verilator-differs)."},
     {"verilog-warning", "The front end warns of the source. The message is its own."},
     {"waves-incomplete", "A waveform lacks a large memory, or the variables of a late `$dumpvars`."},

@@ -100,12 +100,15 @@ class VcdReader {
     }
     const bool takes_new = clock_.empty() || options.vcd_inputs == VcdInputs::New;
     if (!takes_new) readings_.push_back({&Wire::before, SamplePoint::BeforeEdge});
-    if (takes_new || (options.vcd_inputs == VcdInputs::Auto && is_from_harness(header)))
+    is_from_harness_ = is_from_harness(header);
+    const bool is_open = !takes_new && options.vcd_inputs == VcdInputs::Auto;
+    for (size_t i = 0; i < target.outputs.size() && is_open; ++i)
+      outputs_.push_back(follow(scopes, target.outputs[i].name, target.outputs[i].own_width(), false));
+    const bool has_outputs = !std::ranges::all_of(outputs_, &Sources::empty);
+    if (takes_new || (is_open && (is_from_harness_ || has_outputs)))
       readings_.push_back({&Wire::now, SamplePoint::AfterEdge});
-    for (EdgeReading& reading : readings_)
+    for (EdgeReading& reading : eligible_readings())
       for (const Signal& input : target.inputs) reading.logs.emplace_back(input.width);
-    for (size_t i = 0; i < target.outputs.size() && readings_.size() > 1; ++i)
-      outputs_.push_back(follow(scopes, target.outputs[i].name, target.outputs[i].own_width()));
   }
 
   Phase read() {
@@ -136,13 +139,16 @@ class VcdReader {
     return *found;
   }
 
-  Sources follow(const Scopes& scopes, const std::string& name, uint32_t width) {
+  /// Those whose rows may be taken.
+  std::span<EdgeReading> eligible_readings() { return {readings_.data(), is_from_harness_ ? readings_.size() : 1}; }
+
+  Sources follow(const Scopes& scopes, const std::string& name, uint32_t width, bool is_input = true) {
     Sources sources;
     for (const auto& [path, scope] : scopes) {
       const VcdSignal signal = scope.find(name, width);
       const auto is_same = [&](const auto& source) { return source.first->pieces == signal.pieces; };
       if (signal.pieces.empty() || std::ranges::any_of(sources, is_same)) continue;
-      if (signal.is_order_guessed && sources.empty())
+      if (is_input && signal.is_order_guessed && sources.empty())
         warn_(
             {Severity::Warning, "vcd-bit-order", scanner_.file(),
              fmt::format("the bits of '{}' come lowest index first, which is taken for the lowest bit", name),
@@ -184,10 +190,19 @@ class VcdReader {
   }
 
   EdgeReading& settle_race() {
-    const bool fits_old = explains_outputs(readings_[0]);
     const bool fits_new = explains_outputs(readings_[1]);
+    if (!fits_new && !is_from_harness_) return readings_[0];
+    const bool fits_old = explains_outputs(readings_[0]);
     const std::string race =
         fmt::format("'{}' changes at time {}, as the clock rises", first_race_->input, first_race_->time);
+    if (!is_from_harness_) {
+      // A design that has lost a stage since the recording looks the same, so the user decides.
+      if (!fits_old)
+        warn_({Severity::Warning, "vcd-same-edge", scanner_.file(),
+               race + "; such edges take the old values, though only the new give the recorded outputs", "",
+               "if the bench set them with blocking assignments, add --vcd-inputs new"});
+      return readings_[0];
+    }
     if (fits_old == fits_new)
       warn_({Severity::Warning, "vcd-same-edge", scanner_.file(),
              race + "; such edges take the old values, though the harness may have given them the new", "",
@@ -273,7 +288,7 @@ class VcdReader {
   }
 
   void add_row() {
-    for (EdgeReading& reading : readings_)
+    for (EdgeReading& reading : eligible_readings())
       for (size_t i = 0; i < inputs_.size(); ++i)
         if (!inputs_[i].empty()) reading.logs[i].set(0, rows_, input_at(i, reading.moment).words());
     if (readings_.size() > 1) keep_evidence();
@@ -322,6 +337,7 @@ class VcdReader {
   VcdScanner scanner_;
   std::deque<Wire> wires_;
   std::unordered_map<std::string_view, std::vector<WirePart>> parts_;  ///< By code.
+  bool is_from_harness_ = false;
   std::string clock_name_;
   Sources clock_;  ///< Empty for a design with no clock, which takes a row a time step.
   std::vector<Sources> inputs_;

@@ -63,9 +63,14 @@ class Harness(UserCase):
     def test_a_harness_may_name_its_model(self):
         self.assertEqual(self.replay(self.recorded(self.SUMS).replace("TOP", "dut")), (self.SUMS, ["note"]))
 
-    def test_another_simulators_file_is_never_in_doubt(self):
-        waves = self.recorded(self.SUMS).replace("VerilatedVcd", "Icarus")
-        self.assertEqual(self.replay(waves), (self.LATE, []))
+    def test_a_harness_may_have_traced_to_fst(self):
+        waves = self.recorded(self.SUMS).replace("VerilatedVcd", "VerilatedFst")
+        self.assertEqual(self.replay(waves), (self.SUMS, ["note"]))
+
+    def test_a_bench_keeps_the_old_inputs_with_a_warning_if_only_the_new_fit(self):
+        for sums, remarks in ((self.SUMS, ["warning"]), (self.LATE, []), ([1] * 6, [])):
+            waves = self.recorded(sums).replace("VerilatedVcd", "Icarus")
+            self.assertEqual(self.replay(waves), (self.LATE, remarks))
 
 
 class Images(UserCase):

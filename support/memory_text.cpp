@@ -28,6 +28,8 @@ size_t item_size(std::string_view text) {
   return size;
 }
 
+bool starts_with_0x(std::string_view word) { return word.size() > 2 && to_lower(word.substr(0, 2)) == "0x"; }
+
 std::optional<Bits> value_of(std::string_view digits, uint32_t digit_bits) {
   if (digits.find_first_not_of('_') == kNowhere) return std::nullopt;
   Bits value(digits.size() * digit_bits);
@@ -44,11 +46,19 @@ std::optional<Bits> value_of(std::string_view digits, uint32_t digit_bits) {
 
 }  // namespace
 
-MemoryText::MemoryText(std::string_view text, uint32_t digit_bits)
-    : rest_(without_byte_order_mark(text)), digit_bits_(digit_bits) {
+MemoryText::MemoryText(std::string_view text, uint32_t digit_bits, uint32_t word_bits)
+    : rest_(without_byte_order_mark(text)), digit_bits_(digit_bits), word_bits_(word_bits) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.find('\0') != kNowhere)
     fault_ = {"this file is binary, or text in UTF-16",
               "save it as ASCII or UTF-8 digits; --load also takes ELF, and raw bytes named *.bin"};
+  for (MemoryText ahead = *this; const std::optional<Item> item = ahead.next();)
+    if (!item->address && !starts_with_0x(item->text)) return;
+  all_have_prefixes_ = digit_bits == 4;
+}
+
+/// To the standard, `0x` is two digits. That cannot be meant if they would not fit, or if every word has them.
+bool MemoryText::has_prefix(std::string_view word) const {
+  return starts_with_0x(word) && (all_have_prefixes_ || (word.size() - 2) * digit_bits_ >= word_bits_);
 }
 
 std::optional<MemoryText::Item> MemoryText::next() {
@@ -70,13 +80,13 @@ std::optional<MemoryText::Item> MemoryText::next() {
 
 std::optional<MemoryText::Item> MemoryText::read(std::string_view token) {
   if (token[0] == '@') {
-    const std::string_view digits = token.substr(token.starts_with("@0x") ? 3 : 1);
+    const std::string_view digits = token.substr(starts_with_0x(token.substr(1)) ? 3 : 1);
     const std::optional<Bits> address = value_of(digits, 4);
     if (address && address->significant_bits() <= 62 && digits.find_first_of("xXzZ?") == kNowhere)
       return Item{token, static_cast<int64_t>(address->low_word())};
     fault_ = {fmt::format("{} is not an address", excerpt(token))};
   } else if (std::optional<Bits> value = value_of(token, digit_bits_)) {
-    return Item{token, std::nullopt, std::move(*value)};
+    return Item{token, std::nullopt, std::move(*value), token.substr(has_prefix(token) ? 2 : 0)};
   } else {
     fault_ = {fmt::format("{} is not a {} word", excerpt(token), digit_bits_ == 4 ? "hexadecimal" : "binary"),
               token[0] == ':' ? "convert Intel HEX with objcopy -I ihex -O verilog"
@@ -89,7 +99,7 @@ std::optional<Diagnostic> warning_of_bytes(std::string_view text, uint32_t word_
                                            const std::string& file) {
   constexpr size_t kAddressDigits = 8;
   if (word_bits <= 8 || word_bits % 8 != 0 || !text.starts_with('@')) return std::nullopt;
-  MemoryText items(text, 4);
+  MemoryText items(text, 4, word_bits);
   bool shares_line = false;
   for (size_t line = 0; const std::optional<MemoryText::Item> item = items.next(); line = items.line()) {
     if (item->address ? item->text.size() <= kAddressDigits : item->text.size() != 2) return std::nullopt;

@@ -12,14 +12,15 @@ class MemoryText {
   struct Item {
     std::string_view text;
     std::optional<int64_t> address;
-    Bits value;  ///< With x and z as 0, so that a leading `0x` does no harm. It is as wide as the digits.
+    Bits value;  ///< With x and z as 0. It is as wide as the digits.
+    std::string_view digits;  ///< Of a word, without any prefix.
   };
   struct Fault {
     std::string message;
     std::string help;
   };
 
-  MemoryText(std::string_view text, uint32_t digit_bits);
+  MemoryText(std::string_view text, uint32_t digit_bits, uint32_t word_bits);
 
   /// Empty at the end of the text, or at a fault.
   [[nodiscard]] std::optional<Item> next();
@@ -29,9 +30,12 @@ class MemoryText {
 
  private:
   [[nodiscard]] std::optional<Item> read(std::string_view token);
+  [[nodiscard]] bool has_prefix(std::string_view word) const;
 
   std::string_view rest_;
   uint32_t digit_bits_;
+  uint32_t word_bits_;
+  bool all_have_prefixes_ = false;
   size_t line_ = 1;
   std::optional<Fault> fault_;
 };

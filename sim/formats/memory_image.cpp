@@ -134,8 +134,7 @@ class ImageReader {
   void read_hex(std::string_view text) {
     if (const std::optional<Diagnostic> warning = warning_of_bytes(text, memory_.width, file_))
       warn_(*warning);
-    const bool drops_prefixes = marks_ != ImageMarks::None && has_prefixes(text);
-    MemoryText items(text, 4);
+    MemoryText items(text, 4, memory_.width);
     const auto where = [&] { return fmt::format("{}:{}", file_, items.line()); };
     uint64_t word = 0;
     while (const std::optional<MemoryText::Item> item = items.next()) {
@@ -149,26 +148,10 @@ class ImageReader {
       if (word >= memory_.depth)
         throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
       canvas_.put(word++ * memory_.width, marks_ == ImageMarks::None ? item->value.resized(memory_.width)
-                                                                     : marks_of(item->text, drops_prefixes));
+                                                                     : unknown_digits(item->digits, 4, memory_.width, marks_ == ImageMarks::Floating));
     }
     if (const std::optional<MemoryText::Fault>& fault = items.fault())
       throw input_error("bad-image", where(), fault->message, fault->help);
-  }
-
-  static bool starts_with_0x(std::string_view word) {
-    return word.size() > 2 && to_lower(word.substr(0, 2)) == "0x";
-  }
-
-  /// `0x` is a prefix unless each word that has it has just its number of digits, as those of `--dump` do.
-  [[nodiscard]] bool has_prefixes(std::string_view text) const {
-    for (MemoryText items(text, 4); const std::optional<MemoryText::Item> item = items.next();)
-      if (starts_with_0x(item->text) && item->text.size() != ceil_div(memory_.width, 4)) return true;
-    return false;
-  }
-
-  [[nodiscard]] Bits marks_of(std::string_view word, bool drops_prefix) const {
-    if (drops_prefix && starts_with_0x(word)) word.remove_prefix(2);
-    return unknown_digits(word, 4, memory_.width, marks_ == ImageMarks::Floating);
   }
 
   /// The memory's size in bytes.

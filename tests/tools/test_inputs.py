@@ -104,9 +104,16 @@ class Images(UserCase):
                 self.assertEqual(column(done)[:2], words)
                 self.assertEqual("".join(re.findall(r"\[[\w-]+\]", done.stderr)), warning)
 
-    def test_a_prefix_is_no_unknown_digit(self):
-        done = self.rom("--four-state", "--load", "m=" + self.write("m.hex", "0x12 0x0000123x"))
-        self.assertEqual(done.stdout.splitlines()[1:3], ["0,0,0x12", "1,0,0x123x"])
+    def test_a_prefix_is_told_from_an_unknown_digit(self):
+        for text, words in (
+            ("0x12 0X0000123x", ["0x12", "0x123x"]),
+            ("0x00000012 7", ["0x12", "0x7"]),
+            ("0x12 7", ["0xx12", "0x7"]),
+        ):
+            self.write("m.hex", text)
+            for source in (["-DFILE"], ["--load", "m=m.hex"]):
+                rows = self.rom("--four-state", *source).stdout.splitlines()[1:3]
+                self.assertEqual([row.split(",")[2] for row in rows], words)
 
 
 if __name__ == "__main__":

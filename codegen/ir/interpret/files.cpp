@@ -58,7 +58,7 @@ class ImageReader {
     if (const std::optional<Diagnostic> warning = warning_of_bytes(text_, request_.word_bits, request_.name))
       host_.memory_file_problem(*warning);
     while (const std::optional<MemoryText::Item> item = items_.next())
-      if (!(item->address ? jump(*item->address) : load(item->text, item->value))) return std::move(words_);
+      if (!(item->address ? jump(*item->address) : load(*item))) return std::move(words_);
     if (const std::optional<MemoryText::Fault>& fault = items_.fault()) {
       fail("bad-memory-file", fault->message, fault->help);
       return std::move(words_);
@@ -96,26 +96,20 @@ class ImageReader {
     return is_inside();
   }
 
-  /// Whether `0x` begins it as in C, and is not two of its digits.
-  [[nodiscard]] bool has_prefix(std::string_view item) const {
-    return item.starts_with("0x") && (item.size() - 2) * request_.digit_bits >= request_.word_bits;
-  }
-
-  bool load(std::string_view item, const Bits& value) {
+  bool load(const MemoryText::Item& item) {
     if (!is_inside()) return false;
-    if (value.significant_bits() > request_.word_bits && !has_cut_) {
+    if (item.value.significant_bits() > request_.word_bits && !has_cut_) {
       has_cut_ = true;
       fail("memory-file-too-large",
            fmt::format("'{}' does not fit the {} bits of a word of the memory that {} loads",
-                       item.substr(0, 80), request_.word_bits, request_.where));
+                       item.text.substr(0, 80), request_.word_bits, request_.where));
     }
-    Bits word = value.resized(request_.word_bits + size_t{64});
+    Bits word = item.value.resized(request_.word_bits + size_t{64});
     word.insert(request_.word_bits,
                 Bits(64, (index_ - request_.lowest) * request_.words_per_index + within_));
     if (request_.digits != Digits::Ones) {
-      const std::string_view digits = item.substr(has_prefix(item) ? 2 : 0);
       const bool only_z = request_.digits == Digits::Floating;
-      word = unknown_digits(digits, request_.digit_bits, request_.word_bits, only_z).resized(word.width());
+      word = unknown_digits(item.digits, request_.digit_bits, request_.word_bits, only_z).resized(word.width());
     }
     words_.push_back(request_.digits == Digits::Known ? ~word : std::move(word));
     if (++within_ >= request_.words_per_index) {
@@ -128,7 +122,7 @@ class ImageReader {
   Host& host_;
   const ImageRequest& request_;
   std::string_view text_;
-  MemoryText items_{text_, request_.digit_bits};
+  MemoryText items_{text_, request_.digit_bits, request_.word_bits};
   const int64_t first_ = request_.first.value_or(request_.lowest);
   const int64_t last_ = request_.last.value_or(request_.highest);
   int64_t index_ = first_;

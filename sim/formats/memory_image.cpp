@@ -192,8 +192,12 @@ class ImageReader {
     const uint64_t size = capacity();
     const std::vector<Window> windows = windows_of(places_, program);
     const uint64_t base = windows[0].base;
-    const auto is_twin = [&](const Window& other) { return other.base == base; };
-    if (program.segments.size() > 1 && std::ranges::count_if(windows, is_twin) > 1)
+    const auto overlaps = [&](const Window& other) { return other.holds(base) || windows[0].holds(other.base); };
+    // Memories for code and for data often each get all of a program.
+    const ElfSegment& first = program.segments[0];
+    const bool gets_all = program.segments.size() == 1 &&
+                          !first_outside(std::span(windows).first(1), first.load_address, first.bytes.size());
+    if (!gets_all && std::ranges::count_if(windows, overlaps) > 1)
       warn_({Severity::Warning, "image-shared", file_,
              fmt::format("'{}' and another memory both get the part at {:#x}", memory_.name, base), "",
              "if they are to get different parts, write --load MEMORY@ADDRESS=FILE"});

@@ -93,6 +93,19 @@ class Images(UserCase):
             run = ["run", self.write("rom.v", ROM), "--exhaustive", "--load", "m=damaged.elf"]
             self.assertIn("the ELF file is damaged", self.verilane(*run, status=2).stderr)
 
+    def test_a_memory_that_gets_a_piece_of_anothers_program_is_named(self):
+        design = self.write(
+            "two.v",
+            """module two #(parameter N = 0)(input [2:0] a, output [31:0] q);
+              reg [31:0] rom[0:N - 1], ram[0:63];
+              assign q = rom[a] + ram[a];
+            endmodule""",
+        )
+        loads = [word for name in ("rom", "ram") for word in ("--load", f"{name}={DATA / 'high.elf'}")]
+        run = ["run", design, "--exhaustive", *loads]
+        self.assertRegex(self.verilane(*run, "-GN=4").stderr, r"'rom' and another .*\[image-shared\]")
+        self.assertNotIn("image-shared", self.verilane(*run, "-GN=8").stderr)
+
     def test_readmemh_and_load_read_alike(self):
         for text, words, warning in (
             ("// table\r0a\r0x1b\r", [0xA, 0x1B], ""),

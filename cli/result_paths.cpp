@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <fstream>
 #include <set>
 
 #include "codegen/elaborate/elaborate.h"
@@ -13,20 +14,32 @@
 namespace verilane::cli {
 namespace {
 
-/// An option whose value was forgotten takes the next word, which the design then lacks.
-void refuse_borrowed_name(const fs::path& result) {
+/// The front end takes a file of any name for Verilog, so the start of its text counts too.
+bool looks_like_input(const fs::path& file) {
   constexpr std::array kInputEndings = {".v",   ".sv",   ".vh",  ".svh", ".vl",  ".vlane", ".vlt",
                                         ".vhd", ".f",    ".vc",  ".scr", ".c",   ".cc",    ".cpp",
                                         ".h",   ".hex",  ".mem", ".elf", ".vg",  ".vp",    ".svp",
-                                        ".svi", ".vlib", ".inc", ".cxx", ".core"};
+                                        ".svi", ".vlib", ".inc", ".cxx", ".core", ".vhdl", ".hpp", ".o", ".a", ".so"};
+  constexpr std::array kOpenings = {"module ", "package ", "interface ", "program ", "class ", "checker ",
+                                    "primitive ", "bind ", "import ", "`timescale", "`include", "`define"};
+  constexpr size_t kStartBytes = 1 << 16;
+  if (std::ranges::count(kInputEndings, to_lower(file.extension().string())) != 0) return true;
+  std::string start(kStartBytes, '\0');
+  std::ifstream(file).read(start.data(), kStartBytes);
+  return std::ranges::any_of(split(start, '\n'), [&](std::string_view line) {
+    return std::ranges::any_of(kOpenings, [&](const char* opening) { return line.starts_with(opening); });
+  });
+}
+
+/// An option whose value was forgotten takes the next word, which the design then lacks.
+void refuse_borrowed_name(const fs::path& result) {
   const std::string& name = result.native();
   std::error_code ignored;
   if (name.size() > 1 && (name[0] == '-' || name[0] == '+'))
     throw input_error("conflicting-options", name,
                       "this looks like an option, but stands for a result's name",
                       fmt::format("name the result first or, if this is its name, write ./{}", name));
-  if (std::ranges::count(kInputEndings, to_lower(result.extension().string())) != 0 &&
-      fs::is_regular_file(result, ignored))
+  if (fs::is_regular_file(result, ignored) && looks_like_input(result))
     throw input_error("conflicting-options", name, "a result would replace this source",
                       "put the result's own name after its option");
 }

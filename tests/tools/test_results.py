@@ -32,6 +32,13 @@ class Results(UserCase):
                 self.refused("other.v", command, "ram.v", option, "other.v")
         self.refused("ram.v", "run", "ram.v", "--cycles", 1, "--vcd", "-DFIXED")
 
+    def test_a_source_of_any_name_is_kept_and_an_earlier_result_replaced(self):
+        run = ["run", self.write("ram.v", RAM), "--cycles", 1, "--vcd"]
+        for name in ("checks.sva", "netlist.vo", "cells"):
+            self.refused(self.write(name, "// Cells.\r\nmodule other;\r\nendmodule"), *run, name)
+        for _ in range(2):
+            self.verilane(*run, "waves")
+
     def test_lists_and_mapped_files_are_inputs(self):
         self.write("list", self.write("tb.v", "module tb; initial $finish; endmodule"))
         self.refused("list", "sim", "-f", "list", "--junit", "list")

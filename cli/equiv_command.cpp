@@ -3,13 +3,15 @@
 #include "cli/commands.h"
 #include "cli/result_paths.h"
 #include "codegen/frontend/design_arguments.h"
+#include "codegen/frontend/other_simulators.h"
 #include "workflows/shards/job_facts.h"
 
 namespace verilane::cli {
 namespace {
 
 /// The second design is read as the first is, except where an `--against` option says otherwise.
-Design open_second(const Arguments& arguments, const Design& first) {
+Design open_second(Invocation& call, const Design& first) {
+  const Arguments& arguments = call.arguments;
   const SecondDesign& second = arguments.against;
   std::vector<std::string> words = second.files;
   for (const std::string& parameter : second.parameters) words.push_back("-G" + parameter);
@@ -21,14 +23,17 @@ Design open_second(const Arguments& arguments, const Design& first) {
   std::ranges::copy_if(arguments.design, std::back_inserter(words), is_plusarg);
   if (!first.sources() || names_compiled_design(words[0])) return Design::open(words, cache);
 
-  const DesignSources own = parse_design_arguments(words);
+  const DesignArguments given = read_design_arguments(words);
+  const DesignSources& own = given.sources;
   DesignSources sources = parse_design_arguments(arguments.design);
   if (!own.files.empty()) sources.files = own.files;
   if (!own.top.empty()) sources.top = own.top;
   if (!own.top.empty() || !own.parameters.empty()) sources.parameters = own.parameters;
   if (!own.defines.empty()) sources.defines = own.defines;
   sources.plusargs.insert(sources.plusargs.begin(), own.plusargs.begin(), own.plusargs.end());
-  return Design::elaborate(sources, cache);
+  Design design = Design::elaborate(sources, cache);
+  for (const Diagnostic& remark : remarks_on(given, design.files_read(), false)) call.terminal.note(remark);
+  return design;
 }
 
 std::string describe_counterexample(const Counterexample& found, uint32_t latency) {
@@ -61,7 +66,7 @@ Status show_equiv(Invocation& call, const EquivResult& result) {
 Status equiv_command(Invocation& call) {
   const Arguments& arguments = call.arguments;
   const Design first = call.open_design();
-  Design second = open_second(arguments, first);
+  Design second = open_second(call, first);
   if (first.has_four_states()) {
     std::vector<std::string> unknown;
     for (const Signal& input : first.netlist().inputs)

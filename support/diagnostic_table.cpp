@@ -158,6 +158,7 @@ constexpr Entry kEntries[] = {
     {"comb-latch", "An `always_comb` block makes a latch."},
     {"display-ignored", "`$display` prints nothing in a run of several lanes, or on Icarus or Verilator."},
     {"file-skipped", "A C++ harness, a `.vlt` file, or a C file that no DPI import needs is left out."},
+    {"icarus-differs", "Icarus would take [another include](other-tools.md#where-verilator-differs) for the same list."},
     {"ignored-option", "`--frontend`, a `--frontend-arg`, `--no-timing` or another tool's `+word+` has no effect."},
     {"ignored-task", "`$dumplimit`, or a task that records waveforms or activity for another tool, has no effect."},
     {"image-shared", "Two memories that are loaded from one ELF file get the same part of it."},

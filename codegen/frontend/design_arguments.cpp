@@ -159,7 +159,7 @@ class ArgumentParser {
     } else if (option == "-D") {
       set(sources_.defines, value, "1");
       std::erase(result.bare_macros, sources_.defines.back().name);
-      if (value.text.find('=') == std::string::npos && dialect_ == ListDialect::Verilator)
+      if (value.text.find('=') == std::string::npos)
         result.bare_macros.push_back(value.text);
     } else if (option == "-U") {
       std::erase_if(sources_.defines, [&](const Setting& define) { return define.name == value.text; });
@@ -247,9 +247,9 @@ class ArgumentParser {
 
   void parse_list(std::string_view option, const ListWord& name, const fs::path& base) {
     const fs::path list = base / name.text;
-    const ListDialect outer = dialect_;
-    dialect_ = option == "-c" || list.extension() == ".scr" ? ListDialect::Icarus : ListDialect::Verilator;
-    const std::vector<ListWord> words = read_file_list(read_file(list), list, dialect_);
+    const ListDialect dialect = option == "-c" || list.extension() == ".scr" ? ListDialect::Icarus : ListDialect::Verilator;
+    result.is_for_icarus |= dialect == ListDialect::Icarus;
+    const std::vector<ListWord> words = read_file_list(read_file(list), list, dialect);
     const fs::path identity = fs::absolute(list).lexically_normal();
     if (std::ranges::count(open_lists_, identity) != 0)
       throw input_error("bad-file-list", name.where, fmt::format("'{}' includes itself", list.string()));
@@ -257,11 +257,9 @@ class ArgumentParser {
     open_lists_.push_back(identity);
     parse(words, option == "-F" ? list.parent_path() : "");
     open_lists_.pop_back();
-    dialect_ = outer;
   }
 
   DesignSources& sources_ = result.sources;
-  ListDialect dialect_ = ListDialect::Verilator;
   std::vector<fs::path> open_lists_;
 };
 

@@ -52,14 +52,14 @@ bool is_among(std::string_view patterns, std::string_view name) {
                              [&](std::string_view each) { return matches_pattern(each, name); });
 }
 
-/// What stands between the quotes or brackets on each line that begins with that directive.
+/// What stands between the quotes or brackets after each such directive, but for those after `//`.
 std::vector<std::string_view> included_names(std::string_view text, std::string_view directive) {
   std::vector<std::string_view> names;
   for (size_t at = 0; (at = text.find(directive, at)) != std::string_view::npos; ++at) {
     const std::string_view line = text.substr(at, text.find('\n', at) - at);
     const size_t open = line.find_first_of("\"<") + 1;
-    const std::string_view before = trim(text.substr(0, at).substr(text.rfind('\n', at) + 1));
-    if (open != 0 && before.empty())
+    const std::string_view before = text.substr(0, at).substr(text.rfind('\n', at) + 1);
+    if (open != 0 && before.find("//") == std::string_view::npos)
       names.push_back(line.substr(open, line.find_first_of("\">", open) - open));
   }
   return names;
@@ -87,14 +87,14 @@ void compare_includes(const DesignArguments& arguments, const fs::path& file, st
   std::vector<fs::path> ours = {file.parent_path()};
   for (const auto* folders : {&arguments.sources.include_dirs, &arguments.sources.library_dirs})
     ours.insert(ours.end(), folders->begin(), folders->end());
-  std::vector<fs::path> theirs = arguments.folders;
-  theirs.emplace_back(".");
+  std::vector<fs::path> theirs = arguments.is_for_icarus ? arguments.sources.include_dirs : arguments.folders;
+  theirs.emplace(arguments.is_for_icarus ? theirs.begin() : theirs.end(), ".");
   for (const std::string_view name : included_names(text, "`include")) {
     const fs::path taken = first_with(ours, name);
     const fs::path other = first_with(theirs, name);
     if (!taken.empty() && !other.empty() && taken != other && read_file(taken) != read_file(other))
-      differences.insert(fmt::format("the include \"{}\" is '{}' here, and would be '{}' for Verilator", name,
-                                     fs::proximate(taken).string(), other.string()));
+      differences.insert(fmt::format("the include \"{}\" is '{}' here, and would be '{}' for {}", name,
+                                     fs::proximate(taken).string(), other.string(), arguments.is_for_icarus ? "Icarus" : "Verilator"));
   }
 }
 
@@ -106,7 +106,10 @@ void compare_modules(const DesignArguments& arguments, const fs::path& file,
     return fs::equivalent(other, file, ignored);
   };
   const std::string name = file.filename();
-  const fs::path other = first_with(arguments.folders, name);
+  fs::path other;
+  for (const fs::path& folder : arguments.folders)
+    for (const fs::path& ending : {file.extension(), fs::path(".v"), fs::path(".sv")})
+      if (other.empty()) other = first_with({folder}, fs::path(name).replace_extension(ending).native());
   if (std::ranges::none_of(arguments.sources.files, is_it) &&
       is_it(first_with(arguments.sources.library_dirs, name)) && !other.empty() &&
       read_file(other) != read_file(file))
@@ -149,14 +152,14 @@ std::vector<Diagnostic> remarks_on(const DesignArguments& arguments, std::span<c
     if (!file.readmem_name.empty()) continue;
     const MappedFile source(file.path);
     compare_includes(arguments, file.path, source.bytes(), differences);
-    compare_modules(arguments, file.path, differences);
+    if (!arguments.is_for_icarus) compare_modules(arguments, file.path, differences);
     for (const std::string& macro : arguments.bare_macros)
-      if (expands(source.bytes(), macro))
+      if (!arguments.is_for_icarus && expands(source.bytes(), macro))
         differences.insert(fmt::format(
             "the macro {0} is 1 here, and would be empty for Verilator; write {0}=1 or {0}=", macro));
   }
   for (const std::string& difference : differences)
-    remarks.push_back({Severity::Warning, "verilator-differs", "", difference});
+    remarks.push_back({Severity::Warning, arguments.is_for_icarus ? "icarus-differs" : "verilator-differs", "", difference});
   return remarks;
 }
 

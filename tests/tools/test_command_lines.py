@@ -79,6 +79,41 @@ class CommandLines(UserCase):
         for warning, part in zip(warnings, ("W=010", "'inc/h.vh' for Verilator", "macro N"), strict=True):
             self.assertIn(part, warning)
 
+    def test_other_endings_and_includes_inside_a_line_are_compared_too(self):
+        self.write("rtl/h.vh", "`define H 2")
+        self.write("rtl/leaf.v", "module leaf; endmodule")
+        self.write("inc/leaf.sv", "module leaf; wire w; endmodule")
+        self.write("rtl/top.v", '`ifndef H `include "h.vh" `endif\nmodule top; leaf l(); endmodule')
+        warnings = self.verilane("sim", "rtl/top.v", "+incdir+inc", "-y", "rtl").stderr
+        self.assertIn("would read 'inc/leaf.sv'", warnings)
+        self.assertIn("'inc/h.vh' for Verilator", warnings)
+
+    def test_the_second_design_of_equiv_gets_its_warnings(self):
+        self.write("a.v", "module a #(W = 1)(input i, output o); assign o = i `ifdef N & `N `endif; endmodule")
+        done = self.verilane("equiv", "a.v", "--exhaustive", "--against-param", "W=010", "--against-define", "N")
+        self.assertEqual(done.stderr.count("[verilator-differs]"), 2)
+
+    def test_icarus_would_include_from_the_working_directory_first(self):
+        self.write("h.vh", "`define H 3")
+        self.write("a.scr", "+incdir+inc\n+define+ON\n+define+N\nrtl/tb.v\n")
+        done = self.verilane("sim", "-c", "a.scr", "-stb")
+        self.assertEqual(done.stdout, "0 1 2 2\n")
+        self.assertRegex(done.stderr, r"'h.vh' for Icarus \[icarus-differs\]")
+        self.assertNotIn("Verilator", done.stderr)
+
+    def test_icarus_spells_libraries_and_the_time_scale(self):
+        self.write("rtl/leaf.lib", 'module leaf; initial #1 $display("%0t", $time); endmodule')
+        self.write("top.v", "module top; leaf l(); endmodule")
+        for library in ("-l rtl/leaf.lib", "+libdir+rtl -Y .lib"):
+            done = self.verilane("sim", "top.v", *library.split(), "+timescale+1ns/100ps")
+            self.assertEqual(done.stdout, "10\n")
+
+    def test_each_tools_option_leaves_out_assertions(self):
+        sim = ["sim", self.write("top.sv", "module top; initial assert (0); endmodule")]
+        self.verilane(*sim, status=1)
+        for option in ("--no-assert", "-gno-assertions"):
+            self.verilane(*sim, option)
+
     def test_a_new_module_in_an_include_folder_is_noticed(self):
         run = ["run", self.write("top.v", "module top(output [3:0] q); leaf l(q); endmodule"), "--cycles", 1]
         for folder, value in (("inc", 1), ("rtl", 2)):

@@ -47,7 +47,7 @@ def sim_command(tool: Any) -> tuple[str, list[str]]:
     """The program and its arguments. That of this environment comes first, which need not be active."""
     program = shutil.which("verilane", path=os.path.dirname(sys.executable)) or "verilane"
     words = ["sim", "-f", f"{tool.name}.f"]
-    words += ["+" + setting(name, value) for name, value in tool.plusarg.items() if value is not False]
+    words += ["+" + setting(name, value) for name, value in tool.plusarg.items()]
     if seeds := tool.tool_options.get("seeds"):
         words += ["--seeds", str(seeds)]
     return program, words + [

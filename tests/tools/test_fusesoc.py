@@ -35,17 +35,19 @@ targets:
     filesets: [sources]
     flow: sim
     flow_options: {tool: verilane, timescale: 1ns/1ps}
-    parameters: [TEXT, WIDE=true, more]
+    parameters: [TEXT, WIDE=true, more, slow=false]
     toplevel: tb
 parameters:
   TEXT: {datatype: str, paramtype: vlogparam}
   WIDE: {datatype: bool, paramtype: vlogdefine}
   more: {datatype: int, paramtype: plusarg}
+  slow: {datatype: bool, paramtype: plusarg}
 """
 
 BENCH = """module tb #(parameter TEXT = "");
   `include "words.svh"
-  int more;
+  int more, slow = 1;
+  initial if (!$value$plusargs("slow=%d", slow) || slow) $fatal(1, "a false plusarg is lost");
   initial #1 if ($value$plusargs("more=%d", more))
     $display("<%0s %0d %0d %0t>", TEXT, `WIDE, twice(more), $time);
 endmodule

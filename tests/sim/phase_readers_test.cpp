@@ -59,6 +59,7 @@ TEST_CASE_FIXTURE(Workbench, "CSV is read as people save it") {
            "en a\n  1  16\n  0 255\n",
            "# a en\nen,a\n# a en\n1,16\n0,255\n",
            ",en,a\n0,True,16.0\n1,False,255.0\n",
+           "Unnamed: 0,en,a\n0,1,16\n1,0,255\n",
            ",cycle,en,a\n7,0,1,16\n3,1,0,255\n",
            "Cycle,clk,en,a\n0,0,1,16\n1,0x0,0,255\n",
        }) {

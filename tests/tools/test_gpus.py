@@ -13,6 +13,11 @@ from user_case import SKIPPED, UserCase, require
 JOB = ["top.v", "--random", "--lanes", 64, "--cycles", 2]
 
 
+def old_nvrtc():
+    (library,) = require("nvidia-cuda-nvrtc-cu11==11.8.89").glob("**/libnvrtc.so.11.2")
+    return library
+
+
 class Gpus(UserCase):
     def setUp(self):
         super().setUp()
@@ -27,6 +32,18 @@ class Gpus(UserCase):
     def on(self, machine, *words, status=0):
         with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(self.folder), **machine):
             return self.verilane(*words, status=status)
+
+    def with_empty(self, folder, variables, *words):
+        """Runs verilane where an empty file system that cannot run code hides that folder."""
+        mount = 'mount -t tmpfs -o noexec,mode=755 none "$0" && exec "$@"'
+
+        def run_there(*words):
+            command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, folder, *map(str, words)]
+            return subprocess.run(command, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True)
+
+        if run_there("true").returncode != 0:
+            self.skipTest("a file system cannot be mounted here")
+        return run_there(os.environ["VERILANE_PROGRAM"], *words)
 
     def image_for(self, **machine):
         self.assertIn(
@@ -51,8 +68,8 @@ class Gpus(UserCase):
         self.assertTrue(self.image_for(GPU="80").startswith("\x7fELF"))
         self.assertIn(".entry vl_run", self.image_for(GPU="990"))
 
-    def test_nvrtc_11_is_found_by_its_own_name_with_its_builtins(self):
-        (library,) = require("nvidia-cuda-nvrtc-cu11==11.8.89").glob("**/libnvrtc.so.11.2")
+    def test_the_builtins_are_found_beside_nvrtc(self):
+        library = old_nvrtc()
         # PyPI's build has a run path to its own folder, which a toolkit's lacks.
         (self.folder / "lib").mkdir()
         bare = self.folder / "lib" / library.name
@@ -62,17 +79,21 @@ class Gpus(UserCase):
         )
         self.assertIn(".target sm_90", self.image_for(GPU="120", VERILANE_NVRTC=str(bare)))
 
+    def test_nvrtc_11_is_found_by_its_own_name(self):
+        toolkit = Path("/usr/local/cuda").resolve()
+        if not Path(shutil.which("nvcc") or "/").resolve().is_relative_to(toolkit):
+            self.skipTest("the build's own toolkit cannot be hidden")
+        (self.folder / "lib64").symlink_to(old_nvrtc().parent)
+        machine = {"LD_LIBRARY_PATH": str(self.folder), "GPU": "120", "CUDA_HOME": "", "CUDA_PATH": ""}
+        for variable in ("CUDA_HOME", "CUDA_PATH"):
+            variables = machine | {variable: str(self.folder), "VERILANE_CACHE": variable}
+            done = self.with_empty(toolkit, variables, "run", *JOB, "--backend", "cuda")
+            self.assertIn("a mock [gpu-failed]", done.stderr)
+            self.assertIn(".target sm_90", (self.folder / "image").read_text())
+
     def test_a_cache_that_cannot_run_code_says_so(self):
         (self.folder / "cache").mkdir()
-        mount = 'mount -t tmpfs -o noexec,mode=755 none cache && VERILANE_CACHE=cache exec "$@"'
-
-        def run_there(*words):
-            command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh", *map(str, words)]
-            return subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-
-        if run_there("true").returncode != 0:
-            self.skipTest("a file system cannot be mounted here")
-        done = run_there(os.environ["VERILANE_PROGRAM"], "run", *JOB, "--backend", "portable")
+        done = self.with_empty("cache", {"VERILANE_CACHE": "cache"}, "run", *JOB, "--backend", "portable")
         self.assertEqual(done.returncode, 3)
         self.assertRegex(done.stderr, "mounted noexec.*\nhelp: set VERILANE_CACHE")
 

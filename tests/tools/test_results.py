@@ -3,6 +3,7 @@
 import os
 import re
 import unittest
+from unittest import mock
 
 from user_case import UserCase
 
@@ -38,6 +39,12 @@ class Results(UserCase):
             self.refused(self.write(name, "// Cells.\r\nmodule other;\r\nendmodule"), *run, name)
         for _ in range(2):
             self.verilane(*run, "waves")
+
+    def test_a_batch_script_without_srun_writes_the_whole_job(self):
+        run = ["run", self.write("ram.v", RAM), "--random", "--lanes", 8, "--cycles", 1, "--shard", "auto"]
+        with mock.patch.dict(os.environ, SLURM_JOB_ID="1", SLURM_PROCID="0", SLURM_NTASKS="8"):
+            self.assertIn("[no-srun]", self.verilane(*run, "--out", "rows.csv").stderr)
+        self.assertEqual(len((self.folder / "rows.csv").read_text().splitlines()), 1 + 8)
 
     def test_lists_and_mapped_files_are_inputs(self):
         self.write("list", self.write("tb.v", "module tb; initial $finish; endmodule"))

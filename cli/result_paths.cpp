@@ -16,12 +16,13 @@ namespace {
 
 /// The front end takes a file of any name for Verilog, so the start of its text counts too.
 bool looks_like_input(const fs::path& file) {
-  constexpr std::array kInputEndings = {".v",   ".sv",   ".vh",  ".svh", ".vl",  ".vlane", ".vlt",
-                                        ".vhd", ".f",    ".vc",  ".scr", ".c",   ".cc",    ".cpp",
-                                        ".h",   ".hex",  ".mem", ".elf", ".vg",  ".vp",    ".svp",
-                                        ".svi", ".vlib", ".inc", ".cxx", ".core", ".vhdl", ".hpp", ".o", ".a", ".so"};
-  constexpr std::array kOpenings = {"module ", "package ", "interface ", "program ", "class ", "checker ",
-                                    "primitive ", "bind ", "import ", "`timescale", "`include", "`define"};
+  constexpr std::array kInputEndings = {".v",   ".sv",   ".vh",   ".svh", ".vl",  ".vlane", ".vlt",  ".vhd",
+                                        ".f",   ".vc",   ".scr",  ".c",   ".cc",  ".cpp",   ".h",    ".hex",
+                                        ".mem", ".elf",  ".vg",   ".vp",  ".svp", ".svi",   ".vlib", ".inc",
+                                        ".cxx", ".core", ".vhdl", ".hpp", ".o",   ".a",     ".so"};
+  constexpr std::array kOpenings = {"module ", "package ",   "interface ", "program ",
+                                    "class ",  "checker ",   "primitive ", "bind ",
+                                    "import ", "`timescale", "`include",   "`define"};
   constexpr size_t kStartBytes = 1 << 16;
   if (std::ranges::count(kInputEndings, to_lower(file.extension().string())) != 0) return true;
   std::string start(kStartBytes, '\0');

@@ -56,7 +56,8 @@ MemoryText::MemoryText(std::string_view text, uint32_t digit_bits, uint32_t word
   all_have_prefixes_ = digit_bits == 4;
 }
 
-/// To the standard, `0x` is two digits. That cannot be meant if they would not fit, or if every word has them.
+/// To the standard, `0x` is two digits. That cannot be meant if they would not fit, or if every word has
+/// them.
 bool MemoryText::has_prefix(std::string_view word) const {
   return starts_with_0x(word) && (all_have_prefixes_ || (word.size() - 2) * digit_bits_ >= word_bits_);
 }

@@ -12,7 +12,7 @@ class MemoryText {
   struct Item {
     std::string_view text;
     std::optional<int64_t> address;
-    Bits value;  ///< With x and z as 0. It is as wide as the digits.
+    Bits value;               ///< With x and z as 0. It is as wide as the digits.
     std::string_view digits;  ///< Of a word, without any prefix.
   };
   struct Fault {

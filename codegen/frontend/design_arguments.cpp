@@ -159,8 +159,7 @@ class ArgumentParser {
     } else if (option == "-D") {
       set(sources_.defines, value, "1");
       std::erase(result.bare_macros, sources_.defines.back().name);
-      if (value.text.find('=') == std::string::npos)
-        result.bare_macros.push_back(value.text);
+      if (value.text.find('=') == std::string::npos) result.bare_macros.push_back(value.text);
     } else if (option == "-U") {
       std::erase_if(sources_.defines, [&](const Setting& define) { return define.name == value.text; });
       std::erase(result.bare_macros, value.text);
@@ -247,7 +246,8 @@ class ArgumentParser {
 
   void parse_list(std::string_view option, const ListWord& name, const fs::path& base) {
     const fs::path list = base / name.text;
-    const ListDialect dialect = option == "-c" || list.extension() == ".scr" ? ListDialect::Icarus : ListDialect::Verilator;
+    const ListDialect dialect =
+        option == "-c" || list.extension() == ".scr" ? ListDialect::Icarus : ListDialect::Verilator;
     result.is_for_icarus |= dialect == ListDialect::Icarus;
     const std::vector<ListWord> words = read_file_list(read_file(list), list, dialect);
     const fs::path identity = fs::absolute(list).lexically_normal();

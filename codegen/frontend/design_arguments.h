@@ -23,7 +23,7 @@ struct DesignArguments {
   std::vector<Diagnostic> remarks;             ///< On the words themselves.
   std::vector<std::string> bare_macros;        ///< Those that were given no value, and so are 1.
   std::vector<std::filesystem::path> folders;  ///< Of `-I` and `-y`, in the order given.
-  bool is_for_icarus = false;  ///< One of the lists is of its kind.
+  bool is_for_icarus = false;                  ///< One of the lists is of its kind.
 };
 
 /// Reads a design's command line, as Verilator or Icarus spells it: see docs/verilog.md. An option of neither

@@ -94,7 +94,8 @@ void compare_includes(const DesignArguments& arguments, const fs::path& file, st
     const fs::path other = first_with(theirs, name);
     if (!taken.empty() && !other.empty() && taken != other && read_file(taken) != read_file(other))
       differences.insert(fmt::format("the include \"{}\" is '{}' here, and would be '{}' for {}", name,
-                                     fs::proximate(taken).string(), other.string(), arguments.is_for_icarus ? "Icarus" : "Verilator"));
+                                     fs::proximate(taken).string(), other.string(),
+                                     arguments.is_for_icarus ? "Icarus" : "Verilator"));
   }
 }
 
@@ -159,7 +160,8 @@ std::vector<Diagnostic> remarks_on(const DesignArguments& arguments, std::span<c
             "the macro {0} is 1 here, and would be empty for Verilator; write {0}=1 or {0}=", macro));
   }
   for (const std::string& difference : differences)
-    remarks.push_back({Severity::Warning, arguments.is_for_icarus ? "icarus-differs" : "verilator-differs", "", difference});
+    remarks.push_back({Severity::Warning, arguments.is_for_icarus ? "icarus-differs" : "verilator-differs",
+                       "", difference});
   return remarks;
 }
 

@@ -147,8 +147,10 @@ class ImageReader {
         throw does_not_fit(where(), "the word " + excerpt(item->text));
       if (word >= memory_.depth)
         throw does_not_fit(where(), fmt::format("word {}", memory_.first_index + static_cast<int64_t>(word)));
-      canvas_.put(word++ * memory_.width, marks_ == ImageMarks::None ? item->value.resized(memory_.width)
-                                                                     : unknown_digits(item->digits, 4, memory_.width, marks_ == ImageMarks::Floating));
+      canvas_.put(word++ * memory_.width,
+                  marks_ == ImageMarks::None
+                      ? item->value.resized(memory_.width)
+                      : unknown_digits(item->digits, 4, memory_.width, marks_ == ImageMarks::Floating));
     }
     if (const std::optional<MemoryText::Fault>& fault = items.fault())
       throw input_error("bad-image", where(), fault->message, fault->help);
@@ -192,7 +194,9 @@ class ImageReader {
     const uint64_t size = capacity();
     const std::vector<Window> windows = windows_of(places_, program);
     const uint64_t base = windows[0].base;
-    const auto overlaps = [&](const Window& other) { return other.holds(base) || windows[0].holds(other.base); };
+    const auto overlaps = [&](const Window& other) {
+      return other.holds(base) || windows[0].holds(other.base);
+    };
     // Memories for code and for data often each get all of a program.
     const ElfSegment& first = program.segments[0];
     const bool gets_all = program.segments.size() == 1 &&

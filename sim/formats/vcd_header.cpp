@@ -101,7 +101,8 @@ VcdHeader read_vcd_header(VcdScanner& scanner) {
     }
     const std::vector<std::string_view> words = scanner.until_end();
     if (word == "$version") {
-      header.is_verilator = std::ranges::any_of(words, [](std::string_view each) { return each.starts_with("Verilated"); });
+      header.is_verilator =
+          std::ranges::any_of(words, [](std::string_view each) { return each.starts_with("Verilated"); });
       is_ghdl = std::ranges::count(words, "GHDL") != 0;
     } else if (word == "$scope") {
       outer_lengths.push_back(path.size());

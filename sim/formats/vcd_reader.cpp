@@ -140,7 +140,9 @@ class VcdReader {
   }
 
   /// Those whose rows may be taken.
-  std::span<EdgeReading> eligible_readings() { return {readings_.data(), is_from_harness_ ? readings_.size() : 1}; }
+  std::span<EdgeReading> eligible_readings() {
+    return {readings_.data(), is_from_harness_ ? readings_.size() : 1};
+  }
 
   Sources follow(const Scopes& scopes, const std::string& name, uint32_t width, bool is_input = true) {
     Sources sources;

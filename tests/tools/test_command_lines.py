@@ -89,8 +89,12 @@ class CommandLines(UserCase):
         self.assertIn("'inc/h.vh' for Verilator", warnings)
 
     def test_the_second_design_of_equiv_gets_its_warnings(self):
-        self.write("a.v", "module a #(W = 1)(input i, output o); assign o = i `ifdef N & `N `endif; endmodule")
-        done = self.verilane("equiv", "a.v", "--exhaustive", "--against-param", "W=010", "--against-define", "N")
+        self.write(
+            "a.v", "module a #(W = 1)(input i, output o); assign o = i `ifdef N & `N `endif; endmodule"
+        )
+        done = self.verilane(
+            "equiv", "a.v", "--exhaustive", "--against-param", "W=010", "--against-define", "N"
+        )
         self.assertEqual(done.stderr.count("[verilator-differs]"), 2)
 
     def test_icarus_would_include_from_the_working_directory_first(self):

@@ -39,7 +39,9 @@ class Gpus(UserCase):
 
         def run_there(*words):
             command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, folder, *map(str, words)]
-            return subprocess.run(command, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True)
+            return subprocess.run(
+                command, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True
+            )
 
         if run_there("true").returncode != 0:
             self.skipTest("a file system cannot be mounted here")

@@ -36,15 +36,14 @@ void load_kernel(const SimPlan& plan, const lockstep::Plan& kernel, Processor& p
 void run_compiled(const SimPlan& plan, const lockstep::Plan& kernel, const Processor& processor,
                   LaneRange range, const LaneTakers& takers) {
   constexpr uint32_t kMostLogged = 4096;  // Each holds up to a megabyte of text.
-  lockstep::Lanes lanes{
-      .first = range.first,
-      .count = range.count,
-      .seeds = plan.seeds(),
-      .timeout = plan.timeout().value_or(UINT64_MAX),
-      .heap_bytes = plan.limits().heap_bytes,
-      .counters = plan.bench.counters.size,
-      .most_at_once = plan.options.logs.empty() ? UINT32_MAX : kMostLogged,
-      .may_run_again = takers.console == nullptr && !plan.foreign->has_effects()};
+  lockstep::Lanes lanes{.first = range.first,
+                        .count = range.count,
+                        .seeds = plan.seeds(),
+                        .timeout = plan.timeout().value_or(UINT64_MAX),
+                        .heap_bytes = plan.limits().heap_bytes,
+                        .counters = plan.bench.counters.size,
+                        .most_at_once = plan.options.logs.empty() ? UINT32_MAX : kMostLogged,
+                        .may_run_again = takers.console == nullptr && !plan.foreign->has_effects()};
   for (const SimTest& test : plan.tests()) lanes.test_seeds.push_back(plan.seed_of(test));
   run_lanes(kernel, processor, lanes, *make_kernel_host(plan, takers));
 }

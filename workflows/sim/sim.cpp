@@ -129,11 +129,13 @@ void refuse_repeated_calls(const SimPlan& plan) {
   const SimOptions& options = plan.options;
   if (!options.vcd.empty() || !options.fst.empty())
     throw input_error("conflicting-options", options.vcd.empty() ? "--fst" : "--vcd",
-                      "the waveform's replay would repeat the calls outside Verilog", "choose one lane with --lane");
+                      "the waveform's replay would repeat the calls outside Verilog",
+                      "choose one lane with --lane");
   if (options.max_failures && options.coverage.is_wanted())
-    throw input_error("conflicting-options", "--max-failures",
-                      "counting the coverage of a run that is cut short would repeat the calls outside Verilog",
-                      "leave out --max-failures");
+    throw input_error(
+        "conflicting-options", "--max-failures",
+        "counting the coverage of a run that is cut short would repeat the calls outside Verilog",
+        "leave out --max-failures");
 }
 
 }  // namespace

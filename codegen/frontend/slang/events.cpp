@@ -8,7 +8,8 @@ Events events_of(const ast::TimingControl& control) {
   const auto* list = control.as_if<ast::EventListControl>();
   if (list == nullptr) return {control.as_if<ast::SignalEventControl>()};
   Events events;
-  for (const ast::TimingControl* each : list->events) std::ranges::copy(events_of(*each), std::back_inserter(events));
+  for (const ast::TimingControl* each : list->events)
+    std::ranges::copy(events_of(*each), std::back_inserter(events));
   return events;
 }
 
@@ -144,7 +145,8 @@ void Body::poll_events(const Events& events) {
       const ast::SignalEventControl& event = *watch.event;
       Value changed = has_changed(event.edge, *event.expr.type, watch.before, look(watch));
       if (watch.count != Value::None)
-        changed = b_.binary(Code::Or, changed, b_.binary(Code::Less, watch.count_before, b_.load(watch.count)));
+        changed =
+            b_.binary(Code::Or, changed, b_.binary(Code::Less, watch.count_before, b_.load(watch.count)));
       b_.exit_if(has_fired(event, changed), end);
     }
   });
@@ -161,7 +163,8 @@ Value Body::has_reached(bool level, Value before, Value after) {
 }
 
 Value Body::has_changed(ast::EdgeKind edge, const ast::Type& type, Value before, Value after) {
-  if (edge == ast::EdgeKind::None) return b_.invert(b_.binary(type.isFourState() ? Code::Same : Code::Eq, before, after));
+  if (edge == ast::EdgeKind::None)
+    return b_.invert(b_.binary(type.isFourState() ? Code::Same : Code::Eq, before, after));
   // An edge also leaves the other level, for x or z.
   const auto has_edge = [&](bool level) {
     const Value has_arrived = has_reached(level, before, after);

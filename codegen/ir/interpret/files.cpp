@@ -109,7 +109,8 @@ class ImageReader {
                 Bits(64, (index_ - request_.lowest) * request_.words_per_index + within_));
     if (request_.digits != Digits::Ones) {
       const bool only_z = request_.digits == Digits::Floating;
-      word = unknown_digits(item.digits, request_.digit_bits, request_.word_bits, only_z).resized(word.width());
+      word =
+          unknown_digits(item.digits, request_.digit_bits, request_.word_bits, only_z).resized(word.width());
     }
     words_.push_back(request_.digits == Digits::Known ? ~word : std::move(word));
     if (++within_ >= request_.words_per_index) {

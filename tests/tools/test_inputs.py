@@ -121,7 +121,7 @@ class Images(UserCase):
         for text, words in (
             ("0x12 0X0000123x", ["0x12", "0x123x"]),
             ("0x00000012 7", ["0x12", "0x7"]),
-            ("0x12 7", ["0xx12", "0x7"]),
+            ("0x12 7", ["0x0x12", "0x7"]),
         ):
             self.write("m.hex", text)
             for source in (["-DFILE"], ["--load", "m=m.hex"]):

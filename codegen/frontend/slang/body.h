@@ -266,7 +266,7 @@ class Body {
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
   Value watched_place(const ast::Expression& expression, bool may_follow = true);
-  /// A hidden variable that a continuous assignment keeps equal to the expression, once any gate is 1.
+  /// A hidden variable that a continuous assignment keeps equal to the expression, while any gate is not 0.
   VariableId follower_of(const ast::Expression& expression, const ast::Type& type,
                          VariableId gate = VariableId::None);
   void trigger(Value event, Value delay = Value::None);

@@ -21,7 +21,7 @@ VariableId Body::follower_of(const ast::Expression& expression, const ast::Type&
   if (gate == VariableId::None) {
     follow();
   } else {
-    follower.b_.when(follower.b_.load(gate), follow);
+    follower.b_.when(follower.b_.any(follower.b_.load(gate)), follow);
   }
   follower.finish();
   return id;

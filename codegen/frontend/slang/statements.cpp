@@ -385,12 +385,13 @@ void Body::force(const ast::ProceduralAssignStatement& statement) {
   const auto& assigned = statement.assignment.as<ast::AssignmentExpression>();
   const std::vector<Value> pieces = pieces_of(target(assigned.left()));
   const Value now = value_as(assigned.right(), *assigned.left().type);
-  VariableId has_run = VariableId::None;
-  if (design_.is_sim() && traits_of(assigned.right()).has_effects) {
-    has_run = design_.add_hidden("$has_run", *scope_, kBit);
-    b_.store(has_run, b_.constant(1, 1));
+  // A Force stores to the follower, which must then run again even if what it reads ends up unchanged.
+  VariableId runs = VariableId::None;
+  if (design_.is_sim() && !traits_of(assigned.right()).is_constant) {
+    runs = design_.add_hidden("$runs", *scope_, Type::bits(64));
+    b_.store(runs, plus(b_.load(runs), 1));
   }
-  const Value source = b_.variable(follower_of(assigned.right(), *assigned.left().type, has_run));
+  const Value source = b_.variable(follower_of(assigned.right(), *assigned.left().type, runs));
   uint32_t offset = 0;
   for (const Value piece : pieces) {
     const uint32_t width = b_.width(piece);

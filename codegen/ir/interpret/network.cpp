@@ -70,26 +70,30 @@ Footprint footprint_of(const Program& program, const Routine& routine) {
   return footprint;
 }
 
-bool is_in_subroutine(const Program& program, VariableId variable) {
-  ScopeId scope = program[variable].scope;
+ScopeId outside_blocks(const Program& program, ScopeId scope) {
   while (scope != ScopeId::None && program[scope].kind == Scope::Kind::Block) scope = program[scope].parent;
-  return scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine;
+  return scope;
 }
 
 void add_callees(const Program& program, const std::vector<Footprint>& all, Routine::Kind kind,
                  Footprint& caller) {
   if (caller.callees.empty()) return;
   std::unordered_set<RoutineId> seen(caller.callees.begin(), caller.callees.end());
+  std::unordered_set<ScopeId> called;
   for (size_t i = 0; i < caller.callees.size(); ++i) {
+    const ScopeId scope = outside_blocks(program, program[caller.callees[i]].scope);
+    if (scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine) called.insert(scope);
     const Footprint& callee = all[index_of(caller.callees[i])];
     caller.has_effects |= callee.has_effects;
     caller.stores.insert(caller.stores.end(), callee.stores.begin(), callee.stores.end());
-    if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
-      for (const Extent& load : callee.loads)
-        if (!is_in_subroutine(program, load.variable)) caller.loads.push_back(load);
     for (const RoutineId next : callee.callees)
       if (seen.insert(next).second) caller.callees.push_back(next);
   }
+  if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
+    for (const RoutineId callee : caller.callees)
+      for (const Extent& load : all[index_of(callee)].loads)
+        if (!called.contains(outside_blocks(program, program[load.variable].scope)))
+          caller.loads.push_back(load);
   drop_repeats(caller.loads);
   drop_repeats(caller.stores);
 }

@@ -175,25 +175,25 @@ class ForceLowering {
     own.net = variable.net;
     own.is_four_state = variable.is_four_state;
     own.initial = variable.initial;
-    forced.view =
-        add_routine(tables_, {.scope = variable.scope, .location = variable.location}, [&](Builder& b) {
-          const VariableId result = b.routine().result = b.temporary(variable.type);
-          Value unforced = b.load(forced.own);
-          if (forced.held != VariableId::None) {
-            const Value token = b.load(forced.token);
-            const Value is_held = b.binary(Code::Xor, token, b.load(forced.seen));
-            unforced = b.blend(is_held, b.load(forced.held), unforced);
-          }
-          b.store(result, unforced);
-          for (auto& stretches : forced.stretches)
-            for (auto& [first, stretch] : stretches) {
-              stretch.selector =
-                  add_companion(tables_, id, fmt::format("force{}_{}", &stretches - forced.stretches, first),
-                                Type::bits(std::bit_width(stretch.sources.size())));
-              const Value place = place_in(b, result, stretch);
-              b.store(place, followed(b, stretch, b.load(place)));
-            }
-        });
+    // In a task's scope, what it loads would pass for that task's own variables, which wake nothing.
+    forced.view = add_routine(tables_, {.scope = ScopeId{0}, .location = variable.location}, [&](Builder& b) {
+      const VariableId result = b.routine().result = b.temporary(variable.type);
+      Value unforced = b.load(forced.own);
+      if (forced.held != VariableId::None) {
+        const Value token = b.load(forced.token);
+        const Value is_held = b.binary(Code::Xor, token, b.load(forced.seen));
+        unforced = b.blend(is_held, b.load(forced.held), unforced);
+      }
+      b.store(result, unforced);
+      for (auto& stretches : forced.stretches)
+        for (auto& [first, stretch] : stretches) {
+          stretch.selector =
+              add_companion(tables_, id, fmt::format("force{}_{}", &stretches - forced.stretches, first),
+                            Type::bits(std::bit_width(stretch.sources.size())));
+          const Value place = place_in(b, result, stretch);
+          b.store(place, followed(b, stretch, b.load(place)));
+        }
+    });
     add_routine(
         tables_, {.kind = Routine::Kind::Comb, .scope = variable.scope, .location = variable.location},
         [&](Builder& b) { b.store(id, b.add(Code::Call, variable.type, {}, index_of(forced.view))); });

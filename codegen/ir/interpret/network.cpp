@@ -70,19 +70,14 @@ Footprint footprint_of(const Program& program, const Routine& routine) {
   return footprint;
 }
 
-ScopeId outside_blocks(const Program& program, ScopeId scope) {
-  while (scope != ScopeId::None && program[scope].kind == Scope::Kind::Block) scope = program[scope].parent;
-  return scope;
-}
-
 void add_callees(const Program& program, const std::vector<Footprint>& all, Routine::Kind kind,
                  Footprint& caller) {
   if (caller.callees.empty()) return;
   std::unordered_set<RoutineId> seen(caller.callees.begin(), caller.callees.end());
   std::unordered_set<ScopeId> called;
   for (size_t i = 0; i < caller.callees.size(); ++i) {
-    const ScopeId scope = outside_blocks(program, program[caller.callees[i]].scope);
-    if (scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine) called.insert(scope);
+    if (const ScopeId scope = subroutine_of(program, program[caller.callees[i]].scope); scope != ScopeId::None)
+      called.insert(scope);
     const Footprint& callee = all[index_of(caller.callees[i])];
     caller.has_effects |= callee.has_effects;
     caller.stores.insert(caller.stores.end(), callee.stores.begin(), callee.stores.end());
@@ -92,7 +87,7 @@ void add_callees(const Program& program, const std::vector<Footprint>& all, Rout
   if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
     for (const RoutineId callee : caller.callees)
       for (const Extent& load : all[index_of(callee)].loads)
-        if (!called.contains(outside_blocks(program, program[load.variable].scope)))
+        if (!called.contains(subroutine_of(program, program[load.variable].scope)))
           caller.loads.push_back(load);
   drop_repeats(caller.loads);
   drop_repeats(caller.stores);

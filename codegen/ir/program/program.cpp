@@ -43,6 +43,11 @@ std::string path_of(const Program& program, VariableId variable) {
   return joined(path_of(program, program[variable].scope), program[variable].name);
 }
 
+ScopeId subroutine_of(const Program& program, ScopeId scope) {
+  while (scope != ScopeId::None && program[scope].kind == Scope::Kind::Block) scope = program[scope].parent;
+  return scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine ? scope : ScopeId::None;
+}
+
 VariableId root_of(const Routine& routine, Value place) {
   while (routine[place].code != Code::Variable) place = routine[place].operands[0];
   return static_cast<VariableId>(routine[place].n);

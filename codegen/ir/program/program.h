@@ -431,6 +431,9 @@ struct Program {
 [[nodiscard]] std::string path_of(const Program& program, ScopeId scope);
 [[nodiscard]] std::string path_of(const Program& program, VariableId variable);
 
+/// The task or function that a scope is, or is a block of. None if there is none.
+[[nodiscard]] ScopeId subroutine_of(const Program& program, ScopeId scope);
+
 /// Bits of one variable. If it is not Bits, the range is 0 to 1 and stands for all of it.
 struct Extent {
   VariableId variable = VariableId::None;

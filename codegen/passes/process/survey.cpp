@@ -87,12 +87,6 @@ uint32_t word_width(const Program& program, const Variable& variable) {
   return program[word].width;
 }
 
-bool is_in_subroutine(const Program& program, ScopeId scope) {
-  while (program[scope].kind == Scope::Kind::Block && program[scope].parent != ScopeId::None)
-    scope = program[scope].parent;
-  return program[scope].kind == Scope::Kind::Subroutine;
-}
-
 }  // namespace
 
 Survey survey_of(const Program& program) {
@@ -100,7 +94,7 @@ Survey survey_of(const Program& program) {
   survey.processes.reserve(program.routines.size());
   for (const Variable& variable : program.variables) {
     const bool is_static = variable.lifetime == Lifetime::Static;
-    const bool is_local = is_static && is_in_subroutine(program, variable.scope);
+    const bool is_local = is_static && subroutine_of(program, variable.scope) != ScopeId::None;
     survey.usages.push_back(
         {.is_local = is_local,
          .is_scratch = is_local && variable.initial == ConstantId::None,

@@ -85,6 +85,23 @@ TEST_CASE("a null handle fails its lane, at its line") {
   }
 }
 
+TEST_CASE("a wait warns if its virtual interface was given another instance meanwhile") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("bus.sv", "interface bus; bit x; endinterface\n");
+  const auto warns = [&](const char* next) {
+    const Outcome outcome = sim(bench,
+                                fmt::format("bus a(), b(); virtual bus port = a; initial @(port.x) $finish;\n"
+                                            "initial begin #1 port = {}; #1 a.x = 1; end",
+                                            next),
+                                "bus.sv --top tb");
+    CHECK(outcome.status == 0);
+    return outcome.err.find("a virtual interface changed") != std::string::npos;
+  };
+  CHECK(warns("b"));
+  CHECK(!warns("a"));
+}
+
 TEST_CASE("a constraint that the solver cannot decide is an error with its name") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

@@ -409,6 +409,7 @@ class Body {
   [[nodiscard]] const ast::Expression* open_interface(const ast::Expression& expression) const;
   [[nodiscard]] const ast::Expression* open_interface(const ast::TimingControl& control) const;
   void for_each_instance(const ast::Expression& handle, const std::function<void()>& lower);
+  void await_through(const ast::Expression& handle, const ast::TimingControl& control);
   Value through_interface(const ast::Expression& handle, const ast::Expression& expression);
   Value interface_value(const ast::Symbol& symbol, const ast::Type& type);
 

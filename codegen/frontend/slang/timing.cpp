@@ -159,7 +159,7 @@ Value Body::now() { return b_.add(Code::Now, kTicks); }
 void Body::await(const ast::TimingControl& control) {
   design_.look_at(control.sourceRange.start());
   if (const ast::Expression* handle = control.kind == Control::Delay ? nullptr : open_interface(control))
-    return for_each_instance(*handle, [&] { await(control); });
+    return await_through(*handle, control);
   switch (control.kind) {
     case Control::Delay:
       b_.wait({b_.act(Code::After, {ticks(control.as<ast::DelayControl>().expr)})});

@@ -76,7 +76,8 @@ void add_callees(const Program& program, const std::vector<Footprint>& all, Rout
   std::unordered_set<RoutineId> seen(caller.callees.begin(), caller.callees.end());
   std::unordered_set<ScopeId> called;
   for (size_t i = 0; i < caller.callees.size(); ++i) {
-    if (const ScopeId scope = subroutine_of(program, program[caller.callees[i]].scope); scope != ScopeId::None)
+    if (const ScopeId scope = subroutine_of(program, program[caller.callees[i]].scope);
+        scope != ScopeId::None)
       called.insert(scope);
     const Footprint& callee = all[index_of(caller.callees[i])];
     caller.has_effects |= callee.has_effects;

@@ -116,6 +116,17 @@ void Body::for_each_instance(const ast::Expression& handle, const std::function<
   });
 }
 
+/// The triggers are those of one instance, so the wait cannot follow the handle to another.
+void Body::await_through(const ast::Expression& handle, const ast::TimingControl& control) {
+  if (traits_of(handle).has_effects) return for_each_instance(handle, [&] { await(control); });
+  const Value before = value(handle);
+  for_each_instance(handle, [&] { await(control); });
+  b_.when(b_.invert(b_.binary(Code::Eq, before, value(handle))), [&] {
+    report(b_, ReportKind::Warning,
+           "a virtual interface changed during this wait, which kept to the old instance");
+  });
+}
+
 Value Body::through_interface(const ast::Expression& handle, const ast::Expression& expression) {
   const bool is_wanted = &expression != discarded_ && !expression.type->isVoid();
   const Value result = is_wanted ? spill(nothing_of(b_, design_.type_of(*expression.type))) : Value::None;

@@ -177,8 +177,13 @@ StartProgram start_program(const Program& design) {
   Tables tables(result.program);
   for (size_t i = 0; i < design.routines.size(); ++i) {
     const Routine& source = design.routines[i];
-    Routine copy = {source.kind,   source.scope, source.is_reactive, source.locals, source.parameters,
-                    source.result, {},           source.location};
+    Routine copy = {.kind = source.kind,
+                    .scope = source.scope,
+                    .is_reactive = source.is_reactive,
+                    .locals = source.locals,
+                    .parameters = source.parameters,
+                    .result = source.result,
+                    .location = source.location};
     if (start.routines.contains(i)) {
       RoutineCopier(tables, source, copy).copy_with_checked_waits(!acting.routines.contains(i));
     } else if (logic.contains(i)) {

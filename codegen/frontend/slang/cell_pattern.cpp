@@ -129,6 +129,7 @@ bool CellPattern::merge(VariableId net) {
 void CellPattern::substitute(Routine& reader, VariableId net, const Routine& driver) const {
   const Routine old = reader;
   reader.code.clear();
+  reader.is_primitive |= driver.is_primitive;
   const auto append = [&](Instruction step, std::vector<Value>& became) {
     for (Value& operand : step.operands) operand = became[index_of(operand)];
     became.push_back(static_cast<Value>(reader.code.size()));
@@ -191,6 +192,7 @@ Routine CellPattern::copy_of(const Routine& model, size_t first_routine) {
   Routine routine = {
       .kind = model.kind,
       .scope = only_drives(model) ? program_.scopes[start_.scopes].parent : scope_for(model.scope),
+      .is_primitive = model.is_primitive,
       .parameters = model.parameters,
       .result = variable_for(model.result),
       .location = model.location};

@@ -14,7 +14,10 @@ namespace {
 /// Builds tests of values that may be x. The tests themselves are always 0 or 1.
 class TableLogic {
  public:
-  explicit TableLogic(Builder& builder) : b_(builder), location_(builder.location()) { b_.set_location(0); }
+  explicit TableLogic(Builder& builder) : b_(builder), location_(builder.location()) {
+    b_.routine().is_primitive = true;
+    b_.set_location(0);
+  }
   TableLogic(const TableLogic&) = delete;
   TableLogic& operator=(const TableLogic&) = delete;
   ~TableLogic() { b_.set_location(location_); }
@@ -406,6 +409,7 @@ class InstanceLowering {
     const std::set<Extent> reads = body.reads_since(0);
     if (reads.empty()) return;
     b.routine().code.clear();
+    b.routine().is_primitive = true;
     b.set_location(0);
     std::vector<Value> triggers;
     for (const Extent& read : reads)
@@ -472,7 +476,7 @@ void drop_quiet_notifiers(Program& program) {
         if (step.code >= Code::Store && !is_trigger(step.code) && is_place(routine[operand].code))
           is_written[index_of(extent_of(routine, operand).variable)] = true;
   for (Routine& routine : program.routines) {
-    if (routine.kind != Routine::Kind::Always) continue;
+    if (routine.kind != Routine::Kind::Always || !routine.is_primitive) continue;
     const auto wait = std::ranges::find_if(
         routine.code, [](const Instruction& step) { return step.location != 0 || step.code == Code::Wait; });
     const auto can_fire = [&](Value trigger) {

@@ -441,6 +441,7 @@ class Parser {
       // clang-format off
       if (word == "in") scope_ = scope_id();
       else if (word == "reactive") read.is_reactive = true;
+      else if (word == "primitive") read.is_primitive = true;
       else if (word == "parameters") in_parentheses([&] { read.locals.insert(read.locals.begin() + read.parameters++, variable_id()); });
       else if (word == "locals") in_parentheses([&] { read.locals.push_back(variable_id()); });
       else if (word == "result") read.result = variable_id();

@@ -169,6 +169,7 @@ class Printer {
     put("routine ", id, ' ', routine.kind);
     put_scope(routine.scope);
     if (routine.is_reactive) put(" reactive");
+    if (routine.is_primitive) put(" primitive");
     const std::span<const VariableId> locals = routine.locals;
     if (routine.parameters > 0) put_list(" parameters", locals.first(routine.parameters));
     if (routine.parameters < locals.size()) put_list(" locals", locals.subspan(routine.parameters));

@@ -383,6 +383,7 @@ struct Routine {
   Kind kind = Kind::Subroutine;
   ScopeId scope = ScopeId::None;
   bool is_reactive = false;              ///< It belongs to a `program`, as its children then do.
+  bool is_primitive = false;             ///< It is made from the table of a user-defined primitive.
   std::vector<VariableId> locals;        ///< All of its variables that are not static, parameters first.
   uint32_t parameters = 0;               ///< How many of those are.
   VariableId result = VariableId::None;  ///< An automatic local. Its last value is the Call's.

@@ -119,27 +119,15 @@ void append_routine(Routine& to, Routine& from) {
 
 }  // namespace
 
-std::vector<RoutineId> find_tables(const Program& program) {
-  std::vector<RoutineId> routines;
-  for (uint32_t i = 0; i < program.routines.size(); ++i) {
-    const Routine& routine = program.routines[i];
-    const auto is_of_table = [](const Instruction& step) {
-      return step.location == 0 &&
-             (step.code == Code::Known || step.code == Code::XBits || step.code == Code::Const);
-    };
-    if (routine.location != 0 && std::ranges::any_of(routine.code, is_of_table))
-      routines.push_back(RoutineId{i});
-  }
-  return routines;
-}
-
-void fold_tables(Tables& tables, std::span<const RoutineId> routines) {
+void fold_tables(Tables& tables) {
   Program& program = tables.program();
   std::vector<bool> zeros(program.variables.size());
   Routine* start = nullptr;  // One process starts all primitives, since a kernel pays for each in every step.
-  for (const RoutineId id : routines) {  // A level's routine comes before those that read it.
-    Folder(tables, zeros).fold(index_of(id));
-    Routine& routine = program.routines[index_of(id)];
+  for (size_t i = 0; i < program.routines.size();
+       ++i) {  // A level's routine comes before those that read it.
+    if (!program.routines[i].is_primitive) continue;
+    Folder(tables, zeros).fold(i);
+    Routine& routine = program.routines[i];
     if (const std::optional<size_t> level = level_held_low(program, routine)) {
       zeros[*level] = true;
       routine.code = std::vector<Instruction>();

@@ -560,14 +560,13 @@ FourStates lower_four_states(Tables& tables, const FourStateOptions& options) {
 FourStates make_plain_in_four_states(Program& program, const FourStateOptions& options) {
   FourStates found;
   on_large_stack([&] {
-    const std::vector<RoutineId> primitives = find_tables(program);
     Tables tables(program);
     split_tristate_gates(tables);
     lower_delays(tables);
     std::ignore = lower_nets(tables, States::Four);
     lower_forces(tables);
     found = lower_four_states(tables, options);
-    fold_tables(tables, primitives);
+    fold_tables(tables);
     if (program.reading == Reading::Sim) tabulate_cases(tables);
   });
   program.is_plain = true;

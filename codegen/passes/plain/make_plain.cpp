@@ -93,7 +93,7 @@ std::optional<Diagnostic> find_four_state_use(const Program& program, const Unkn
   };
   for (size_t r = 0; r < count; ++r)
     for (const Instruction& instruction : program.routines[r].code) {
-      if (instruction.location == 0 && program.routines[r].location != 0) continue;  // A primitive's own.
+      if (instruction.location == 0 && program.routines[r].is_primitive) continue;  // The table's own.
       const auto is_literal = [&](Value value) {
         return (unknowns.possible(r, value) & (kLiteralX | kLiteralZ)) != 0;
       };
@@ -116,7 +116,6 @@ std::optional<Diagnostic> find_four_state_use(const Program& program, const Unkn
 Program make_plain(Program program, std::vector<Diagnostic>& warnings) {
   if (program.is_plain) return program;
   const size_t source_routines = program.routines.size();
-  const std::vector<RoutineId> primitives = find_tables(program);
   Tables tables(program);
   lower_delays(tables);
   std::vector<Contest> contests = lower_nets(tables, States::Two);
@@ -127,7 +126,7 @@ Program make_plain(Program program, std::vector<Diagnostic>& warnings) {
   else if (auto warning = find_four_state_use(program, unknowns, source_routines))
     warnings.push_back(std::move(*warning));
   lower_unknowns(tables, unknowns);
-  fold_tables(tables, primitives);
+  fold_tables(tables);
   if (program.reading == Reading::Sim) tabulate_cases(tables);
   program.is_plain = true;
   return program;

@@ -39,10 +39,8 @@ void lower_forces(Tables& tables);
 /// Turns the codes that see x and z into two-state ones, and x and z themselves into 0.
 void lower_unknowns(Tables& tables, const Unknowns& unknowns);
 
-/// The routines that hold the table of a user-defined primitive: its instructions have no location.
-[[nodiscard]] std::vector<RoutineId> find_tables(const Program& program);
-/// Folds their constants, once those hold no x.
-void fold_tables(Tables& tables, std::span<const RoutineId> routines);
+/// Folds the constants in the tables of user-defined primitives, once those hold no x.
+void fold_tables(Tables& tables);
 
 /// Turns long `case`s that only store constants into lookups. Hardware has passes of its own for this.
 void tabulate_cases(Tables& tables);

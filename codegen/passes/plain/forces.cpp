@@ -1,6 +1,7 @@
 // A variable that can be forced gives up its stores to a hidden variable, its *own* value. A subroutine, its
 // *view*, lays the forces that are on over that value, and a process keeps the variable equal to its view.
-// So stores, even those that land later, need not know of any force.
+// So stores, even those that land later, need not know of any force. In a bench, a process that stores or
+// forces also brings the variable up to date at once, since events are on the variable.
 //
 // A released variable keeps the forced value until its next store, so a Release stores that value as its own.
 // In hardware that would give a register a second writer. There a latch holds the last forced value instead.
@@ -168,6 +169,23 @@ class ForceLowering {
     return copy;
   }
 
+  static VariableId build_view(Builder& b, const Forced& forced) {
+    const VariableId result = b.temporary(b.program()[forced.own].type);
+    Value unforced = b.load(forced.own);
+    if (forced.held != VariableId::None) {
+      const Value token = b.load(forced.token);
+      const Value is_held = b.binary(Code::Xor, token, b.load(forced.seen));
+      unforced = b.blend(is_held, b.load(forced.held), unforced);
+    }
+    b.store(result, unforced);
+    for (const auto& stretches : forced.stretches)
+      for (const auto& [first, stretch] : stretches) {
+        const Value place = place_in(b, result, stretch);
+        b.store(place, followed(b, stretch, b.load(place)));
+      }
+    return result;
+  }
+
   void add_view(VariableId id, Forced& forced) {
     const Variable variable = program_[id];
     forced.own = add_companion(tables_, id, "own", variable.type);
@@ -175,28 +193,18 @@ class ForceLowering {
     own.net = variable.net;
     own.is_four_state = variable.is_four_state;
     own.initial = variable.initial;
+    for (auto& stretches : forced.stretches)
+      for (auto& [first, stretch] : stretches)
+        stretch.selector =
+            add_companion(tables_, id, fmt::format("force{}_{}", &stretches - forced.stretches, first),
+                          Type::bits(std::bit_width(stretch.sources.size())));
     // In a task's scope, what it loads would pass for that task's own variables, which wake nothing.
-    forced.view = add_routine(tables_, {.scope = ScopeId{0}, .location = variable.location}, [&](Builder& b) {
-      const VariableId result = b.routine().result = b.temporary(variable.type);
-      Value unforced = b.load(forced.own);
-      if (forced.held != VariableId::None) {
-        const Value token = b.load(forced.token);
-        const Value is_held = b.binary(Code::Xor, token, b.load(forced.seen));
-        unforced = b.blend(is_held, b.load(forced.held), unforced);
-      }
-      b.store(result, unforced);
-      for (auto& stretches : forced.stretches)
-        for (auto& [first, stretch] : stretches) {
-          stretch.selector =
-              add_companion(tables_, id, fmt::format("force{}_{}", &stretches - forced.stretches, first),
-                            Type::bits(std::bit_width(stretch.sources.size())));
-          const Value place = place_in(b, result, stretch);
-          b.store(place, followed(b, stretch, b.load(place)));
-        }
-    });
-    add_routine(
-        tables_, {.kind = Routine::Kind::Comb, .scope = variable.scope, .location = variable.location},
-        [&](Builder& b) { b.store(id, b.add(Code::Call, variable.type, {}, index_of(forced.view))); });
+    forced.view = add_routine(tables_, {.scope = ScopeId{0}, .location = variable.location},
+                              [&](Builder& b) { b.routine().result = build_view(b, forced); });
+    // A bench takes the first value of a block for an event, and that of an assignment only if it is one.
+    const auto kind = program_.reading == Reading::Sim ? Routine::Kind::Assign : Routine::Kind::Comb;
+    add_routine(tables_, {.kind = kind, .scope = variable.scope, .location = variable.location},
+                [&](Builder& b) { b.store(id, b.load(build_view(b, forced))); });
     if (forced.held != VariableId::None)
       add_routine(tables_,
                   {.kind = Routine::Kind::Latch, .scope = variable.scope, .location = variable.location},
@@ -241,8 +249,13 @@ class ForceLowering {
           program_[extent_of(b.old(), instruction.operands[0]).variable].lifetime == Lifetime::Static;
       Forced* forced = instruction.operands.empty() ? nullptr : forced_at(b.old(), instruction.operands[0]);
       if (forced == nullptr) return b.keep(instruction);
+      const auto update = [&] {
+        if (program_.reading == Reading::Sim && !b.routine().is_combinational())
+          b.store(root_of(b.old(), instruction.operands[0]), b.load(copy_view(b, *forced)));
+      };
       if (is_forcing(code)) {
         lower_forcing(b, instruction, *forced, latched_.contains({index, value}));
+        update();
         return Value::None;
       }
       const bool is_read = code == Code::Load || (code >= Code::Size && code <= Code::NextKey);
@@ -261,7 +274,9 @@ class ForceLowering {
         b.like(instruction, std::move(mark));
       }
       operands[0] = b.place_in(root, instruction.operands[0]);
-      return b.like(instruction, std::move(operands));
+      const Value made = b.like(instruction, std::move(operands));
+      if (!is_read && code != Code::StoreLater) update();
+      return made;
     });
   }
 

@@ -251,6 +251,7 @@ class Body {
   void fork(const ast::BlockStatement& statement);
   void spawn(Body& child, bool is_detached);
   Value pass_to(Body& child, Value value);
+  Value pass_place_to(Body& child, Value place);
   void assign_later(const ast::AssignmentExpression& expression, Value value);
   [[nodiscard]] const ast::TimingControl* inferred_clock() const;
 

@@ -210,6 +210,16 @@ Value Body::pass_to(Body& child, Value value) {
   return child.b_.variable(id);
 }
 
+/// Bits of a static variable are named again in the child, since one that is forced cannot be a reference.
+Value Body::pass_place_to(Body& child, Value place) {
+  const Variable& root = b_.program()[root_of(routine_, place)];
+  if (root.lifetime != Lifetime::Static || !root.type.is_bits()) return pass_to(child, place);
+  Instruction step = routine_[place];
+  if (!step.operands.empty()) step.operands[0] = pass_place_to(child, step.operands[0]);
+  if (step.operands.size() > 1) step.operands[1] = child.b_.load(pass_to(child, step.operands[1]));
+  return child.b_.add(step.code, step.type, std::move(step.operands), step.n, step.m);
+}
+
 void Body::spawn(Body& child, bool is_detached) {
   std::vector<Value> operands;
   for (const ast::ValueSymbol* symbol : child.captured_) operands.push_back(place_of(*symbol));
@@ -260,9 +270,9 @@ void Body::assign_later(const ast::AssignmentExpression& expression, Value value
   std::vector<std::pair<Value, Value>> stores;
   std::vector<Value> latest;
   write(changed, value, [&](Value where, Value what) {
-    const Value destination = pass_to(child, where);
+    const Value destination = pass_place_to(child, where);
     stores.emplace_back(destination, pass_to(child, what));
-    if (clocked != nullptr) latest.push_back(pass_to(child, latest_drive(where, *clocked)));
+    if (clocked != nullptr) latest.push_back(pass_place_to(child, latest_drive(where, *clocked)));
   });
   Value skew = child.b_.constant(64, 0);
   if (clocked != nullptr) {

@@ -11,6 +11,19 @@ module tb;
   int flags, pulses, resets;
   listener behind_port (quiet);
 
+  logic [7:0] driven = 0, later = 0;
+  clocking edges @(posedge go);
+    output driven;
+  endclocking
+  initial begin
+    automatic int low = 4;
+    edges.driven <= 2;
+    later[low+:4] <= @(own) 5;
+    low = 0;
+    #2 `CHECK({driven, later}, 16'h0250)
+    force {driven, later} = 0;
+  end
+
   always @(flag) begin
     flags++;
     flag = 0;

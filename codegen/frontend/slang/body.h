@@ -199,6 +199,7 @@ class Body {
   Value spill(Value value);
   Value load(Value place);
   Value load(Value place, const ast::Type& type);
+  Value as_sampled(Value place);
   Value selection(const ast::Expression& expression);
   Value select(Value array, const ast::Type& type, Value index, bool is_signed, int64_t low, int64_t high);
   Value element_place(const ast::ElementSelectExpression& expression);

@@ -51,7 +51,8 @@ Value Body::watched_place(const ast::Expression& expression, bool may_follow) {
 std::vector<Value> Body::triggers_of(const ast::SignalEventControl& event) {
   // A follower lags behind what this process, or its caller, has just stored.
   const auto acts = [](const Instruction& step) {
-    return step.code == Code::Store || step.code == Code::Call;
+    return (step.code >= Code::Store && step.code <= Code::Release && step.code != Code::StoreLater) ||
+           step.code == Code::Call;
   };
   const bool may_follow =
       routine_.kind != Routine::Kind::Subroutine && std::ranges::none_of(routine_.code, acts);

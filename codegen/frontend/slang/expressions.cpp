@@ -262,7 +262,7 @@ Value Body::value(const ast::Expression& expression) {
     case ExpressionKind::MinTypMax: return value(expression.as<ast::MinTypMaxExpression>().selected());
     case ExpressionKind::UnboundedLiteral:
       if (list_ == Value::None) design_.refuse("'$' in this place");
-      return plus(b_.add(Code::Size, kInt, {list_}), -1);
+      return plus(b_.add(Code::Size, kInt, {as_sampled(list_)}), -1);
     case ExpressionKind::AssertionInstance: {  // A `let`.
       const auto* simple =
           expression.as<ast::AssertionInstanceExpression>().body.as_if<ast::SimpleAssertionExpr>();

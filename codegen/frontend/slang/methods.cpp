@@ -147,10 +147,11 @@ std::optional<Value> Body::container_method(const ast::CallExpression& call, Val
   };
   if (name == "size" || name == "num") return length_of(array, type);
   if (name == "exists")
-    return resize(b_.add(Code::HasKey, kBit, {array, index()}), design_.width_of(*call.type), false);
+    return resize(b_.add(Code::HasKey, kBit, {as_sampled(array), index()}), design_.width_of(*call.type),
+                  false);
   if (name == "first" || name == "last" || name == "next" || name == "prev") return step_key(call, array);
   if (name == "pop_front" || name == "pop_back") {
-    const Value position = name == "pop_front" ? b_.integer(0) : plus(length_of(array, type), -1);
+    const Value position = name == "pop_front" ? b_.integer(0) : plus(b_.add(Code::Size, kInt, {array}), -1);
     const Value taken = b_.load(element_at(array, type, position));
     b_.act(Code::Erase, {array, position});
     return taken;
@@ -196,6 +197,7 @@ void Body::for_each(Value array, const ast::Type& type, const Visit& visit) {
       visit(element_at(array, type, i), index);
     });
   }
+  array = as_sampled(array);
   const Aggregate parts = b_.program()[b_.type(array)];
   const auto size = [&] { return b_.add(Code::Size, kInt, {array}); };
   const bool is_map = type.isAssociativeArray();

@@ -125,6 +125,12 @@ Value Body::load(Value place) {
   return b_.add(is_sampled ? Code::Sampled : Code::Load, b_.type(place), {place});
 }
 
+/// For asking about a container's size or keys, which the program cannot sample by themselves.
+Value Body::as_sampled(Value place) {
+  const bool is_static = b_.program()[root_of(routine_, place)].lifetime == Lifetime::Static;
+  return samples_ && is_static && b_.type(place).is_aggregate() ? spill(load(place)) : place;
+}
+
 /// What has two states reads as 0 where it lies outside its variable, or among bits that are x.
 Value Body::load(Value place, const ast::Type& type) {
   const Variable& variable = b_.program()[root_of(routine_, place)];
@@ -226,8 +232,9 @@ Value Body::element_place(const ast::ElementSelectExpression& expression) {
   if (!has_member_defaults(*expression.type) || type.hasFixedRange()) return element;
 
   // An element that is missing has its members' initial values, and not the program's zeros.
-  const Value exists = type.isAssociativeArray() ? b_.add(Code::HasKey, kBit, {array, index})
-                                                 : b_.binary(Code::Less, index, length_of(array, type));
+  const Value exists = type.isAssociativeArray()
+                           ? b_.add(Code::HasKey, kBit, {is_read ? as_sampled(array) : array, index})
+                           : b_.binary(Code::Less, index, length_of(array, type));
   const Value fresh = default_of(*expression.type);
   if (is_read) return spill(b_.mux(exists, load(element), fresh));
   b_.when(b_.invert(exists), [&] { b_.store(element, fresh); });
@@ -298,7 +305,7 @@ Value Body::field_place(Value whole, const ast::Type& type, const ast::FieldSymb
 Value Body::length_of(Value array, const ast::Type& type) {
   if (type.isString()) return b_.add(Code::Length, kInt, {load(array)});
   return type.hasFixedRange() ? b_.constant(32, type.getFixedRange().width())
-                              : b_.add(Code::Size, kInt, {array});
+                              : b_.add(Code::Size, kInt, {as_sampled(array)});
 }
 
 Value Body::element_at(Value array, const ast::Type& type, Value position) {

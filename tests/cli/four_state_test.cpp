@@ -192,6 +192,21 @@ TEST_CASE("a scan of unknown text, or by an unknown format, assigns nothing and 
   CHECK(bench.verilane("sim tb.sv").err.find("--four-state") == std::string::npos);
 }
 
+TEST_CASE("a scan or a memory file gives no x to what has two states") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  bench.write("words.hex", "1x");
+  bench.write("tb.sv", R"(module tb;
+    int scanned[] = new[3], loaded[] = new[2], one;
+    initial begin
+      void'($sscanf("2 3x", "%d %h", scanned[1], one));
+      $readmemh("words.hex", loaded);
+      $display("%p %p %0d", scanned, loaded, one);
+    end
+  endmodule)");
+  CHECK(bench.verilane("sim tb.sv --four-state").out == "'{0, 2, 0} '{16, 0} 48\n");
+}
+
 TEST_CASE("a bench's waveform has x and z, even where no verdict needs them") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

@@ -137,8 +137,10 @@ void Body::assign_token(Value token, const ast::Expression& output) {
   if (type.isFloating())
     return write_output(output, b_.add(Code::RealOfToken, Type::bits(64), {token}),
                         design_.compilation().getRealType());
-  if (type.isIntegral())
-    return write_output(output, b_.add(Code::BitsOfToken, design_.type_of(type), {token}), type);
+  if (type.isIntegral()) {
+    const Value number = b_.add(Code::BitsOfToken, design_.type_of(type), {token});
+    return write_output(output, type.isFourState() ? number : known(number), type);
+  }
   const Value last = plus(b_.add(Code::Length, kInt, {token}), -1);
   write_output(output, b_.add(Code::Substring, Type::string(), {token, b_.integer(1), last}),
                design_.compilation().getStringType());
@@ -216,7 +218,8 @@ void Body::read_memory(Arguments arguments, uint32_t digit_bits) {
   count_up(b_.add(Code::Size, kInt, {image}), [&](Value i) {
     const Value loaded = b_.load(b_.add(Code::Element, entry, {image, i}));
     const Value word = word_at(where, width, b_.extract(loaded, width, 32));
-    b_.store(word, b_.extract(loaded, 0, width));
+    const Value bits = b_.extract(loaded, 0, width);
+    b_.store(word, word_of(type).isFourState() ? bits : known(bits));
   });
 }
 

@@ -46,6 +46,8 @@ void for_each_operand(const ast::Expression& expression,
 [[nodiscard]] bool is_this(const ast::Symbol& symbol);
 /// Whether it is a property or a method that is not static.
 [[nodiscard]] bool needs_object(const ast::Symbol& symbol);
+/// Whether it is an event, or an array or a structure with some.
+[[nodiscard]] bool holds_events(const ast::Type& type);
 /// Whether it reaches a member through a handle that could be null.
 [[nodiscard]] bool follows_handle(const ast::Expression& expression);
 
@@ -397,6 +399,8 @@ class Body {
   bool note_shared_event();
   /// What a place holds, where events are handles. An event is made when it is first used.
   Value event_handle(Value place);
+  /// Makes those that a place holds and that have not been used yet, so that a copy shares them.
+  void make_events(Value place, const ast::Type& type);
   /// Where an event's triggers are counted.
   Value event_place(const ast::Expression& event);
 

@@ -155,6 +155,9 @@ Value Body::selection(const ast::Expression& expression) {
     const Scoped reading(only_reads_, true);
     return place(expression);
   }();
+  if (expression.type->isAggregate() && holds_events(*expression.type) && design_.is_sim() &&
+      (routine_.kind == Routine::Kind::Assign ? heap().known().assigns_events : note_shared_event()))
+    make_events(where, *expression.type);
   if (!expression.type->isFourState() || routine_[where].code != Code::Part)
     return load(where, *expression.type);
 

@@ -58,6 +58,13 @@ bool needs_object(const ast::Symbol& symbol) {
   return method != nullptr && owner_of(symbol) != nullptr && !method->flags.has(ast::MethodFlags::Static);
 }
 
+bool holds_events(const ast::Type& type) {
+  if (type.isUnpackedArray()) return holds_events(*type.getArrayElementType());
+  if (!type.isUnpackedStruct()) return type.isEvent();
+  return std::ranges::any_of(fields_of(type),
+                             [](const ast::FieldSymbol* field) { return holds_events(field->getType()); });
+}
+
 bool follows_handle(const ast::Expression& expression) {
   const auto* access = expression.as_if<ast::MemberAccessExpression>();
   if (access == nullptr) return false;
@@ -207,8 +214,8 @@ Value Body::copy_object(const ast::CopyClassExpression& expression) {
   heap().dispatch(b_, source, heap().classes_under(*expression.sourceExpr().type),
                   [&](const ast::ClassType& type) {
                     for (const ast::ClassPropertySymbol& property : type.properties())
-                      if (property.getType().isEvent() && needs_object(property) && note_shared_event())
-                        event_handle(property_place(property, source));
+                      if (holds_events(property.getType()) && needs_object(property) && note_shared_event())
+                        make_events(property_place(property, source), property.getType());
                     b_.store(made, heap().copy(b_, heap().kind_of(type), source));
                     for (const ast::ClassPropertySymbol& property : type.properties())
                       if (is_own_covergroup(property))
@@ -295,6 +302,17 @@ Value Body::event_handle(Value place) {
   b_.when(b_.invert(b_.any(known(b_.load(place)))),
           [&] { b_.store(place, heap().allocate(b_, heap().kind_named("event"))); });
   return known(b_.load(place));
+}
+
+void Body::make_events(Value place, const ast::Type& type) {
+  if (type.isEvent()) {
+    event_handle(place);
+  } else if (type.isUnpackedArray()) {
+    for_each(place, type, [&](Value element, Value) { make_events(element, *type.getArrayElementType()); });
+  } else {
+    for (const ast::FieldSymbol* field : fields_of(type))
+      if (holds_events(field->getType())) make_events(field_place(place, type, *field), field->getType());
+  }
 }
 
 /// A null event lies in no slot, so it is never triggered.

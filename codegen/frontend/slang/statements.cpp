@@ -392,6 +392,7 @@ void Body::force(const ast::ProceduralAssignStatement& statement) {
     b_.store(runs, plus(b_.load(runs), 1));
   }
   const Value source = b_.variable(follower_of(assigned.right(), *assigned.left().type, runs));
+  design_.program().variables[routine_[source].n].name = kForceSource;
   uint32_t offset = 0;
   for (const Value piece : pieces) {
     const uint32_t width = b_.width(piece);

@@ -334,6 +334,9 @@ enum class Distribution : uint8_t { Random, Uniform, Normal, Exponential, Poisso
 enum class FileAction : uint8_t { Close, Flush, Get, Unget, IsAtEnd, Tell, Seek, ErrorNumber };
 enum class DumpAction : uint8_t { On, Off, All, Flush };
 
+/// The name of each variable that a Force follows.
+inline constexpr const char* kForceSource = "$force_source";
+
 /// The top bit of Self.
 inline constexpr uint64_t kUnspawned = uint64_t{1} << 63;
 

@@ -270,6 +270,7 @@ class Body {
   void await_in(Body& child, const ast::TimingControl& control);
   void await_truth(const ast::Expression& condition);
   Value watched_place(const ast::Expression& expression, bool may_follow = true);
+  [[nodiscard]] bool assigns_followed() const;
   /// A hidden variable that a continuous assignment keeps equal to the expression, while any gate is not 0.
   VariableId follower_of(const ast::Expression& expression, const ast::Type& type,
                          VariableId gate = VariableId::None);
@@ -448,6 +449,8 @@ class Body {
   std::vector<OpenLoop> loops_;
   Value return_block_ = Value::None;
   const ast::SubroutineSymbol* subroutine_ = nullptr;
+  std::set<VariableId> followed_;  ///< What the followers of its events read.
+  bool polls_ = false;             ///< Its events have no followers.
   VariableId this_ = VariableId::None;
 
   // What an expression means can depend on where it stands.

@@ -3,6 +3,14 @@
 #include "codegen/frontend/slang/classes/heap.h"
 
 namespace verilane::lowering {
+namespace {
+
+bool may_assign(const Instruction& step) {
+  return step.code == Code::Call ||
+         (step.code >= Code::Store && step.code <= Code::Release && step.code != Code::StoreLater);
+}
+
+}  // namespace
 
 Events events_of(const ast::TimingControl& control) {
   const auto* list = control.as_if<ast::EventListControl>();
@@ -44,18 +52,32 @@ Value Body::watched_place(const ast::Expression& expression, bool may_follow) {
   routine_.code.resize(start);
   // An event's bits change when another one is selected, though nothing was triggered.
   if (!may_follow || traits_of(expression).is_local || expression.type->isEvent()) return Value::None;
-  return b_.variable(follower_of(expression, *expression.type));
+  const VariableId follower = follower_of(expression, *expression.type);
+  const Routine& following = b_.program().routines.back();
+  for (const Instruction& step : following.code)
+    if (step.code == Code::Variable) followed_.insert(static_cast<VariableId>(step.n));
+  return b_.variable(follower);
+}
+
+/// At once, itself or in what it calls.
+bool Body::assigns_followed() const {
+  std::vector<const Routine*> reached = {&routine_};
+  for (size_t i = 0; i < reached.size() && !followed_.empty(); ++i)
+    for (const Routine& routine = *reached[i]; const Instruction& step : routine.code) {
+      if (step.code == Code::Call) position_among(reached, &b_.program().routines[step.n]);
+      const auto is_followed = [&](Value operand) {
+        return is_place(routine[operand].code) && followed_.contains(root_of(routine, operand));
+      };
+      if (may_assign(step) && std::ranges::any_of(step.operands, is_followed)) return true;
+    }
+  return false;
 }
 
 /// Empty if the event cannot be put as triggers.
 std::vector<Value> Body::triggers_of(const ast::SignalEventControl& event) {
   // A follower lags behind what this process, or its caller, has just stored.
-  const auto acts = [](const Instruction& step) {
-    return (step.code >= Code::Store && step.code <= Code::Release && step.code != Code::StoreLater) ||
-           step.code == Code::Call;
-  };
-  const bool may_follow =
-      routine_.kind != Routine::Kind::Subroutine && std::ranges::none_of(routine_.code, acts);
+  const bool may_follow = !polls_ && routine_.kind != Routine::Kind::Subroutine &&
+                          std::ranges::none_of(routine_.code, may_assign);
   const Value where = watched_place(event.expr, may_follow);
   if (where == Value::None) return {};
   if (event.edge == ast::EdgeKind::None) return {b_.act(Code::Changes, {where})};

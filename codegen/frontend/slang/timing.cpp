@@ -90,6 +90,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
   Routine& routine = body.routine_;
   routine.is_reactive = design.is_sim() && is_in_program(*block.getParentScope());
   body.samples_ = block.procedureKind == Block::AlwaysFF && is_in_checker(*block.getParentScope());
+  body.polls_ = design.heap().known().polling.contains(&block);
   const auto waits = [&] { return design.reaches(routine.code, Code::Wait, Code::Join); };
 
   const auto* timed = as_written(block.getBody()).as_if<ast::TimedStatement>();
@@ -127,6 +128,7 @@ void Body::process(Design& design, const ast::ProceduralBlockSymbol& block) {
     body.loop(
         block.getBody(), [](Value) {}, [](Value) {});
   }
+  if (design.is_sim() && body.assigns_followed()) design.heap().found().polling.insert(&block);
   body.finish();
 }
 

@@ -28,6 +28,7 @@ struct Findings {
   std::vector<const slang::ast::InstanceSymbol*> interfaces;  ///< Those that a virtual interface is given.
   std::set<const slang::ast::Symbol*> switched;               ///< By rand_mode() or constraint_mode().
   std::set<const slang::ast::Symbol*> named_random;           ///< The arguments of an object's randomize().
+  std::set<const slang::ast::Symbol*> polling;  ///< Processes that assign what their own events read.
   std::vector<Awaited> awaited;
   bool assigns_events = false;  ///< Every event is then a handle, which costs more.
   bool has_untyped_mailbox = false;

@@ -18,6 +18,18 @@ module tb;
                    7 inside {pending} && !by_key.exists(3) && by_key.num() == 0 && $size(sized) == 0)
     attempts++;
 
+  // Nor does a process wake for what it did in its last pass.
+  int arrivals[$], takes, sums;
+  bit [3:0] a, b;
+  task clear();
+    a = 0;
+  endtask
+  always @(arrivals.size()) takes += arrivals.pop_front() + 1;
+  always @(a + b) begin
+    sums++;
+    clear();
+  end
+
   initial begin
     #1 waiting.push_back(1);
     @(waiting.size()) woke = $time;
@@ -25,8 +37,11 @@ module tb;
 
   initial begin
     #3 waiting.delete();
+    arrivals.push_back(4);
+    a = 1;
     #13 `CHECK(woke, 3)
     `CHECK(attempts > 0, 1)
+    `CHECK({takes, sums}, {32'd5, 32'd1})
     $display("done");
     $finish;
   end

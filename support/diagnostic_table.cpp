@@ -175,6 +175,7 @@ constexpr Entry kEntries[] = {
     {"other-random-numbers", "A reference draws other random numbers than our back ends, so its lanes are other lanes."},
     {"other-job", "The report given to `bench --compare` is of a job of another size."},
     {"out-of-events", "A bench ended with no `$finish`."},
+    {"queue-reference", "A task's `ref` argument is an element of a queue. It keeps to that index if elements before it come or go."},
     {"sensitivity-list", "A sensitivity list without edges is read as `@*`."},
     {"shard-replaced", "A result replaces that of another shard of the same job."},
     {"shared-static", "A static subroutine can read what an earlier call left, and several processes or nested calls use it. They do not all share that value."},

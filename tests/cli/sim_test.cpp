@@ -213,6 +213,10 @@ TEST_CASE("what a bench asks for in vain is named") {
   CHECK_HAS(ignored.err, "$fsdbDumpvars has no effect [ignored-task]");
   CHECK_HAS(ignored.err, "[zero-delay]");
 
+  const std::string adder = "int q[$], a[2]; task automatic add(ref int x); #1 x++; endtask initial add(";
+  CHECK_HAS(sim(bench, adder + "q[1]);").err, "[queue-reference]");
+  CHECK(sim(bench, adder + "a[1]);").err.find("[queue-reference]") == std::string::npos);
+
   const std::string shell = "initial if ($test$plusargs(\"shell\")) $system(\"true\");";
   CHECK(sim(bench, shell).status == 0);
   const Outcome refused = sim(bench, shell, "+shell");

@@ -23,6 +23,8 @@ struct Driver {
   bool is_port = false;
 };
 
+/// What a select is taken from, or null.
+[[nodiscard]] const ast::Expression* whole_of(const ast::Expression& expression);
 /// The variable that an output argument or port stands for.
 [[nodiscard]] const ast::Expression& lvalue_of(const ast::Expression& argument);
 

@@ -5,6 +5,14 @@
 #include "codegen/ir/program/foreign.h"
 
 namespace verilane::lowering {
+namespace {
+
+bool lies_in_queue(const ast::Expression& place) {
+  const ast::Expression* whole = whole_of(place);
+  return whole != nullptr && (whole->type->isQueue() || lies_in_queue(*whole));
+}
+
+}  // namespace
 
 bool Body::is_by_reference(const ast::FormalArgumentSymbol& formal) const {
   return formal.direction == ArgumentDirection::Ref ||
@@ -107,6 +115,9 @@ Value Body::invoke(const ast::SubroutineSymbol& callee, Arguments arguments,
       if (!have_one_layout(*actual.type, type))
         design_.refuse("a ref argument whose elements run in the opposite direction");
       operands.push_back(place(actual));
+      if (callee.subroutineKind == ast::SubroutineKind::Task && lies_in_queue(actual))
+        design_.warn("queue-reference",
+                     "this ref argument keeps to its index, though the queue's elements may move");
     } else if (formals[i]->direction == ArgumentDirection::InOut) {
       inouts[i] = target(actual);
       operands.push_back(spill(convert(read(inouts[i]), *actual.type, type)));

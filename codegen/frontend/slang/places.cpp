@@ -47,6 +47,13 @@ const ast::Expression& selected_from(const ast::Expression& expression) {
 
 }  // namespace
 
+const ast::Expression* whole_of(const ast::Expression& expression) {
+  if (const auto* element = expression.as_if<ast::ElementSelectExpression>()) return &element->value();
+  if (const auto* range = expression.as_if<ast::RangeSelectExpression>()) return &range->value();
+  const auto* access = expression.as_if<ast::MemberAccessExpression>();
+  return access != nullptr && access->member.kind == SymbolKind::Field ? &access->value() : nullptr;
+}
+
 const ast::Expression& lvalue_of(const ast::Expression& argument) {
   const auto* assignment = argument.as_if<ast::AssignmentExpression>();
   return assignment != nullptr ? assignment->left() : argument;

@@ -24,14 +24,6 @@ const ast::Symbol& counterpart(const ast::Symbol& member, const ast::InstanceSym
   return *other;
 }
 
-/// What a select is taken from, or null.
-const ast::Expression* whole_of(const ast::Expression& expression) {
-  if (const auto* element = expression.as_if<ast::ElementSelectExpression>()) return &element->value();
-  if (const auto* range = expression.as_if<ast::RangeSelectExpression>()) return &range->value();
-  const auto* access = expression.as_if<ast::MemberAccessExpression>();
-  return access != nullptr && access->member.kind == SymbolKind::Field ? &access->value() : nullptr;
-}
-
 }  // namespace
 
 const ast::InstanceSymbol* Body::instance_behind(const ast::Expression& handle) const {

@@ -102,6 +102,15 @@ TEST_CASE("a wait warns if its virtual interface was given another instance mean
   CHECK(!warns("a"));
 }
 
+TEST_CASE("an inline constraint does not count as a use of four states") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const Outcome outcome = sim(
+      bench, "class c; rand int x; endclass c one = new; initial $display(one.randomize() with {x == 1;});");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.find("two-state") == std::string::npos);
+}
+
 TEST_CASE("a constraint that the solver cannot decide is an error with its name") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

@@ -93,7 +93,7 @@ std::optional<Diagnostic> find_four_state_use(const Program& program, const Unkn
   };
   for (size_t r = 0; r < count; ++r)
     for (const Instruction& instruction : program.routines[r].code) {
-      if (instruction.location == 0 && program.routines[r].is_primitive) continue;  // The table's own.
+      if (instruction.location == 0) continue;  // The compiler's own, as in a table or a sampler.
       const auto is_literal = [&](Value value) {
         return (unknowns.possible(r, value) & (kLiteralX | kLiteralZ)) != 0;
       };

@@ -1,10 +1,11 @@
 // These stand in for functions of slang 11 whose results are wrong, and on which slang builds further: the
-// dynamic linker prefers the program's definitions. Each calls the library's own, and mends the result before
+// dynamic linker prefers the program's definitions. Most call the library's own, and mend the result before
 // anything has seen it.
 #include <dlfcn.h>
 #include <slang/ast/ASTContext.h>
 #include <slang/ast/Compilation.h>
 #include <slang/ast/SystemSubroutine.h>
+#include <slang/ast/TimingControl.h>
 #include <slang/ast/expressions/CallExpression.h>
 #include <slang/ast/expressions/LiteralExpressions.h>
 #include <slang/ast/expressions/SelectExpressions.h>
@@ -136,4 +137,29 @@ Expression& CallExpression::createSystemCall(Compilation& compilation, const Sys
   return call;
 }
 
+/// The count of a synchronous drive's cycles is taken at once, so it may be automatic.
+TimingControl& CycleDelayControl::fromSyntax(Compilation& compilation, const syntax::DelaySyntax& syntax,
+                                             const ASTContext& context) {
+  static auto* const original = in_library(&CycleDelayControl::fromSyntax);
+  ASTContext plain = context;
+  plain.flags &= ~ASTFlags::NonBlockingTimingControl;
+  return original(compilation, syntax, plain);
+}
+
+/// Types that match must hash alike, or each gets a specialization of a class to itself (IEEE 1800, 8.25).
+size_t Type::hash() const {
+  const Type& type = getCanonicalType();
+  if (type.isIntegral()) return type.getBitWidth();
+  if (type.isUnpackedArray()) return type.getArrayElementType()->hash() + 1;
+  return type.isClass() ? std::hash<std::string_view>()(type.name) : static_cast<size_t>(type.kind);
+}
+
 }  // namespace slang::ast
+
+/// Only this tells the specializations for 4'd1 and 8'd1 apart, since their values are equal.
+size_t slang::ConstantValue::hash() const {
+  if (!isInteger()) return std::hash<std::string>()(toString());
+  size_t result = integer().hash();
+  hash_combine(result, integer().getBitWidth(), integer().isSigned());
+  return result;
+}

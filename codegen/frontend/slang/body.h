@@ -385,6 +385,8 @@ class Body {
   /// The handle, which fails the lane if it is null.
   Value object(const ast::Expression& handle, std::string_view member);
   Value property_place(const ast::ValueSymbol& property, Value handle);
+  /// What `a.name` or a bare name stands for, or null.
+  [[nodiscard]] const ast::Symbol* member_named(const ast::Expression& expression) const;
   Value member_place(const ast::MemberAccessExpression& access);
   Value new_object(const ast::NewClassExpression& expression);
   void construct(const ast::ClassType& type, Value handle, const ast::CallExpression* call);
@@ -432,7 +434,7 @@ class Body {
   // classes/randomize.cpp
   Value randomize(const ast::CallExpression& call);
   void write_variable(const ast::Expression& variable, Value given);
-  Value mode_method(const ast::CallExpression& call);
+  Value mode_method(const ast::Expression& named, Arguments arguments);
   Value random_method(const ast::CallExpression& call, Value handle);
   void seed_object(const ast::ClassType& type, Value handle);
   Value state_of_text(const ast::Expression& text);

@@ -112,7 +112,7 @@ void Body::await_events(const Events& events) {
 /// Where the event is counted, if it is on an object's property. Otherwise None.
 Value Body::count_of_changes(const ast::SignalEventControl& event) {
   const auto* access = event.expr.as_if<ast::MemberAccessExpression>();
-  const ast::Symbol* named = access != nullptr ? &access->member : symbol_of(event.expr);
+  const ast::Symbol* named = member_named(event.expr);
   const auto* property = named != nullptr ? named->as_if<ast::ClassPropertySymbol>() : nullptr;
   if (property == nullptr || !needs_object(*property) || event.expr.type->isEvent()) return Value::None;
   const Awaited awaited = {property, event.edge};
@@ -143,7 +143,7 @@ void Body::store_and_count(Value place, Value value) {
 void Body::poll_events(const Events& events) {
   struct Watch {
     const ast::SignalEventControl* event = nullptr;
-    Value place = Value::None;  ///< Of a named event, which is chosen once.
+    Value place = Value::None;  ///< Of a named event.
     Value before = Value::None;
     Value count = Value::None;
     Value count_before = Value::None;
@@ -151,14 +151,20 @@ void Body::poll_events(const Events& events) {
   const auto look = [&](const Watch& watch) {
     return watch.place != Value::None ? b_.load(watch.place) : value(watch.event->expr);
   };
+  std::vector<Watch> chosen;
+  for (const ast::SignalEventControl* event : events) {
+    // A wait keeps to its event when the name is given another (IEEE 1800, 15.5.5.1).
+    const bool is_name = event->expr.type->isEvent() && symbol_of(event->expr) != nullptr;
+    chosen.push_back({event, clocking_named(event->expr) != nullptr ? watched_place(event->expr)
+                             : is_name                              ? event_place(event->expr)
+                                                                    : Value::None});
+  }
   b_.loop([&](Value end) {
-    std::vector<Watch> watches;
+    std::vector<Watch> watches = chosen;
     const size_t start = routine_.code.size();
-    for (const ast::SignalEventControl* event : events) {
-      Watch& watch = watches.emplace_back(event);
-      watch.place = clocking_named(event->expr) != nullptr ? watched_place(event->expr)
-                    : event->expr.type->isEvent()          ? event_place(event->expr)
-                                                           : Value::None;
+    for (Watch& watch : watches) {
+      const ast::SignalEventControl* event = watch.event;
+      if (watch.place == Value::None && event->expr.type->isEvent()) watch.place = event_place(event->expr);
       watch.before = look(watch);
       watch.count = count_of_changes(*event);
       if (watch.count != Value::None) watch.count_before = b_.load(watch.count);

@@ -23,7 +23,8 @@ const ast::Type& key_type(const ast::CallExpression& call) {
 Value Body::method(const ast::CallExpression& call) {
   const std::string_view name = call.getSubroutineName();
   if (name == "randomize") return randomize(call);
-  if (name == "rand_mode" || name == "constraint_mode") return mode_method(call);
+  if (name == "rand_mode" || name == "constraint_mode")
+    return mode_method(*call.arguments()[0], call.arguments().subspan(1));
   if (call.arguments().empty()) design_.refuse(fmt::format("{}()", name));
   const ast::Expression& object = *call.arguments()[0];
   if (name == "index" && iterators_.contains(object.getSymbolReference()))

@@ -310,6 +310,8 @@ Value Body::mailbox_call(const ast::CallExpression& call, const ast::ClassType& 
                         : held.isNull() ? nothing_of(b_, kHandle)
                                         : value_as(argument, held);
 
+  // It is a `ref` argument, so it is chosen before any wait.
+  const Target destination = puts ? Target() : target(lvalue_of(argument));
   const Value result = spill(b_.integer(0));
   const auto put = [&] {
     append_to(b_, queue(), message);
@@ -334,7 +336,7 @@ Value Body::mailbox_call(const ast::CallExpression& call, const ast::ClassType& 
         add_to(b_, count(), -1);
       }
       if (name == "peek") add_to(b_, turns(heap(), b_), 1);
-      write_output(argument, taken, held);
+      write(destination, output_value(argument, taken, held));
     });
   };
   const auto act = [&] { puts ? put() : take(); };

@@ -109,6 +109,11 @@ Value Body::property_place(const ast::ValueSymbol& property, Value handle) {
   return b_.variable(id);
 }
 
+const ast::Symbol* Body::member_named(const ast::Expression& expression) const {
+  const auto* access = expression.as_if<ast::MemberAccessExpression>();
+  return access != nullptr ? &access->member : symbol_of(expression);
+}
+
 Value Body::member_place(const ast::MemberAccessExpression& access) {
   if (!access.member.isValue()) design_.refuse(fmt::format("the member '{}'", access.member.name));
   const auto& member = access.member.as<ast::ValueSymbol>();
@@ -234,6 +239,12 @@ Value Body::receiver_of(const ast::CallExpression& call, const ast::Expression* 
 
 Value Body::method_call(const ast::CallExpression& call) {
   const ast::SubroutineSymbol& callee = *std::get<0>(call.subroutine);
+  // Of a random handle, it is the handle's own mode and not that of the object's variables (IEEE 1800, 18.8).
+  if (const ast::Symbol* member = call.thisClass() != nullptr ? member_named(*call.thisClass()) : nullptr;
+      callee.name == "rand_mode" && member != nullptr && member->getRandMode() != ast::RandMode::None) {
+    mode_method(*call.thisClass(), call.arguments());
+    return Value::None;
+  }
   const Type type = callee.getReturnType().isVoid() ? Type() : design_.type_of(callee.getReturnType());
   const Value handle = needs_object(callee) ? receiver_of(call, call.thisClass()) : Value::None;
   if (callee.flags.has(ast::MethodFlags::BuiltIn)) return built_in_call(call, handle);

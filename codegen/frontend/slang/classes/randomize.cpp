@@ -385,10 +385,9 @@ void Body::write_variable(const ast::Expression& variable, Value given) {
 }
 
 /// Of one property or constraint.
-Value Body::mode_method(const ast::CallExpression& call) {
-  const ast::Expression& named = *call.arguments()[0];
+Value Body::mode_method(const ast::Expression& named, Arguments arguments) {
   const auto* access = named.as_if<ast::MemberAccessExpression>();
-  const ast::Symbol* member = access != nullptr ? &access->member : symbol_of(named);
+  const ast::Symbol* member = member_named(named);
   if (member == nullptr || owner_of(*member) == nullptr)
     design_.refuse("rand_mode() of a part of a property");
   const auto* block = member->as_if<ast::ConstraintBlockSymbol>();
@@ -397,7 +396,7 @@ Value Body::mode_method(const ast::CallExpression& call) {
   const Value handle = is_static           ? Value::None
                        : access != nullptr ? object(access->value(), member->name)
                                            : self();
-  const Value is_on = call.arguments().size() > 1 ? known(truth(*call.arguments()[1])) : Value::None;
+  const Value is_on = arguments.empty() ? Value::None : known(truth(*arguments[0]));
   const Value place = Constraints(*this).mode_place(*member, handle);
   if (is_on != Value::None) b_.store(place, b_.invert(is_on));
   return b_.resize(b_.invert(b_.load(place)), 32);

@@ -102,6 +102,22 @@ TEST_CASE("a wait warns if its virtual interface was given another instance mean
   CHECK(!warns("a"));
 }
 
+TEST_CASE("killing a finished process warns if its children may live on") {
+  if (!have(Tool::Frontend)) return;
+  const Workbench bench;
+  const auto warns = [&](const char* rest) {
+    const Outcome outcome =
+        sim(bench, fmt::format("process p; initial begin p = process::self(); fork #1; {} end\n"
+                               "initial #3 p.kill();",
+                               rest));
+    CHECK(outcome.status == 0);
+    return outcome.err.find("kill() misses") != std::string::npos;
+  };
+  CHECK(warns("#9; join_any"));
+  CHECK(!warns("join"));
+  CHECK(!warns("join_none #9;"));
+}
+
 TEST_CASE("an inline constraint does not count as a use of four states") {
   if (!have(Tool::Frontend)) return;
   const Workbench bench;

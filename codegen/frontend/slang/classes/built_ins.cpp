@@ -132,17 +132,32 @@ class ProcessFollower {
   void follow_ends(RoutineId own_process) {
     std::set<size_t> knows_itself = {index_of(own_process)};
     std::set<size_t> spawned;
-    for (size_t known = 0; std::exchange(known, knows_itself.size()) != knows_itself.size();)
-      for (size_t i = 0; i < program_.routines.size(); ++i)
-        for (const Instruction& step : program_.routines[i].code) {
-          if (step.code == Code::Call && knows_itself.contains(step.n)) knows_itself.insert(i);
-          if (step.code == Code::Spawn) spawned.insert(step.n);
-        }
+    std::set<size_t> leaves_children;
+    for (size_t i = 0; i < program_.routines.size(); ++i) {
+      int64_t unjoined = 0;
+      for (const Instruction& step : program_.routines[i].code) {
+        if (step.code == Code::Spawn) spawned.insert(step.n);
+        unjoined += step.code == Code::Spawn && step.m == 0 ? 1 : step.code == Code::Join ? -step.m : 0;
+      }
+      if (unjoined > 0) leaves_children.insert(i);
+    }
+    add_users(knows_itself, false);
+    add_users(leaves_children, true);
     for (const size_t index : knows_itself) {
       const Routine::Kind kind = program_.routines[index].kind;
-      if (kind == Routine::Kind::Initial || kind == Routine::Kind::Always) note_end(make_child(index));
-      if (spawned.contains(index)) note_end(index);
+      if (kind == Routine::Kind::Initial || kind == Routine::Kind::Always)
+        note_end(make_child(index), leaves_children.contains(index));
+      if (spawned.contains(index)) note_end(index, leaves_children.contains(index));
     }
+  }
+
+  /// Adds those that call one of the routines, or with `spawns` start one, at any depth.
+  void add_users(std::set<size_t>& routines, bool spawns) const {
+    for (size_t known = 0; std::exchange(known, routines.size()) != routines.size();)
+      for (size_t i = 0; i < program_.routines.size(); ++i)
+        for (const Instruction& step : program_.routines[i].code)
+          if ((step.code == Code::Call || (spawns && step.code == Code::Spawn)) && routines.contains(step.n))
+            routines.insert(i);
   }
 
   /// Only a spawned process can be killed, so the source's own spawns its body and waits for that.
@@ -169,23 +184,24 @@ class ProcessFollower {
     return child;
   }
 
-  void note_end(size_t index) {
+  void note_end(size_t index, bool leaves_children) {
     Routine routine = std::move(program_.routines[index]);
     Builder outer(tables_, routine);
-    heap_.call(outer, "note_end", {}, {}, [&](Builder& b, const Values&) {
-      Kind& kind =
-          heap_.kind_of(heap_.design().compilation().getStdPackage().find<ast::ClassType>("process"));
-      const Value map = processes(heap_, b);
-      const Value self = own_self(b);
-      b.when(b.add(Code::HasKey, kBit, {map, self}), [&] {
-        const Value flag =
-            Heap::at(b, heap_.column(kind, "$has_finished", kBit), b.load(element_of(b, map, self)));
-        b.store(flag, b.constant(1, 1));
-        b.act(Code::Erase, {map, self});
-        add_to(b, turns(heap_, b), 1);
-      });
-      return Value::None;
-    });
+    heap_.call(outer, "note_end", {outer.constant(1, leaves_children ? 1 : 0)}, {},
+               [&](Builder& b, const Values& given) {
+                 Kind& kind = heap_.kind_of(
+                     heap_.design().compilation().getStdPackage().find<ast::ClassType>("process"));
+                 const Value map = processes(heap_, b);
+                 const Value self = own_self(b);
+                 b.when(b.add(Code::HasKey, kBit, {map, self}), [&] {
+                   const Value object = b.load(element_of(b, map, self));
+                   b.store(Heap::at(b, heap_.column(kind, "$has_finished", kBit), object), b.constant(1, 1));
+                   b.store(Heap::at(b, heap_.column(kind, "$left_children", kBit), object), given[0]);
+                   b.act(Code::Erase, {map, self});
+                   add_to(b, turns(heap_, b), 1);
+                 });
+                 return Value::None;
+               });
     program_.routines[index] = std::move(routine);
   }
 
@@ -374,7 +390,13 @@ Value Body::process_call(const ast::CallExpression& call, const ast::ClassType& 
   }
   if (name == "kill" || name == "await") {
     refuse_if(b_.extract(self, 63, 1), "of an initialiser or of combinational logic");
-    if (name == "kill") return b_.act(Code::Kill, {self});
+    if (name == "kill") {
+      b_.when(b_.load(Heap::at(b_, heap().column(kind, "$left_children", kBit), handle)), [&] {
+        report(b_, ReportKind::Warning,
+               "this process has finished, so kill() misses any children that it left");
+      });
+      return b_.act(Code::Kill, {self});
+    }
     b_.when(is_own, [&] { report(b_, ReportKind::Fatal, "a process awaits itself"); });
     b_.loop([&](Value end) {
       b_.exit_if(b_.invert(is_alive()), end);

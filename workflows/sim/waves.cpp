@@ -220,8 +220,7 @@ void Waves::end_step(std::span<const program::Extent> changed) {
 void Waves::finish() {
   std::vector<program::Extent> all;
   for (const auto& [id, traces] : traces_)
-    if (program_[program_[id].shape].kind != Shape::Kind::Event)
-      all.push_back({id, 0, program_[id].type.number});
+    if (program_[program_[id].shape].kind != Shape::Kind::Event) all.push_back(whole_extent(program_, id));
   end_step(all);
   put_time();
   file_.finish();

@@ -190,7 +190,8 @@ void Body::timed(const ast::TimedStatement& statement) {
   if (statement.timing.kind == Control::ImplicitEvent) {
     const size_t start = routine_.code.size();
     if (const Scoped unmarked(marks_lines_, false); true) this->statement(statement.stmt);
-    const std::set<Extent> reads = reads_since(start);
+    std::set<Extent> reads;
+    for (const Extent& read : reads_since(start)) reads.insert(whole_extent(b_.program(), read.variable));
     routine_.code.resize(start);
     await_change(reads);
   } else {

@@ -20,6 +20,7 @@ struct Footprint {
   std::vector<Extent> triggers;
   std::vector<RoutineId> callees;
   bool has_effects = false;
+  bool has_unheard_loads = false;  ///< Its callees load what does not wake it.
 };
 
 bool is_effect(const Instruction& instruction) {
@@ -85,11 +86,14 @@ void add_callees(const Program& program, const std::vector<Footprint>& all, Rout
     for (const RoutineId next : callee.callees)
       if (seen.insert(next).second) caller.callees.push_back(next);
   }
-  if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
-    for (const RoutineId callee : caller.callees)
-      for (const Extent& load : all[index_of(callee)].loads)
-        if (!called.contains(subroutine_of(program, program[load.variable].scope)))
-          caller.loads.push_back(load);
+  for (const RoutineId callee : caller.callees)
+    for (const Extent& load : all[index_of(callee)].loads) {
+      if (called.contains(subroutine_of(program, program[load.variable].scope))) continue;
+      if (kind == Routine::Kind::Comb || kind == Routine::Kind::Latch)
+        caller.loads.push_back(load);
+      else
+        caller.has_unheard_loads |= !program[load.variable].is_hidden();
+    }
   drop_repeats(caller.loads);
   drop_repeats(caller.stores);
 }
@@ -229,6 +233,12 @@ Network::Network(const Program& program)
     if (!program.routines[i].is_combinational()) continue;
     is_traced_[i] = program.reading == Reading::Sim && can_be_traced(program, program.routines[i], footprint);
     add_callees(program, footprints, program.routines[i].kind, footprint);
+    // `@*` hears all of a variable (IEEE 1800, 9.4.2.2). Plain logic would only give the same results again.
+    if (program.reading == Reading::Sim && program.routines[i].kind == Routine::Kind::Star &&
+        (footprint.has_effects || footprint.has_unheard_loads)) {
+      for (Extent& load : footprint.loads) load = whole_extent(program, load.variable);
+      drop_repeats(footprint.loads);
+    }
     extents.insert(extents.end(), footprint.loads.begin(), footprint.loads.end());
   }
   add_watches(std::move(extents), program.variables.size());

@@ -121,9 +121,7 @@ class Simulation::Engine {
     state_.store(place, value.resized(place.type.number).words().data());
   }
 
-  [[nodiscard]] Extent whole(VariableId variable) const {
-    return {variable, 0, program_[variable].type.number};
-  }
+  [[nodiscard]] Extent whole(VariableId variable) const { return whole_extent(program_, variable); }
   [[nodiscard]] const TimeFormat& time_format() const { return executor_.time_format(); }
   [[nodiscard]] State& state() { return state_; }
   [[nodiscard]] Scheduler& scheduler() { return scheduler_; }

@@ -48,6 +48,11 @@ ScopeId subroutine_of(const Program& program, ScopeId scope) {
   return scope != ScopeId::None && program[scope].kind == Scope::Kind::Subroutine ? scope : ScopeId::None;
 }
 
+Extent whole_extent(const Program& program, VariableId variable) {
+  const Type type = program[variable].type;
+  return {variable, 0, type.is_bits() ? type.number : 1};
+}
+
 VariableId root_of(const Routine& routine, Value place) {
   while (routine[place].code != Code::Variable) place = routine[place].operands[0];
   return static_cast<VariableId>(routine[place].n);

@@ -446,6 +446,8 @@ struct Extent {
   auto operator<=>(const Extent&) const = default;
 };
 
+[[nodiscard]] Extent whole_extent(const Program& program, VariableId variable);
+
 /// The variable that a place lies in.
 [[nodiscard]] VariableId root_of(const Routine& routine, Value place);
 

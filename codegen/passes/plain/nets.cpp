@@ -382,7 +382,7 @@ class NetLowering {
       cut(extent.variable, extent.first);
       cut(extent.variable, extent.end);
     };
-    for (const VariableId net : shared_) cut_around({net, 0, program_[net].type.number});
+    for (const VariableId net : shared_) cut_around(whole_extent(program_, net));
     for (const Driver& driver : drivers_) cut_around(driver.target);
     for (const auto& [net, links] : links_)
       for (const Link& link : links) cut_around(link.first);
@@ -412,7 +412,7 @@ class NetLowering {
     nodes_.resize(segments_.size());
     std::ranges::sort(shared_);
     for (const VariableId net : shared_)
-      for_each_segment({net, 0, program_[net].type.number},
+      for_each_segment(whole_extent(program_, net),
                        [&](const Extent& bits, size_t node) { nodes_[node].nets.push_back(bits); });
     for (const Driver& driver : drivers_)
       for_each_segment(driver.target, [&](const Extent& bits, size_t node) {

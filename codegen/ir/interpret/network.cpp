@@ -266,8 +266,8 @@ Network::Network(const Program& program)
     if (program[each.routine].kind != Routine::Kind::Assign || footprint.loads.empty() ||
         std::ranges::any_of(footprint.loads,
                             [&](const Extent& load) { return has_own_start(load.variable); }))
-      for (const Extent& store :
-           footprint.stores)  // No force is on yet, so its source and rails show nowhere.
+      // No force is on yet, so its source and rails show nowhere.
+      for (const Extent& store : footprint.stores)
         has_own_start_[index_of(store.variable)] = !program[store.variable].name.ends_with(kForceSource);
   }
 }

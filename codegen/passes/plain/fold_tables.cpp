@@ -123,8 +123,8 @@ void fold_tables(Tables& tables) {
   Program& program = tables.program();
   std::vector<bool> zeros(program.variables.size());
   Routine* start = nullptr;  // One process starts all primitives, since a kernel pays for each in every step.
-  for (size_t i = 0; i < program.routines.size();
-       ++i) {  // A level's routine comes before those that read it.
+  // A level's routine comes before those that read it.
+  for (size_t i = 0; i < program.routines.size(); ++i) {
     if (!program.routines[i].is_primitive) continue;
     Folder(tables, zeros).fold(i);
     Routine& routine = program.routines[i];

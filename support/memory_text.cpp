@@ -51,13 +51,16 @@ MemoryText::MemoryText(std::string_view text, uint32_t digit_bits, uint32_t word
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || text.find('\0') != kNowhere)
     fault_ = {"this file is binary, or text in UTF-16",
               "save it as ASCII or UTF-8 digits; --load also takes ELF, and raw bytes named *.bin"};
-  for (MemoryText ahead = *this; const std::optional<Item> item = ahead.next();)
-    if (!item->address && !starts_with_0x(item->text)) return;
-  all_have_prefixes_ = digit_bits == 4;
+  bool is_like_dump = true;  // There each word has just its number of digits.
+  for (MemoryText ahead = *this; const std::optional<Item> item = ahead.next();) {
+    if (item->address) continue;
+    if (!starts_with_0x(item->text)) return;
+    is_like_dump &= item->text.size() == ceil_div(word_bits, digit_bits);
+  }
+  all_have_prefixes_ = digit_bits == 4 && !is_like_dump;
 }
 
-/// To the standard, `0x` is two digits. That cannot be meant if they would not fit, or if every word has
-/// them.
+/// To the standard, `0x` is two digits, but that cannot be meant if they would not fit.
 bool MemoryText::has_prefix(std::string_view word) const {
   return starts_with_0x(word) && (all_have_prefixes_ || (word.size() - 2) * digit_bits_ >= word_bits_);
 }

@@ -122,6 +122,7 @@ class Images(UserCase):
             ("0x12 0X0000123x", ["0x12", "0x123x"]),
             ("0x00000012 7", ["0x12", "0x7"]),
             ("0x12 7", ["0x0x12", "0x7"]),
+            ("0xxxxxxx 0x345678", ["0x0xxxxxxx", "0x0x345678"]),  # As --dump and $writememh write them.
         ):
             self.write("m.hex", text)
             for source in (["-DFILE"], ["--load", "m=m.hex"]):
